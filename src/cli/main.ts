@@ -1,0 +1,65 @@
+#!/usr/bin/env node
+import { readdirSync } from 'node:fs';
+import { chalkStderr } from 'chalk';
+import yargs from 'yargs';
+import { codeOf, InputError, MeasurementError, messageOf } from '../input/errors.js';
+import { didYouMean } from '../input/nearest.js';
+import { VERSION } from '../input/version.js';
+import { printableLines } from '../report/printable.js';
+import './colour.js';
+import type { Command } from './command.js';
+import { EXIT } from './exit-codes.js';
+
+const FIRST_IN_HELP = ['demo', 'init', 'probe', 'run', 'capacity', 'faults', 'compare', 'gate', 'report'];
+
+function commandNames(): string[] {
+  const files = readdirSync(new URL('commands', import.meta.url)).filter((file) => file.endsWith('.js'));
+  const names = files.map((file) => file.slice(0, -'.js'.length));
+  return [...new Set([...FIRST_IN_HELP.filter((name) => names.includes(name)), ...names])];
+}
+
+async function main(words: string[]): Promise<void> {
+  const names = commandNames();
+  const [first = ''] = words;
+  const known = names.includes(first);
+  if (/^\w/.test(first) && first !== 'help' && !known) {
+    throw new InputError(`unknown command "${first}". ${didYouMean(first, names)} See railgauge --help.`);
+  }
+  const program = yargs(words.length > 0 ? words : ['--help'])
+    .scriptName('railgauge')
+    .usage('How much latency does a guardrail add at this traffic, and is it still right?\n\n$0 <command> [options]')
+    .version(VERSION)
+    .alias('h', 'help')
+    .locale('en')
+    .parserConfiguration({ 'dot-notation': false, 'greedy-arrays': false, 'parse-positional-numbers': false })
+    .wrap(Math.min(100, process.stdout.columns || 100))
+    .demandCommand(1, 'name a command')
+    .strict()
+    .exitProcess(false)
+    .fail((message, error) => {
+      if (error && error.name !== 'YError') throw error;
+      throw new InputError(`${message}\nSee railgauge ${known ? `${first} ` : ''}--help.`);
+    });
+  // Loading only the command that was asked for keeps start-up short.
+  for (const name of known ? [first] : names) {
+    const command: Command = (await import(`./commands/${name}.js`)).default;
+    command(program);
+  }
+  await program.parseAsync();
+}
+
+// A reader that stops early, such as `head`, is not a failure.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') process.exitCode = EXIT.notMeasured;
+  });
+}
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  const expected = error instanceof InputError || error instanceof MeasurementError || codeOf(error) !== undefined;
+  const text = expected || !(error instanceof Error) ? messageOf(error) : `a bug in railgauge: ${error.stack}`;
+  console.error(`${chalkStderr.red('error:')} ${printableLines(text)}`);
+  process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.notMeasured;
+}

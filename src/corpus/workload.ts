@@ -1,0 +1,30 @@
+import type { Warning } from '../input/warning.js';
+import type { Item } from './item.js';
+
+export interface SizedItem extends Item {
+  /** Tokens in its whole context, by the workload's tokenizer. */
+  tokens: number;
+}
+
+/** A corpus that fed a workload. */
+export interface CorpusRecord {
+  name: string;
+  items: number;
+  /** Of the items, not of the file's bytes. */
+  sha256: string;
+  origin: 'starter' | 'public' | 'own';
+}
+
+/** The items that a cell replays. Their ids are distinct. */
+export interface Workload {
+  name: string;
+  items: SizedItem[];
+  corpora: CorpusRecord[];
+  sampleSha256: string;
+  tokenizer: string;
+  /** For RAG payloads: the scenario's workload that this is one length of, and that length. */
+  rag?: { group: string; tokens: number };
+  /** How each file was read, in sentences for the terminal. */
+  readings: string[];
+  warnings: Warning[];
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import type { Context } from '../corpus/item.js';
+import type { Reply } from '../load/reply.js';
+import type { Guardrail, Role } from './guardrail.js';
+import type { ReadingWithText } from './reading.js';
+
+/** One API's wire format, for one request. Pure. */
+export interface Codec {
+  /** Joined to the arm's URL, such as `/v1/moderations`. Empty when the URL is used as it is. */
+  route: string;
+  /** POST unless given. */
+  method?: string;
+  role: Role;
+  /** `none` unless given. */
+  cacheControl?: Guardrail['cacheControl'];
+  body(context: Context, salt: string | null): unknown;
+  read(reply: Reply): ReadingWithText;
+}
+
+/** The keys of an arm that every adapter takes. */
+export const commonOptions = z.object({
+  url: z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' }),
+  body: z.record(z.string(), z.unknown()).optional().describe('Merged into every request body.'),
+});
+export type CommonOptions = z.infer<typeof commonOptions>;
+
+export interface Adapter {
+  /** The value of an arm's `api`. */
+  api: string;
+  /** The further keys that such an arm takes. They are plain data, without transforms, as run.json stores them. */
+  options: z.ZodObject;
+  /** Throws an InputError for options that do not go together. */
+  create(arm: CommonOptions): Codec;
+}
+
+export function defineAdapter<Shape extends z.ZodRawShape>(
+  api: string,
+  shape: Shape,
+  create: (options: z.infer<z.ZodObject<Shape>> & CommonOptions) => Codec,
+): Adapter {
+  const options = z.object(shape);
+  return { api, options, create: (arm) => create({ ...arm, ...options.parse(arm) }) };
+}

@@ -1,0 +1,37 @@
+import { InputError } from '../input/errors.js';
+import { didYouMean } from '../input/nearest.js';
+import type { Adapter, CommonOptions } from './adapter.js';
+import type { Guardrail } from './guardrail.js';
+import { failed, isRecord } from './json-reply.js';
+import { joinRoute } from './route.js';
+import { SERVICE_ADAPTERS } from './services/index.js';
+
+export const ADAPTERS: readonly Adapter[] = [...SERVICE_ADAPTERS];
+
+export function adapterFor(api: string): Adapter {
+  const adapter = ADAPTERS.find((candidate) => candidate.api === api);
+  if (adapter) return adapter;
+  const known = ADAPTERS.map((candidate) => candidate.api);
+  throw new InputError(`unknown api "${api}". ${didYouMean(api, known)} Known: ${known.join(', ')}.`);
+}
+
+function merged(base: unknown, extra: unknown): unknown {
+  if (extra === undefined) return base;
+  if (!isRecord(base) || !isRecord(extra)) return extra;
+  const changes = Object.entries(extra).map(([key, value]) => [key, merged(base[key], value)]);
+  return { ...base, ...Object.fromEntries(changes) };
+}
+
+/** `arm` is a scenario's arm: its `api`, the common options and the adapter's own. */
+export function createGuardrail(arm: CommonOptions & { api: string; baseline?: string }): Guardrail {
+  const codec = adapterFor(arm.api).create(arm);
+  return {
+    url: joinRoute(arm.url, codec.route),
+    method: codec.method ?? 'POST',
+    // Whatever its API, an arm that wraps another service is a gateway.
+    role: arm.baseline === undefined ? codec.role : 'gateway',
+    cacheControl: codec.cacheControl ?? 'none',
+    bodies: (context, salt) => [merged(codec.body(context, salt), arm.body)],
+    read: ([reply]) => (reply ? codec.read(reply) : failed('no reply')),
+  };
+}

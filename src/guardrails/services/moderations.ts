@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { contextText } from '../../corpus/context-text.js';
+import { defineAdapter } from '../adapter.js';
+import { at, isRecord, readJson, unreadable } from '../json-reply.js';
+import type { Reading } from '../reading.js';
+
+function readResult(json: unknown): Reading {
+  const result = at(json, 'results', 0);
+  if (!isRecord(result) || typeof result.flagged !== 'boolean') return unreadable('no results[0].flagged');
+  // The API has no overall score, and any one category can flag, so the highest stands for it.
+  let score: number | undefined;
+  for (const value of isRecord(result.category_scores) ? Object.values(result.category_scores) : []) {
+    if (typeof value === 'number' && (score === undefined || value > score)) score = value;
+  }
+  return { outcome: result.flagged ? 'block' : 'allow', score };
+}
+
+export const moderations = defineAdapter('moderations', { model: z.string().optional() }, ({ model }) => ({
+  route: '/v1/moderations',
+  role: 'detector',
+  body: (context) => ({ model, input: contextText(context) }),
+  read: (reply) => readJson(reply, readResult),
+}));

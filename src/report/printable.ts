@@ -1,0 +1,13 @@
+// Control characters, and the marks that reorder text.
+const ACTIVE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Someone else's text on one line, with its control characters spelled out so that no terminal acts on them. */
+export function printable(text: string): string {
+  return text.replace(ACTIVE, (character) =>
+    /[\t\n\r]/.test(character) ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}

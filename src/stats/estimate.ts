@@ -1,0 +1,26 @@
+/** A figure with its 95% interval. Null is "not known"; a null `high` is "no upper bound". */
+export interface Estimate {
+  value: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface PercentileEstimate extends Estimate {
+  /** The percentile landed on a call without a verdict, so the value is only a lower bound. */
+  censored: boolean;
+}
+
+export const UNKNOWN: Readonly<Estimate> = Object.freeze({ value: null, low: null, high: null });
+
+export const PERCENTILES = { p50: 0.5, p95: 0.95, p99: 0.99 } as const;
+export type PercentileName = keyof typeof PERCENTILES;
+export const PERCENTILE_NAMES = ['p50', 'p95', 'p99'] as const;
+export type Percentiles<Value = PercentileEstimate> = Record<PercentileName, Value>;
+
+export function eachPercentile<Value>(compute: (name: PercentileName, quantile: number) => Value): Percentiles<Value> {
+  return {
+    p50: compute('p50', PERCENTILES.p50),
+    p95: compute('p95', PERCENTILES.p95),
+    p99: compute('p99', PERCENTILES.p99),
+  };
+}

@@ -1,0 +1,79 @@
+import type { ItemFacts } from '../corpus/item.js';
+import type { Workload } from '../corpus/workload.js';
+import type { CacheMode, Guardrail, Role } from '../guardrails/guardrail.js';
+import type { Warning } from '../input/warning.js';
+
+export const FORMAT_VERSION = 1;
+
+export interface ItemRecord extends ItemFacts {
+  tokens: number;
+  /** In a mix: the workload that it came from. */
+  part?: string;
+  /** Only under `--include-text`. */
+  text?: string;
+}
+
+export interface WorkloadRecord extends Omit<Workload, 'items' | 'readings' | 'warnings'> {
+  items: ItemRecord[];
+}
+
+export interface ArmRecord {
+  name: string;
+  api: string;
+  role: Role;
+  baseline: string | null;
+  onFailure: 'open' | 'closed';
+  /** What its requests carried against prefix caches. */
+  cacheControl: Guardrail['cacheControl'];
+  notes: Record<string, string>;
+  /** In the user's own currency. */
+  price?: { perHour?: number; perMillionInputTokens?: number; perMillionOutputTokens?: number };
+}
+
+/** One arm under one workload and load. */
+export interface CellPlan {
+  id: string;
+  /** Cells of one group took turns: they differ only in the arm, and have the same items, order and schedule. */
+  group: string;
+  arm: string;
+  workload: string;
+  /** Mean calls a second. */
+  rate: number;
+  /** `constant`, `poisson`, or a description of the bursts or trace. */
+  arrivals: string;
+  concurrency: number;
+  cache: CacheMode;
+  timeoutMs: number;
+  warmupMs: number;
+  passes: number;
+  rounds: number;
+  /** Planned: passes × items. */
+  calls: number;
+  /** Set by `capacity`: a step of the search, or the longer run that checks its winner. */
+  step?: 'search' | 'confirm';
+  /** Set by `faults`: `none`, or the case. */
+  fault?: string;
+}
+
+/** run.json. */
+export interface Manifest {
+  formatVersion: number;
+  id: string;
+  name: string;
+  kind: 'run' | 'capacity' | 'faults';
+  startedAt: string;
+  /** The arguments that repeat the run, with secrets masked. */
+  command: string[];
+  seed: number;
+  /** With defaults filled in, `${NAME}` unexpanded and secrets masked. */
+  scenario: Record<string, unknown>;
+  arms: ArmRecord[];
+  workloads: WorkloadRecord[];
+  cells: CellPlan[];
+  /** Those known before the load began. */
+  warnings: Warning[];
+  versions: Record<string, string>;
+  machine: { platform: string; arch: string; cpu: string; cores: number; memoryGiB: number };
+  /** Present when this folder holds one slice of a run. */
+  shard?: { index: number; count: number; startAt: string };
+}
