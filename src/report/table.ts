@@ -1,0 +1,10 @@
+/** Figures laid out once, as plain unescaped strings, for the terminal, Markdown and HTML to render. */
+export interface Table {
+  title: string;
+  columns: string[];
+  /** A cell may hold several lines. */
+  rows: string[][];
+  notes?: string[];
+  /** Left off the terminal. */
+  detail?: boolean;
+}
