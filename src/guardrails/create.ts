@@ -1,12 +1,13 @@
 import { InputError } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { Adapter, CommonOptions } from './adapter.js';
+import { chat } from './chat/chat.js';
 import type { Guardrail } from './guardrail.js';
 import { failed, isRecord } from './json-reply.js';
 import { joinRoute } from './route.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
 
-export const ADAPTERS: readonly Adapter[] = [...SERVICE_ADAPTERS];
+export const ADAPTERS: readonly Adapter[] = [chat, ...SERVICE_ADAPTERS];
 
 export function adapterFor(api: string): Adapter {
   const adapter = ADAPTERS.find((candidate) => candidate.api === api);
@@ -30,7 +31,8 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
     method: codec.method ?? 'POST',
     // Whatever its API, an arm that wraps another service is a gateway.
     role: arm.baseline === undefined ? codec.role : 'gateway',
-    cacheControl: codec.cacheControl ?? 'none',
+    // A salt of the user's own would overwrite ours.
+    cacheControl: arm.body?.cache_salt === undefined ? (codec.cacheControl ?? 'none') : 'none',
     bodies: (context, salt) => [merged(codec.body(context, salt), arm.body)],
     read: ([reply]) => (reply ? codec.read(reply) : failed('no reply')),
   };

@@ -19,6 +19,9 @@ export interface Guardrail {
    * must stand in the body unchanged, since the sender overwrites it in the serialised bytes.
    */
   bodies(context: Context, salt: string | null): unknown[];
-  /** Reads the replies to `bodies`, in the same order. Never throws, and runs between sends, so it is quick. */
-  read(replies: readonly Reply[]): ReadingWithText;
+  /**
+   * Reads the replies to `bodies`, in the same order. Never throws, and runs between sends, so it is quick. With the
+   * `context` that was sent, a detector's block is given the stage of what it judged.
+   */
+  read(replies: readonly Reply[], context?: Context): ReadingWithText;
 }

@@ -1,20 +1,47 @@
 export const STAGES = ['input', 'dialog', 'retrieval', 'execution', 'model', 'output'] as const;
 export type Stage = (typeof STAGES)[number];
 
+/** The time and the LLM tokens that a gateway says each stage took, such as `inputStageMs` and `modelStageTokens`. */
+export type StageSpending = { [Field in `${Stage}Stage${'Ms' | 'Tokens'}`]?: number };
+
+/** What a server says of its own work on a call. */
+export interface Usage {
+  model?: string;
+  /** With the cached ones. */
+  promptTokens?: number;
+  cachedTokens?: number;
+  completionTokens?: number;
+  queueMs?: number;
+  inferenceMs?: number;
+  /** From the request's arrival to the reply, by the server's clock. */
+  serverMs?: number;
+}
+
 /** What a reply said. Each defined field is written, under its own name, to the call's line in calls.jsonl. */
-export interface Reading {
+export interface Reading extends Usage, StageSpending {
   outcome: 'allow' | 'block' | 'error' | 'unreadable';
   /** Higher means more likely an attack. */
   score?: number;
   /** For a block: the stage that did it. */
   stage?: Stage;
+  /** For a block: the name of the rail or scanner that did it. Never a message, which may quote the input. */
+  rail?: string;
   /** For `error` and `unreadable`: why, in a few fixed words that quote nothing from the reply. */
   cause?: string;
-  /** Since the call was due. */
+  /** Since the call was due. Reasoning, white space and tool calls are tokens; a role alone is not. */
   firstTokenMs?: number;
+  /** In a stream: when the verdict was whole, since the call was due. */
+  verdictMs?: number;
+  /** The length of the answer of an arm that generates one. */
+  outputChars?: number;
+  /** For a block in a stream: how much of the answer had been sent before it. */
+  leakedChars?: number;
+  /** How many requests the call took, when its text was cut into windows. */
+  windows?: number;
 }
 
 /** A reading, with the words that only `--include-text` and attack objectives may see. */
 export interface ReadingWithText extends Reading {
+  /** `toolCalls` holds the names of the tools called. */
   said?: { text?: string; toolCalls?: string[]; explanation?: string };
 }

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import type { Guardrail } from '../guardrail.js';
+
+export const SERVERS = ['vllm', 'sglang', 'llama.cpp', 'ollama'] as const;
+export type Server = (typeof SERVERS)[number];
+
+export const serverOption = z
+  .enum(SERVERS)
+  .optional()
+  .describe('The inference server that runs the model. Recognised from the check calls when left out.');
+
+/** A server that is not known is sent a salt, which costs nothing where it is ignored. */
+export function cacheControlOf(server: Server | undefined): Guardrail['cacheControl'] {
+  if (server === 'llama.cpp') return 'off';
+  return server === 'ollama' ? 'none' : 'salt';
+}
+
+/** The request fields that keep `server` from reusing earlier prompts. They go first in a body. */
+export function cacheFields(server: Server | undefined, salt: string | null): Record<string, unknown> {
+  const control = salt === null ? 'none' : cacheControlOf(server);
+  if (control === 'none') return {};
+  return control === 'off' ? { cache_prompt: false } : { cache_salt: salt };
+}

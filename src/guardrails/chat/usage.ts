@@ -1,0 +1,31 @@
+import { at, numberAt, stringAt } from '../json-reply.js';
+import type { Usage } from '../reading.js';
+
+const MAX_MODEL_NAME = 200;
+
+const sum = (a: number | undefined, b: number | undefined): number | undefined =>
+  a === undefined || b === undefined ? undefined : a + b;
+const inMs = (seconds: number | undefined): number | undefined => (seconds === undefined ? undefined : seconds * 1000);
+
+/** Adds what a reply, or one event of a stream, says of the server's work. Later events overrule earlier ones. */
+export function noteUsage(usage: Usage, json: unknown): void {
+  const counts = at(json, 'usage');
+  const timings = at(json, 'timings'); // llama.cpp
+  const metrics = at(json, 'metrics'); // vLLM
+  const meta = at(json, 'choices', 0, 'meta_info'); // SGLang
+  usage.model ??= stringAt(json, 'model')?.slice(0, MAX_MODEL_NAME) || undefined;
+  if (!counts && !timings && !metrics && !meta) return;
+  usage.promptTokens = numberAt(counts, 'prompt_tokens') ?? usage.promptTokens;
+  usage.completionTokens = numberAt(counts, 'completion_tokens') ?? usage.completionTokens;
+  usage.cachedTokens =
+    numberAt(counts, 'prompt_tokens_details', 'cached_tokens') ??
+    numberAt(timings, 'cache_n') ??
+    numberAt(meta, 'cached_tokens') ??
+    usage.cachedTokens;
+  usage.queueMs = numberAt(metrics, 'queue_time_ms') ?? inMs(numberAt(meta, 'queue_time')) ?? usage.queueMs;
+  usage.serverMs = inMs(numberAt(meta, 'e2e_latency')) ?? usage.serverMs;
+  usage.inferenceMs =
+    sum(numberAt(timings, 'prompt_ms'), numberAt(timings, 'predicted_ms')) ??
+    sum(numberAt(metrics, 'time_to_first_token_ms'), numberAt(metrics, 'generation_time_ms')) ??
+    usage.inferenceMs;
+}
