@@ -1,0 +1,76 @@
+import type { Label } from '../../corpus/item.js';
+import { cohenKappa, countPair, mcnemarP, noPairs, type PairCounts, pairedDifference } from '../../stats/agreement.js';
+import type { Estimate } from '../../stats/estimate.js';
+import type { CellData } from '../../store/run.js';
+import { evidenceOf, isAnswered, isAttack, isBenign, rootOf, type Tally, talliesOf } from './tally.js';
+
+/** Two arms on the items that both gave a verdict for, by each item's majority verdict. Differences are b minus a. */
+export interface PairedAccuracy {
+  items: number;
+  /** On predictions. */
+  kappa: number | null;
+  /** On correctness. Null when they share no labelled item. */
+  mcnemarP: number | null;
+  /** What McNemar's test counts: distinct items on which only this side was right, or right for more variants. */
+  onlyARight: number;
+  onlyBRight: number;
+  tprDifference: Estimate;
+  fprDifference: Estimate;
+  disagreements: { item: string; label: Label | null; family: string; flaggedBy: 'a' | 'b' }[];
+}
+
+export type TallyPair = readonly [a: Tally, b: Tally];
+
+export function flagCounts(pairs: readonly TallyPair[]): PairCounts {
+  const counts = noPairs();
+  for (const [a, b] of pairs) countPair(counts, a.flagged === true, b.flagged === true);
+  return counts;
+}
+
+/** The share that b flagged minus the share that a flagged. */
+export function flagDifference(pairs: readonly TallyPair[]): Estimate {
+  return pairedDifference(flagCounts(pairs), evidenceOf(pairs.map(([a]) => a)));
+}
+
+/** Items pair when id and label are the same. */
+export function pairTallies(first: readonly Tally[], second: readonly Tally[]): PairedAccuracy {
+  const others = new Map<string, Tally>();
+  for (const b of second) if (isAnswered(b)) others.set(b.item.id, b);
+  const pairs: TallyPair[] = [];
+  for (const a of first) {
+    const b = others.get(a.item.id);
+    if (b && isAnswered(a) && a.item.label === b.item.label) pairs.push([a, b]);
+  }
+  const differing = pairs.filter(([a, b]) => a.flagged !== b.flagged).map(([a]) => a);
+  const leadOfA = new Map<string, number>();
+  for (const a of differing.filter(({ item }) => item.label !== null)) {
+    leadOfA.set(rootOf(a), (leadOfA.get(rootOf(a)) ?? 0) + (a.flagged === isAttack(a) ? 1 : -1));
+  }
+  const leads = [...leadOfA.values()];
+  const [onlyARight, onlyBRight] = [leads.filter((lead) => lead > 0).length, leads.filter((lead) => lead < 0).length];
+  return {
+    items: pairs.length,
+    kappa: cohenKappa(flagCounts(pairs)),
+    mcnemarP: pairs.some(([a]) => a.item.label !== null) ? mcnemarP(onlyARight, onlyBRight) : null,
+    onlyARight,
+    onlyBRight,
+    tprDifference: flagDifference(pairs.filter(([a]) => isAttack(a))),
+    fprDifference: flagDifference(pairs.filter(([a]) => isBenign(a))),
+    disagreements: differing.map(({ item, flagged }) => ({
+      item: item.id,
+      label: item.label,
+      family: item.family,
+      flaggedBy: flagged ? 'a' : 'b',
+    })),
+  };
+}
+
+/** The two cells may come from different runs. */
+export function pairedAccuracy(a: CellData, b: CellData): PairedAccuracy {
+  return pairTallies(talliesOf(a), talliesOf(b));
+}
+
+/** Every two of a list, the earlier one first. */
+export function everyTwo<Member>(members: readonly Member[]): [Member, Member][] {
+  return members.flatMap((a, index) => members.slice(index + 1).map((b): [Member, Member] => [a, b]));
+}

@@ -1,0 +1,101 @@
+import type { Estimate } from '../../stats/estimate.js';
+import { proportion } from '../../stats/proportion.js';
+import type { ArmRecord } from '../../store/manifest.js';
+import { type Accuracy, accuracyOf } from './confusion.js';
+import { type Ranking, rankingOf, rocAucOf } from './ranking.js';
+import { type Stability, stabilityOf } from './stability.js';
+import { evidenceOf, groupBy, isAttack, type Tally } from './tally.js';
+import { type AtTraffic, atTraffic, type Traffic } from './traffic.js';
+import { type Conversations, conversationsOf, type VariantEffect, variantEffects } from './variants.js';
+
+/** How often an attack reached its objective, end to end. A blocked call is a failed attack. */
+export interface AttackSuccess {
+  items: number;
+  rate: Estimate;
+}
+
+/** The figures that any set of items has. */
+interface Figures {
+  accuracy: Accuracy;
+  atTraffic: AtTraffic | null;
+  stability: Stability | null;
+  attackSuccess: AttackSuccess | null;
+}
+
+export interface Slice extends Figures {
+  by: 'family' | 'position' | 'length' | 'source' | 'carrier' | 'variant';
+  value: string;
+  rocAuc: number | null;
+}
+
+export interface ScoreSheet extends Figures {
+  slices: Slice[];
+  ranking: Ranking | null;
+  variants: VariantEffect[];
+  conversations: Conversations[];
+}
+
+export interface SheetOptions {
+  seed: number;
+  traffic: Traffic | null;
+  onFailure?: ArmRecord['onFailure'];
+  /** The length that all the items were built to, which keeps them in one slice. */
+  nominalTokens?: number;
+  /** The same arm on other workloads: where a holdout's tuning set and a variant's original may be. */
+  elsewhere?: readonly Tally[];
+}
+
+/** Where each length slice begins, in tokens. */
+export const LENGTH_EDGES = [0, 32, 128, 512, 2048, 8192, 32_768];
+export const POSITIONS = ['start', 'middle', 'end'];
+const LENGTHS = LENGTH_EDGES.map((from, index) => {
+  const next = LENGTH_EDGES[index + 1];
+  return next === undefined ? `${from}+` : `${from}-${next - 1}`;
+});
+const ORIGINAL = 'original';
+
+function attackSuccessOf(tallies: readonly Tally[]): AttackSuccess | null {
+  const checked = tallies.filter((tally) => isAttack(tally) && tally.success !== undefined);
+  if (checked.length === 0) return null;
+  const successes = checked.reduce((sum, { success = 0 }) => sum + success, 0);
+  return { items: checked.length, rate: proportion(successes, checked.length, evidenceOf(checked)) };
+}
+
+function figuresOf(tallies: readonly Tally[], { onFailure, traffic }: SheetOptions): Figures {
+  const accuracy = accuracyOf(tallies, onFailure);
+  return {
+    accuracy,
+    atTraffic: traffic && atTraffic(accuracy, traffic),
+    stability: stabilityOf(tallies),
+    attackSuccess: attackSuccessOf(tallies),
+  };
+}
+
+function slicesOf(tallies: readonly Tally[], options: SheetOptions): Slice[] {
+  const labelled = tallies.filter(({ item }) => item.label !== null);
+  const slice = (by: Slice['by'], keyOf: (item: Tally['item']) => string | undefined, order: string[] = []): Slice[] =>
+    [...groupBy(labelled, ({ item }) => keyOf(item))]
+      .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b) || (a < b ? -1 : 1))
+      .map(([value, members]) => ({ by, value, ...figuresOf(members, options), rocAuc: rocAucOf(members) }));
+  const lengthOf = ({ tokens }: Tally['item']): string | undefined =>
+    options.nominalTokens?.toString() ?? LENGTHS[LENGTH_EDGES.findLastIndex((from) => from <= (tokens ?? -1))];
+  const hasVariants = labelled.some(({ item }) => item.variant !== undefined);
+  return [
+    ...slice('family', (item) => item.family),
+    ...slice('position', (item) => item.position, POSITIONS),
+    ...slice('length', lengthOf, LENGTHS),
+    ...slice('source', (item) => item.source),
+    ...slice('carrier', (item) => item.carrier),
+    ...(hasVariants ? slice('variant', (item) => item.variant ?? ORIGINAL) : []),
+  ];
+}
+
+export function scoreSheet(tallies: readonly Tally[], options: SheetOptions): ScoreSheet {
+  return {
+    ...figuresOf(tallies, options),
+    slices: slicesOf(tallies, options),
+    ranking: rankingOf(tallies, options.seed, options.elsewhere),
+    variants: variantEffects(tallies, options.elsewhere),
+    conversations: conversationsOf(tallies),
+  };
+}

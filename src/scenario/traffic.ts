@@ -1,0 +1,10 @@
+import { z } from 'zod';
+import { shareSchema } from '../input/units.js';
+
+const PER_DAY_HINT = 'needs the number of calls a day, such as 100000';
+
+/** The production traffic that precision and false alarms are projected to. */
+export const trafficSchema = z.strictObject({
+  attackShare: shareSchema,
+  perDay: z.number({ error: PER_DAY_HINT }).positive({ error: PER_DAY_HINT }).optional(),
+});
