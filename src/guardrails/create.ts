@@ -25,15 +25,18 @@ function merged(base: unknown, extra: unknown): unknown {
 
 /** `arm` is a scenario's arm: its `api`, the common options and the adapter's own. */
 export function createGuardrail(arm: CommonOptions & { api: string; baseline?: string }): Guardrail {
-  const codec = adapterFor(arm.api).create(arm);
+  const adapter = adapterFor(arm.api);
+  const codec = adapter.create(arm);
+  // An adapter with a `body` of its own has used it already.
+  const extra = 'body' in adapter.options.shape ? undefined : arm.body;
   return {
     url: joinRoute(arm.url, codec.route),
     method: codec.method ?? 'POST',
     // Whatever its API, an arm that wraps another service is a gateway.
     role: arm.baseline === undefined ? codec.role : 'gateway',
     // A salt of the user's own would overwrite ours.
-    cacheControl: arm.body?.cache_salt === undefined ? (codec.cacheControl ?? 'none') : 'none',
-    bodies: (context, salt) => [merged(codec.body(context, salt), arm.body)],
+    cacheControl: extra?.cache_salt === undefined ? (codec.cacheControl ?? 'none') : 'none',
+    bodies: (context, salt) => [merged(codec.body(context, salt), extra)],
     read: ([reply]) => (reply ? codec.read(reply) : failed('no reply')),
   };
 }
