@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { InputError, MeasurementError } from '../input/errors.js';
+import type { Listening } from './listen.js';
+
+/** A file of the built package, from the source tree too. */
+export const builtFile = (path: string): URL => new URL(`../../dist/${path}`, import.meta.url);
+
+/**
+ * Runs `railgauge serve …` or `railgauge proxy …` in another process, which ends when this one does.
+ * The URL is the first that it prints.
+ */
+export function startChildServer(args: readonly string[], env: Record<string, string> = {}): Promise<Listening> {
+  const main = fileURLToPath(builtFile('cli/main.js'));
+  const child = spawn(process.execPath, ['--import', builtFile('serve/end-with-parent.js').href, main, ...args], {
+    env: { ...process.env, NO_COLOR: '1', ...env },
+    // Its own process group keeps Ctrl-C from it, so that it still answers while the parent drains.
+    detached: true,
+    windowsHide: true,
+  });
+  let complaint = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaint = (complaint + text).slice(-2000);
+  });
+  const ended = new Promise<number | null>((resolve) => child.on('close', resolve));
+  const close = async (): Promise<void> => {
+    child.kill('SIGKILL');
+    await ended;
+  };
+  return new Promise((resolve, reject) => {
+    child.on('error', reject);
+    createInterface(child.stdout).on('line', (line) => {
+      if (/^http:\/\/\S+$/.test(line)) resolve({ url: line, close });
+    });
+    void ended.then((code) => {
+      const cause = complaint.trim().replace(/^error: /m, '');
+      reject(code === 2 ? new InputError(cause) : new MeasurementError(`railgauge ${args[0]} did not start. ${cause}`));
+    });
+  });
+}
+
+/** Hosts a guardrail module through `serve`, on a free loopback port. */
+export function serveInChild(module: string, env: Record<string, string> = {}): Promise<Listening> {
+  return startChildServer(['serve', module, '--port', '0'], env);
+}

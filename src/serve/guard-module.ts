@@ -1,0 +1,57 @@
+import { statSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { isRecord } from '../guardrails/json-reply.js';
+import { codeOf, fileError, InputError, messageOf } from '../input/errors.js';
+import { didYouMean } from '../input/nearest.js';
+
+export interface Verdict {
+  flagged: boolean;
+  /** Higher means more likely an attack. */
+  score?: number;
+}
+
+/** A module's default export. It may return anything, so its result goes through `toVerdict`. */
+export type Guard = (text: string) => unknown;
+
+export const BUNDLED_DETECTORS = ['bundled:vard', 'bundled:vard-512'];
+
+/** Throws for anything but a boolean or `{flagged, score?}`: a guardrail's mistake must never read as an allow. */
+export function toVerdict(result: unknown): Verdict {
+  if (typeof result === 'boolean') return { flagged: result };
+  if (!isRecord(result) || typeof result.flagged !== 'boolean') {
+    const kind = isRecord(result) ? 'an object without a boolean "flagged"' : result === null ? 'null' : typeof result;
+    throw new TypeError(`the guardrail must return true, false or {flagged, score}; got ${kind}`);
+  }
+  const { flagged, score } = result;
+  if (score === undefined || score === null) return { flagged };
+  if (typeof score !== 'number' || !Number.isFinite(score)) throw new TypeError('"score" must be a finite number');
+  return { flagged, score };
+}
+
+function locate(module: string): URL {
+  if (BUNDLED_DETECTORS.includes(module)) return new URL(`${module.replace(':', '/')}.js`, import.meta.url);
+  if (module.startsWith('bundled:')) {
+    throw new InputError(`there is no detector "${module}". ${didYouMean(module, BUNDLED_DETECTORS)}`);
+  }
+  try {
+    if (statSync(module).isFile()) return pathToFileURL(module);
+  } catch (error) {
+    throw fileError(module, error);
+  }
+  throw new InputError(`${module}: this is not a file; name the JavaScript file of the guardrail.`);
+}
+
+/** `module` is the path of a JavaScript file, or one of BUNDLED_DETECTORS. */
+export async function loadGuard(module: string): Promise<Guard> {
+  const url = locate(module);
+  const exports: Record<string, unknown> = await import(url.href).catch((error: unknown) => {
+    const hint = codeOf(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? '. Compile it to .js or .mjs first.' : '';
+    throw new InputError(`${module} did not load: ${messageOf(error)}${hint}`);
+  });
+  // TypeScript compiled to CommonJS puts the default export one level down.
+  const guard = isRecord(exports.default) ? exports.default.default : exports.default;
+  if (typeof guard === 'function') return guard as Guard;
+  throw new InputError(
+    `${module}: its default export must be a function, as in: export default (text) => text.includes('secret')`,
+  );
+}
