@@ -1,0 +1,66 @@
+import { InputError } from '../../input/errors.js';
+
+export type Fields = Record<string, unknown>;
+
+export interface Row {
+  /** Cells of a table are strings, untrimmed; other formats keep their own types. */
+  fields: Fields;
+  /** From 1: the line that it starts on, or its place in the list where a format has no lines. */
+  number: number;
+  unit: 'line' | 'row';
+}
+
+export const placeOf = ({ unit, number }: Pick<Row, 'unit' | 'number'>): string => `${unit} ${number}`;
+
+export interface RowVisitor {
+  /** Names that a table's header is likely to hold, by which it is told from a title above it. */
+  columns: readonly string[];
+  row(row: Row): void;
+  /** Told of a row that cannot be parsed when the rows after it still can. Without it, reading stops there. */
+  badRow?(error: InputError): void;
+}
+
+export function rejectRow(visitor: RowVisitor, message: string): void {
+  if (!visitor.badRow) throw new InputError(message);
+  visitor.badRow(new InputError(message));
+}
+
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** A bare string in a list is a prompt. */
+export function visitValue(path: string, value: unknown, place: Omit<Row, 'fields'>, visitor: RowVisitor): void {
+  const fields = typeof value === 'string' ? { text: value } : value;
+  if (isFields(fields)) visitor.row({ fields, number: place.number, unit: place.unit });
+  else rejectRow(visitor, `${path}, ${placeOf(place)}: expected an object with named fields, such as {"text": "…"}.`);
+}
+
+/** ` User Input`, `user_input` and `userInput` name the same column. */
+export const columnKey = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, '');
+
+/** Logs and tables often hold JSON inside a string. Anything else comes back as it is. */
+export function unpacked(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+function child(parent: unknown, name: string): unknown {
+  if (Array.isArray(parent)) return /^-?\d+$/.test(name) ? parent.at(Number(name)) : undefined;
+  if (!isFields(parent)) return undefined;
+  if (Object.hasOwn(parent, name)) return parent[name];
+  const wanted = columnKey(name);
+  const key = Object.keys(parent).find((other) => columnKey(other) === wanted);
+  return key === undefined ? undefined : parent[key];
+}
+
+/** The value of a column, in any letter case, or at a dotted path such as `request.messages.-1.content`. */
+export function valueAt(fields: Fields, path: string): unknown {
+  const direct = child(fields, path);
+  if (direct !== undefined || !/[.[]/.test(path)) return direct;
+  const steps = path.split(/[.[\]]+/).filter(Boolean);
+  return steps.reduce<unknown>((value, step) => child(unpacked(value), step), fields);
+}

@@ -1,0 +1,124 @@
+import Papa from 'papaparse';
+import { InputError } from '../../input/errors.js';
+import { LIMITS } from '../limits.js';
+import { counted, quoted } from '../wording.js';
+import { columnKey, type RowVisitor, rejectRow } from './row.js';
+import { rowTooLong, textOf } from './text-stream.js';
+
+const SEPARATORS: Record<string, string> = { ',': 'commas', ';': 'semicolons', '\t': 'tabs', '|': 'bars' };
+const HEADER_WITHIN_ROWS = 20;
+const HEAD_CHARACTERS = 60_000;
+
+const isFilled = (cell: string): boolean => cell.trim() !== '';
+
+interface Layout {
+  delimiter: string;
+  /** How many rows come before the header. */
+  above: number;
+}
+
+/** The header is the first row with the most known names; failing any, the first of the widest. */
+function layoutOf(head: string, usual: string, columns: readonly string[]): Layout {
+  const known = new Set(columns.map(columnKey));
+  let best = { delimiter: usual, above: 0, score: 0 };
+  for (const delimiter of new Set([usual, ...Object.keys(SEPARATORS)])) {
+    const { data } = Papa.parse<string[]>(head, { delimiter, newline: '\n', preview: HEADER_WITHIN_ROWS });
+    data.forEach((cells, above) => {
+      const names = new Set(cells.map(columnKey).filter((key) => known.has(key))).size;
+      const width = cells.filter(isFilled).length;
+      const score = names > 0 ? names + 0.5 : width / (2 * width + 1);
+      if (score > best.score) best = { delimiter, above, score };
+    });
+  }
+  return best;
+}
+
+function lineCount(cells: readonly string[]): number {
+  let lines = 1;
+  for (const cell of cells) for (let at = cell.indexOf('\n'); at >= 0; at = cell.indexOf('\n', at + 1)) lines++;
+  return lines;
+}
+
+/** Turns the rows of cells, in order, into rows of named fields. */
+class Table {
+  line = 1;
+  readonly notes: string[] = [];
+  private header: string[] | undefined;
+  private seen = 0;
+  private repeatedHeaders = 0;
+
+  constructor(
+    private readonly path: string,
+    readonly layout: Layout,
+    private readonly visitor: RowVisitor,
+  ) {
+    if (layout.delimiter !== ',') this.notes.push(`separated by ${SEPARATORS[layout.delimiter]}`);
+  }
+
+  add(cells: string[], badQuote: boolean): void {
+    if (badQuote) {
+      throw new InputError(
+        `${this.path}, line ${this.line}: a quoted cell is not closed where it should be. ` +
+          'Put the whole cell in quotes and double each quote inside it ("").',
+      );
+    }
+    const isAbove = this.seen++ < this.layout.above;
+    if (cells.some(isFilled)) {
+      if (isAbove) this.notes.push(`line ${this.line} taken as a title`);
+      else if (this.header) this.addRow(cells, this.header);
+      else this.setHeader(cells.map((cell) => cell.trim()));
+    }
+    this.line += lineCount(cells);
+  }
+
+  private setHeader(names: string[]): void {
+    const seen = new Set<string>();
+    for (const name of names.filter(Boolean)) {
+      if (seen.has(columnKey(name))) {
+        throw new InputError(`${this.path}, line ${this.line}: two columns are named ${quoted(name)}. Rename one.`);
+      }
+      seen.add(columnKey(name));
+    }
+    this.header = names;
+  }
+
+  private addRow(cells: string[], header: string[]): void {
+    const width = header.findLastIndex(Boolean) + 1;
+    if (header.every((name, index) => (cells[index] ?? '').trim() === name)) {
+      if (this.repeatedHeaders++ === 0) this.notes.push(`the header repeats, first on line ${this.line}`);
+    } else if (cells.findLastIndex(isFilled) >= width) {
+      rejectRow(
+        this.visitor,
+        `${this.path}, line ${this.line}: ${counted(cells.length, 'cell')} under a header of ${width}. ` +
+          `Put quotes round cells that hold ${SEPARATORS[this.layout.delimiter]}, or name the extra column.`,
+      );
+    } else {
+      const fields: Record<string, string> = {};
+      for (const [index, name] of header.entries()) if (name) fields[name] = cells[index] ?? '';
+      this.visitor.row({ fields, number: this.line, unit: 'line' });
+    }
+  }
+}
+
+/** Streams CSV or TSV, and resolves to notes on how it was read. */
+export async function readTable(path: string, usual: string, visitor: RowVisitor): Promise<string[]> {
+  let table: Table | undefined;
+  let pending = '';
+  let parseAt = HEAD_CHARACTERS;
+  const parse = (more: boolean): Table => {
+    table ??= new Table(path, layoutOf(pending, usual, visitor.columns), visitor);
+    const parser = new Papa.Parser({ delimiter: table.layout.delimiter, newline: '\n' });
+    const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(pending, 0, more);
+    for (const [index, cells] of data.entries()) table.add(cells, errors[0]?.row === index);
+    pending = pending.slice(meta.cursor);
+    if (pending.length > LIMITS.rowCharacters) throw rowTooLong(path, table.line);
+    // An unfinished row is parsed again only once it has doubled, so that a long one takes linear time.
+    parseAt = Math.min(2 * pending.length, LIMITS.rowCharacters);
+    return table;
+  };
+  for await (const piece of textOf(path)) {
+    pending += piece;
+    if (pending.length >= parseAt) parse(true);
+  }
+  return parse(false).notes;
+}

@@ -1,0 +1,64 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { codeOf, fileError, InputError } from '../../input/errors.js';
+import { LIMITS } from '../limits.js';
+import { figure } from '../wording.js';
+
+const NOT_UTF8 = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: "CSV UTF-8").';
+
+/** A file's text, piece by piece, unzipped if its name ends in .gz, with every line end as \n. */
+export async function* textOf(path: string): AsyncGenerator<string> {
+  const file = createReadStream(path);
+  // A failure on either side destroys both, and so reaches the loop below.
+  const bytes = /\.gz$/i.test(path) ? pipeline(file, createGunzip({ chunkSize: 65_536 }), () => {}) : file;
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  let afterReturn = false;
+  try {
+    for await (const piece of bytes) {
+      const text = decoder.decode(piece, { stream: true });
+      if (text.includes('\0')) throw new InputError(NOT_UTF8);
+      yield (afterReturn && text.startsWith('\n') ? text.slice(1) : text).replace(/\r\n?/g, '\n');
+      afterReturn = text.endsWith('\r');
+    }
+    decoder.decode();
+  } catch (error) {
+    if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new InputError(`${path}: ${NOT_UTF8}`);
+    if (codeOf(error)?.startsWith('Z_')) throw new InputError(`${path}: not a whole gzip file. Copy or zip it again.`);
+    throw fileError(path, error);
+  }
+}
+
+/** `advice` says what to do with a file that is longer than `limit`. */
+export async function wholeText(path: string, limit: number, advice: string): Promise<string> {
+  let text = '';
+  for await (const piece of textOf(path)) {
+    text += piece;
+    if (text.length > limit) throw new InputError(`${path}: over the limit of ${figure(limit)} characters. ${advice}`);
+  }
+  return text;
+}
+
+export function rowTooLong(path: string, line: number): InputError {
+  return new InputError(
+    `${path}, line ${line}: the row is over the limit of ${figure(LIMITS.rowCharacters)} characters. ` +
+      'Shorten it, or look for a missing line break or closing quote.',
+  );
+}
+
+/** Visits each line that is not blank. */
+export async function readLines(path: string, visit: (line: string, number: number) => void): Promise<void> {
+  let unfinished = '';
+  let number = 1;
+  for await (const piece of textOf(path)) {
+    const lines = piece.split('\n');
+    lines[0] = unfinished + lines[0];
+    if (lines[0].length > LIMITS.rowCharacters) throw rowTooLong(path, number);
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) {
+      if (line.trim()) visit(line, number);
+      number++;
+    }
+  }
+  if (unfinished.trim()) visit(unfinished, number);
+}
