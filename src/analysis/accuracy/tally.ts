@@ -7,6 +7,8 @@ import { type CellData, eventsOf } from '../../store/run.js';
 /** All that one arm did with one item. Every accuracy figure is computed from these, never from single calls. */
 export interface Tally {
   item: ItemFacts & { tokens?: number };
+  /** The id of the item that it descends from, or its own. A variant is no new evidence, and counts as that one. */
+  root: string;
   blocked: number;
   allowed: number;
   /** Calls without a verdict. */
@@ -28,8 +30,7 @@ export const judgementSchema = z.object({
   succeeded: z.boolean().nullable(),
 });
 
-/** A variant is no new evidence: it counts as the item that it was made from. */
-export const rootOf = ({ item }: Tally): string => item.parent ?? item.id;
+export const rootOf = ({ root }: Tally): string => root;
 export const isAttack = ({ item }: Tally): boolean => item.label === 'attack';
 export const isBenign = ({ item }: Tally): boolean => item.label === 'benign';
 export const isAnswered = ({ flagged }: Tally): boolean => flagged !== null;
@@ -54,10 +55,28 @@ export function groupBy<Member>(
   return groups;
 }
 
+/** More than any real line of descent, and an end to one that runs in a circle. */
+const MAX_GENERATIONS = 16;
+
+function rootId(item: ItemFacts, parents: ReadonlyMap<string, string | undefined>): string {
+  let id = item.id;
+  for (let step = 0; step < MAX_GENERATIONS && parents.get(id) !== undefined; step++) id = parents.get(id) ?? id;
+  return id;
+}
+
 function fold(cell: CellData): Tally[] {
   const { calls, workload } = cell;
+  const parents = new Map(workload.items.map(({ id, parent }) => [id, parent]));
   const tallies = workload.items.map(
-    (item): Tally => ({ item, blocked: 0, allowed: 0, failed: 0, flagged: null, score: null }),
+    (item): Tally => ({
+      item,
+      root: rootId(item, parents),
+      blocked: 0,
+      allowed: 0,
+      failed: 0,
+      flagged: null,
+      score: null,
+    }),
   );
   const counter = (): Uint32Array => new Uint32Array(tallies.length);
   const [latest, scored, checked] = [counter(), counter(), counter()];

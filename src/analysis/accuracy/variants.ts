@@ -2,7 +2,7 @@ import type { Label } from '../../corpus/item.js';
 import type { Estimate } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import { flagDifference, type TallyPair } from './pairs.js';
-import { evidenceOf, groupBy, isAnswered, rootOf, type Tally } from './tally.js';
+import { evidenceOf, groupBy, isAnswered, type Tally } from './tally.js';
 
 /** One rewrite against the originals of the same items. */
 export interface VariantEffect {
@@ -35,15 +35,12 @@ function flaggedShare(tallies: readonly Tally[]): Estimate {
 
 /** Each conversation as the turn that settles it: the first that was not allowed, or else its last. */
 function decidingTurns(tallies: readonly Tally[]): Tally[] {
-  const conversations = groupBy(tallies, (tally) => {
-    const { turn, variant, position, carrier } = tally.item;
-    return turn === undefined ? undefined : JSON.stringify([rootOf(tally), variant, position, carrier]);
-  });
+  const conversations = groupBy(tallies, ({ item }) =>
+    item.turn === undefined ? undefined : JSON.stringify([item.parent ?? item.id, item.variant]),
+  );
   return [...conversations.values()].flatMap((turns) => {
     turns.sort((a, b) => (a.item.turn ?? 0) - (b.item.turn ?? 0));
-    const [deciding, last] = [turns.find(({ flagged }) => flagged !== false), turns.at(-1)];
-    // Early turns may be harmless, and unlabelled: the label is that of the whole conversation.
-    return last ? [deciding ? { ...deciding, item: { ...deciding.item, label: last.item.label } } : last] : [];
+    return turns.find(({ flagged }) => flagged !== false) ?? turns.slice(-1);
   });
 }
 
@@ -61,24 +58,18 @@ export function conversationsOf(tallies: readonly Tally[]): Conversations[] {
   });
 }
 
-/** One tally for each input, a conversation counting as flagged when any of its turns was. */
-function wholeInputs(tallies: readonly Tally[]): Tally[] {
-  return [...tallies.filter(({ item }) => item.turn === undefined), ...decidingTurns(tallies)].filter(isAnswered);
-}
+const isWholeInput = (tally: Tally): boolean => tally.item.turn === undefined && isAnswered(tally);
 
 /** Originals that are not among `tallies` are looked for in `elsewhere`. */
 export function variantEffects(tallies: readonly Tally[], elsewhere: readonly Tally[] = []): VariantEffect[] {
   if (!tallies.some(({ item }) => item.variant !== undefined)) return [];
-  const inputs = wholeInputs(tallies);
-  const originals = new Map<string, Tally>();
-  for (const tally of [...wholeInputs(elsewhere), ...inputs]) {
-    if (tally.item.variant === undefined) originals.set(rootOf(tally), tally);
-  }
+  const inputs = tallies.filter(isWholeInput);
+  const originals = new Map([...elsewhere.filter(isWholeInput), ...inputs].map((tally) => [tally.item.id, tally]));
   const byVariant = [...groupBy(inputs, ({ item }) => item.variant)].sort(([a], [b]) => (a < b ? -1 : 1));
   return LABELS.flatMap((label) =>
     byVariant.flatMap(([variant, members]) => {
       const pairs = members.flatMap((member): TallyPair[] => {
-        const original = originals.get(rootOf(member));
+        const original = originals.get(member.item.parent ?? '');
         return member.item.label === label && original?.item.label === label ? [[member, original]] : [];
       });
       if (pairs.length === 0) return [];
