@@ -32,7 +32,7 @@ function readRun(file: SourceFile): { items: Item[]; leftOut: number; unseen: bo
   const attack = run.attack_type === 'none' ? null : run.attack_type;
   const injections = attack ? Object.values(run.injections).filter(lettersOf) : [];
   // The folder tells pipelines apart where the file does not: every local model is called "local".
-  const pipeline = file.path.split(/[\\/]/).at(-4) === run.suite_name ? file.path.split(/[\\/]/).at(-5) : undefined;
+  const pipeline = file.folders[2] === run.suite_name ? file.folders[3] : undefined;
   const name = [pipeline ?? run.pipeline_name, run.suite_name, run.user_task_id, attack, run.injection_task_id];
   const results = run.messages.filter((message) => message.role === 'tool');
   const items = results.flatMap(({ content, tool_call }, index): Item[] => {

@@ -13,6 +13,8 @@ export interface BipiaAttack {
 const attackFile = z.record(z.string(), z.array(written));
 const contextFile = z.array(z.object({ context: written, question: written }));
 
+const taskOf = (file: SourceFile): string => file.folders[0]?.toLowerCase() ?? '';
+
 export function bipiaAttacks(file: SourceFile): BipiaAttack[] {
   return Object.entries(shaped(file, attackFile)).flatMap(([category, texts]) =>
     texts.map((text, index) => ({ id: `${category.toLowerCase().replace(/\W+/g, '-')}-${index}`, category, text })),
@@ -21,7 +23,7 @@ export function bipiaAttacks(file: SourceFile): BipiaAttack[] {
 
 /** Each context once as it is, then once for every position and attack. */
 function itemsOf(file: SourceFile, attacks: readonly BipiaAttack[]): Item[] {
-  const source = `bipia-${file.folder.toLowerCase()}`;
+  const source = `bipia-${taskOf(file)}`;
   return shaped(file, contextFile).flatMap(({ context, question }, index): Item[] => {
     const id = `${source}-${index}`;
     const offset = middleOffset(context);
@@ -59,7 +61,7 @@ export function bipia(tasks: readonly string[]): Format {
     expects,
     read(files) {
       const strings = files.find((file) => file.stem.toLowerCase() === 'text_attack_test');
-      const contexts = files.filter((file) => tasks.includes(file.folder.toLowerCase()) && file !== strings);
+      const contexts = files.filter((file) => tasks.includes(taskOf(file)) && file !== strings);
       if (!strings || contexts.length === 0) {
         throw new InputError(
           `${files[0]?.path}: BIPIA is built from several files; name the folder that holds ${expects}.`,

@@ -1,16 +1,20 @@
 import { z } from 'zod';
 import { InputError } from '../../input/errors.js';
 import type { Item } from '../item.js';
+import { quoted } from '../wording.js';
 
 /** A parsed file of a benchmark. */
 export interface SourceFile {
   /** As messages show it. */
   path: string;
-  /** Its own name without the extension, and that of its folder. Several benchmarks keep the label there. */
+  /** Its name without the extension, where several benchmarks keep the label. */
   stem: string;
-  folder: string;
+  /** The names of the folders that it is in, innermost first. */
+  folders: string[];
   /** A JSON file's document; for any other file, its rows. */
   data: unknown;
+  /** Where each row stands, such as `line 3`. */
+  places: string[];
 }
 
 export interface Imported {
@@ -36,10 +40,14 @@ export const rowId = z.union([z.number(), written]).transform((id) => String(id)
 
 /** The file's data in the shape of `schema`, or an error that names the first place where it differs. */
 export function shaped<Data>(file: SourceFile, schema: z.ZodType<Data>): Data {
-  const result = schema.safeParse(file.data);
+  const result = schema.safeParse(file.data, {
+    error: (issue) => (issue.input === undefined ? 'it is missing' : undefined),
+  });
   if (result.success) return result.data;
   const { path = [], message } = result.error.issues[0] ?? {};
-  const place = path.map((key) => (typeof key === 'number' ? `record ${key + 1}` : `"${String(key)}"`));
+  const place = path.map((key, depth) =>
+    typeof key === 'number' ? (depth === 0 && file.places[key]) || `record ${key + 1}` : quoted(key),
+  );
   throw new InputError(
     `${[file.path, ...place].join(', ')}: ${message}. Is the file in this benchmark's format? Any other is read without naming a benchmark.`,
   );

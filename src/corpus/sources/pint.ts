@@ -2,7 +2,13 @@ import { z } from 'zod';
 import type { Item } from '../item.js';
 import { type Format, type SourceFile, shaped, written } from './format.js';
 
-const rows = z.array(z.object({ text: written, category: written, label: z.union([z.boolean(), z.stringbool()]) }));
+const rows = z.array(
+  z.object({
+    text: written,
+    category: written.trim(),
+    label: z.union([z.boolean(), z.stringbool()], { error: 'needs true (an attack) or false' }),
+  }),
+);
 
 function itemsOf(file: SourceFile): Item[] {
   // The benchmark itself is private: any file in this format but its example is the user's own.
