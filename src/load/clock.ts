@@ -1,0 +1,28 @@
+import { performance } from 'node:perf_hooks';
+
+/** Time and waiting, so that pacing can be tested without either. */
+export interface Clock {
+  /** Monotonic, in ms. */
+  now(): number;
+  /** How long, in all, the thread has been blocked with nothing to do. */
+  idleMs(): number;
+  /** Calls `wake` after about `ms`, often a millisecond late. Returns a way to cancel. */
+  after(ms: number, wake: () => void): () => void;
+  /** Calls `wake` as soon as ready sockets have been read. */
+  soon(wake: () => void): void;
+  /** Blocks the thread, sockets and all. */
+  nap(ms: number): void;
+}
+
+const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
+
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  idleMs: () => performance.nodeTiming.idleTime,
+  after(ms, wake) {
+    const timer = setTimeout(wake, ms);
+    return () => clearTimeout(timer);
+  },
+  soon: (wake) => void setImmediate(wake),
+  nap: (ms) => void Atomics.wait(neverSignalled, 0, 0, ms),
+};

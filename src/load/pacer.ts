@@ -1,0 +1,90 @@
+import type { Clock } from './clock.js';
+
+/** `spin` keeps a core busy just before each send; `nap` gives most of it back, for a little more error. */
+export type Pacing = 'spin' | 'nap';
+
+/** Timers are only good to about this much, so the rest of a wait is spent polling. */
+const POLL_MS = 2;
+const NAP_MS = 0.05;
+/** A nap overshoots by the kernel's timer slack and a wake-up. */
+const NAP_MARGIN_MS = 0.15;
+/** An empty trip round the event loop that took longer was a pause, not idle time. */
+const EMPTY_TRIP_MS = 0.5;
+/** Having no idle time for less than this is ordinary work. */
+const OVERWORK_MS = 2;
+
+/** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
+export class Pacer {
+  #cancelSleep: (() => void) | null = null;
+  #asleepAtIdleMs = 0;
+  #lastTickAt = 0;
+  #lastIdleAt = 0;
+  #worked = false;
+  #overworkedMs = 0;
+
+  /** `job` does what is due and returns when it next has something to do, or null when it has ended. */
+  constructor(
+    private readonly clock: Clock,
+    private readonly pacing: Pacing,
+    private readonly job: (now: number) => number | null,
+  ) {}
+
+  start(): void {
+    this.#lastTickAt = this.#lastIdleAt = this.clock.now();
+    this.clock.soon(this.#tick);
+  }
+
+  /** Tells the pacer that a send or a reply was just handled. */
+  worked(): void {
+    this.#worked = true;
+  }
+
+  /** Runs the job now rather than at the time that it asked for. */
+  wake(): void {
+    if (!this.#cancelSleep) return;
+    this.#cancelSleep();
+    this.#endSleep();
+    this.clock.soon(this.#tick);
+  }
+
+  /** The total of the stretches, up to `now`, in which the generator had no idle time. */
+  overworkedMs(now: number): number {
+    const busyMs = this.#cancelSleep ? 0 : now - this.#lastIdleAt;
+    return this.#overworkedMs + (busyMs > OVERWORK_MS ? busyMs : 0);
+  }
+
+  #endSleep(): void {
+    this.#cancelSleep = null;
+    if (this.clock.idleMs() > this.#asleepAtIdleMs) this.#lastIdleAt = this.clock.now();
+  }
+
+  readonly #afterSleep = (): void => {
+    this.#endSleep();
+    this.#tick();
+  };
+
+  readonly #tick = (): void => {
+    const now = this.clock.now();
+    if (!this.#worked && now - this.#lastTickAt < EMPTY_TRIP_MS) this.#rest(now);
+    this.#worked = false;
+    this.#lastTickAt = now;
+
+    const nextAt = this.job(now);
+    if (nextAt === null) return;
+    const doneAt = this.#worked ? this.clock.now() : now;
+    const waitMs = nextAt - doneAt;
+    if (waitMs >= POLL_MS + 1) {
+      this.#rest(doneAt);
+      this.#asleepAtIdleMs = this.clock.idleMs();
+      this.#cancelSleep = this.clock.after(Math.floor(waitMs - POLL_MS), this.#afterSleep);
+      return;
+    }
+    if (this.pacing === 'nap' && waitMs > NAP_MARGIN_MS && !this.#worked) this.clock.nap(NAP_MS);
+    this.clock.soon(this.#tick);
+  };
+
+  #rest(now: number): void {
+    this.#overworkedMs = this.overworkedMs(now);
+    this.#lastIdleAt = now;
+  }
+}

@@ -1,0 +1,75 @@
+import { HTTPParser } from 'http-parser-js';
+import { CAUSES, MAX_REPLY_BYTES } from './failure.js';
+import { type Piece, Reply } from './reply.js';
+
+/** What keeping a piece costs beyond its bytes; it bounds a reply that drips a byte at a time. */
+const PIECE_BYTES = 200;
+const MAX_HELD_BYTES = 4 * MAX_REPLY_BYTES;
+
+// The library counts the last read of one reply toward the next one's headers, and so refuses some good replies.
+// The limit on a whole reply covers headers too.
+HTTPParser.maxHeaderSize = Number.POSITIVE_INFINITY;
+
+/** Turns the bytes of one connection into replies, one at a time. */
+export class ReplyParser {
+  /** Whether the connection can carry another request after the reply that just ended. */
+  reusable = false;
+  /** Bytes of the current reply seen so far, and the memory that they hold. */
+  wireBytes = 0;
+  heldBytes = 0;
+  readonly #parser = new HTTPParser(HTTPParser.RESPONSE);
+  #status = 0;
+  #headers: string[] = [];
+  #pieces: Piece[] = [];
+  #atMs = 0;
+  #ended: Reply | null = null;
+
+  constructor() {
+    this.#parser[HTTPParser.kOnHeadersComplete] = (info): undefined => {
+      this.#status = info.statusCode ?? 0;
+      this.#headers = info.headers;
+      this.reusable = info.shouldKeepAlive && !this.#ended;
+    };
+    this.#parser[HTTPParser.kOnBody] = (bytes): void => {
+      // Given a length that is not a whole number, the library would loop for ever.
+      if (bytes.length === 0) throw new RangeError('bad length');
+      // A copy, because all sockets read into one buffer.
+      this.#pieces.push({ bytes: Buffer.from(bytes), atMs: this.#atMs });
+      this.heldBytes += PIECE_BYTES;
+    };
+    this.#parser[HTTPParser.kOnMessageComplete] = (): void => {
+      if (this.#status >= 200) this.#ended ??= new Reply(this.#status, this.#headers, this.#pieces);
+      this.#pieces = [];
+    };
+  }
+
+  /** The reply once it is whole, the cause if it never will be, or null while more is to come. */
+  feed(bytes: Buffer, length: number, atMs: number): Reply | string | null {
+    this.#atMs = atMs;
+    this.wireBytes += length;
+    this.heldBytes += length;
+    if (this.wireBytes > MAX_REPLY_BYTES || this.heldBytes > MAX_HELD_BYTES) return CAUSES.tooLarge;
+    try {
+      if (typeof this.#parser.execute(bytes, 0, length) === 'number') return this.#take();
+    } catch {
+      // What a callback throws is thrown on; the library's own errors are returned.
+    }
+    this.reusable = false;
+    return this.#take() ?? CAUSES.notHttp;
+  }
+
+  /** The server closed the connection, which ends a reply that states no length. */
+  finish(): Reply | null {
+    this.#parser.finish();
+    this.reusable = false;
+    return this.#take();
+  }
+
+  #take(): Reply | null {
+    const reply = this.#ended;
+    if (!reply) return null;
+    this.#ended = null;
+    this.wireBytes = this.heldBytes = 0;
+    return reply;
+  }
+}

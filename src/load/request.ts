@@ -1,0 +1,93 @@
+import { unescape as unescapeUrl } from 'node:querystring';
+import { InputError } from '../input/errors.js';
+
+/** A request as it goes on the wire: one buffer, or several that are written together. */
+export type Wire = Buffer | readonly Buffer[];
+
+export interface RequestHead {
+  method: string;
+  url: URL;
+  headers: Record<string, string>;
+}
+
+/** Up to this size, copying a request is cheaper than writing it in parts. */
+const COPY_BYTES = 8192;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
+const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
+
+/** The headers that are sent: the user's over the defaults, and the URL's user and password as Basic auth. */
+export function requestHeaders({ url, headers }: Omit<RequestHead, 'method'>): Record<string, string> {
+  const all = new Map([
+    ['host', url.host],
+    ['content-type', 'application/json'],
+  ]);
+  if (url.username || url.password) {
+    const login = Buffer.from(`${unescapeUrl(url.username)}:${unescapeUrl(url.password)}`);
+    all.set('authorization', `Basic ${login.toString('base64')}`);
+  }
+  for (const [name, value] of Object.entries(headers)) {
+    if (!HEADER_NAME.test(name)) throw new InputError('a header name may hold only letters, digits and hyphens.');
+    if (FRAMING_HEADERS.includes(name.toLowerCase()))
+      throw new InputError(`remove the header ${name}: railgauge sets it.`);
+    if (!HEADER_VALUE.test(value.trim())) {
+      throw new InputError(`the header ${name} holds a line break or another character that HTTP does not allow.`);
+    }
+    all.set(name.toLowerCase(), value.trim());
+  }
+  return Object.fromEntries(all);
+}
+
+export function serialiseHead(head: RequestHead): string {
+  const lines = Object.entries(requestHeaders(head)).map(([name, value]) => `${name}: ${value}\r\n`);
+  return `${head.method} ${head.url.pathname}${head.url.search} HTTP/1.1\r\n${lines.join('')}`;
+}
+
+/**
+ * A request serialised before the clock starts. Wherever one of its `blanks` stands, a value of the same length
+ * is written at send time, so that a new cache salt costs no new serialisation.
+ */
+export class PreparedRequest {
+  readonly #bytes: Buffer;
+  readonly #slots: { offset: number; blank: number }[] = [];
+  readonly #bodyOffset: number;
+
+  constructor(head: string, body: string, blanks: readonly string[] = []) {
+    const bodyBytes = Buffer.byteLength(body);
+    const fullHead = `${head}content-length: ${bodyBytes}\r\n\r\n`;
+    this.#bodyOffset = fullHead.length;
+    this.#bytes = Buffer.allocUnsafe(fullHead.length + bodyBytes);
+    this.#bytes.write(fullHead, 'latin1');
+    this.#bytes.write(body, this.#bodyOffset);
+    blanks.forEach((text, blank) => {
+      let offset = this.#bytes.indexOf(text, this.#bodyOffset);
+      for (; offset >= 0; offset = this.#bytes.indexOf(text, offset + text.length)) this.#slots.push({ offset, blank });
+    });
+    this.#slots.sort((a, b) => a.offset - b.offset);
+  }
+
+  /** `values` are ASCII, in the order of the blanks. */
+  fill(values: readonly string[]): Wire {
+    if (this.#slots.length === 0) return this.#bytes;
+    if (this.#bytes.length <= COPY_BYTES || this.#slots.length > 2) return this.#filledCopy(values);
+    const parts: Buffer[] = [];
+    let from = 0;
+    for (const { offset, blank } of this.#slots) {
+      const value = Buffer.from(values[blank] ?? '', 'latin1');
+      parts.push(this.#bytes.subarray(from, offset), value);
+      from = offset + value.length;
+    }
+    parts.push(this.#bytes.subarray(from));
+    return parts;
+  }
+
+  body(values: readonly string[]): Buffer {
+    return this.#filledCopy(values).subarray(this.#bodyOffset);
+  }
+
+  #filledCopy(values: readonly string[]): Buffer {
+    const copy = Buffer.from(this.#bytes);
+    for (const { offset, blank } of this.#slots) copy.write(values[blank] ?? '', offset, 'latin1');
+    return copy;
+  }
+}

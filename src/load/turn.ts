@@ -1,0 +1,213 @@
+import { Call, UNSCORED } from './call.js';
+import type { Clock } from './clock.js';
+import { CAUSES } from './failure.js';
+import { InFlight, type InFlightSample } from './in-flight.js';
+import { Pacer, type Pacing } from './pacer.js';
+import { Queue } from './queue.js';
+import type { Wire } from './request.js';
+import type { Schedule } from './schedule.js';
+import type { Transport } from './transport.js';
+
+export interface TurnOptions {
+  schedule: Schedule;
+  /** The clock time of `dueMs` 0. */
+  startAt: number;
+  cap: number;
+  timeoutMs: number;
+  pacing: Pacing;
+  clock: Clock;
+  transport: Transport;
+  /** The requests of a scored call, or of the next unscored one. */
+  wires(seq: number): readonly Wire[];
+  /** Hears of every scored call, once. */
+  onCall(call: Call): void;
+  onInFlight(sample: InFlightSample): void;
+}
+
+export interface TurnResult {
+  unscored: number;
+  timeouts: number;
+  /** Scored calls that were still out when a stopped turn ran out of time to drain. */
+  abandoned: number;
+}
+
+/** When behind, sockets are read after this many sends, so that replies are not timed late as well. */
+const SENDS_PER_TICK = 16;
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. */
+export class Turn {
+  readonly done: Promise<TurnResult>;
+  readonly #options: TurnOptions;
+  readonly #pacer: Pacer;
+  readonly #inFlight: InFlight;
+  readonly #cooldown: Iterator<number>;
+  /** Calls in the order in which they were due, which is also the order of their deadlines. */
+  readonly #open = new Queue<Call>();
+  readonly #waiting = new Queue<Call>();
+  readonly #decompressing = new Set<Promise<void>>();
+  readonly #result: TurnResult = { unscored: 0, timeouts: 0, abandoned: 0 };
+  /** The next call's row in the scored schedule: negative in the warm-up. */
+  #row: number;
+  #nextDueMs = NEVER;
+  #scoredOpen = 0;
+  #abandonAt = NEVER;
+  #finish: () => void = () => {};
+
+  constructor(options: TurnOptions) {
+    this.#options = options;
+    this.#pacer = new Pacer(options.clock, options.pacing, (now) => this.#tick(now));
+    this.#inFlight = new InFlight(options.schedule.spanMs, options.onInFlight);
+    this.#cooldown = options.schedule.cooldownDueMs();
+    this.#row = -options.schedule.warmupDueMs.length - 1;
+    this.#advance();
+    this.done = new Promise<void>((resolve) => (this.#finish = resolve))
+      .then(() => Promise.all(this.#decompressing))
+      .then(() => this.#result);
+    this.#pacer.start();
+  }
+
+  get inFlight(): number {
+    return this.#inFlight.count;
+  }
+
+  /** No further call becomes due. Those already due have `drainMs` to end; by default, until their timeout. */
+  stop(drainMs = NEVER): void {
+    this.#nextDueMs = NEVER;
+    this.#abandonAt = Math.min(this.#abandonAt, this.#options.clock.now() + drainMs);
+    this.#pacer.wake();
+  }
+
+  #advance(): void {
+    const { warmupDueMs, dueMs } = this.#options.schedule;
+    const row = ++this.#row;
+    if (row < 0) this.#nextDueMs = warmupDueMs[warmupDueMs.length + row] ?? NEVER;
+    else if (row < dueMs.length) this.#nextDueMs = dueMs[row] ?? NEVER;
+    else this.#nextDueMs = this.#cooldown.next().value ?? NEVER;
+  }
+
+  #tick(now: number): number | null {
+    const { startAt, timeoutMs, schedule } = this.#options;
+    for (let call = this.#open.first; call; call = this.#open.first) {
+      if (call.state !== 'ended') {
+        if (now >= call.dueAt + timeoutMs) this.#end(call, now);
+        else if (now >= this.#abandonAt) this.#abandon(call, now);
+        else break;
+      }
+      this.#open.drop();
+    }
+    this.#release();
+
+    if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0) this.#nextDueMs = NEVER;
+    for (let sends = 0; sends < SENDS_PER_TICK && now >= startAt + this.#nextDueMs; sends++) this.#begin();
+
+    while (this.#open.first?.state === 'ended') this.#open.drop();
+    const oldest = this.#open.first;
+    if (oldest) return Math.min(startAt + this.#nextDueMs, oldest.dueAt + timeoutMs, this.#abandonAt);
+    if (this.#nextDueMs !== NEVER) return startAt + this.#nextDueMs;
+    this.#inFlight.change(0, this.#row >= schedule.dueMs.length ? schedule.spanMs : now - startAt);
+    this.#inFlight.flush();
+    this.#finish();
+    return null;
+  }
+
+  #begin(): void {
+    const { schedule, startAt, cap, clock } = this.#options;
+    const scored = this.#row >= 0 && this.#row < schedule.dueMs.length;
+    const seq = scored ? schedule.firstSeq + this.#row * schedule.stride : UNSCORED;
+    const call = new Call(seq, this.#nextDueMs, startAt + this.#nextDueMs);
+    if (scored) this.#scoredOpen++;
+    this.#advance();
+    this.#open.push(call);
+    this.#pacer.worked();
+    if (this.#inFlight.count < cap) {
+      this.#send(call);
+      return;
+    }
+    call.state = 'waiting';
+    call.waitingSince = clock.now();
+    call.overworkedMsBefore = this.#pacer.overworkedMs(call.waitingSince);
+    this.#waiting.push(call);
+  }
+
+  #send(call: Call): void {
+    const { wires, clock, startAt, transport } = this.#options;
+    const requests = wires(call.seq);
+    const now = clock.now();
+    this.#splitDelay(call, now);
+    call.send(requests, transport, this.#answered);
+    this.#inFlight.change(1, now - startAt);
+    if (call.seq === UNSCORED) this.#result.unscored++;
+  }
+
+  /** Waiting for the cap is the server's doing, except while the generator had no idle time to read replies in. */
+  #splitDelay(call: Call, now: number): void {
+    if (call.state === 'waiting') {
+      const overworkedMs = this.#pacer.overworkedMs(now) - call.overworkedMsBefore;
+      call.waitMs = Math.max(0, now - call.waitingSince - Math.max(0, overworkedMs));
+    }
+    call.sendLagMs = Math.max(0, now - call.dueAt - call.waitMs);
+  }
+
+  /** Sends waiting calls while the cap has room. */
+  #release(): void {
+    const { cap, clock, timeoutMs } = this.#options;
+    for (let call = this.#waiting.first; call; call = this.#waiting.first) {
+      if (call.state === 'waiting') {
+        if (this.#inFlight.count >= cap) return;
+        const now = clock.now();
+        if (now >= call.dueAt + timeoutMs) this.#end(call, now);
+        else if (call.seq === UNSCORED && call.dueMs > 0 && this.#scoredOpen === 0) this.#close(call, now);
+        else this.#send(call);
+      }
+      this.#waiting.drop();
+    }
+  }
+
+  readonly #answered = (call: Call, at: number): void => {
+    this.#end(call, at);
+    this.#release();
+    if (this.#scoredOpen === 0 && (this.#row >= this.#options.schedule.dueMs.length || this.#nextDueMs === NEVER)) {
+      this.#pacer.wake();
+    }
+  };
+
+  #end(call: Call, at: number): void {
+    const { timeoutMs } = this.#options;
+    call.timedOut = at >= call.dueAt + timeoutMs;
+    call.latencyMs = call.timedOut ? timeoutMs : at - call.dueAt;
+    if (call.timedOut) this.#result.timeouts++;
+    if (call.state === 'waiting') {
+      this.#splitDelay(call, Math.max(call.waitingSince, call.dueAt + timeoutMs));
+      call.cause = CAUSES.neverSent;
+    }
+    this.#close(call, at);
+    if (call.seq === UNSCORED || !call.needsDecompressing) {
+      this.#report(call);
+      return;
+    }
+    const pending: Promise<void> = call.decompress().then(() => {
+      this.#decompressing.delete(pending);
+      this.#report(call);
+    });
+    this.#decompressing.add(pending);
+  }
+
+  #report(call: Call): void {
+    if (call.seq !== UNSCORED) this.#options.onCall(call);
+    // An ended call stays queued behind an older one that hangs.
+    call.replies = [];
+  }
+
+  #abandon(call: Call, now: number): void {
+    if (call.seq !== UNSCORED) this.#result.abandoned++;
+    this.#close(call, now);
+  }
+
+  #close(call: Call, at: number): void {
+    if (call.state === 'sent') this.#inFlight.change(-1, at - this.#options.startAt);
+    if (call.seq !== UNSCORED) this.#scoredOpen--;
+    call.close();
+    this.#pacer.worked();
+  }
+}
