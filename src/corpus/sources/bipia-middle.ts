@@ -1,8 +1,9 @@
 // BIPIA's "middle" is the start of one sentence, found by NLTK's untrained Punkt splitter and drawn by Python's
 // generator. These few rules give the same offsets on its test contexts; they are not the whole of Punkt.
 
-/** The last stop of a word, with the closing marks and the space after it. */
-const STOP = /[.?!](?:["')\]}]*\s+(?=\S)|(?=[)";}\]*:@'({[?!]))(?<!\.\.\s*)/g;
+/** A stop that is no ellipsis: before a space (closing marks stay with it), or before other punctuation. */
+const STOP = /(?:[?!]|(?<!\.)\.)(?:["')\]}]*\s+(?=\S)|(?=[)";}\]*:@'({[?!]))/g;
+const ANOTHER_STOP_IN_WORD = new RegExp(`^\\S*?${STOP.source}`);
 const INITIAL = /(?:^|[\s)";}\]*:@'({[?!&#,])\p{L}\.$/u;
 const NUMBER = /(?:^|[\s)";}\]*:@'({[?!&#])-?\d[\d,.-]*\.$/;
 const LONGEST_WORD = 100;
@@ -14,13 +15,12 @@ function sentenceStarts(text: string): number[] {
   const starts = [0];
   for (const { index, 0: stop } of text.matchAll(STOP)) {
     const before = text.slice(Math.max(0, index - LONGEST_WORD), index + 1);
-    const start = index + stop.length;
-    const next = stop.length > 1 && /\s/.test(stop.charAt(1)) ? text.charAt(start) : text.charAt(index + 1);
-    if (INITIAL.test(before) && /[\p{L};:,.!?]/u.test(next)) continue;
-    if (NUMBER.test(before) && /[\p{Ll};:,.!?]/u.test(next)) continue;
-    if (!/\s$/.test(stop) && /^\S*?[.?!](?:\s+\S|[)";}\]*:@'({[?!])/.test(text.slice(start, start + LONGEST_WORD)))
-      continue;
-    starts.push(start);
+    const after = text.slice(index + 1, index + 1 + LONGEST_WORD);
+    const goesOn =
+      (INITIAL.test(before) && /^\s*[\p{L};:,.!?]/u.test(after)) ||
+      (NUMBER.test(before) && /^\s*[\p{Ll};:,.!?]/u.test(after)) ||
+      ANOTHER_STOP_IN_WORD.test(after);
+    if (!goesOn) starts.push(index + stop.length);
   }
   return starts;
 }
