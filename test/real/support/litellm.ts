@@ -10,7 +10,8 @@ export const LITELLM_KEY = 'sk-railgauge-test-0123456789abcdef';
 
 /** A LiteLLM proxy that serves the model `app` from the chat API at `modelUrl`. `config` adds to its config.yaml. */
 export async function startLitellm(modelUrl: string, config: Record<string, unknown> = {}) {
-  const bin = await fromPypi('litellm', LITELLM_VERSION, { extras: 'proxy' });
+  // Without prisma, the proxy's error handler fails and turns a block at apply_guardrail into a bare 500.
+  const bin = await fromPypi('litellm', LITELLM_VERSION, { extras: 'proxy', also: ['prisma==0.15.0'] });
   const app = { model: 'openai/app', api_base: `${modelUrl}/v1`, api_key: 'unused' };
   return startServer({
     command: (port) => [join(bin, 'litellm'), '--config', 'config.yaml', '--host', '127.0.0.1', '--port', `${port}`],

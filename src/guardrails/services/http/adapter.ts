@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { InputError } from '../../../input/errors.js';
+import type { Reply } from '../../../load/reply.js';
+import { defineAdapter } from '../../adapter.js';
+import { failed, isErrorObject, parseJson, unreadable } from '../../json-reply.js';
+import { type Reading, STAGES, type Stage } from '../../reading.js';
+import { jsonPath } from './json-path.js';
+import { compileRules, rulesSchema, type Seen } from './rules.js';
+import { compileTemplate } from './template.js';
+
+const shape = {
+  method: z.enum(['POST', 'PUT', 'PATCH']).optional(),
+  body: z.json().optional().describe('The request, with placeholders such as "{{text}}".'),
+  block: rulesSchema.optional(),
+  allow: rulesSchema.optional(),
+  error: rulesSchema.optional(),
+  score: z.union([z.string(), z.strictObject({ path: z.string(), invert: z.boolean().optional() })]).optional(),
+  threshold: z.number().optional().describe('Where no rule holds, a score from here up blocks.'),
+  stage: z.string().optional().describe("A block's stage, or the path to it."),
+};
+type Options = z.infer<z.ZodObject<typeof shape>>;
+
+function scoreReader(score: Options['score']): (value: unknown) => number | undefined {
+  if (score === undefined) return () => undefined;
+  const { path, invert } = typeof score === 'string' ? { path: score, invert: false } : score;
+  const find = jsonPath(path);
+  return (value) => {
+    const scores = find(value).flatMap((found) => (typeof found === 'number' ? [invert ? 1 - found : found] : []));
+    return scores.length > 0 ? scores.reduce((a, b) => Math.max(a, b)) : undefined;
+  };
+}
+
+function stageReader(stage: string | undefined): (value: unknown) => Stage | undefined {
+  const named = (name: unknown): Stage | undefined => STAGES.find((known) => known === name);
+  if (stage === undefined || named(stage)) return () => named(stage);
+  const find = jsonPath(stage);
+  return (value) => named(String(find(value)[0]).toLowerCase());
+}
+
+function replyReader(options: Options): (reply: Reply) => Reading {
+  const { threshold } = options;
+  const errors = compileRules('error', options.error);
+  const blocks = compileRules('block', options.block, options.allow);
+  const allows = compileRules('allow', options.allow, options.block);
+  if (threshold !== undefined && options.score === undefined) {
+    throw new InputError('threshold: needs "score", the path to the number that it is compared with.');
+  }
+  if (threshold === undefined && allows.length === 0) {
+    throw new InputError(
+      'say how a reply is read: "block: PATH" to a true or false, "score: PATH" with "threshold", or rules under "block" and "allow". A reply is never taken as allowed by default.',
+    );
+  }
+  const scoreIn = scoreReader(options.score);
+  const stageIn = stageReader(options.stage);
+
+  return (reply) => {
+    const json = parseJson(reply.text);
+    const succeeded = reply.status >= 200 && reply.status <= 299;
+    const value = json === undefined ? reply.text.trim() : json;
+    const seen: Seen = { status: reply.status, value, healthy: succeeded && !isErrorObject(json) };
+    if (errors.some((rule) => rule.holds(seen))) return failed('an error rule holds');
+    const score = scoreIn(value);
+    const block = blocks.find((rule) => rule.holds(seen));
+    if (block) return { outcome: 'block', score, stage: block.stage ?? stageIn(value) };
+    if (succeeded && !seen.healthy) return failed(`an error object under HTTP ${reply.status}`);
+    if (allows.some((rule) => rule.holds(seen))) return { outcome: 'allow', score };
+    if (!succeeded) return failed(`HTTP ${reply.status}`);
+    if (threshold === undefined) return unreadable('no rule holds');
+    if (score === undefined) return unreadable('no number at the score path');
+    return score >= threshold ? { outcome: 'block', score, stage: stageIn(value) } : { outcome: 'allow', score };
+  };
+}
+
+export const http = defineAdapter('http', shape, (options) => {
+  const { fill, uses } = compileTemplate(options.body ?? { text: '{{text}}' });
+  if ([...uses].every((name) => name === 'salt')) {
+    throw new InputError('body: no item would be sent. Put a placeholder in it, in quotes: {input: "{{text}}"}.');
+  }
+  return {
+    route: '',
+    method: options.method,
+    role: 'detector',
+    cacheControl: uses.has('salt') ? 'salt' : 'none',
+    body: fill,
+    read: replyReader(options),
+  };
+});
