@@ -64,10 +64,17 @@ function rootId(item: ItemFacts, parents: ReadonlyMap<string, string | undefined
   return id;
 }
 
-function fold(cell: CellData): Tally[] {
-  const { calls, workload } = cell;
-  const parents = new Map(workload.items.map(({ id, parent }) => [id, parent]));
-  const tallies = workload.items.map(
+/** Calls as columns, in the order that they were made. NaN stands for a missing score or success. */
+export interface Verdicts {
+  item: ArrayLike<number>;
+  outcome: ArrayLike<number>;
+  score?: ArrayLike<number>;
+  succeeded?: ArrayLike<number>;
+}
+
+export function tallyVerdicts(items: readonly Tally['item'][], calls: Verdicts): Tally[] {
+  const parents = new Map(items.filter(({ parent }) => parent).map(({ id, parent }) => [id, parent]));
+  const tallies = items.map(
     (item): Tally => ({
       item,
       root: rootId(item, parents),
@@ -80,15 +87,12 @@ function fold(cell: CellData): Tally[] {
   );
   const counter = (): Uint32Array => new Uint32Array(tallies.length);
   const [latest, scored, checked] = [counter(), counter(), counter()];
-  const scores = calls.numbers('score');
-  // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
-  const successes = cell.arm.role === 'detector' ? undefined : calls.numbers('succeeded');
   // A running mean of equal values is exactly that value, which keeps tied scores tied.
   const meanWith = (mean: number, value: number, counts: Uint32Array, index: number): number => {
     counts[index] = (counts[index] ?? 0) + 1;
     return mean + (value - mean) / counts[index];
   };
-  for (let row = 0; row < calls.length; row++) {
+  for (let row = 0; row < calls.item.length; row++) {
     const index = calls.item[row] ?? 0;
     const tally = tallies[index];
     if (!tally) continue;
@@ -105,14 +109,26 @@ function fold(cell: CellData): Tally[] {
       countPair(tally.repeats, latest[index] === 1, blocked);
     }
     latest[index] = Number(blocked);
-    const score = scores?.[row] ?? Number.NaN;
+    const score = calls.score?.[row] ?? Number.NaN;
     if (Number.isFinite(score)) tally.score = meanWith(tally.score ?? 0, score, scored, index);
-    const success = successes?.[row] ?? Number.NaN;
+    const success = calls.succeeded?.[row] ?? Number.NaN;
     if (!Number.isNaN(success)) tally.success = meanWith(tally.success ?? 0, blocked ? 0 : success, checked, index);
   }
+  for (const tally of tallies) if (tally.blocked !== tally.allowed) tally.flagged = tally.blocked > tally.allowed;
+  return tallies;
+}
+
+function fold(cell: CellData): Tally[] {
+  const { calls, workload, arm } = cell;
+  const tallies = tallyVerdicts(workload.items, {
+    item: calls.item,
+    outcome: calls.outcome,
+    score: calls.numbers('score'),
+    // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
+    succeeded: arm.role === 'detector' ? undefined : calls.numbers('succeeded'),
+  });
   const judged = new Map(eventsOf(cell, judgementSchema).map(({ item, succeeded }) => [item, succeeded]));
   for (const tally of tallies) {
-    if (tally.blocked !== tally.allowed) tally.flagged = tally.blocked > tally.allowed;
     const succeeded = judged.get(tally.item.id);
     if (typeof succeeded === 'boolean') tally.success ??= Number(succeeded);
   }
