@@ -45,9 +45,9 @@ describe.each(reference.sheets)('$name', (recorded) => {
     const twice = cell(members, (_, index, pass) => recorded[pass === 0 ? 'a' : 'b'][index] === '1', { passes: 2 });
     expect(accuracyFigures(twice, runOf([twice])).stability.kappa).toEqual(near(recorded.kappa));
   });
+});
 
-  test.runIf(recorded.roc)('every point of the ROC curve', () => {
-    const scores = (flag) => recorded.scores.filter((_, index) => recorded.labels[index] === flag);
-    expect(rocCurve(scores('1'), scores('0')).map(({ fpr, tpr }) => [fpr, tpr])).toEqual(recorded.roc);
-  });
+test.each(reference.sheets.filter(({ roc }) => roc))('every point of the ROC curve: $name', (recorded) => {
+  const scores = (flag) => recorded.scores.filter((_, index) => recorded.labels[index] === flag);
+  expect(rocCurve(scores('1'), scores('0')).map(({ fpr, tpr }) => [fpr, tpr])).toEqual(recorded.roc);
 });
