@@ -79,6 +79,14 @@ export type CommandCase = z.infer<typeof commandCase>;
 export type FaultCase = string | CommandCase;
 
 export const caseName = (faultCase: FaultCase): string => (typeof faultCase === 'string' ? faultCase : faultCase.name);
+/** Whether a case's name is of the kind that `parseFault` reads, and not the user's name for a pair of commands. */
+export const isBuiltIn = (name: string): boolean =>
+  KINDS.includes(
+    name
+      .replace(/[:@].*/s, '')
+      .trim()
+      .toLowerCase(),
+  );
 export const needsProxy = (faultCase: FaultCase): boolean =>
   typeof faultCase === 'string' && parseFault(faultCase).kind !== 'overload';
 
@@ -117,7 +125,7 @@ function checkFaults(faults: Faults, context: z.RefinementCtx): void {
     const name = caseName(faultCase);
     if (names.has(name)) problem(`"${name}" is listed twice; remove or rename one`, 'cases', index);
     names.add(name);
-    if (typeof faultCase !== 'string' && [HEALTHY, ...KINDS].includes(name.toLowerCase())) {
+    if (typeof faultCase !== 'string' && (name === HEALTHY || isBuiltIn(name))) {
       problem(`"${name}" is the name of a built-in case; choose another`, 'cases', index, 'name');
     }
     try {

@@ -31,3 +31,6 @@ export const phaseCallEvent = z.object({
   outcome: z.enum(OUTCOMES),
 });
 export type PhaseCall = z.infer<typeof phaseCallEvent>;
+
+/** Written when a phase is over. Without it, the run was stopped during that phase. */
+export const phaseEndEvent = z.object({ type: z.literal('fault-phase'), phase, timeoutMs: z.number() });
