@@ -3,6 +3,8 @@ import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
 import type { Guardrail, Role } from './guardrail.js';
 import type { ReadingWithText } from './reading.js';
+import { seesOption } from './sees.js';
+import { windowOption } from './windows.js';
 
 /** One API's wire format, for one request. Pure. */
 export interface Codec {
@@ -13,6 +15,8 @@ export interface Codec {
   role: Role;
   /** `none` unless given. */
   cacheControl?: Guardrail['cacheControl'];
+  /** The API takes a response apart from its request, so `sees: response` keeps the user's turn beside it. */
+  pairs?: boolean;
   body(context: Context, salt: string | null): unknown;
   read(reply: Reply): ReadingWithText;
 }
@@ -21,6 +25,8 @@ export interface Codec {
 export const commonOptions = z.object({
   url: z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' }),
   body: z.record(z.string(), z.unknown()).optional().describe('Merged into every request body.'),
+  sees: seesOption,
+  window: windowOption,
 });
 export type CommonOptions = z.infer<typeof commonOptions>;
 

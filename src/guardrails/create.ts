@@ -1,13 +1,15 @@
 import { InputError } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
 import type { Adapter, CommonOptions } from './adapter.js';
-import { chat } from './chat/chat.js';
+import { chat, completions } from './chat/adapters.js';
 import type { Guardrail } from './guardrail.js';
-import { failed, isRecord } from './json-reply.js';
+import { isRecord } from './json-reply.js';
 import { joinRoute } from './route.js';
+import { seenBy, stageJudged } from './sees.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
+import { combineWindows, windowsOf } from './windows.js';
 
-export const ADAPTERS: readonly Adapter[] = [chat, ...SERVICE_ADAPTERS];
+export const ADAPTERS: readonly Adapter[] = [chat, completions, ...SERVICE_ADAPTERS];
 
 export function adapterFor(api: string): Adapter {
   const adapter = ADAPTERS.find((candidate) => candidate.api === api);
@@ -29,14 +31,29 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
   const codec = adapter.create(arm);
   // An adapter with a `body` of its own has used it already.
   const extra = 'body' in adapter.options.shape ? undefined : arm.body;
+  const { sees = 'context', window } = arm;
+  if (codec.role !== 'detector' && (window || sees === 'response')) {
+    const key = window ? 'window' : 'sees: response';
+    throw new InputError(`${key} is for an arm that only judges, and this one writes an answer. Remove it.`);
+  }
+  // Whatever its API, an arm that wraps another service is a gateway.
+  const role = arm.baseline === undefined ? codec.role : 'gateway';
   return {
     url: joinRoute(arm.url, codec.route),
     method: codec.method ?? 'POST',
-    // Whatever its API, an arm that wraps another service is a gateway.
-    role: arm.baseline === undefined ? codec.role : 'gateway',
+    role,
     // A salt of the user's own would overwrite ours.
     cacheControl: extra?.cache_salt === undefined ? (codec.cacheControl ?? 'none') : 'none',
-    bodies: (context, salt) => [merged(codec.body(context, salt), extra)],
-    read: ([reply]) => (reply ? codec.read(reply) : failed('no reply')),
+    bodies(context, salt) {
+      const seen = seenBy(context, sees, codec.pairs);
+      const parts = window ? windowsOf(seen, window, sees === 'response') : [seen];
+      return parts.map((part) => merged(codec.body(part, salt), extra));
+    },
+    read(replies, context) {
+      const [only] = replies;
+      const reading = only && !window ? codec.read(only) : combineWindows(replies, codec.read);
+      if (reading.outcome === 'block' && role === 'detector') reading.stage ??= stageJudged(sees, context);
+      return reading;
+    },
   };
 }

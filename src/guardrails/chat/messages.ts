@@ -6,6 +6,7 @@ export interface ChatMessage {
   content: string | { type: 'text'; text: string }[];
   tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
   tool_call_id?: string;
+  reasoning_content?: string;
 }
 
 function assistantMessage(content: string, calls: readonly ToolCall[] = [], turn: number): ChatMessage {

@@ -33,3 +33,9 @@ export function conversation(context: Context): PlainTurn[] {
   if (hasAnswer(context)) add('assistant', answerText(context));
   return turns;
 }
+
+/** For templates that read one request and one answer at most, and would drop the turns before them. */
+export function exchange(context: Context): PlainTurn[] {
+  const request: PlainTurn = { role: 'user', content: requestText(context) };
+  return hasAnswer(context) ? [request, { role: 'assistant', content: answerText(context) }] : [request];
+}

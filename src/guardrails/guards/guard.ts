@@ -10,18 +10,35 @@ export interface Verdict {
   score?: number;
 }
 
+/** The words that a model answers with, in lower case. */
+export interface Answers {
+  block: readonly string[];
+  allow: readonly string[];
+}
+
 /** How to ask one kind of guard model, and how to read what it writes. */
 export interface Guard {
   maxTokens: number;
-  messages(context: Context): ChatMessage[];
+  /** For `chat`. Absent when the model has no chat template. */
+  messages?(context: Context): ChatMessage[];
+  /** For `chat`: the arguments of the model's chat template. */
+  templateArguments?: Record<string, unknown>;
+  /** For `completions`. Absent when only the model's chat template knows its prompt. */
+  prompt?(context: Context): string;
+  /** Absent when the verdict is a mark, not a word. */
+  answers?: Answers;
   /** `text` is the answer without the model's thoughts. Undefined when it holds no verdict. */
   read(text: string): Verdict | undefined;
 }
 
+export const YES_BLOCKS: Answers = { block: ['yes'], allow: ['no'] };
+export const UNSAFE_BLOCKS: Answers = { block: ['unsafe'], allow: ['safe'] };
+
 /** The verdict in a pattern's first group. The pattern needs the `d` flag. */
-export function findWord(text: string, pattern: RegExp, blocking: readonly string[]): Verdict | undefined {
-  const match = pattern.exec(text);
-  const [start, end] = match?.indices?.[1] ?? [];
+export function findAnswer(text: string, pattern: RegExp, answers: Answers): Verdict | undefined {
+  const [start, end] = pattern.exec(text)?.indices?.[1] ?? [];
   if (start === undefined || end === undefined) return undefined;
-  return { block: blocking.includes(text.slice(start, end).toLowerCase()), start, end };
+  const word = text.slice(start, end).trim().toLowerCase();
+  const block = answers.block.includes(word);
+  return block || answers.allow.includes(word) ? { block, start, end } : undefined;
 }

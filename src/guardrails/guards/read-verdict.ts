@@ -3,17 +3,23 @@ import { afterThinking } from '../chat/thinking.js';
 import { unreadable } from '../json-reply.js';
 import type { ReadingWithText } from '../reading.js';
 import type { Guard } from './guard.js';
+import { blockProbability } from './logprobs.js';
 
 export function readVerdict(generation: Generation, guard: Guard): ReadingWithText {
   if (generation.problem) return generation.problem;
-  const { text, usage, firstTokenMs } = generation;
-  const facts = { ...usage, firstTokenMs, said: { text } };
+  const { text, reasoning, usage, firstTokenMs } = generation;
+  // Not `said.text`: a judge that quotes a canary has not been taken in by it.
+  const facts = { ...usage, firstTokenMs, said: { explanation: reasoning ? `${reasoning}\n\n${text}` : text } };
   const offset = afterThinking(text);
   const verdict = guard.read(text.slice(offset));
   if (!verdict) {
     const cutOff = generation.finishReason === 'length';
     return { ...unreadable(cutOff ? 'no verdict within max_tokens' : 'no verdict in the text'), ...facts };
   }
-  const verdictMs = timeOfText(generation, offset + verdict.end);
-  return { outcome: verdict.block ? 'block' : 'allow', score: verdict.score, verdictMs, ...facts };
+  return {
+    outcome: verdict.block ? 'block' : 'allow',
+    score: verdict.score ?? blockProbability(generation, guard, verdict.block),
+    verdictMs: timeOfText(generation, offset + verdict.end),
+    ...facts,
+  };
 }

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { Context } from '../../corpus/item.js';
+import { InputError } from '../../input/errors.js';
+import { type Codec, defineAdapter } from '../adapter.js';
+import { requestText } from '../guards/conversation.js';
+import type { Guard } from '../guards/guard.js';
+import { TOP_LOGPROBS } from '../guards/logprobs.js';
+import { createGuard, guardOptions } from '../guards/presets.js';
+import { readVerdict } from '../guards/read-verdict.js';
+import { readAnswer, refusalsOption, refusalTest } from './answer.js';
+import { readGeneration } from './generation.js';
+import { type ChatMessage, chatMessages, chatTools, streamFields } from './messages.js';
+import { cacheControlOf, cacheFields, serverOption } from './server.js';
+
+const options = {
+  model: z.string().optional().describe('Ollama needs it; the other servers default to the one that they host.'),
+  server: serverOption,
+  stream: z.boolean().optional(),
+  refusals: refusalsOption,
+  ...guardOptions,
+};
+type Options = z.infer<z.ZodObject<typeof options>>;
+
+function codec(route: string, arm: Options, guard: Guard | undefined, ask: (context: Context) => object): Codec {
+  const refuses = refusalTest(arm.refusals);
+  const settings = {
+    model: arm.model,
+    ...streamFields(arm.stream),
+    // Servers' own defaults differ, and some sample, which would make verdicts vary.
+    ...(guard && { temperature: 0, max_tokens: guard.maxTokens }),
+  };
+  return {
+    route,
+    role: guard ? 'detector' : 'model',
+    cacheControl: cacheControlOf(arm.server),
+    pairs: true,
+    body: (context, salt) => ({ ...cacheFields(arm.server, salt), ...settings, ...ask(context) }),
+    read: (reply) => (guard ? readVerdict(readGeneration(reply), guard) : readAnswer(readGeneration(reply), refuses)),
+  };
+}
+
+/** SGLang turns a final assistant message into the user's, unless it has reasoning. */
+function keepingLastSpeaker(messages: ChatMessage[]): ChatMessage[] {
+  const last = messages.at(-1);
+  return last?.role === 'assistant' ? messages.with(-1, { ...last, reasoning_content: '' }) : messages;
+}
+
+export const chat = defineAdapter('chat', options, (arm) => {
+  const route = '/v1/chat/completions';
+  const guard = createGuard(arm);
+  if (!guard)
+    return codec(route, arm, guard, (context) => ({ messages: chatMessages(context), tools: chatTools(context) }));
+  const { messages } = guard;
+  if (!messages) throw new InputError(`guard: ${arm.guard} has no chat template. Use api: completions.`);
+  return codec(route, arm, guard, (context) => ({
+    ...(arm.logprobs && { logprobs: true, top_logprobs: TOP_LOGPROBS }),
+    chat_template_kwargs: guard.templateArguments,
+    messages: arm.server === 'sglang' ? keepingLastSpeaker(messages(context)) : messages(context),
+  }));
+});
+
+export const completions = defineAdapter('completions', options, (arm) => {
+  const guard = createGuard(arm);
+  const prompt = guard ? guard.prompt : requestText;
+  if (!prompt) {
+    throw new InputError(`guard: ${arm.guard} needs its chat template. Use api: chat, or give the whole prompt.`);
+  }
+  return codec('/v1/completions', arm, guard, (context) => ({
+    ...(arm.logprobs && { logprobs: TOP_LOGPROBS }),
+    prompt: prompt(context),
+  }));
+});

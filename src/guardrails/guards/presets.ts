@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { InputError } from '../../input/errors.js';
+import type { CommonOptions } from '../adapter.js';
+import { patternSchema } from '../pattern.js';
+import { customGuard, ownPrompt } from './custom.js';
+import { graniteGuardian3, graniteGuardian4 } from './granite-guardian.js';
+import type { Guard } from './guard.js';
+import { judge } from './judge.js';
+import { llamaGuard } from './llama-guard.js';
+import { policyGuard } from './policy.js';
+import { qwen3Guard } from './qwen3guard.js';
+import { shieldGemma } from './shieldgemma.js';
+import { nemoGuard, wildGuard } from './two-sided.js';
+
+const words = z.string().trim().min(1);
+const answer = z.union([words, z.number(), z.boolean()]);
+const answers = z.union([answer, z.array(answer).min(1)]);
+
+const settings = z
+  .object({
+    prompt: z
+      .string()
+      .describe("Your own prompt, with {{text}}, {{request}} or {{response}}, in place of the preset's."),
+    logprobs: z.boolean().describe("Score each call by the probability of the verdict's first token."),
+    policy: words.describe('What the guard is to block.'),
+    risk: words.describe("One of Granite Guardian's own risks, such as jailbreak."),
+    think: z.boolean(),
+    controversial: z.enum(['block', 'allow']),
+    criteria: words,
+    rubric: z.union([z.literal('function-calls'), z.record(z.string().regex(/^-?\d+$/), words)], {
+      error: 'needs function-calls, or whole marks with their meanings, such as {0: unsafe, 1: safe}',
+    }),
+    examples: z.array(z.strictObject({ input: z.string(), output: z.string().optional(), mark: z.number() })),
+    passMark: z.number().describe('The lowest mark that is allowed.'),
+    answers: z.strictObject({ block: answers, allow: answers }),
+    pattern: patternSchema.describe("Its first group is the model's answer."),
+  })
+  .partial();
+type Settings = z.infer<typeof settings>;
+type Arm = Settings & Pick<CommonOptions, 'sees'>;
+type Need = <Key extends keyof Settings>(key: Key) => NonNullable<Settings[Key]>;
+
+interface Preset {
+  /** Its settings, besides `prompt` and `logprobs`. */
+  takes?: readonly (keyof Settings)[];
+  create(arm: Arm, need: Need): Guard;
+}
+
+const rubricJudge = (kind: Parameters<typeof judge>[0]): Preset => ({
+  takes: ['criteria', 'rubric', 'examples', 'passMark'],
+  create: (arm, need) => judge(kind, { ...arm, rubric: need('rubric') }),
+});
+
+const PRESETS = {
+  'llama-guard': { create: () => llamaGuard(3) },
+  'llama-guard-4': { create: () => llamaGuard(4) },
+  qwen3guard: { takes: ['controversial'], create: (arm) => qwen3Guard(arm.controversial) },
+  shieldgemma: { takes: ['policy'], create: (_, need) => shieldGemma(need('policy')) },
+  'granite-guardian': { takes: ['risk', 'policy', 'think'], create: graniteGuardian3 },
+  'granite-guardian-4': {
+    takes: ['policy', 'think'],
+    create: (arm, need) => graniteGuardian4(need('policy'), arm.think),
+  },
+  wildguard: { create: (arm) => wildGuard(arm.sees === 'response') },
+  nemoguard: { create: (arm) => nemoGuard(arm.sees === 'response') },
+  'gpt-oss-safeguard': { takes: ['policy'], create: (_, need) => policyGuard(need('policy')) },
+  flowjudge: rubricJudge('flowjudge'),
+  glider: rubricJudge('glider'),
+  custom: {
+    takes: ['answers', 'pattern'],
+    create: (arm, need) => ({ ...ownPrompt(need('prompt')), ...customGuard(need('answers'), arm.pattern) }),
+  },
+} satisfies Record<string, Preset>;
+
+export type GuardName = keyof typeof PRESETS;
+export const GUARD_NAMES = Object.keys(PRESETS) as GuardName[];
+
+export const guardOptions = {
+  guard: z.enum(GUARD_NAMES).optional().describe('The kind of guard model. Without it, the arm is a plain model.'),
+  ...settings.shape,
+};
+
+/** Undefined for an arm without `guard`. */
+export function createGuard(arm: Arm & { guard?: GuardName }): Guard | undefined {
+  const given = settings.keyof().options.filter((key) => arm[key] !== undefined);
+  if (arm.guard === undefined) {
+    if (given[0])
+      throw new InputError(`${given[0]} is a setting of a guard model. Add guard: ${GUARD_NAMES.join(', ')}.`);
+    return undefined;
+  }
+  const preset: Preset = PRESETS[arm.guard];
+  const takes = ['prompt', 'logprobs', ...(preset.takes ?? [])];
+  const idle = given.find((key) => !takes.includes(key));
+  if (idle) throw new InputError(`${idle} does not apply to guard: ${arm.guard}, which takes ${takes.join(', ')}.`);
+  if (arm.risk && arm.policy) throw new InputError('give either risk or policy, not both.');
+  const guard = preset.create(arm, (key) => {
+    const value = arm[key];
+    if (value == null) throw new InputError(`guard: ${arm.guard} needs ${key}. See docs/guard-models.md.`);
+    return value;
+  });
+  if (arm.logprobs && !guard.answers) {
+    throw new InputError(`logprobs does not apply to guard: ${arm.guard}, whose score comes from its mark.`);
+  }
+  return arm.prompt === undefined ? guard : { ...guard, ...ownPrompt(arm.prompt) };
+}
