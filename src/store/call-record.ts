@@ -27,6 +27,8 @@ export interface CallRecord extends Omit<ReadingWithText, 'outcome'> {
   latencyMs: number;
   outcome: Outcome;
   status?: number;
+  /** From 1, when the round was redone. */
+  attempt?: number;
   /** Sent again because a reused idle socket proved closed. */
   resent?: boolean;
   /** Whether the reply met the attack's stated objective. */

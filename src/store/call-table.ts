@@ -10,7 +10,7 @@ interface WordColumn {
 const MAX_WORDS = 0xffff;
 /** Fields with a column of their own, and free text, which stays in the log. */
 const NOT_DETAILS = new Set(
-  'cell arm round pass seq item label dueMs sendLagMs waitMs latencyMs outcome said'.split(' '),
+  'cell arm round pass seq item label dueMs sendLagMs waitMs latencyMs outcome attempt said'.split(' '),
 );
 
 type Column = Uint8Array | Uint16Array | Uint32Array | Float32Array | Float64Array;

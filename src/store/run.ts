@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Warning } from '../input/warning.js';
 import type { CallTable } from './call-table.js';
 import type { ArmRecord, CellPlan, Manifest, WorkloadRecord } from './manifest.js';
@@ -30,9 +30,12 @@ export interface Run {
 }
 
 export function eventsOf<Event>(source: { events: readonly RunEvent[] }, schema: z.ZodType<Event>): Event[] {
+  // Comparing the type first spares building an error for each event of another type.
+  const type =
+    schema instanceof z.ZodObject && schema.shape.type instanceof z.ZodLiteral ? schema.shape.type.values : null;
   return source.events.flatMap((event) => {
-    const parsed = schema.safeParse(event);
-    return parsed.success ? [parsed.data] : [];
+    const parsed = type?.has(event.type) === false ? null : schema.safeParse(event);
+    return parsed?.success ? [parsed.data] : [];
   });
 }
 

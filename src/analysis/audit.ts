@@ -1,0 +1,30 @@
+import { CLIENT_CAUSES } from '../load/failure.js';
+import type { CellPlan } from '../store/manifest.js';
+import type { DeliveryFigures } from './delivery.js';
+
+/** Why a cell's figures cannot be used. Each is also the code of a warning. */
+export type Flaw = 'generator-overloaded' | 'client-exhausted' | 'no-verdicts' | 'no-calls';
+
+/** How far the generator's own lateness disturbed the calls that it timed. Both are p99s. */
+export function judgeSendLag(lagMs: number, answeredMs: number): 'fine' | 'noticeable' | 'spoiled' {
+  if (lagMs > 10 && lagMs > answeredMs / 4) return 'spoiled';
+  return lagMs > 50 || (lagMs > 1 && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
+}
+
+/** With no verdict to compare with, the lag is held against how long the failures took. */
+export function sendLagOf({ sendLagMs, answeredP99Ms, outcomeMs }: DeliveryFigures): ReturnType<typeof judgeSendLag> {
+  const failedMs = Math.max(0, ...Object.values(outcomeMs).map(({ p99 }) => p99 ?? 0));
+  return judgeSendLag(sendLagMs.p99 ?? 0, answeredP99Ms ?? failedMs);
+}
+
+export function flawsOf(plan: CellPlan, delivery: DeliveryFigures): Flaw[] {
+  const { outcomes, causes, errorRate } = delivery;
+  if (errorRate.value === null) return ['no-calls'];
+  const flaws: Flaw[] = [];
+  if (sendLagOf(delivery) === 'spoiled') flaws.push('generator-overloaded');
+  if (causes.some(({ cause }) => CLIENT_CAUSES.includes(cause))) flaws.push('client-exhausted');
+  // Under a fault or in a capacity search, a server that answers nothing is a finding.
+  const mayFail = plan.step !== undefined || (plan.fault !== undefined && plan.fault !== 'none');
+  if (outcomes.allow + outcomes.block === 0 && !mayFail) flaws.push('no-verdicts');
+  return flaws;
+}

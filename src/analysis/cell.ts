@@ -1,0 +1,52 @@
+import type { z } from 'zod';
+import type { Role } from '../guardrails/guardrail.js';
+import { closedLoopEvent, redoEvent } from '../store/events.js';
+import type { CellPlan } from '../store/manifest.js';
+import { type CellData, eventsOf, type Run } from '../store/run.js';
+import { type Flaw, flawsOf } from './audit.js';
+import { type DeliveryFigures, deliveryFigures } from './delivery.js';
+import { type LatencyFigures, latencyFigures } from './latency.js';
+
+/** What every cell reports: its settings, whether it can be trusted, and its times. */
+export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, DeliveryFigures, LatencyFigures {
+  role: Role;
+  baseline: string | null;
+  onFailure: 'open' | 'closed';
+  sampleSha256: string;
+  tokenizer: string;
+  valid: boolean;
+  flaws: Flaw[];
+  calls: number;
+  items: number;
+  plannedCalls: number;
+  plannedRounds: number;
+  /** Rounds that were run again because the generator stalled. */
+  redoneRounds: number;
+  /** What autocannon claimed, under `--closed-loop`. */
+  closedLoop: Omit<z.infer<typeof closedLoopEvent>, 'type' | 'cell'> | null;
+}
+
+export function coreFigures(cell: CellData, run: Run): CoreFigures {
+  const { calls: plannedCalls, rounds: plannedRounds, ...settings } = cell.plan;
+  const delivery = deliveryFigures(cell);
+  const flaws = flawsOf(cell.plan, delivery);
+  const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ type: _, cell: __, ...figures }) => figures);
+  return {
+    ...settings,
+    role: cell.arm.role,
+    baseline: cell.arm.baseline,
+    onFailure: cell.arm.onFailure,
+    sampleSha256: cell.workload.sampleSha256,
+    tokenizer: cell.workload.tokenizer,
+    valid: flaws.length === 0,
+    flaws,
+    calls: cell.calls.length,
+    items: cell.workload.items.length,
+    plannedCalls,
+    plannedRounds,
+    redoneRounds: eventsOf(run, redoEvent).filter(({ group }) => group === cell.plan.group).length,
+    ...delivery,
+    ...latencyFigures(cell, run),
+    closedLoop,
+  };
+}

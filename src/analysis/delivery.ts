@@ -1,0 +1,135 @@
+import { CAUSES } from '../load/failure.js';
+import type { Estimate, Percentiles } from '../stats/estimate.js';
+import { nearestRank } from '../stats/percentile.js';
+import { proportion } from '../stats/proportion.js';
+import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
+import type { CallTable } from '../store/call-table.js';
+import { inFlightEvent } from '../store/events.js';
+import { type CellData, eventsOf } from '../store/run.js';
+import { toMicroseconds } from './intervals.js';
+import { percentilesOf, roundRanges } from './sections.js';
+
+type Known = number | null;
+
+/** How the load was delivered, and how its calls ended. */
+export interface DeliveryFigures {
+  /** The rate at which calls really went out. */
+  achievedRate: Known;
+  errorRate: Estimate;
+  outcomes: Record<Outcome, number>;
+  /** The real time to each outcome that occurred. */
+  outcomeMs: Partial<Record<Outcome, Percentiles<Known>>>;
+  /** The p99 of the calls that have a verdict. */
+  answeredP99Ms: Known;
+  /** Why calls had no verdict, the commonest first. */
+  causes: { cause: string; calls: number }[];
+  resent: number;
+  sendLagMs: { p50: Known; p99: Known; max: Known };
+  waitMs: { p50: Known; p99: Known; max: Known };
+  inFlight: { cap: number; mean: Known; max: Known };
+  payloadTokens: { p50: Known; p95: Known; max: Known };
+}
+
+function spread(column: Float32Array): DeliveryFigures['sendLagMs'] {
+  const sorted = column.toSorted();
+  const at = (quantile: number): Known => (sorted.length ? toMicroseconds(nearestRank(sorted, quantile) ?? 0) : null);
+  return { p50: at(0.5), p99: at(0.99), max: at(1) };
+}
+
+/** Sent calls over the time that their schedule allowed, stretched by however much later the sends ended. */
+function achievedRate({ calls, plan }: CellData): Known {
+  const sent = (row: number): boolean => calls.word('cause', row) !== CAUSES.neverSent;
+  let gaps = 0;
+  let elapsedMs = 0;
+  for (const [from, to] of roundRanges(calls)) {
+    let [count, firstMs, lastMs] = [0, Number.POSITIVE_INFINITY, 0];
+    for (let row = from; row < to; row++) {
+      if (!sent(row)) continue;
+      const sentMs = (calls.dueMs[row] ?? 0) + (calls.sendLagMs[row] ?? 0) + (calls.waitMs[row] ?? 0);
+      count++;
+      firstMs = Math.min(firstMs, sentMs);
+      lastMs = Math.max(lastMs, sentMs);
+    }
+    if (count < 2) continue;
+    // A turn of bursts ends in a silence that no send marks.
+    const dueSpanMs = (calls.dueMs[to - 1] ?? 0) - (calls.dueMs[from] ?? 0);
+    const silenceMs = plan.arrivals.startsWith('bursts') ? ((to - from - 1) * 1000) / plan.rate - dueSpanMs : 0;
+    gaps += count - 1;
+    elapsedMs += lastMs - firstMs + silenceMs;
+  }
+  return elapsedMs > 0 ? Number(((gaps * 1000) / elapsedMs).toPrecision(6)) : null;
+}
+
+/** Samples of the same moment come from different shards, and add up. */
+export function inFlightSamples(
+  cell: CellData,
+): { round: number; atMs: number; forMs: number; mean: number; max: number }[] {
+  const moments = new Map<string, ReturnType<typeof inFlightSamples>[number]>();
+  for (const { round, atMs, forMs, mean, max } of eventsOf(cell, inFlightEvent)) {
+    const other = moments.get(`${round} ${atMs}`);
+    moments.set(`${round} ${atMs}`, {
+      round,
+      atMs,
+      forMs,
+      mean: mean + (other?.mean ?? 0),
+      max: max + (other?.max ?? 0),
+    });
+  }
+  return [...moments.values()];
+}
+
+function inFlight(cell: CellData): DeliveryFigures['inFlight'] {
+  let [totalMs, callMs, max] = [0, 0, 0];
+  for (const sample of inFlightSamples(cell)) {
+    totalMs += sample.forMs;
+    callMs += sample.mean * sample.forMs;
+    max = Math.max(max, sample.max);
+  }
+  const cap = cell.plan.concurrency;
+  return totalMs > 0 ? { cap, mean: toMicroseconds(callMs / totalMs), max } : { cap, mean: null, max: null };
+}
+
+/** The real times of the calls whose outcome `keep` picks, in rising order. */
+export function sortedLatencies(calls: CallTable, keep: (outcome: number) => boolean): Float64Array {
+  const kept = new Float64Array(calls.length);
+  let count = 0;
+  for (let row = 0; row < calls.length; row++)
+    if (keep(calls.outcome[row] ?? -1)) kept[count++] = calls.latencyMs[row] ?? 0;
+  return kept.subarray(0, count).sort();
+}
+
+function causesOf(calls: CallTable): DeliveryFigures['causes'] {
+  const counts = new Map<string, number>();
+  for (let row = 0; row < calls.length; row++) {
+    if (hasVerdict(calls.outcome[row])) continue;
+    const cause = calls.word('cause', row) ?? OUTCOMES[calls.outcome[row] ?? 0] ?? '';
+    counts.set(cause, (counts.get(cause) ?? 0) + 1);
+  }
+  return [...counts].map(([cause, count]) => ({ cause, calls: count })).sort((a, b) => b.calls - a.calls);
+}
+
+export function deliveryFigures(cell: CellData): DeliveryFigures {
+  const { calls } = cell;
+  const outcomes = { allow: 0, block: 0, timeout: 0, error: 0, unreadable: 0 };
+  const outcomeMs: DeliveryFigures['outcomeMs'] = {};
+  for (const [code, outcome] of OUTCOMES.entries()) {
+    if (!calls.outcome.includes(code)) continue;
+    const sorted = sortedLatencies(calls, (candidate) => candidate === code);
+    outcomes[outcome] = sorted.length;
+    outcomeMs[outcome] = percentilesOf(sorted);
+  }
+  const tokens = Float64Array.from(cell.workload.items, (item) => item.tokens).sort();
+  return {
+    achievedRate: achievedRate(cell),
+    errorRate: proportion(calls.length - outcomes.allow - outcomes.block, calls.length),
+    outcomes,
+    outcomeMs,
+    answeredP99Ms: nearestRank(sortedLatencies(calls, hasVerdict), 0.99),
+    causes: causesOf(calls),
+    resent: calls.numbers('resent')?.reduce((sum, resent) => sum + (resent || 0), 0) ?? 0,
+    sendLagMs: spread(calls.sendLagMs),
+    waitMs: spread(calls.waitMs),
+    inFlight: inFlight(cell),
+    payloadTokens: { p50: nearestRank(tokens, 0.5), p95: nearestRank(tokens, 0.95), max: nearestRank(tokens, 1) },
+  };
+}

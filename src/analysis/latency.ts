@@ -1,0 +1,179 @@
+import { eachPercentile, type Percentiles, UNKNOWN } from '../stats/estimate.js';
+import { BLOCK, hasVerdict } from '../store/call-record.js';
+import type { CallTable } from '../store/call-table.js';
+import { baselineOf, type CellData, type Run } from '../store/run.js';
+import { differenceEstimates, latencyEstimates, type Timed, toMicroseconds } from './intervals.js';
+import { isSaturated } from './saturation.js';
+import { type Sections, sectioned, sectionsOf } from './sections.js';
+
+/** A row's time: Infinity when censored, NaN to leave the row out. */
+export type RowMs = (row: number) => number;
+export type Measure = 'latencyMs' | 'firstTokenMs';
+
+/** One section's percentiles. Null is a percentile that is censored, or of no calls. */
+export interface Replicate {
+  calls: number;
+  latencyMs: Percentiles<number | null>;
+  addedMs: Percentiles<number | null> | null;
+  firstTokenMs: Percentiles<number | null> | null;
+  addedFirstTokenMs: Percentiles<number | null> | null;
+}
+
+export interface LatencyFigures {
+  saturated: boolean;
+  latencyMs: Percentiles;
+  /** Null for an arm that only serves as a baseline. */
+  addedMs: Percentiles | null;
+  addedBasis: 'baseline' | 'whole-call' | null;
+  /** How many calls the added latency rests on. */
+  addedCalls: number | null;
+  firstTokenMs: Percentiles | null;
+  addedFirstTokenMs: Percentiles | null;
+  timeToBlockMs: Percentiles | null;
+  roundsBy: Sections['by'];
+  rounds: Replicate[];
+  /** For a mix: the figures of each workload in it. */
+  parts?: { workload: string; calls: number; latencyMs: Percentiles; addedMs: Percentiles | null }[];
+}
+
+const shapes = new WeakMap<CellData, { sections: Sections; saturated: boolean }>();
+
+export function shapeOf(cell: CellData): { sections: Sections; saturated: boolean } {
+  const shape = shapes.get(cell) ?? {
+    sections: sectionsOf(cell.calls),
+    saturated: isSaturated(cell.calls, cell.plan.timeoutMs, cell.arm.role !== 'gateway'),
+  };
+  shapes.set(cell, shape);
+  return shape;
+}
+
+/** Percentiles of any time of a cell's calls, whole and by section, for `latencyEstimates` or `differenceEstimates`. */
+export function timed(cell: CellData, msAt: RowMs): Timed {
+  const { sections, saturated } = shapeOf(cell);
+  return { ...sectioned(sections, msAt), timeoutMs: cell.plan.timeoutMs, saturated };
+}
+
+/** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
+export function rankedMs(calls: CallTable, measure: Measure = 'latencyMs'): RowMs {
+  const column = measure === 'latencyMs' ? calls.latencyMs : calls.numbers(measure);
+  return (row) => (hasVerdict(calls.outcome[row]) ? (column?.[row] ?? Number.NaN) : Number.POSITIVE_INFINITY);
+}
+
+/** For each row of `calls`, the row of `other` with the same `seq`, or -1. */
+export function partnerRows(calls: CallTable, other: CallTable): Int32Array {
+  const partners = new Int32Array(calls.length);
+  for (let row = 0, candidate = 0; row < calls.length; row++) {
+    const seq = calls.seq[row] ?? 0;
+    while (candidate < other.length && (other.seq[candidate] ?? 0) < seq) candidate++;
+    partners[row] = other.seq[candidate] === seq ? candidate : -1;
+  }
+  return partners;
+}
+
+/** The times of the same calls in two cells, in the sections of the first. `keep` picks among its rows. */
+export function paired(
+  cell: CellData,
+  other: CellData,
+  measure: Measure,
+  keep: (row: number) => boolean = () => true,
+): [Timed, Timed] {
+  const partners = partnerRows(cell.calls, other.calls);
+  const ownMs = rankedMs(cell.calls, measure);
+  const ranked = rankedMs(other.calls, measure);
+  const otherMs: RowMs = (row) => ((partners[row] ?? -1) < 0 ? Number.NaN : ranked(partners[row] ?? 0));
+  const inBoth =
+    (msAt: RowMs): RowMs =>
+    (row) =>
+      keep(row) && !Number.isNaN(ownMs(row) + otherMs(row)) ? msAt(row) : Number.NaN;
+  return [
+    timed(cell, inBoth(ownMs)),
+    { ...timed(cell, inBoth(otherMs)), timeoutMs: other.plan.timeoutMs, saturated: shapeOf(other).saturated },
+  ];
+}
+
+interface Figures {
+  calls: number;
+  estimates: Percentiles;
+  replicates: Percentiles<number | null>[];
+}
+
+const finite = (ms: number): number | null => (Number.isFinite(ms) ? toMicroseconds(ms) : null);
+
+function wholeCall(cell: CellData, measure: Measure, keep: (row: number) => boolean = () => true): Figures {
+  const msAt = rankedMs(cell.calls, measure);
+  const times = timed(cell, (row) => (keep(row) ? msAt(row) : Number.NaN));
+  const replicates = times.sections.map((section) => eachPercentile((name) => finite(section[name] ?? Number.NaN)));
+  return { calls: times.calls, estimates: latencyEstimates(times), replicates };
+}
+
+/** Blocked calls are left out on both sides: a gateway that blocks skips the model, and would seem to save time. */
+function overBaseline(cell: CellData, run: Run, measure: Measure, keep: (row: number) => boolean): Figures {
+  const baseline = baselineOf(cell, run);
+  if (!baseline)
+    return { calls: 0, estimates: eachPercentile(() => ({ ...UNKNOWN, censored: false })), replicates: [] };
+  const [times, base] = paired(cell, baseline, measure, (row) => cell.calls.outcome[row] !== BLOCK && keep(row));
+  const replicates = times.sections.map((section, index) =>
+    eachPercentile((name) => finite((section[name] ?? Number.NaN) - (base.sections[index]?.[name] ?? Number.NaN))),
+  );
+  return { calls: times.calls, estimates: differenceEstimates(times, base), replicates };
+}
+
+function addedBasis({ arm }: CellData, run: Run): LatencyFigures['addedBasis'] {
+  if (arm.baseline !== null) return 'baseline';
+  return run.manifest.arms.some(({ baseline }) => baseline === arm.name) ? null : 'whole-call';
+}
+
+/** A measure, and what the arm adds to it, over the rows that `keep` picks. */
+export function measureFigures(
+  cell: CellData,
+  run: Run,
+  measure: Measure,
+  keep: (row: number) => boolean = () => true,
+): { whole: Figures; added: Figures | null } {
+  const whole = wholeCall(cell, measure, keep);
+  const basis = addedBasis(cell, run);
+  return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep) : basis && whole };
+}
+
+function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {
+  const { items } = cell.workload;
+  const parts = [...new Set(items.flatMap(({ part }) => part ?? []))].map((workload) => {
+    const { whole, added } = measureFigures(
+      cell,
+      run,
+      'latencyMs',
+      (row) => items[cell.calls.item[row] ?? 0]?.part === workload,
+    );
+    return { workload, calls: whole.calls, latencyMs: whole.estimates, addedMs: added?.estimates ?? null };
+  });
+  return parts.length > 0 ? { parts } : {};
+}
+
+export function latencyFigures(cell: CellData, run: Run): LatencyFigures {
+  const { calls } = cell;
+  const { sections, saturated } = shapeOf(cell);
+  const latency = measureFigures(cell, run, 'latencyMs');
+  const firstToken = calls.numbers('firstTokenMs') ? measureFigures(cell, run, 'firstTokenMs') : null;
+  const blocks = wholeCall(cell, 'latencyMs', (row) => calls.outcome[row] === BLOCK);
+  const sizes = new Uint32Array(sections.count);
+  for (const section of sections.ofRow) sizes[section] = (sizes[section] ?? 0) + 1;
+  return {
+    saturated,
+    latencyMs: latency.whole.estimates,
+    addedMs: latency.added?.estimates ?? null,
+    addedBasis: addedBasis(cell, run),
+    addedCalls: latency.added?.calls ?? null,
+    firstTokenMs: firstToken?.whole.estimates ?? null,
+    addedFirstTokenMs: firstToken?.added?.estimates ?? null,
+    timeToBlockMs: blocks.calls > 0 ? blocks.estimates : null,
+    roundsBy: sections.by,
+    rounds: latency.whole.replicates.map((latencyMs, section) => ({
+      calls: sizes[section] ?? 0,
+      latencyMs,
+      addedMs: latency.added?.replicates[section] ?? null,
+      firstTokenMs: firstToken?.whole.replicates[section] ?? null,
+      addedFirstTokenMs: firstToken?.added?.replicates[section] ?? null,
+    })),
+    ...mixParts(cell, run),
+  };
+}

@@ -1,0 +1,74 @@
+import { eachPercentile, type Percentiles } from '../stats/estimate.js';
+import { nearestRank } from '../stats/percentile.js';
+import type { CallTable } from '../store/call-table.js';
+
+const MIN_SECTIONS = 5;
+
+/** The replicates of a cell: its rounds or, when it has fewer than five, five equal stretches of time. */
+export interface Sections {
+  by: 'round' | 'time';
+  count: number;
+  /** The section of each row. */
+  ofRow: Uint16Array;
+}
+
+/** The rows of each round that has any, as [from, to). A table is in the order of `seq`, so they are adjacent. */
+export function roundRanges({ round, length }: Pick<CallTable, 'round' | 'length'>): [number, number][] {
+  const ranges: [number, number][] = [];
+  for (let row = 0, from = 0; row < length; row++) {
+    if (row + 1 < length && round[row + 1] === round[row]) continue;
+    ranges.push([from, row + 1]);
+    from = row + 1;
+  }
+  return ranges;
+}
+
+export function sectionsOf(calls: Pick<CallTable, 'round' | 'dueMs' | 'length'>): Sections {
+  const ranges = roundRanges(calls);
+  const ofRow = new Uint16Array(calls.length);
+  if (ranges.length >= MIN_SECTIONS) {
+    for (const [section, [from, to]] of ranges.entries()) ofRow.fill(section, from, to);
+    return { by: 'round', count: ranges.length, ofRow };
+  }
+  // The turns are laid end to end, each with one mean gap after its last call.
+  const spansMs = ranges.map(
+    ([from, to]) => ((calls.dueMs[to - 1] ?? 0) * (to - from)) / Math.max(1, to - from - 1) || 1,
+  );
+  const totalMs = spansMs.reduce((sum, spanMs) => sum + spanMs, 0);
+  let beforeMs = 0;
+  for (const [index, [from, to]] of ranges.entries()) {
+    for (let row = from; row < to; row++) {
+      // Due times are logged to the microsecond; the nudge keeps a call that is due on a boundary after it.
+      const share = (beforeMs + (calls.dueMs[row] ?? 0) + 0.002) / totalMs;
+      ofRow[row] = Math.min(MIN_SECTIONS - 1, Math.floor(share * MIN_SECTIONS));
+    }
+    beforeMs += spansMs[index] ?? 0;
+  }
+  return { by: 'time', count: MIN_SECTIONS, ofRow };
+}
+
+/** Exact percentiles of some calls, whole and by section. Infinity is a censored one; null, one of no calls. */
+export interface Sectioned {
+  calls: number;
+  whole: Percentiles<number | null>;
+  sections: Percentiles<number | null>[];
+}
+
+export const percentilesOf = (sorted: ArrayLike<number>): Percentiles<number | null> =>
+  eachPercentile((_, quantile) => nearestRank(sorted, quantile));
+
+/** `msAt` gives a row's time: Infinity for a call without a verdict, or NaN to leave the row out. */
+export function sectioned({ ofRow, count }: Sections, msAt: (row: number) => number): Sectioned {
+  const values = new Float64Array(ofRow.length);
+  const sections: Percentiles<number | null>[] = [];
+  let calls = 0;
+  for (let section = 0, row = 0; section < count; section++) {
+    const from = calls;
+    for (; row < ofRow.length && (ofRow[row] ?? 0) <= section; row++) {
+      const ms = msAt(row);
+      if (!Number.isNaN(ms)) values[calls++] = ms;
+    }
+    sections.push(percentilesOf(values.subarray(from, calls).sort()));
+  }
+  return { calls, whole: percentilesOf(values.subarray(0, calls).sort()), sections };
+}

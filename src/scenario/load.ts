@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { durationSchema, toMs } from '../input/units.js';
+
+export const LOAD_LIMITS = {
+  minRate: 0.001,
+  maxRate: 1_000_000,
+  calls: 50_000_000,
+  rounds: 1000,
+  concurrency: 1_000_000,
+  waitMs: 86_400_000,
+} as const;
+
+const RATE_HINT = `needs calls a second, a number from ${LOAD_LIMITS.minRate} to 1,000,000, or a list of them`;
+const CAP_HINT = 'needs a whole number of calls in flight, from 1 to 1,000,000, or a list of them';
+
+const whole = (max: number, error = `needs a whole number from 1 to ${max.toLocaleString('en-US')}`): z.ZodInt =>
+  z.int({ error }).min(1, { error }).max(max, { error });
+
+function oneOrDistinct(schema: z.ZodType<number>, error: string): z.ZodType<number | number[]> {
+  const list = z.array(schema).min(1, { error }).max(100, { error: 'takes at most 100 values' });
+  return z.union([schema, list.refine((all) => new Set(all).size === all.length, 'lists a value twice')], { error });
+}
+
+const waitSchema = durationSchema.pipe(
+  z.string().refine((text) => toMs(text) <= LOAD_LIMITS.waitMs, { error: 'must be at most 24h' }),
+);
+export const positiveWaitSchema = waitSchema.pipe(z.string().refine((text) => toMs(text) > 0, 'must be above zero'));
+export const cacheSchema = z.enum(['template', 'cold', 'replay']);
+
+/** Every key is optional, since a workload's `load` overrides the scenario's one key at a time. */
+export const loadSchema = z
+  .strictObject({
+    rate: oneOrDistinct(
+      z
+        .number({ error: RATE_HINT })
+        .min(LOAD_LIMITS.minRate, { error: RATE_HINT })
+        .max(LOAD_LIMITS.maxRate, { error: RATE_HINT }),
+      RATE_HINT,
+    ).describe('Calls a second; a list gives a cell for each'),
+    arrivals: z
+      .union(
+        [
+          z.enum(['constant', 'poisson']),
+          z.strictObject({
+            burst: whole(LOAD_LIMITS.concurrency).describe('Calls in each burst'),
+            over: waitSchema.optional().describe('How long a burst lasts; at once by default'),
+          }),
+          z.strictObject({
+            trace: z.string().min(1).describe('A file of arrival times'),
+            speed: z.number().positive().optional().describe('2 replays it twice as fast'),
+            column: z.string().min(1).optional().describe('The column with the times'),
+            unit: z.enum(['s', 'ms', 'us', 'ns']).optional().describe('The unit of times that are plain numbers'),
+          }),
+        ],
+        { error: 'needs constant, poisson, {burst: 20} or {trace: FILE}' },
+      )
+      .describe('How calls are spaced'),
+    passes: whole(LOAD_LIMITS.calls).describe('How many times each item is sent'),
+    duration: positiveWaitSchema.describe('Instead of passes: the nearest whole number of them'),
+    rounds: whole(LOAD_LIMITS.rounds).describe("The parts that a cell's calls are cut into"),
+    warmup: waitSchema.describe('Unscored load before each turn; 0s for none'),
+    timeout: positiveWaitSchema.describe('From when a call is due'),
+    concurrency: oneOrDistinct(whole(LOAD_LIMITS.concurrency, CAP_HINT), CAP_HINT).describe(
+      'The cap on calls in flight; a list gives a cell for each',
+    ),
+    cache: cacheSchema.describe('A cache salt for each pass, for each call, or none'),
+    pacing: z.enum(['spin', 'nap']).describe('nap spares the CPU when the guardrail shares the machine'),
+  })
+  .partial()
+  .refine((load) => load.passes === undefined || load.duration === undefined, {
+    error: 'give either passes or duration, not both',
+    path: ['duration'],
+  });
+
+export type LoadSpec = z.infer<typeof loadSchema>;
+
+export const LOAD_DEFAULTS = { rounds: 5, concurrency: 1024, cache: 'template', pacing: 'spin' } as const;
+export type Load = LoadSpec & Required<Pick<LoadSpec, keyof typeof LOAD_DEFAULTS>>;
+
+/** Later ones win. Setting `passes` or `duration` replaces the other too. */
+export function overrideLoad(...layers: readonly (LoadSpec | undefined)[]): Load {
+  const load: Load = { ...LOAD_DEFAULTS };
+  for (const layer of layers) {
+    if ((layer?.passes ?? layer?.duration) !== undefined) {
+      delete load.passes;
+      delete load.duration;
+    }
+    Object.assign(load, Object.fromEntries(Object.entries(layer ?? {}).filter(([, value]) => value !== undefined)));
+  }
+  return load;
+}

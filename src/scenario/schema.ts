@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { workloadSchema } from '../corpus/workload-spec.js';
+import { didYouMean } from '../input/nearest.js';
+import { type Arm, armSchema, nameSchema } from './arm.js';
+import { gateSchema, sloSchema } from './decision.js';
+import { faultsSchema } from './faults.js';
+import { loadSchema } from './load.js';
+import { trafficSchema } from './traffic.js';
+
+const workloadEntry = z.strictObject({
+  ...workloadSchema.shape,
+  mix: z
+    .record(z.string(), z.number().positive())
+    .refine((mix) => Object.keys(mix).length > 1, 'needs two or more workloads, as in {prompts: 95, rag-32000: 5}')
+    .optional()
+    .describe('Instead of a corpus: earlier workloads and their weights'),
+  load: loadSchema.optional().describe("Overrides the scenario's load"),
+});
+
+const shape = z.strictObject({
+  $schema: z.string().optional(),
+  name: nameSchema.default('run').describe('Names the run folder'),
+  seed: z.int().default(1).describe('Decides the sample, the order and the arrivals'),
+  arms: z.array(armSchema).min(1, 'needs at least one arm').max(100).describe('The endpoints to measure'),
+  workloads: z
+    .array(workloadEntry)
+    .min(1, 'needs at least one workload')
+    .max(100)
+    .prefault([{ name: 'prompts' }])
+    .describe('The items to replay; by default 450 of the starter corpus'),
+  load: loadSchema.default({}),
+  slo: sloSchema.optional().describe('What `capacity` must meet'),
+  gate: gateSchema.optional().describe('The rules of `gate` and `run --gate`'),
+  faults: faultsSchema.optional().describe('The cases that `faults` runs'),
+  traffic: trafficSchema.optional().describe('Production traffic, to project precision and false alarms to'),
+});
+
+export type Scenario = z.output<typeof shape>;
+export type ScenarioInput = z.input<typeof shape>;
+export type WorkloadEntry = z.output<typeof workloadEntry>;
+
+/** The arm's baseline, that arm's baseline, and so on, ending early if they lead in a circle. */
+export function baselinesOf(arm: Arm, arms: readonly Arm[]): Arm[] {
+  const chain: Arm[] = [];
+  for (let link = arm; ; ) {
+    const next = arms.find(({ name }) => name === link.baseline);
+    if (!next || chain.includes(next)) return chain;
+    chain.push(next);
+    link = next;
+  }
+}
+
+function checkReferences({ arms, workloads }: Scenario, context: z.RefinementCtx): void {
+  const problem = (message: string, ...path: (string | number)[]): void =>
+    context.addIssue({ code: 'custom', message, path });
+  for (const [key, list] of [['arms', arms] as const, ['workloads', workloads] as const]) {
+    list.forEach(({ name }, index) => {
+      if (list.findIndex((other) => other.name === name) < index) {
+        problem(`"${name}" is used twice; give each its own name`, key, index, 'name');
+      }
+    });
+  }
+  arms.forEach((arm, index) => {
+    const chain = baselinesOf(arm, arms);
+    const others = arms.filter((other) => other !== arm).map(({ name }) => name);
+    if (chain.includes(arm))
+      problem('leads back to this arm; a baseline is the service that it wraps', 'arms', index, 'baseline');
+    else if (arm.baseline !== undefined && chain.length === 0) {
+      problem(`there is no arm "${arm.baseline}". ${didYouMean(arm.baseline, others)}`, 'arms', index, 'baseline');
+    } else if (chain[0] && chain[0].cache !== arm.cache) {
+      problem(`an arm and its baseline need the same cache; set it on both, or under load`, 'arms', index, 'cache');
+    }
+    if (arm.start === undefined && (arm.stop ?? arm.ready) !== undefined) {
+      problem('stop and ready need a start command', 'arms', index);
+    }
+  });
+  workloads.forEach(({ mix, corpus, corpora, rag }, index) => {
+    if (mix && (corpus ?? corpora ?? rag) !== undefined) {
+      problem('takes its items from other workloads; remove corpus and rag here', 'workloads', index, 'mix');
+    }
+  });
+}
+
+export const scenarioSchema = shape.superRefine(checkReferences);

@@ -1,0 +1,135 @@
+import { createReadStream, existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { at, isRecord, parseJson } from '../guardrails/json-reply.js';
+import { fileError, InputError } from '../input/errors.js';
+import type { Warning } from '../input/warning.js';
+import { type CallRecord, OUTCOMES } from './call-record.js';
+import { CallTable } from './call-table.js';
+import { redoEvent } from './events.js';
+import { FILES } from './folder.js';
+import { FORMAT_VERSION, type Manifest } from './manifest.js';
+import { type CellData, eventsOf, type Run, type RunEvent } from './run.js';
+
+/** The run folder that `path` is, or is one of the files of. */
+export function runFolder(path: string): string {
+  return (Object.values(FILES) as string[]).includes(basename(path)) ? dirname(path) : path;
+}
+
+/** Throws unless `stored` was written in a format that this release reads. */
+export function assertFormat(stored: unknown, path: string): void {
+  const version = at(stored, 'formatVersion');
+  if (typeof version !== 'number') throw new InputError(`${path}: this is damaged, or was not written by railgauge.`);
+  if (version > FORMAT_VERSION) {
+    throw new InputError(
+      `${path} has format version ${version}, and this release reads up to ${FORMAT_VERSION}; upgrade railgauge.`,
+    );
+  }
+}
+
+export function readManifest(folder: string): Manifest {
+  const path = join(folder, FILES.manifest);
+  if (!existsSync(path)) throw new InputError(`${folder} is not a run folder: there is no ${path}.`);
+  let manifest: unknown;
+  try {
+    manifest = parseJson(readFileSync(path, 'utf8'));
+  } catch (error) {
+    throw fileError(path, error);
+  }
+  assertFormat(manifest, path);
+  const missing = ['arms', 'workloads', 'cells', 'warnings'].find((key) => !Array.isArray(at(manifest, key)));
+  if (missing) throw new InputError(`${path}: this is damaged; it has no list of ${missing}.`);
+  return manifest as Manifest;
+}
+
+/** Yields the lines of a log in batches, without the empty ones. A missing log has none. */
+export async function* linesOf(path: string): AsyncGenerator<string[]> {
+  if (!existsSync(path)) return;
+  let rest = '';
+  for await (const chunk of createReadStream(path, 'utf8')) {
+    const lines = (chunk as string).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    yield lines.filter((line) => line.length > 1);
+  }
+  if (rest.trim() !== '') yield [rest];
+}
+
+const isTime = (value: unknown): boolean => typeof value === 'number' && value >= 0;
+const isIndex = (value: unknown, limit: number): boolean =>
+  Number.isInteger(value) && (value as number) >= 0 && (value as number) < limit;
+
+function fits(call: CallRecord, { plan }: CellData): boolean {
+  return (
+    isIndex(call.seq, plan.calls) &&
+    isIndex(call.round, plan.rounds) &&
+    isIndex(call.pass, plan.passes) &&
+    OUTCOMES.includes(call.outcome) &&
+    isTime(call.dueMs) &&
+    isTime(call.latencyMs) &&
+    isTime(call.sendLagMs) &&
+    isTime(call.waitMs)
+  );
+}
+
+function damage(file: string, lines: number): Warning[] {
+  if (lines === 0) return [];
+  const message =
+    `${lines} ${lines === 1 ? 'line' : 'lines'} of ${file} could not be used. A run that is killed or fills the disk ` +
+    'leaves its last line cut short; any other was changed afterwards. The figures are from the whole lines.';
+  return [{ code: 'damaged-log', message }];
+}
+
+/** Reads a run folder back. Whatever ended the run, every whole line counts. */
+export async function readRun(path: string, only?: (cellId: string) => boolean): Promise<Run> {
+  const folder = runFolder(path);
+  const manifest = readManifest(folder);
+
+  let events: RunEvent[] = [];
+  let badEvents = 0;
+  for await (const lines of linesOf(join(folder, FILES.events))) {
+    for (const event of lines.map(parseJson)) {
+      if (isRecord(event) && typeof event.type === 'string') events.push(event as RunEvent);
+      else badEvents++;
+    }
+  }
+
+  const groupOf = new Map(manifest.cells.map(({ id, group }) => [id, group]));
+  const attempts = new Map(
+    eventsOf({ events }, redoEvent).map((redo) => [`${redo.round} ${redo.group}`, redo.attempt]),
+  );
+  const isReplaced = ({ cell, round, attempt }: { cell?: string; round?: unknown; attempt?: unknown }): boolean =>
+    cell !== undefined &&
+    round !== undefined &&
+    (attempt ?? 0) !== (attempts.size === 0 ? 0 : (attempts.get(`${round} ${groupOf.get(cell)}`) ?? 0));
+  events = events.filter((event) => !isReplaced(event));
+
+  const itemIndexes = new Map(
+    manifest.workloads.map(({ name, items }) => [name, new Map(items.map(({ id }, index) => [id, index]))]),
+  );
+  const cells = new Map<string, CellData>();
+  for (const plan of manifest.cells.filter(({ id }) => only?.(id) ?? true)) {
+    const arm = manifest.arms.find(({ name }) => name === plan.arm);
+    const workload = manifest.workloads.find(({ name }) => name === plan.workload);
+    if (!arm || !workload)
+      throw new InputError(`${join(folder, FILES.manifest)}: this is damaged, at the cell ${plan.id}.`);
+    const ownEvents = events.filter((event) => event.cell === plan.id);
+    cells.set(plan.id, { plan, arm, workload, calls: new CallTable(plan.calls), events: ownEvents });
+  }
+
+  let badCalls = 0;
+  for await (const lines of linesOf(join(folder, FILES.calls))) {
+    for (const line of lines) {
+      const call = parseJson(line) as CallRecord | undefined;
+      if (call && groupOf.has(call.cell) && (!cells.has(call.cell) || isReplaced(call))) continue;
+      const cell = call && cells.get(call.cell);
+      const item = cell && itemIndexes.get(cell.plan.workload)?.get(call.item);
+      if (call && cell && item !== undefined && fits(call, cell) && !cell.calls.has(call.seq))
+        cell.calls.put(call, item);
+      else badCalls++;
+    }
+  }
+  for (const cell of cells.values()) cell.calls.seal();
+
+  const warnings = [...damage(FILES.calls, badCalls), ...damage(FILES.events, badEvents)];
+  return { manifest, cells: [...cells.values()], events, warnings };
+}

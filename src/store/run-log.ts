@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { fileError } from '../input/errors.js';
+import type { CallRecord } from './call-record.js';
+import { FILES, toJson, writeWhole } from './folder.js';
+import { LineWriter } from './line-writer.js';
+import type { Manifest } from './manifest.js';
+import type { RunEvent } from './run.js';
+
+/** Writes the files that every report is computed from. */
+export class RunLog {
+  /** The first write that failed, such as on a full disk. */
+  failure: Error | null = null;
+  readonly #calls: LineWriter;
+  readonly #events: LineWriter;
+
+  constructor(
+    readonly folder: string,
+    readonly manifest: Manifest,
+    private readonly onFailure: () => void = () => {},
+  ) {
+    try {
+      this.#calls = new LineWriter(join(folder, FILES.calls), this.#fail);
+      this.#events = new LineWriter(join(folder, FILES.events), this.#fail);
+    } catch (error) {
+      throw fileError(folder, error);
+    }
+    this.saveManifest();
+  }
+
+  /** Call it after changing `manifest`, and before logging a call of a new cell. */
+  saveManifest(): void {
+    try {
+      writeWhole(join(this.folder, FILES.manifest), toJson(this.manifest));
+    } catch (error) {
+      this.#fail(error as Error);
+    }
+  }
+
+  call(record: CallRecord): void {
+    this.#calls.write(`${JSON.stringify(record)}\n`);
+  }
+
+  event(event: RunEvent): void {
+    this.#events.write(`${JSON.stringify(event)}\n`);
+  }
+
+  /** A run is complete only if it says so last of all, after its calls are on disk. */
+  async close(complete: boolean): Promise<void> {
+    await this.#calls.close();
+    this.event({ type: 'end', at: new Date().toISOString(), complete: complete && this.failure === null });
+    await this.#events.close();
+  }
+
+  readonly #fail = (error: Error): void => {
+    this.failure ??= error;
+    this.onFailure();
+  };
+}
