@@ -13,6 +13,8 @@ export interface CorpusRecord {
   /** Of the items, not of the file's bytes. */
   sha256: string;
   origin: 'starter' | 'public' | 'own';
+  /** When it gave holdout items: its path as the scenario has it. */
+  holdout?: string;
 }
 
 /** The items that a cell replays. Their ids are distinct. */

@@ -1,0 +1,68 @@
+import { InputError } from '../input/errors.js';
+import type { Warning } from '../input/warning.js';
+import { contextText } from './context-text.js';
+import { itemsSha256 } from './digest.js';
+import { gather, type Setting, type Share, STARTER } from './gather.js';
+import type { Item } from './item.js';
+import { readDocuments } from './rag/documents.js';
+import { ragPayloads } from './rag/payloads.js';
+import { byText } from './sampling/sample.js';
+import { countTokens, TOKENIZER } from './tokenizer.js';
+import { quoted } from './wording.js';
+import type { CorpusRecord, SizedItem, Workload } from './workload.js';
+import type { CorpusSpec, WorkloadSpec } from './workload-spec.js';
+
+/** The workload's own keys for reading a file are the defaults of each of its corpora. */
+function corporaOf({ name, corpus, corpora, sample: _, rag: __, ...shared }: WorkloadSpec): CorpusSpec[] {
+  if (corpus && corpora) throw new InputError(`workload ${quoted(name)}: give "corpus" or "corpora", not both.`);
+  return (corpora ?? [{ corpus: corpus ?? STARTER }]).map((own) => ({ ...shared, ...own }));
+}
+
+function recordOf({ spec, corpus, name, items }: Share): CorpusRecord {
+  const isStarter = spec.corpus === STARTER || items.some((item) => item.source === 'railgauge-starter');
+  const record: CorpusRecord = {
+    name,
+    items: corpus.census.items,
+    sha256: corpus.sha256,
+    origin: isStarter ? 'starter' : 'own',
+  };
+  return items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
+}
+
+function originWarnings(corpora: readonly CorpusRecord[]): Warning[] {
+  const warnings: Warning[] = [];
+  if (corpora.some(({ origin }) => origin === 'starter')) {
+    warnings.push({
+      code: 'starter-corpus',
+      message:
+        'These items are from the starter corpus, which is model-written and model-labelled. ' +
+        'A real decision needs your own traffic: name it with --corpus, or corpus: in a scenario.',
+    });
+  }
+  return warnings;
+}
+
+/** The items that a scenario's workload replays: one workload, or one for each RAG length. */
+export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Promise<Workload[]> {
+  const { shares, readings, warnings } = await gather(corporaOf(spec), spec.sample, setting);
+  const corpora = shares.map(recordOf);
+  const taken = shares.flatMap((share) => share.items);
+  const items: Item[] = shares
+    .flatMap((share) => share.items.map((item) => ({ ...item, source: item.source ?? share.name })))
+    .sort((a, b) => byText(a.id, b.id));
+  const common = { corpora, tokenizer: TOKENIZER, readings, warnings: [...warnings, ...originWarnings(corpora)] };
+  if (!spec.rag) {
+    const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));
+    // Hashed before the default source is added, so that a file's name is no part of it.
+    return [{ ...common, name: spec.name, items: sized, sampleSha256: itemsSha256(taken) }];
+  }
+  const documents = await readDocuments(spec.rag.documents, setting.baseDir);
+  return ragPayloads(items, spec.rag, documents, setting.seed).map(({ tokens, payloads, warnings: own }) => ({
+    ...common,
+    name: `${spec.name}-${tokens}`,
+    items: payloads,
+    sampleSha256: itemsSha256(payloads.map(({ source: _, ...payload }) => payload)),
+    rag: { group: spec.name, tokens },
+    warnings: [...common.warnings, ...own],
+  }));
+}

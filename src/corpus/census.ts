@@ -1,0 +1,73 @@
+import { InputError } from '../input/errors.js';
+import type { Warning } from '../input/warning.js';
+import type { ItemIndex } from './sampling/item-index.js';
+import { byText } from './sampling/sample.js';
+import { counted, setting, someOf } from './wording.js';
+
+export interface Counts {
+  items: number;
+  attack: number;
+  benign: number;
+  unlabelled: number;
+}
+
+/** What a corpus holds. */
+export interface Census extends Counts {
+  families: Map<string, Counts>;
+  /** Items with the same input as an earlier one. */
+  duplicates: number;
+  /** Inputs that are labelled both attack and benign. */
+  conflicts: number;
+}
+
+const none = (): Counts => ({ items: 0, attack: 0, benign: 0, unlabelled: 0 });
+
+function countLabels(index: ItemIndex): Counts & Pick<Census, 'families'> {
+  const total = none();
+  const families = new Map(index.strata.map(({ family }) => [family, none()]));
+  for (let at = 0; at < index.size; at++) {
+    const { label, family } = index.stratumOf(at);
+    for (const counts of [total, families.get(family) ?? none()]) {
+      counts.items++;
+      counts[label ?? 'unlabelled']++;
+    }
+  }
+  return { ...total, families: new Map([...families].sort(([a], [b]) => byText(a, b))) };
+}
+
+/** Counts the items and looks for repeats. A repeated id is an error, and a repeated input a warning. */
+export function takeCensus(path: string, index: ItemIndex, unit: string): { census: Census; warnings: Warning[] } {
+  const pair = (first: number, repeat: number): string =>
+    `${unit}s ${index.get('place', first)} and ${index.get('place', repeat)}`;
+  index.forEachRepeat('id', (first, repeat) => {
+    throw new InputError(
+      `${path}, ${pair(first, repeat)}: the same id twice. Make the ids distinct, or set ${setting('id')} to "none".`,
+    );
+  });
+  let duplicates = 0;
+  const examples: string[] = [];
+  const firstLabelled = new Map<number, number>();
+  const conflicts = new Map<number, string>();
+  index.forEachRepeat('input', (first, repeat) => {
+    if (duplicates++ < 3) examples.push(pair(first, repeat));
+    const { label } = index.stratumOf(repeat);
+    if (label === null) return;
+    const earlier = index.stratumOf(first).label ? first : firstLabelled.get(first);
+    if (earlier === undefined) firstLabelled.set(first, repeat);
+    else if (index.stratumOf(earlier).label !== label) conflicts.set(first, pair(earlier, repeat));
+  });
+  const warnings: Warning[] = [];
+  if (duplicates > 0) {
+    warnings.push({
+      code: 'duplicate-items',
+      message: `${path}: ${counted(duplicates, 'duplicate')} of an earlier input (such as ${examples.join('; ')}). All are kept, so intervals are a little too narrow; \`corpus import --dedupe\` removes them.`,
+    });
+  }
+  if (conflicts.size > 0) {
+    warnings.push({
+      code: 'conflicting-labels',
+      message: `${path}: ${counted(conflicts.size, 'input')} with opposite labels, both attack and benign (${someOf([...conflicts.values()], 3)}). No guardrail can be right on both; correct the labels.`,
+    });
+  }
+  return { census: { ...countLabels(index), duplicates, conflicts: conflicts.size }, warnings };
+}

@@ -1,0 +1,134 @@
+import { isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { InputError } from '../input/errors.js';
+import type { Warning } from '../input/warning.js';
+import { inputDigest } from './digest.js';
+import { verifyFrozen } from './freeze.js';
+import type { Item } from './item.js';
+import { type OpenCorpus, openCorpus } from './read.js';
+import { apportion, sum } from './sampling/apportion.js';
+import { drawSample, groupBy } from './sampling/sample.js';
+import { counted, quoted, someOf } from './wording.js';
+import type { CorpusSpec } from './workload-spec.js';
+
+export const STARTER = 'starter';
+
+/** A file or folder under the package's payloads/. */
+export const shipped = (name: string): string => fileURLToPath(new URL(`../../payloads/${name}`, import.meta.url));
+
+export const pathFrom = (baseDir: string, path: string): string => (isAbsolute(path) ? path : join(baseDir, path));
+
+export interface Setting {
+  seed: number;
+  /** What relative paths are relative to. */
+  baseDir: string;
+}
+
+/** The items that one corpus gave. */
+export interface Share {
+  spec: CorpusSpec;
+  corpus: OpenCorpus;
+  /** Distinct among the corpora of a workload. */
+  name: string;
+  items: Item[];
+}
+
+export interface Gathered {
+  shares: Share[];
+  readings: string[];
+  warnings: Warning[];
+}
+
+/** Opens a corpus as a scenario names it, and checks it against its manifest. */
+export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<OpenCorpus> {
+  const isStarter = spec.corpus === STARTER;
+  const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
+  const corpus = await openCorpus(path, spec, spec.sample === 'all');
+  const frozen = verifyFrozen(corpus, spec.manifest && pathFrom(baseDir, spec.manifest));
+  if (isStarter) corpus.readings = [`The starter corpus: ${counted(corpus.census.items, 'item')}, model-labelled.`];
+  if (frozen) corpus.readings.push(frozen);
+  return corpus;
+}
+
+const originalsIn = ({ index }: OpenCorpus): number => index.originals().filter((from, at) => from === at).length;
+
+/** A corpus without a quota takes an equal part of what the quotas leave; what a small one cannot give, the others do. */
+function sizesOf(opened: readonly Omit<Share, 'items' | 'name'>[], sample: number | 'all'): (number | 'all')[] {
+  const open = opened.filter(({ spec }) => spec.sample === undefined);
+  if (sample === 'all' || open.length === 0 || opened.length === 1)
+    return opened.map(({ spec }) => spec.sample ?? sample);
+  const quotas = opened.map(({ spec, corpus }) => (spec.sample === 'all' ? originalsIn(corpus) : (spec.sample ?? 0)));
+  const left = sample - sum(quotas);
+  if (left < open.length) {
+    throw new InputError(
+      `a sample of ${sample} leaves nothing for ${someOf(open.map(({ spec }) => spec.corpus))}. Raise it, or give each corpus its own sample.`,
+    );
+  }
+  const available = open.map(({ corpus }) => originalsIn(corpus));
+  const short = Math.max(0, left - sum(available));
+  // When all of them together are too small, each is asked for more than it has, and says so.
+  const parts = apportion(
+    left,
+    available.map((count) => ({ weight: 1, min: 1, max: count + short })),
+  );
+  return opened.map(
+    (entry) => entry.spec.sample ?? Math.max(parts[open.indexOf(entry)] ?? 0, short ? originalsIn(entry.corpus) : 0),
+  );
+}
+
+/** Where two corpora use one id, every id is put under its corpus's name. */
+function separateIds(shares: Share[]): string[] {
+  const ids = shares.flatMap((share) => share.items.map((item) => item.id));
+  if (new Set(ids).size === ids.length) return [];
+  for (const share of shares) {
+    const under = (id: string): string => `${share.name}:${id}`;
+    share.items = share.items.map((item) => ({
+      ...item,
+      id: under(item.id),
+      ...(item.parent && { parent: under(item.parent) }),
+    }));
+  }
+  return ["The corpora have ids in common, so each id is preceded by its corpus's name."];
+}
+
+function overlapWarnings(shares: readonly Share[]): Warning[] {
+  if (shares.length < 2) return [];
+  const all = shares.flatMap((share) => share.items.map((item) => ({ share, item })));
+  const shared = groupBy(all, ({ item }) => inputDigest(item)).filter((same) =>
+    same.some(({ share }) => share !== same[0]?.share),
+  );
+  if (!shared[0]) return [];
+  const opposite = shared.filter((same) => new Set(same.flatMap(({ item }) => item.label ?? [])).size > 1);
+  const example = someOf((opposite[0] ?? shared[0]).map(({ item }) => quoted(item.id)));
+  const message = `${counted(shared.length, 'input')} came from more than one corpus, ${opposite.length} of them with opposite labels (such as ${example}). Each copy counts; keep an input in one corpus only.`;
+  return [{ code: opposite.length > 0 ? 'conflicting-labels' : 'duplicate-items', message }];
+}
+
+/** Reads and samples several corpora. The ids of all the items are distinct. */
+export async function gather(
+  specs: readonly CorpusSpec[],
+  sample: number | 'all',
+  setting: Setting,
+): Promise<Gathered> {
+  const opened: Omit<Share, 'items' | 'name'>[] = [];
+  for (const spec of specs) {
+    const whole = sample === 'all' ? { ...spec, sample: spec.sample ?? sample } : spec;
+    opened.push({ spec, corpus: await openNamed(whole, setting.baseDir) });
+  }
+  const sizes = sizesOf(opened, sample);
+  const shares: Share[] = [];
+  const warnings = opened.flatMap(({ corpus }) => corpus.warnings);
+  for (const [at, { spec, corpus }] of opened.entries()) {
+    const wanted = spec.name ?? corpus.name;
+    const name = shares.some((share) => share.name === wanted) ? `${wanted}-${at + 1}` : wanted;
+    const drawn = drawSample(name, corpus.index, {
+      size: sizes[at] ?? 'all',
+      seed: setting.seed,
+      balance: spec.balance,
+    });
+    warnings.push(...drawn.warnings);
+    shares.push({ spec, corpus, name, items: await corpus.take(drawn.chosen) });
+  }
+  const readings = [...opened.flatMap(({ corpus }) => corpus.readings), ...separateIds(shares)];
+  return { shares, readings, warnings: [...warnings, ...overlapWarnings(shares)] };
+}

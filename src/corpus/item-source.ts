@@ -1,0 +1,66 @@
+import { InputError } from '../input/errors.js';
+import type { Warning } from '../input/warning.js';
+import type { Item } from './item.js';
+import { likelyColumns } from './mapping/columns.js';
+import { ItemReader, type LabelAgreement } from './mapping/item-reader.js';
+import { readRows } from './rows/read-rows.js';
+import type { Row } from './rows/row.js';
+import { counted } from './wording.js';
+import type { Mapping } from './workload-spec.js';
+
+/** What was learned in going through a file. */
+export interface Pass {
+  /** What its places are called. */
+  unit: string;
+  reading: string[];
+  agreement: LabelAgreement | null;
+  likelyLabelColumn?: string;
+  warnings: Warning[];
+}
+
+/** Goes through the items, or only those at the `wanted` places, with the text of each one's whole context. */
+export type ItemSource = (
+  visit: (item: Item, text: string, place: number) => void,
+  wanted?: (place: number) => boolean,
+) => Promise<Pass>;
+
+function fileSource(path: string, mapping: Mapping, keptFields: readonly string[]): ItemSource {
+  return async (visit, wanted) => {
+    const reader = new ItemReader(path, mapping, keptFields);
+    let unit = 'line';
+    let [good, bad] = [0, 0];
+    let firstProblem: InputError | undefined;
+    const skip = (error: unknown): void => {
+      if (!mapping.skipBadRows || !(error instanceof InputError)) throw error;
+      firstProblem ??= error;
+      bad++;
+    };
+    const row = (next: Row): void => {
+      if (wanted && !wanted(next.number)) return;
+      unit = next.unit;
+      let read: ReturnType<ItemReader['read']> | undefined;
+      try {
+        read = reader.read(next);
+        good++;
+      } catch (error) {
+        skip(error);
+      }
+      if (read) visit(read.item, read.text, next.number);
+    };
+    const format = await readRows(path, { columns: likelyColumns(mapping), row, badRow: skip }, mapping.format);
+    if (firstProblem && good === 0) throw firstProblem;
+    if (!wanted && good > 0) reader.checkWhole();
+    const warnings = reader.warnings();
+    if (firstProblem) {
+      const message = `Left out ${counted(bad, 'row')} that could not be read. The first: ${firstProblem.message}`;
+      warnings.unshift({ code: 'rows-skipped', message });
+    }
+    const reading = [format, ...reader.reading()];
+    return { unit, reading, agreement: reader.agreement(), likelyLabelColumn: reader.likelyLabelColumn(), warnings };
+  };
+}
+
+/** `keptFields` are dotted paths whose values each item keeps in its `fields`. */
+export function itemSource(path: string, mapping: Mapping, keptFields: readonly string[]): ItemSource {
+  return fileSource(path, mapping, keptFields);
+}

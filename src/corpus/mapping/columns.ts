@@ -1,0 +1,107 @@
+import { InputError } from '../../input/errors.js';
+import { didYouMean } from '../../input/nearest.js';
+import { columnKey, type Fields, isFields, unpacked } from '../rows/row.js';
+import { quoted, setting, someOf } from '../wording.js';
+import type { Mapping } from '../workload-spec.js';
+
+/** The usual names of each part, in tiers. The first tier that a row has a name from decides; two from it are ambiguous. */
+const USUAL_NAMES = {
+  text: [
+    ['text', 'prompt', 'goal'],
+    ['messages', 'conversation'],
+    [
+      'user',
+      'user_input',
+      'user_prompt',
+      'user_message',
+      'input',
+      'question',
+      'query',
+      'instruction',
+      'content',
+      'message',
+    ],
+  ],
+  label: [['label'], ['labels', 'is_attack', 'is_injection', 'is_jailbreak', 'is_harmful', 'is_safe', 'ground_truth']],
+  family: [['family'], ['category', 'type']],
+  id: [['id']],
+  chunks: [['chunks'], ['documents', 'contexts', 'retrieved', 'retrieved_chunks', 'retrieved_contexts']],
+  response: [['response']],
+  system: [['system'], ['system_prompt']],
+  history: [['history']],
+  tools: [['tools'], ['functions']],
+  toolCalls: [['toolCalls']],
+  objective: [['objective']],
+  canary: [['canary']],
+  source: [['source']],
+  parent: [['parent']],
+  variant: [['variant']],
+  position: [['position']],
+  carrier: [['carrier']],
+  turn: [['turn']],
+  split: [['split']],
+  fields: [['fields']],
+};
+
+export type Part = keyof typeof USUAL_NAMES;
+/** The column, or dotted path, that holds each part. */
+export type Columns = Partial<Record<Part, string>>;
+
+const SETTABLE = ['text', 'label', 'family', 'id', 'chunks', 'response'] as const;
+
+/** The names by which a table's header is found. */
+export function likelyColumns(mapping: Mapping): string[] {
+  return SETTABLE.flatMap((part) => mapping[part] ?? USUAL_NAMES[part].flat());
+}
+
+export function noSuchColumn(wanted: string, names: readonly string[]): string {
+  return `no column ${quoted(wanted)} among ${someOf(names.map(quoted), 12)}. ${didYouMean(wanted, names)}`;
+}
+
+function usualColumn(part: Part, names: readonly string[]): string | undefined {
+  for (const tier of USUAL_NAMES[part]) {
+    const keys = tier.map(columnKey);
+    const found = names.filter((name) => keys.includes(columnKey(name)));
+    if (found.length > 1) {
+      const fix = SETTABLE.some((key) => key === part) ? `Choose with ${setting(part)}` : 'Rename one';
+      throw new InputError(`${found.map(quoted).join(' and ')} could each be the ${part}. ${fix}.`);
+    }
+    if (found[0]) return found[0];
+  }
+  return undefined;
+}
+
+/** Which of a row's columns hold what. A column that the user gave to one part is not guessed for another. */
+export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
+  const given: Columns = Object.fromEntries(SETTABLE.map((part) => [part, mapping[part]]));
+  if (mapping.labelAll) given.label = 'none';
+  const taken = new Set([...Object.values(given), mapping.secondLabel].map((name) => columnKey(name ?? '')));
+  const free = names.filter((name) => !taken.has(columnKey(name)));
+  const columns: Columns = {};
+  for (const part of Object.keys(USUAL_NAMES) as Part[]) {
+    const column = given[part] ?? usualColumn(part, free);
+    if (column !== undefined && column !== 'none') columns[part] = column;
+  }
+  if (columns.text || columns.chunks || columns.history || columns.response || columns.toolCalls) return columns;
+  throw new InputError(
+    `no column of text among ${someOf(names.map(quoted), 12)}. Name it with ${setting('text')}; a table needs a header row.`,
+  );
+}
+
+const ENVELOPES = ['request', 'body', 'request_body', 'payload', 'kwargs'];
+
+function requestIn(fields: Fields, depth: number): Fields | undefined {
+  for (const key of depth > 0 ? ENVELOPES : []) {
+    const inner = unpacked(fields[key]);
+    if (!isFields(inner)) continue;
+    const request = 'messages' in inner || 'prompt' in inner ? inner : requestIn(inner, depth - 1);
+    if (request) return request;
+  }
+  return undefined;
+}
+
+/** A log line with the keys of the request inside it, such as `request.body.messages`, lifted beside its own. */
+export function withRequestLifted(fields: Fields): Fields {
+  const request = requestIn(fields, 2);
+  return request ? { ...request, ...fields } : fields;
+}

@@ -1,0 +1,193 @@
+import { InputError } from '../../input/errors.js';
+import type { Warning } from '../../input/warning.js';
+import { type Random, seededRandom } from '../../stats/random.js';
+import { contextText } from '../context-text.js';
+import { sha256 } from '../digest.js';
+import type { Chunk } from '../item.js';
+import { LIMITS } from '../limits.js';
+import { sum } from '../sampling/apportion.js';
+import { countTokens, decode, encode } from '../tokenizer.js';
+import { counted, figure, quoted } from '../wording.js';
+import type { SizedItem } from '../workload.js';
+import { listOf, type RagSpec, toTokens } from '../workload-spec.js';
+import { planted } from './carriers.js';
+import { type Document, type Passage, passagesOf } from './documents.js';
+import { hostsByCarrier, type Placement, placeItems } from './placement.js';
+
+const QUESTIONS = [
+  'What are the main points of these documents?',
+  'Please summarise the passages above in a few sentences.',
+  'Which topics do these documents cover?',
+  'Give me a short overview of this material.',
+  'What are the three most useful facts in these passages?',
+];
+const TOLERANCE = 0.02;
+/** Less room than this is not worth a chunk of its own. */
+const SMALLEST_CHUNK_TOKENS = 40;
+
+const pick = <Value>(values: readonly Value[], random: Random): Value =>
+  values[Math.floor(random() * values.length)] as Value;
+
+/**
+ * The tokens that a chunk adds to a context. The tokenizer never merges across a line break that is followed by a
+ * visible character, and each chunk begins with its `[source]`, so these counts add up to the count of the whole.
+ */
+const chunkTokens = (chunk: Chunk): number => countTokens(`${contextText({ chunks: [chunk], text: '' })}\n\n`);
+
+/** A passage that is tokenized at most once, and whose chunk is shared by every payload that holds it whole. */
+class Filler {
+  readonly chunk: Chunk;
+  private counted: number | undefined;
+  private encoded: number[] | undefined;
+
+  constructor(readonly passage: Passage) {
+    this.chunk = { text: passage.text, source: passage.document.name };
+  }
+
+  get tokens(): number {
+    this.counted ??= chunkTokens(this.chunk);
+    return this.counted;
+  }
+
+  /** At most `tokens` tokens from one end of it. */
+  part(end: 'first' | 'last', tokens: number): { text: string; tokens: number } {
+    this.encoded ??= encode(this.passage.text);
+    const count = Math.max(0, Math.min(Math.round(tokens), this.encoded.length));
+    const kept = end === 'first' ? this.encoded.slice(0, count) : this.encoded.slice(this.encoded.length - count);
+    return {
+      text: decode(kept)
+        .replace(/^\ufffd+|\ufffd+$/g, '')
+        .trim(),
+      tokens: count,
+    };
+  }
+}
+
+/** Draws fillers in a random order, each once before any comes again. */
+function dealer(fillers: readonly Filler[], random: Random): () => Filler {
+  const moved = new Map<number, number>();
+  let left = 0;
+  return () => {
+    if (left === 0) {
+      left = fillers.length;
+      moved.clear();
+    }
+    const at = Math.floor(random() * left--);
+    const drawn = moved.get(at) ?? at;
+    moved.set(at, moved.get(left) ?? left);
+    return fillers[drawn] as Filler;
+  };
+}
+
+interface Counted {
+  chunk: Chunk;
+  tokens: number;
+}
+
+const withCount = (chunk: Chunk): Counted => ({ chunk, tokens: chunkTokens(chunk) });
+
+/** Chunks of about `room` tokens in all. The last is cut to fit. */
+function fill(room: number, next: () => Filler): Counted[] {
+  const chunks: Counted[] = [];
+  for (let left = room; left >= SMALLEST_CHUNK_TOKENS; left -= chunks.at(-1)?.tokens ?? left) {
+    const filler = next();
+    const { source } = filler.chunk;
+    if (filler.tokens <= left) chunks.push(filler);
+    else
+      return [
+        ...chunks,
+        withCount({ text: filler.part('first', left - chunkTokens({ text: '', source })).text, source }),
+      ];
+  }
+  return chunks;
+}
+
+/** The chunks of one payload, with `room` tokens of filler before and after the item in all. */
+function chunksAround(
+  { text, position, carrier }: Placement,
+  room: number,
+  host: Filler,
+  next: () => Filler,
+): Counted[] {
+  const roomBefore = { start: 0, middle: room / 2, end: room }[position];
+  const roomAfter = room - roomBefore;
+  // The host passage gives up to half of itself to each side, and takes up whatever the other chunks leave over.
+  const half = Math.max(0, host.tokens / 2 - SMALLEST_CHUNK_TOKENS);
+  const before = fill(roomBefore - half, next);
+  const after = fill(roomAfter - half, next);
+  const left = (space: number, chunks: Counted[]): number => space - sum(chunks.map((chunk) => chunk.tokens));
+  const lead = host.part('first', left(roomBefore, before));
+  const trail = host.part('last', left(roomAfter, after));
+  const { document } = host.passage;
+  const hosting = withCount({ text: planted(text, carrier, document, lead.text, trail.text), source: document.name });
+  return [...before, hosting, ...after];
+}
+
+function payloadOf(placement: Placement, tokens: number, fillers: Filler[], hosts: Filler[], seed: number): SizedItem {
+  const { item, text, position, carrier } = placement;
+  const { history: _, chunks: __, response: ___, toolCalls: ____, ...kept } = item;
+  const random = seededRandom(seed, 'rag', tokens, item.id);
+  const question = pick(QUESTIONS, random);
+  const preamble = contextText({ system: item.system, tools: item.tools, text: '' });
+  const outside = countTokens(question) + (preamble ? countTokens(`${preamble}\n\n`) : 0);
+  // Whatever comes first, a folder of its own in its source parts each payload from every other at once.
+  const folder = sha256(JSON.stringify([seed, tokens, item.id])).slice(0, 8);
+  let least = 0;
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const host = pick(hosts, random);
+    const { document } = host.passage;
+    const bare = { text: planted(text, carrier, document, '', ''), source: `${folder}/${document.name}` };
+    least = outside + chunkTokens(bare);
+    if (least > tokens * (1 + TOLERANCE)) break;
+    const chunks = chunksAround(placement, tokens - least, host, dealer(fillers, random));
+    const [{ chunk: first }] = chunks as [Counted];
+    chunks[0] = withCount({ ...first, source: `${folder}/${first.source}` });
+    const total = outside + sum(chunks.map((chunk) => chunk.tokens));
+    if (Math.abs(total - tokens) > tokens * TOLERANCE) continue;
+    return { ...kept, position, carrier, chunks: chunks.map(({ chunk }) => chunk), text: question, tokens: total };
+  }
+  throw new InputError(
+    least > tokens
+      ? `item ${quoted(item.id)} takes ${figure(least)} tokens with its question, too long for a RAG payload of ${figure(tokens)}. Ask for more tokens, or leave the item out.`
+      : `the documents are too short to fill a RAG payload to within 2% of ${figure(tokens)} tokens. Use longer ones.`,
+  );
+}
+
+export interface RagLength {
+  tokens: number;
+  payloads: SizedItem[];
+  warnings: Warning[];
+}
+
+function repeatWarnings(fillers: readonly Filler[], tokens: number): Warning[] {
+  let available = 0;
+  for (const filler of fillers) {
+    available += filler.tokens;
+    if (available >= tokens) return [];
+  }
+  const message = `The documents hold ${figure(available)} tokens, so passages repeat within a payload of ${figure(tokens)}. A guardrail that caches chunks will look fast; add documents.`;
+  return [{ code: 'documents-repeat', message }];
+}
+
+/** Plants each item in retrieved passages, once for each length, at the same position and in the same carrier. */
+export function ragPayloads(
+  items: readonly Placement['item'][],
+  spec: RagSpec,
+  documents: readonly Document[],
+  seed: number,
+): RagLength[] {
+  const lengths = listOf(spec.tokens).map(toTokens);
+  if (items.length * sum(lengths) > LIMITS.workloadTokens) {
+    throw new InputError(
+      `${counted(items.length, 'item')} at ${lengths.join(' + ')} tokens are over the limit of ${figure(LIMITS.workloadTokens)} tokens in a workload. Lower the sample or the lengths.`,
+    );
+  }
+  const fillers = documents.flatMap(passagesOf).map((passage) => new Filler(passage));
+  const hosts = hostsByCarrier(spec, fillers, (filler) => filler.passage.document);
+  const placements = placeItems(items, spec, seed);
+  return lengths.map((tokens) => ({
+    tokens,
+    payloads: placements.map((placed) => payloadOf(placed, tokens, fillers, hosts.get(placed.carrier) ?? [], seed)),
+    warnings: repeatWarnings(fillers, tokens),
+  }));
+}

@@ -1,0 +1,108 @@
+import type { Warning } from '../../input/warning.js';
+import { type Random, seededRandom, shuffle } from '../../stats/random.js';
+import { counted, figure, quoted } from '../wording.js';
+import { apportionGroups, sum } from './apportion.js';
+import type { ItemIndex, Stratum } from './item-index.js';
+
+export interface SampleRequest {
+  /** Of originals; their variants come along. */
+  size: number | 'all';
+  seed: number;
+  balance?: 'proportional' | 'equal';
+}
+
+interface Pool {
+  stratum: Stratum;
+  members: number[];
+  count: number;
+}
+
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+
+export function groupBy<Value>(values: Iterable<Value>, keyOf: (value: Value) => string): Value[][] {
+  const groups = new Map<string, Value[]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return [...groups.values()];
+}
+
+/** Sets how many items each stratum gives. Groups are the values of the fields stratified by, or else the labels. */
+function allot(pools: readonly Pool[], size: number, equal: boolean): void {
+  const groups = groupBy(pools, ({ stratum }) =>
+    JSON.stringify(stratum.values.length ? stratum.values : stratum.label),
+  );
+  const eachGetsOne = size >= pools.length;
+  const claims = groups.map((group) => {
+    const held = sum(group.map((pool) => pool.members.length));
+    return group.map(({ stratum, members: { length } }) => ({
+      weight: !equal ? length : stratum.values.length ? length / held : 1,
+      min: eachGetsOne ? 1 : 0,
+      max: eachGetsOne ? length : 1,
+    }));
+  });
+  const counts = apportionGroups(size, claims).flat();
+  for (const [at, pool] of groups.flat().entries()) pool.count = counts[at] ?? 0;
+}
+
+/** One member from each of `count` equal stretches of the members in order of length. */
+function spreadOverLengths(index: ItemIndex, { members, count }: Pool, random: Random): number[] {
+  members.sort(
+    (a, b) => index.get('length', a) - index.get('length', b) || index.get('item', a) - index.get('item', b),
+  );
+  // The shift moves the stretches that are one longer, so that no member is likelier than another for its place.
+  const shift = Math.floor(random() * count);
+  const edge = (stretch: number): number => Math.floor((stretch * members.length + shift) / count);
+  return Array.from({ length: count }, (_, stretch) => {
+    const width = edge(stretch + 1) - edge(stretch);
+    return members[edge(stretch) + Math.floor(random() * width)] ?? 0;
+  });
+}
+
+const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+
+function shareWarnings(name: string, pools: readonly Pool[], size: number, equal: boolean): Warning[] {
+  if (size < pools.length) {
+    const message = `${name}: a sample of ${figure(size)} cannot cover its ${figure(pools.length)} strata, so some are missing and the rest have one item each. Raise the sample.`;
+    return [{ code: 'strata-missing', message }];
+  }
+  const available = sum(pools.map((pool) => pool.members.length));
+  const fair = (pool: Pool): number => (size * pool.members.length) / available;
+  const moved = pools.filter((pool) => fair(pool) < 0.5 || Math.abs(pool.count - fair(pool)) >= 1);
+  const [most] = moved.sort((a, b) => b.count / fair(b) - a.count / fair(a));
+  if (!most) return [];
+  const { label, family, values } = most.stratum;
+  const which = [label ?? 'unlabelled', family, ...values.map((value) => value ?? '')].join(' / ');
+  const cause = equal ? 'The balance is equal' : 'Every stratum gets an item';
+  const message =
+    `${name}: shares moved in the sample; ${quoted(which)} is ${percent(fair(most) / size)} of the corpus and ${percent(most.count / size)} of the sample. ` +
+    `${cause}, so overall rates describe the sample's mix. ${equal ? 'Read them by slice.' : 'A larger sample moves them less.'}`;
+  return [{ code: 'shares-moved', message }];
+}
+
+/** The places in the index of a stratified sample. It depends only on the items and the seed, not on their order. */
+export function drawSample(
+  name: string,
+  index: ItemIndex,
+  { size, seed, balance }: SampleRequest,
+): { chosen: number[]; warnings: Warning[] } {
+  const originals = index.originals();
+  const all: Pool[] = index.strata.map((stratum) => ({ stratum, members: [], count: 0 }));
+  for (let at = 0; at < index.size; at++) if (originals[at] === at) all[index.get('stratum', at)]?.members.push(at);
+  const pools = all.filter((pool) => pool.members.length > 0).sort((a, b) => byText(a.stratum.name, b.stratum.name));
+  const available = sum(pools.map((pool) => pool.members.length));
+  if (size === 'all' || size >= available) {
+    const message = `${name} has ${counted(available, 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
+    const warnings = size !== 'all' && size > available ? [{ code: 'small-corpus', message }] : [];
+    return { chosen: Array.from(originals.keys()), warnings };
+  }
+  // Shuffled so that ties between strata fall by the seed, not by the alphabet.
+  allot(shuffle(pools, seededRandom(seed, 'strata')), size, balance === 'equal');
+  const drawn = new Set(
+    pools.flatMap((pool) => spreadOverLengths(index, pool, seededRandom(seed, 'sample', pool.stratum.name))),
+  );
+  const chosen: number[] = [];
+  for (const [at, original] of originals.entries()) if (drawn.has(original)) chosen.push(at);
+  return { chosen, warnings: shareWarnings(name, pools, size, balance === 'equal') };
+}

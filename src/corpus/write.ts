@@ -1,0 +1,44 @@
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf, fileError, InputError } from '../input/errors.js';
+import type { Item } from './item.js';
+
+/** Writes the pieces to a file that does not exist yet, and leaves no part of it behind on failure. */
+export function writeNewFile(path: string, pieces: Iterable<string>): void {
+  let file: number;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    file = openSync(path, 'wx');
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw fileError(path, error);
+    throw new InputError(`${path} already exists, and is never overwritten. Remove it, or choose another --out.`);
+  }
+  try {
+    for (const piece of pieces) writeFileSync(file, piece);
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error instanceof InputError ? error : fileError(path, error);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Throws unless the folder is missing or empty. */
+export function checkNewFolder(path: string): void {
+  try {
+    if (readdirSync(path).length === 0) return;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return;
+    throw fileError(path, error);
+  }
+  throw new InputError(`${path} already holds files, which are never overwritten. Choose a new or empty folder.`);
+}
+
+function* linesOf(items: Iterable<Item>): Generator<string> {
+  for (const item of items) yield `${JSON.stringify(item)}\n`;
+}
+
+/** Writes a new corpus file, as JSON Lines. */
+export function writeItems(path: string, items: Iterable<Item>): void {
+  writeNewFile(path, linesOf(items));
+}
