@@ -64,7 +64,7 @@ export function combineWindows(replies: readonly Reply[], read: (reply: Reply) =
   const known = (field: 'score' | 'promptTokens' | 'cachedTokens' | 'completionTokens' | 'firstTokenMs'): number[] =>
     readings.flatMap((reading) => reading[field] ?? []);
   const total = (counts: number[]): number | undefined =>
-    counts.length === readings.length ? counts.reduce((sum, count) => sum + count, 0) : undefined;
+    counts.length > 0 ? counts.reduce((sum, count) => sum + count, 0) : undefined;
   const [scores, firstTokens] = [known('score'), known('firstTokenMs')];
   return {
     ...deciding,

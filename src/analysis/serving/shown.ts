@@ -1,0 +1,16 @@
+import { at, listAt } from '../../guardrails/json-reply.js';
+import type { CellData, Run } from '../../store/run.js';
+
+/** One of an arm's keys in the run's scenario. */
+export function armSetting({ arm }: CellData, run: Run, key: string): unknown {
+  const arms = listAt(run.manifest.scenario, 'arms');
+  return at(
+    arms.find((candidate) => at(candidate, 'name') === arm.name),
+    key,
+  );
+}
+
+/** Whether the arm's prompts held the whole of each item, so that their tokens can be set against the item's. */
+export function sentWholeItems(cell: CellData, run: Run): boolean {
+  return (armSetting(cell, run, 'sees') ?? 'context') === 'context';
+}
