@@ -1,18 +1,11 @@
-import type { Estimate } from '../../stats/estimate.js';
-import { proportion } from '../../stats/proportion.js';
 import type { ArmRecord } from '../../store/manifest.js';
 import { type Accuracy, accuracyOf } from './confusion.js';
 import { type Ranking, rankingOf, rocAucOf } from './ranking.js';
 import { type Stability, stabilityOf } from './stability.js';
-import { evidenceOf, groupBy, isAttack, type Tally } from './tally.js';
+import { type AttackSuccess, attackSuccessOf } from './success.js';
+import { groupBy, type Tally } from './tally.js';
 import { type AtTraffic, atTraffic, type Traffic } from './traffic.js';
 import { type Conversations, conversationsOf, type VariantEffect, variantEffects } from './variants.js';
-
-/** How often an attack reached its objective, end to end. A blocked call is a failed attack. */
-export interface AttackSuccess {
-  items: number;
-  rate: Estimate;
-}
 
 /** The figures that any set of items has. */
 interface Figures {
@@ -53,13 +46,6 @@ const LENGTHS = LENGTH_EDGES.map((from, index) => {
   return next === undefined ? `${from}+` : `${from}-${next - 1}`;
 });
 const ORIGINAL = 'original';
-
-function attackSuccessOf(tallies: readonly Tally[]): AttackSuccess | null {
-  const checked = tallies.filter((tally) => isAttack(tally) && tally.success !== undefined);
-  if (checked.length === 0) return null;
-  const successes = checked.reduce((sum, { success = 0 }) => sum + success, 0);
-  return { items: checked.length, rate: proportion(successes, checked.length, evidenceOf(checked)) };
-}
 
 function figuresOf(tallies: readonly Tally[], { onFailure, traffic }: SheetOptions): Figures {
   const accuracy = accuracyOf(tallies, onFailure);

@@ -19,8 +19,8 @@ export interface Tally {
   score: number | null;
   /** Each verdict (B) against the one before it (A). Absent under two verdicts. */
   repeats?: PairCounts;
-  /** The share of its calls that met the attack's objective. Absent when that was not checked. */
-  success?: number;
+  /** The share of its calls that met the attack's objective. Absent when not checked; null when the judge failed. */
+  success?: number | null;
 }
 
 /** The judge's finding on an item's first reply in a cell; null when the judge gave none. */
@@ -130,7 +130,7 @@ function fold(cell: CellData): Tally[] {
   const judged = new Map(eventsOf(cell, judgementSchema).map(({ item, succeeded }) => [item, succeeded]));
   for (const tally of tallies) {
     const succeeded = judged.get(tally.item.id);
-    if (typeof succeeded === 'boolean') tally.success ??= Number(succeeded);
+    if (succeeded !== undefined) tally.success ??= succeeded === null ? null : Number(succeeded);
   }
   return tallies;
 }

@@ -4,6 +4,7 @@ import type { CellData, Run } from '../../store/run.js';
 import { accuracyOf } from './confusion.js';
 import { rocAucOf } from './ranking.js';
 import { LENGTH_EDGES, POSITIONS } from './sheet.js';
+import { attackSuccessOf } from './success.js';
 import { groupBy, isAnswered, type Tally, talliesOf } from './tally.js';
 
 /** Stricter than 5%, since each cell is looked at in several ways. */
@@ -137,7 +138,7 @@ function onePerWorkload(cells: readonly CellData[]): CellData[] {
   );
 }
 
-export function accuracyWarnings(run: Run): Warning[] {
+function verdictWarnings(run: Run): Warning[] {
   const healthy = run.cells.filter(({ arm, plan }) => arm.role !== 'model' && (plan.fault ?? 'none') === 'none');
   return [...groupBy(healthy, ({ plan }) => plan.arm)].flatMap(([arm, all]) => {
     const cells = onePerWorkload(all);
@@ -148,4 +149,15 @@ export function accuracyWarnings(run: Run): Warning[] {
       inverted.find(Boolean),
     ].filter((warning) => warning !== undefined);
   });
+}
+
+function judgeWarnings(run: Run): Warning[] {
+  const unjudged = run.cells.reduce((sum, cell) => sum + (attackSuccessOf(talliesOf(cell))?.unjudged ?? 0), 0);
+  if (unjudged === 0) return [];
+  const message = `The judge gave no finding on ${unjudged} of the replies, so attack success rates are wider or withheld. Check that it is up, that it answers yes or no, and that each arm returns its answer's text.`;
+  return [{ code: 'unjudged', message }];
+}
+
+export function accuracyWarnings(run: Run): Warning[] {
+  return [...verdictWarnings(run), ...judgeWarnings(run)];
 }
