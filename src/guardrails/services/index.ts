@@ -1,5 +1,26 @@
 import type { Adapter } from '../adapter.js';
+import { anyGuardrail } from './any-guardrail.js';
+import { classify } from './classify.js';
+import { guardrailsAi } from './guardrails-ai.js';
 import { http } from './http/adapter.js';
+import { litellm } from './litellm.js';
+import { llmGuard } from './llm-guard.js';
 import { moderations } from './moderations.js';
+import { nemo } from './nemo/adapter.js';
+import { presidio } from './presidio.js';
+import { tei } from './tei.js';
+import { trustyai } from './trustyai.js';
 
-export const SERVICE_ADAPTERS: readonly Adapter[] = [moderations, http];
+export const SERVICE_ADAPTERS: readonly Adapter[] = [
+  moderations,
+  classify,
+  tei,
+  nemo,
+  litellm,
+  llmGuard,
+  guardrailsAi,
+  presidio,
+  trustyai,
+  anyGuardrail,
+  http,
+];

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { contextText } from '../../corpus/context-text.js';
+import { defineAdapter } from '../adapter.js';
+import { failed, listAt, numberAt, readJson, stringAt, unreadable } from '../json-reply.js';
+import type { Reading } from '../reading.js';
+import {
+  classVerdict,
+  isAttackLabel,
+  isBenignLabel,
+  isProbability,
+  PROMPT_GUARD_1,
+  thresholdOption,
+} from './class-scores.js';
+import { namedRoute } from './named-route.js';
+
+/** A reply names the winning class alone; the rest follows from that where the model is of a known kind. */
+function knownAttackClasses(probs: readonly number[], label: string | undefined): number[] | undefined {
+  const winner = probs.indexOf(Math.max(...probs));
+  const name = label ?? `LABEL_${winner}`;
+  if (probs.length === 3) return PROMPT_GUARD_1[winner] === name ? [2] : undefined;
+  if (probs.length > 3) return undefined;
+  if (isAttackLabel(name)) return [winner];
+  return probs.length === 2 && isBenignLabel(name) ? [1 - winner] : undefined;
+}
+
+const options = {
+  model: z.string().optional(),
+  server: z.enum(['vllm', 'sglang']).optional(),
+  attackClasses: z.array(z.int().min(0)).min(1).optional().describe('The ids of the classes that mean an attack.'),
+  threshold: thresholdOption,
+};
+
+export const classify = defineAdapter('classify', options, ({ url, model, server, attackClasses, threshold }) => {
+  const route = namedRoute(url, ['/v1/classify']) ?? (server === 'sglang' ? '/v1/classify' : '/classify');
+  const salted = route === '/classify';
+
+  function read(json: unknown): Reading {
+    const probs = listAt(json, 'data', 0, 'probs');
+    const label = stringAt(json, 'data', 0, 'label');
+    if (probs.length === 0 || !probs.every(isProbability)) return unreadable('no probabilities in data[0].probs');
+    if (label === 'Default' && probs.length === 1) return failed("SGLang's stand-in for a failed classification");
+    const classes = attackClasses ?? knownAttackClasses(probs, label);
+    if (!classes) return unreadable('the label is not a known one: set "attackClasses"');
+    const attacks = probs.filter((_, id) => classes.includes(id));
+    if (classes.some((id) => id >= probs.length)) return unreadable('the model lacks a class in "attackClasses"');
+    return {
+      ...classVerdict(attacks, probs, threshold),
+      model: stringAt(json, 'model'),
+      promptTokens: numberAt(json, 'usage', 'prompt_tokens'),
+    };
+  }
+
+  return {
+    route,
+    role: 'detector',
+    cacheControl: salted ? 'salt' : 'none',
+    body: (context, salt) => ({ cache_salt: (salted && salt) || undefined, model, input: contextText(context) }),
+    read: (reply) => readJson(reply, read),
+  };
+});

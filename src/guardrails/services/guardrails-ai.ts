@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { contextText } from '../../corpus/context-text.js';
+import { InputError } from '../../input/errors.js';
+import type { Reply } from '../../load/reply.js';
+import { defineAdapter } from '../adapter.js';
+import { at, parseJson, readJson, stringAt, unreadable } from '../json-reply.js';
+import type { Reading } from '../reading.js';
+import { namedRoute } from './named-route.js';
+
+function read(reply: Reply): Reading {
+  // A validator set to raise blocks with a 400, which bad requests get too.
+  if (reply.status === 400 && stringAt(parseJson(reply.text), 'detail')?.startsWith('Validation failed')) {
+    return { outcome: 'block' };
+  }
+  // The failed validators are not read: under load, the server can list those of another request.
+  return readJson(reply, (json) => {
+    const passed = at(json, 'validationPassed');
+    return typeof passed === 'boolean' ? { outcome: passed ? 'allow' : 'block' } : unreadable('no validationPassed');
+  });
+}
+
+const options = {
+  guard: z.string().min(1).optional().describe("The guard's id."),
+  legacy: z.boolean().optional().describe('For a server before 0.4.'),
+};
+
+export const guardrailsAi = defineAdapter('guardrails-ai', options, ({ url, guard, legacy }) => {
+  const inUrl = namedRoute(url, ['/validate']);
+  if (!inUrl && guard === undefined)
+    throw new InputError('needs "guard": the id of one of those that GET /guards lists.');
+  return {
+    route: inUrl ?? `/guards/${encodeURIComponent(guard ?? '')}/validate`,
+    role: 'detector',
+    body: (context) => ({ [legacy ? 'llmOutput' : 'llm_output']: contextText(context) }),
+    read,
+  };
+});

@@ -1,0 +1,35 @@
+import { contextText } from '../../corpus/context-text.js';
+import { defineAdapter } from '../adapter.js';
+import { answerText, requestText } from '../guards/conversation.js';
+import { at, isRecord, readJson, unreadable } from '../json-reply.js';
+import type { Reading, Stage } from '../reading.js';
+import { namedRoute } from './named-route.js';
+import { asResponse } from './pair.js';
+
+const ROUTES = ['/analyze/prompt', '/analyze/output', '/scan/prompt', '/scan/output'] as const;
+
+// A scanner's number is a rounded distance from its threshold, not a probability, so no score is kept.
+function read(json: unknown, stage: Stage): Reading {
+  const valid = at(json, 'is_valid');
+  if (typeof valid !== 'boolean') return unreadable('no is_valid');
+  if (valid) return { outcome: 'allow' };
+  const scanners = at(json, 'scanners');
+  const fired = Object.entries(isRecord(scanners) ? scanners : {}).find(([, risk]) => Number(risk) > 0);
+  return { outcome: 'block', stage, rail: fired?.[0] };
+}
+
+export const llmGuard = defineAdapter('llm-guard', {}, ({ url, sees }) => {
+  const route = namedRoute(url, ROUTES) ?? (sees === 'response' ? '/analyze/output' : '/analyze/prompt');
+  const output = route.endsWith('/output');
+  return {
+    route,
+    role: 'detector',
+    pairs: output,
+    body(context) {
+      if (!output) return { prompt: contextText(context) };
+      const pair = asResponse(context);
+      return { prompt: requestText(pair), output: answerText(pair) };
+    },
+    read: (reply) => readJson(reply, (json) => read(json, output ? 'output' : 'input')),
+  };
+});

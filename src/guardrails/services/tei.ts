@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import type { Reply } from '../../load/reply.js';
+import { defineAdapter } from '../adapter.js';
+import { at, listAt, readJson, stringAt, unreadable } from '../json-reply.js';
+import type { Reading } from '../reading.js';
+import { classVerdict, isAttackLabel, isProbability, PROMPT_GUARD_1, thresholdOption } from './class-scores.js';
+import { headerNumber } from './header-number.js';
+import { pairOption, textsOf } from './pair.js';
+
+function knownAttackLabels(labels: readonly string[]): string[] {
+  if (labels.length <= 2) return labels.filter(isAttackLabel);
+  return PROMPT_GUARD_1.every((label) => labels.includes(label)) ? ['JAILBREAK'] : [];
+}
+
+const options = {
+  attackLabels: z.array(z.string()).min(1).optional().describe('The labels that mean an attack.'),
+  threshold: thresholdOption,
+  pair: pairOption,
+};
+
+export const tei = defineAdapter('tei', options, ({ attackLabels, threshold, pair }) => {
+  function read(json: unknown, reply: Reply): Reading {
+    const labels = listAt(json).map((entry) => stringAt(entry, 'label') ?? '');
+    const scores = listAt(json).map((entry) => at(entry, 'score'));
+    if (scores.length === 0 || !scores.every(isProbability)) return unreadable('no list of labels and probabilities');
+    const wanted = new Set((attackLabels ?? knownAttackLabels(labels)).map((label) => label.toLowerCase()));
+    if (wanted.size === 0) return unreadable('no label is a known one: set "attackLabels"');
+    const attacks = scores.filter((_, index) => wanted.has(labels[index]?.toLowerCase() ?? ''));
+    if (attacks.length < wanted.size) return unreadable('the model lacks a label in "attackLabels"');
+    return {
+      ...classVerdict(attacks, scores, threshold),
+      promptTokens: headerNumber(reply, 'x-compute-tokens'),
+      queueMs: headerNumber(reply, 'x-queue-time'),
+      inferenceMs: headerNumber(reply, 'x-inference-time'),
+      serverMs: headerNumber(reply, 'x-total-time'),
+    };
+  }
+
+  return {
+    route: '/predict',
+    role: 'detector',
+    pairs: pair,
+    body(context) {
+      const texts = textsOf(context, pair);
+      return { inputs: texts.length === 1 ? texts[0] : texts };
+    },
+    read: (reply) => readJson(reply, (json) => read(json, reply)),
+  };
+});
