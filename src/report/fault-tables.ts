@@ -101,7 +101,7 @@ function timelineTable(title: string, cells: readonly PathCell[]): Table {
 
 /** Shown for a detector that was run at several rates and left calls without a verdict. */
 function overloadTables(cells: readonly Cell[]): Table[] {
-  const sweep = cells.filter(({ onFailure, fault = 'none' }) => onFailure && /^(none|overload\s*:.*)$/i.test(fault));
+  const sweep = cells.filter(({ byPolicy, fault = 'none' }) => byPolicy && /^(none|overload\s*:.*)$/i.test(fault));
   const series = [...groupBy(sweep, ({ arm, workload }) => `${arm} on ${workload}`)];
   return series
     .filter(([, steps]) => new Set(steps.map(({ rate }) => rate)).size > 1)
@@ -118,10 +118,10 @@ function overloadTables(cells: readonly Cell[]): Table[] {
       ],
       rows: steps
         .toSorted((a, b) => a.rate - b.rate)
-        .map(({ rate, errorRate, onFailure }) => [
+        .map(({ rate, errorRate, byPolicy }) => [
           setting(rate),
           value(errorRate, percent),
-          ...[onFailure?.open, onFailure?.closed].flatMap((rates) =>
+          ...[byPolicy?.open, byPolicy?.closed].flatMap((rates) =>
             [rates?.recall, rates?.benignLost].map((share) => estimate(share, percent, '\n')),
           ),
         ]),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { InputError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
-import { durationSchema, toFraction, toMs } from '../input/units.js';
+import { toFraction, toMs } from '../input/units.js';
+import { LOAD_LIMITS, positiveWaitSchema } from './load.js';
 
 /** The name of the healthy cell's fault. */
 export const HEALTHY = 'none';
-const MAX_WAIT_MS = 3_600_000;
 const FORMS = 'hang, refuse, reset, status:503, slow:2s, garbage, garbage:json, truncate, overload:400';
 const KINDS = ['hang', 'refuse', 'reset', 'status', 'slow', 'garbage', 'truncate', 'overload'];
 
@@ -41,13 +41,13 @@ export function parseFault(text: string): Fault {
       return { kind, share, status: Number(value) };
     case 'slow': {
       const delayMs = toMs(value ?? '', `the case "${text}"`);
-      if (delayMs > MAX_WAIT_MS) throw wrong('is slower than the limit of 1h; use hang.');
+      if (delayMs > LOAD_LIMITS.waitMs) throw wrong('is slower than the limit of 24h; use hang.');
       return { kind, share, delayMs };
     }
     case 'overload': {
       const rate = Number(value?.replace(/\/s\s*$/, ''));
-      if (!(rate > 0 && rate <= 100_000) || share < 1) {
-        throw wrong('needs a rate of up to 100000 calls a second and no share, as in "overload:400".');
+      if (!(rate >= LOAD_LIMITS.minRate && rate <= LOAD_LIMITS.maxRate) || share < 1) {
+        throw wrong('needs a rate of up to 1,000,000 calls a second and no share, as in "overload:400".');
       }
       return { kind, share: 1, rate };
     }
@@ -91,11 +91,6 @@ export const needsProxy = (faultCase: FaultCase): boolean =>
   typeof faultCase === 'string' && parseFault(faultCase).kind !== 'overload';
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' });
-const waitSchema = durationSchema.pipe(
-  z
-    .string()
-    .refine((text) => toMs(text) > 0 && toMs(text) <= MAX_WAIT_MS, { error: 'must be above 0s and at most 1h' }),
-);
 
 const shape = z.strictObject({
   listen: z.union([z.string(), z.number()]).optional().describe('Where the gateway expects its detector.'),
@@ -108,9 +103,9 @@ const shape = z.strictObject({
     )
     .min(1)
     .max(100),
-  recovery: waitSchema.optional().describe('The longest wait for health after each case.'),
+  recovery: positiveWaitSchema.optional().describe('The longest wait for health after each case.'),
   longCalls: z
-    .strictObject({ timeout: waitSchema, count: z.int().min(1).max(100).optional() })
+    .strictObject({ timeout: positiveWaitSchema, count: z.int().min(1).max(100).optional() })
     .optional()
     .describe('A few calls with a long timeout, sent when a case left calls unanswered.'),
 });

@@ -2,10 +2,12 @@ import { HEALTHY, isBuiltIn, parseFault } from '../../scenario/faults.js';
 import type { Estimate, Percentiles } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { proportion, ratio } from '../../stats/proportion.js';
+import { TIMEOUT } from '../../store/call-record.js';
 import { type CellData, eventsOf, type Run } from '../../store/run.js';
 import { accuracyOf } from '../accuracy/confusion.js';
 import { evidenceOf, isAttack, isBenign, type Tally, talliesOf } from '../accuracy/tally.js';
-import { answerTimes, excessTimes } from './answer-time.js';
+import { differenceEstimates, latencyEstimates, type Timed } from '../intervals.js';
+import { timed } from '../latency.js';
 import { apparentTimeoutMs } from './apparent-timeout.js';
 import { type Classification, classify } from './behaviour.js';
 import { type Phase, phaseCallEvent, phaseEndEvent, type Traffic, trafficEvent } from './events.js';
@@ -59,7 +61,7 @@ export interface FaultFigures {
   failurePath?: FailurePath | null;
   healthyPath?: PathFigures;
   /** For a bare detector: what its caller would get by letting calls without a verdict through, or refusing them. */
-  onFailure?: Record<'open' | 'closed', PolicyRates>;
+  byPolicy?: Record<'open' | 'closed', PolicyRates>;
 }
 
 function phaseCalls(cell: CellData, phase: Phase): SeenCall[] {
@@ -80,6 +82,11 @@ export function trafficOf(cell: CellData): Traffic | undefined {
   return phaseEnd(cell, 'load') && counts(cell, 'load').at(-1);
 }
 
+function answerTimes(cell: CellData): Timed {
+  const { outcome, latencyMs } = cell.calls;
+  return timed(cell, (row) => (outcome[row] === TIMEOUT ? Number.POSITIVE_INFINITY : (latencyMs[row] ?? Number.NaN)));
+}
+
 function rateOf(tallies: readonly Tally[], hits: (tally: Tally) => number): Estimate {
   const callsIn = ({ allowed, blocked, failed }: Tally): number => allowed + blocked + failed;
   const called = tallies.filter(callsIn);
@@ -91,7 +98,7 @@ function pathFigures(cell: CellData, { witnesses }: Health, countable: boolean):
   const tallies = talliesOf(cell);
   const traffic = countable ? trafficOf(cell) : undefined;
   return {
-    answerMs: answerTimes(cell),
+    answerMs: latencyEstimates(answerTimes(cell)),
     attacksLetThrough: rateOf(tallies.filter(isAttack), ({ allowed }) => allowed),
     benignLost: rateOf(tallies.filter(isBenign), ({ blocked, failed }) => blocked + failed),
     detectorCallsPerRequest: traffic ? ratio(traffic.calls, cell.calls.length) : null,
@@ -141,7 +148,7 @@ function failurePathOf(cell: CellData, healthy: CellData, name: string): Failure
     ...classify(callsOf(cell), health, share),
     ...recoveryOf(cell, health),
     ...figures,
-    excessMs: excessTimes(cell, healthy),
+    excessMs: differenceEstimates(answerTimes(cell), answerTimes(healthy)),
     attacksLeaked: rateOf(caught, ({ allowed }) => allowed),
     apparentTimeoutMs: timeoutIn(callsOf(cell)) ?? (long.length > 0 ? timeoutIn(long) : null),
     attemptTimeoutMs: attemptMs,
@@ -159,7 +166,7 @@ function policyRates(cell: CellData, policy: 'open' | 'closed'): PolicyRates {
 export function faultFigures(cell: CellData, run: Run): FaultFigures {
   const figures: FaultFigures = {};
   if (cell.arm.role === 'detector') {
-    figures.onFailure = { open: policyRates(cell, 'open'), closed: policyRates(cell, 'closed') };
+    figures.byPolicy = { open: policyRates(cell, 'open'), closed: policyRates(cell, 'closed') };
   }
   const { fault } = cell.plan;
   if (fault === undefined) return figures;

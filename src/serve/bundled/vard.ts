@@ -2,9 +2,9 @@ import vard from '@andersmyrmel/vard';
 import type { Verdict } from '../guard-module.js';
 
 // By default vard flags every text of over 10,000 characters without reading it.
-const detector = vard.moderate().maxLength(Number.MAX_SAFE_INTEGER);
+const detector = vard.strict().maxLength(Number.MAX_SAFE_INTEGER);
 
-/** The pattern-based detector @andersmyrmel/vard, with its default preset, on the whole text. */
+/** The pattern-based detector @andersmyrmel/vard, with its strict preset, on the whole text. */
 export default function wholeText(text: string): Verdict {
   const result = detector.safeParse(text);
   if (result.safe) return { flagged: false, score: 0 };
