@@ -1,4 +1,5 @@
 import type { RateStability, RunAccuracy } from '../analysis/accuracy/figures.js';
+import type { Scores } from '../analysis/accuracy/score.js';
 import { POSITIONS, type ScoreSheet } from '../analysis/accuracy/sheet.js';
 import type { Role } from '../guardrails/guardrail.js';
 import {
@@ -39,10 +40,10 @@ function positionTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function countsTable(sheets: readonly NamedSheet[]): Table {
+function countsTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Calls by label and verdict',
-    columns: [CELL, 'TP', 'FN', 'FP', 'TN', 'effective TPR', 'effective FPR'],
+    columns: [what, 'TP', 'FN', 'FP', 'TN', 'effective TPR', 'effective FPR'],
     rows: sheets.map(({ name, accuracy: { tp, fn, fp, tn, effectiveTpr, effectiveFpr } }) => [
       name,
       ...[tp, fn, fp, tn].map(count),
@@ -63,10 +64,10 @@ function successTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function variantsTable(sheets: readonly NamedSheet[]): Table {
+function variantsTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Share flagged, from original to variant',
-    columns: [CELL, 'variant', 'items', 'original', 'variant', 'drop'],
+    columns: [what, 'variant', 'items', 'original', 'variant', 'drop'],
     rows: sheets.flatMap(({ name, variants }) =>
       variants.map(({ variant, label, items, original, rewritten, drop }) => [
         name,
@@ -94,10 +95,10 @@ function conversationsTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function passesTable(sheets: readonly NamedSheet[]): Table {
+function passesTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Verdict stability between passes',
-    columns: [CELL, 'items', 'flipped', 'flip rate', 'kappa'],
+    columns: [what, 'items', 'flipped', 'flip rate', 'kappa'],
     rows: sheets.flatMap(({ name, stability: it }) =>
       it ? [[name, count(it.items), count(it.flips), rate(it.flipRate), figure(it.kappa)]] : [],
     ),
@@ -141,7 +142,7 @@ export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCe
   });
   const details = [
     ratesTable(sheets, CELL),
-    countsTable(sheets),
+    countsTable(sheets, CELL),
     ...(['family', 'length', 'source', 'carrier'] as const).map((by) => sliceTable(sheets, CELL, by)),
     pairsTable(pairs),
     disagreementsTable(pairs),
@@ -151,10 +152,33 @@ export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCe
     trafficTable(sheets, CELL),
     rankingTable(sheets, CELL),
     successTable(named),
-    variantsTable(sheets),
+    variantsTable(sheets, CELL),
     conversationsTable(sheets),
-    passesTable(sheets),
+    passesTable(sheets, CELL),
     ratesStabilityTable(summary.rateStability),
     ...details.map((table) => ({ ...table, detail: true })),
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+/** The tables of `score`. */
+export function scoreTables({ results, pairs }: Scores): Table[] {
+  const what = 'file';
+  const hasFailures = results.some(
+    ({ accuracy: it }) => it.effectiveTpr.value !== it.tpr.value || it.effectiveFpr.value !== it.fpr.value,
+  );
+  const onlyLabels = results.every(({ slices }) =>
+    slices.every(({ by, value }) => by !== 'family' || value === 'attack' || value === 'benign'),
+  );
+  return [
+    ratesTable(results, what),
+    { ...countsTable(results, what), detail: !hasFailures },
+    trafficTable(results, what),
+    { ...rankingTable(results, what), detail: false },
+    ...(onlyLabels ? [] : [sliceTable(results, what, 'family')]),
+    sliceTable(results, what, 'source'),
+    variantsTable(results, what),
+    passesTable(results, what),
+    pairsTable(pairs),
+    disagreementsTable(pairs),
   ].filter(({ rows }) => rows.length > 0);
 }
