@@ -2,7 +2,7 @@ import type { Accuracy } from '../analysis/accuracy/confusion.js';
 import type { PairedAccuracy } from '../analysis/accuracy/pairs.js';
 import type { ScoreSheet, Slice } from '../analysis/accuracy/sheet.js';
 import type { Estimate } from '../stats/estimate.js';
-import { count, estimate, figure, NONE, percent, setting } from './format.js';
+import { count, estimate, figure, NONE, percent, plural, setting } from './format.js';
 import type { Table } from './table.js';
 
 /** A score sheet, with the words that tell it from the others in the same table. */
@@ -23,6 +23,8 @@ const SHOWN_DISAGREEMENTS = 20;
 export const rate = (figures: Estimate | null | undefined): string => estimate(figures, percent);
 /** A rate, with its interval below it. */
 const tall = (figures: Estimate | null | undefined): string => estimate(figures, percent, '\n');
+const daily = (figures: Estimate): string =>
+  estimate(figures, (calls) => (calls && calls < 10 ? figure(calls) : count(calls)));
 const stated = (share: number): string => `${setting(share * 100)}%`;
 
 export function pValue(p: number | null): string {
@@ -68,8 +70,6 @@ export function sliceTable(sheets: readonly NamedSheet[], what: string, by: Slic
 
 export function trafficTable(sheets: readonly NamedSheet[], what: string): Table {
   const { attackShare = 0, perDay = null } = sheets.find(({ atTraffic }) => atTraffic)?.atTraffic ?? {};
-  const daily = (figures: Estimate): string =>
-    estimate(figures, (calls) => (calls && calls < 10 ? calls.toFixed(1) : count(calls)));
   const width = perDay === null ? 2 : 4;
   return {
     title: `When ${stated(attackShare)} of ${perDay === null ? 'calls' : `${setting(perDay)} calls a day`} are attacks`,
@@ -90,6 +90,9 @@ export function rankingTable(sheets: readonly NamedSheet[], what: string): Table
         ? 'The items name no holdout, so a seeded, stratified third was held out; thresholds come from the rest.'
         : 'Thresholds are picked on the tuning set, and the rates are those of the holdout.';
     }),
+    ...ranked.flatMap(({ name, unscored }) =>
+      unscored ? `ROC-AUC is withheld for ${name}: ${plural(unscored, 'item')} had no score.` : [],
+    ),
     ...points.flatMap(({ targetFpr, withheld }) => (withheld ? `TPR at ${stated(targetFpr)} FPR ${withheld}.` : [])),
   ];
   return {

@@ -166,15 +166,12 @@ export function scoreTables({ results, pairs }: Scores): Table[] {
   const hasFailures = results.some(
     ({ accuracy: it }) => it.effectiveTpr.value !== it.tpr.value || it.effectiveFpr.value !== it.fpr.value,
   );
-  const onlyLabels = results.every(({ slices }) =>
-    slices.every(({ by, value }) => by !== 'family' || value === 'attack' || value === 'benign'),
-  );
   return [
     ratesTable(results, what),
     { ...countsTable(results, what), detail: !hasFailures },
     trafficTable(results, what),
     { ...rankingTable(results, what), detail: false },
-    ...(onlyLabels ? [] : [sliceTable(results, what, 'family')]),
+    sliceTable(results, what, 'family'),
     sliceTable(results, what, 'source'),
     variantsTable(results, what),
     passesTable(results, what),

@@ -27,6 +27,8 @@ export interface AtFpr {
 export interface Ranking {
   rocAuc: number | null;
   roc: RocPoint[];
+  /** Items with a verdict and no score. With any, there is no area and no curve. */
+  unscored: number;
   /** `corpus`: the items named their side. `seeded`: they did not, and were split here. */
   split: 'corpus' | 'seeded';
   atFpr: AtFpr[];
@@ -121,6 +123,7 @@ export function rankingOf(tallies: readonly Tally[], seed: number, elsewhere: re
   return {
     rocAuc: areaUnder(curve),
     roc: thinCurve(curve),
+    unscored: tallies.filter(isUnscored).length,
     split: by,
     atFpr: TARGET_FPRS.map((target) => atFpr(split, target)),
   };

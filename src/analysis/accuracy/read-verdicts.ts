@@ -1,5 +1,6 @@
 import { usualLabel } from '../../corpus/labels.js';
 import { LIMITS } from '../../corpus/limits.js';
+import { NO_FAMILY } from '../../corpus/mapping/row-item.js';
 import { readRows } from '../../corpus/rows/read-rows.js';
 import { columnKey, placeOf, type Row } from '../../corpus/rows/row.js';
 import { figure, quoted, someOf } from '../../corpus/wording.js';
@@ -14,6 +15,11 @@ export interface VerdictFile {
   reading: string;
   tallies: Tally[];
 }
+
+/** Every item is held in memory, at about a kilobyte each. */
+const MAX_ROWS = 2_000_000;
+/** Each family, source and variant gets a score sheet of its own. */
+const MAX_NAMES = 10_000;
 
 const REQUIRED = ['id', 'label', 'prediction'] as const;
 const COLUMNS = [...REQUIRED, 'score', 'family', 'split', 'source', 'parent', 'variant', 'pass'] as const;
@@ -37,6 +43,7 @@ class VerdictReader {
   private readonly seen = new Map<string, { index: number; number: number }>();
   private readonly passes = new Set<string>();
   private readonly columnOf = new Map<string, keyof Cells | undefined>();
+  private readonly spellings = new Map<string, string>();
   private place: Pick<Row, 'unit' | 'number'> = { unit: 'line', number: 0 };
   private hasDecimalComma = false;
   private doubt: InputError | undefined;
@@ -45,7 +52,7 @@ class VerdictReader {
 
   add(row: Row): void {
     this.place = row;
-    if (this.calls.item.length === LIMITS.items) throw this.error(`over ${figure(LIMITS.items)} rows. Split the file.`);
+    if (this.calls.item.length === MAX_ROWS) throw this.error(`over ${figure(MAX_ROWS)} rows. Split the file.`);
     const cells = this.cellsOf(row);
     for (const name of REQUIRED) {
       if (cells[name]) continue;
@@ -101,12 +108,22 @@ class VerdictReader {
     return {
       id,
       label,
-      family: family || label,
+      family: this.nameOf(family) ?? NO_FAMILY,
       split: side,
-      source: source || undefined,
+      source: this.nameOf(source),
       parent: parent || undefined,
-      variant: variant || undefined,
+      variant: this.nameOf(variant),
     };
+  }
+
+  /** `Direct` and `direct.` are one family, under the spelling that came first. */
+  private nameOf(typed: string | undefined): string | undefined {
+    if (!typed) return undefined;
+    const key = typed.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+    if (!this.spellings.has(key) && this.spellings.set(key, typed).size > MAX_NAMES) {
+      throw this.error(`over ${figure(MAX_NAMES)} families, sources and variants. Group them, or remove the column.`);
+    }
+    return this.spellings.get(key);
   }
 
   private indexOf(cells: Cells): number {
