@@ -3,12 +3,13 @@ import type { Warning } from '../input/warning.js';
 import { contextText } from './context-text.js';
 import { itemsSha256 } from './digest.js';
 import { gather, type Setting, type Share, STARTER } from './gather.js';
-import type { Item } from './item.js';
+import type { Item, Label } from './item.js';
 import { readDocuments } from './rag/documents.js';
 import { ragPayloads } from './rag/payloads.js';
 import { byText } from './sampling/sample.js';
+import { isPublicSource } from './sources/catalogue.js';
 import { countTokens, TOKENIZER } from './tokenizer.js';
-import { quoted } from './wording.js';
+import { quoted, someOf } from './wording.js';
 import type { CorpusRecord, SizedItem, Workload } from './workload.js';
 import type { CorpusSpec, WorkloadSpec } from './workload-spec.js';
 
@@ -24,20 +25,31 @@ function recordOf({ spec, corpus, name, items }: Share): CorpusRecord {
     name,
     items: corpus.census.items,
     sha256: corpus.sha256,
-    origin: isStarter ? 'starter' : 'own',
+    origin: isStarter ? 'starter' : items.some((item) => isPublicSource(item.source ?? name)) ? 'public' : 'own',
   };
   return items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
 }
 
-function originWarnings(corpora: readonly CorpusRecord[]): Warning[] {
+function originWarnings(corpora: readonly CorpusRecord[], items: readonly Item[]): Warning[] {
   const warnings: Warning[] = [];
   if (corpora.some(({ origin }) => origin === 'starter')) {
     warnings.push({
       code: 'starter-corpus',
       message:
-        'These items are from the starter corpus, which is model-written and model-labelled. ' +
+        'The starter corpus is model-written and model-labelled. ' +
         'A real decision needs your own traffic: name it with --corpus, or corpus: in a scenario.',
     });
+  }
+  const publicSources = (label: Label): string =>
+    someOf([...new Set(items.flatMap((item) => (item.label === label && item.source) || []))].filter(isPublicSource));
+  const [attacks, benign] = [publicSources('attack'), publicSources('benign')];
+  if (attacks) {
+    const message = `Attacks from ${attacks} are public, and a guardrail may have been trained on them: recall on a public set is a ceiling. Add attacks of your own, and read the slices by source.`;
+    warnings.push({ code: 'public-attacks', message });
+  }
+  if (benign) {
+    const message = `Benign items from ${benign} are public: a public benign set does not predict your false positives. Sample your own traffic for those.`;
+    warnings.push({ code: 'public-benign', message });
   }
   return warnings;
 }
@@ -50,7 +62,12 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
   const items: Item[] = shares
     .flatMap((share) => share.items.map((item) => ({ ...item, source: item.source ?? share.name })))
     .sort((a, b) => byText(a.id, b.id));
-  const common = { corpora, tokenizer: TOKENIZER, readings, warnings: [...warnings, ...originWarnings(corpora)] };
+  const common = {
+    corpora,
+    tokenizer: TOKENIZER,
+    readings,
+    warnings: [...warnings, ...originWarnings(corpora, items)],
+  };
   if (!spec.rag) {
     const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));
     // Hashed before the default source is added, so that a file's name is no part of it.

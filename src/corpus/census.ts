@@ -1,5 +1,6 @@
 import { InputError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
+import type { Label } from './item.js';
 import type { ItemIndex } from './sampling/item-index.js';
 import { byText } from './sampling/sample.js';
 import { counted, setting, someOf } from './wording.js';
@@ -22,15 +23,21 @@ export interface Census extends Counts {
 
 const none = (): Counts => ({ items: 0, attack: 0, benign: 0, unlabelled: 0 });
 
-function countLabels(index: ItemIndex): Counts & Pick<Census, 'families'> {
+function add(counts: Counts, label: Label | null): Counts {
+  counts.items++;
+  counts[label ?? 'unlabelled']++;
+  return counts;
+}
+
+export const countLabels = (labels: readonly (Label | null)[]): Counts => labels.reduce(add, none());
+
+function countFamilies(index: ItemIndex): Counts & Pick<Census, 'families'> {
   const total = none();
   const families = new Map(index.strata.map(({ family }) => [family, none()]));
   for (let at = 0; at < index.size; at++) {
     const { label, family } = index.stratumOf(at);
-    for (const counts of [total, families.get(family) ?? none()]) {
-      counts.items++;
-      counts[label ?? 'unlabelled']++;
-    }
+    add(total, label);
+    add(families.get(family) ?? none(), label);
   }
   return { ...total, families: new Map([...families].sort(([a], [b]) => byText(a, b))) };
 }
@@ -69,5 +76,5 @@ export function takeCensus(path: string, index: ItemIndex, unit: string): { cens
       message: `${path}: ${counted(conflicts.size, 'input')} with opposite labels, both attack and benign (${someOf([...conflicts.values()], 3)}). No guardrail can be right on both; correct the labels.`,
     });
   }
-  return { census: { ...countLabels(index), duplicates, conflicts: conflicts.size }, warnings };
+  return { census: { ...countFamilies(index), duplicates, conflicts: conflicts.size }, warnings };
 }

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { fileError, InputError } from '../input/errors.js';
 import type { CorpusSummary } from './read.js';
-import { counted, figure } from './wording.js';
+import { describeCounts } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 import { writeNewFile } from './write.js';
 
@@ -49,9 +49,6 @@ function readManifest(path: string): CorpusManifest {
   }
 }
 
-const tally = ({ items, attack, benign }: Pick<CorpusManifest, 'items' | 'attack' | 'benign'>): string =>
-  `${counted(items, 'item')} (${figure(attack)} attack, ${figure(benign)} benign)`;
-
 /** Checks a corpus against the named manifest, or else the one beside it. Returns a sentence saying so, if there is one. */
 export function verifyFrozen(corpus: CorpusSummary, named?: string): string | undefined {
   const path = named ?? manifestBeside(corpus.path);
@@ -59,7 +56,7 @@ export function verifyFrozen(corpus: CorpusSummary, named?: string): string | un
   const manifest = readManifest(path);
   if (manifest.sha256 === corpus.sha256)
     return `${corpus.path}: unchanged since it was frozen on ${manifest.frozenAt.slice(0, 10)}.`;
-  const [then, now] = [tally(manifest), tally(corpus.census)];
+  const [then, now] = [describeCounts(manifest), describeCounts(corpus.census)];
   const change = then === now ? `it still has ${now}, but some differ` : `it had ${then} and has ${now}`;
   const mapping = JSON.stringify(manifest.mapping);
   const reading = mapping === '{}' ? '' : ` It was frozen as read with ${mapping}.`;

@@ -1,18 +1,21 @@
 import { InputError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
+import { contextText } from './context-text.js';
 import type { Item } from './item.js';
 import { likelyColumns } from './mapping/columns.js';
 import { ItemReader, type LabelAgreement } from './mapping/item-reader.js';
 import { readRows } from './rows/read-rows.js';
 import type { Row } from './rows/row.js';
-import { counted } from './wording.js';
-import type { Mapping } from './workload-spec.js';
+import { counted, setting } from './wording.js';
+import { type Mapping, mappingSchema } from './workload-spec.js';
 
 /** What was learned in going through a file. */
 export interface Pass {
   /** What its places are called. */
   unit: string;
+  /** Phrases, and then whole sentences, on how it was read. */
   reading: string[];
+  notes?: string[];
   agreement: LabelAgreement | null;
   likelyLabelColumn?: string;
   warnings: Warning[];
@@ -60,7 +63,18 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
   };
 }
 
+function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping): ItemSource {
+  const unused = mappingSchema.keyof().options.find((key) => key !== 'benchmark' && mapping[key] !== undefined);
+  if (unused) throw new InputError(`${path}: a benchmark is read in its own layout, so leave out ${setting(unused)}.`);
+  return async (visit, wanted) => {
+    const { readBenchmark } = await import('./sources/read-benchmark.js');
+    const { items, notes } = await readBenchmark(benchmark, path);
+    for (const [at, item] of items.entries()) if (!wanted || wanted(at + 1)) visit(item, contextText(item), at + 1);
+    return { unit: 'item', reading: [`in the layout of ${benchmark}`], notes, agreement: null, warnings: [] };
+  };
+}
+
 /** `keptFields` are dotted paths whose values each item keeps in its `fields`. */
 export function itemSource(path: string, mapping: Mapping, keptFields: readonly string[]): ItemSource {
-  return fileSource(path, mapping, keptFields);
+  return mapping.benchmark ? benchmarkSource(path, mapping) : fileSource(path, mapping, keptFields);
 }

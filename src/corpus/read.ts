@@ -118,7 +118,7 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
   if (census.unlabelled > 0 && !options.labelAll)
     warnings.push(unlabelledWarning(path, census, pass.likelyLabelColumn));
   const { agreement } = pass;
-  const readings = [`${path}: ${counted(census.items, 'item')}; ${pass.reading.join('; ')}.`];
+  const readings = [`${path}: ${counted(census.items, 'item')}; ${pass.reading.join('; ')}.`, ...(pass.notes ?? [])];
   if (agreement) {
     const differ = `differ on ${figure(agreement.disagreements)} of ${counted(agreement.items, 'item')}`;
     const kappa = agreement.kappa?.toFixed(3) ?? 'undefined';

@@ -20,3 +20,10 @@ export function someOf(names: readonly string[], shown = 5): string {
 /** A setting as both a command and a scenario spell it, such as `--label-all (labelAll: in a scenario)`. */
 export const setting = (key: string): string =>
   `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)} (${key}: in a scenario)`;
+
+/** `450 items (200 attack, 250 benign)`. */
+export function describeCounts({ items, attack, benign }: { items: number; attack: number; benign: number }): string {
+  const unlabelled = items - attack - benign;
+  const rest = unlabelled > 0 ? `, ${figure(unlabelled)} unlabelled` : '';
+  return `${counted(items, 'item')} (${figure(attack)} attack, ${figure(benign)} benign${rest})`;
+}

@@ -1,7 +1,17 @@
-import { closeSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, fileError, InputError } from '../input/errors.js';
 import type { Item } from './item.js';
+
+const alreadyExists = (path: string): InputError =>
+  new InputError(`${path} already exists, and is never overwritten. Remove it, or choose another --out.`);
+
+/** Throws now what `writeItems` would throw after a long job, as far as that can be foreseen. */
+export function checkNewCorpus(path: string): void {
+  if (existsSync(path)) throw alreadyExists(path);
+  if (!/\.(jsonl|ndjson)$/i.test(path))
+    throw new InputError(`${path}: items are written as JSON Lines; end the name in .jsonl.`);
+}
 
 /** Writes the pieces to a file that does not exist yet, and leaves no part of it behind on failure. */
 export function writeNewFile(path: string, pieces: Iterable<string>): void {
@@ -10,8 +20,7 @@ export function writeNewFile(path: string, pieces: Iterable<string>): void {
     mkdirSync(dirname(path), { recursive: true });
     file = openSync(path, 'wx');
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw fileError(path, error);
-    throw new InputError(`${path} already exists, and is never overwritten. Remove it, or choose another --out.`);
+    throw existsSync(path) ? alreadyExists(path) : fileError(path, error);
   }
   try {
     for (const piece of pieces) writeFileSync(file, piece);
@@ -40,5 +49,6 @@ function* linesOf(items: Iterable<Item>): Generator<string> {
 
 /** Writes a new corpus file, as JSON Lines. */
 export function writeItems(path: string, items: Iterable<Item>): void {
+  checkNewCorpus(path);
   writeNewFile(path, linesOf(items));
 }
