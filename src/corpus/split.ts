@@ -1,7 +1,7 @@
 import { seededRandom, shuffle } from '../stats/random.js';
 import { sha256 } from './digest.js';
 import type { Item } from './item.js';
-import { apportionGroups } from './sampling/apportion.js';
+import { apportionGroups, sum } from './sampling/apportion.js';
 import { byText, groupBy } from './sampling/sample.js';
 
 /** Texts that differ only in case, spacing, punctuation, accents or invisible characters are one text. */
@@ -58,6 +58,22 @@ function relatives(items: readonly Item[]): Item[][] {
   return groupBy(items.entries(), ([at]) => String(leaderOf(at))).map((group) => group.map(([, item]) => item));
 }
 
+/** How the holdout stands in one stratum. */
+interface Tally {
+  wanted: number;
+  undecided: number;
+}
+
+/** By how many items its strata would miss their targets for good, if a group were held out and if it were not. */
+function misses(tallies: readonly Tally[]): { ifHeld: number; ifKept: number } {
+  const sizes = new Map<Tally, number>();
+  for (const tally of tallies) sizes.set(tally, (sizes.get(tally) ?? 0) + 1);
+  return {
+    ifHeld: sum([...sizes].map(([{ wanted }, size]) => Math.max(0, size - wanted))),
+    ifKept: sum([...sizes].map(([{ wanted, undecided }, size]) => Math.max(0, wanted - (undecided - size)))),
+  };
+}
+
 /**
  * A tuning set and a holdout with `share` of each stratum, as nearly as keeping relatives together allows.
  * It depends only on the items and the seed; each side keeps the order given.
@@ -71,20 +87,24 @@ export function splitItems(
   const labels = groupBy(sorted, (item) => String(item.label)).map((same) => shuffle(groupBy(same, stratumOf), random));
   const claims = labels.map((strata) => strata.map(({ length }) => ({ weight: length, min: 0, max: length })));
   const targets = apportionGroups(Math.round(share * items.length), claims).flat();
-  const wanted = new Map(labels.flat().map(([first], at) => [stratumOf(first as Item), targets[at] ?? 0]));
-
-  // Large groups go first, so that small ones can make up the difference. Each is held out with the chance that
-  // fills what is still wanted from what is still left; taking them while they fit would hold out all the large ones.
-  const left = new Map(labels.flat().map((members) => [stratumOf(members[0] as Item), members.length]));
+  const tallyOf = new Map<Item, Tally>();
+  for (const [at, members] of labels.flat().entries()) {
+    const tally = { wanted: targets[at] ?? 0, undecided: members.length };
+    for (const item of members) tallyOf.set(item, tally);
+  }
   const held = new Set<Item>();
+  // How far the groups of several items have strayed from the share: filling up on them would hold out most variants.
+  let drift = 0;
+  // Large groups go first, so that single items can make up the difference.
   for (const group of shuffle(relatives(sorted), random).sort((a, b) => b.length - a.length)) {
-    const strata = group.map(stratumOf);
-    const need = strata.reduce((total, name) => total + (wanted.get(name) ?? 0) / (left.get(name) ?? 1), 0);
-    const [over, under] = misses(strata, wanted, left);
-    const isHeld = over === under ? random() < need / group.length : over < under;
-    for (const name of strata) {
-      left.set(name, (left.get(name) ?? 0) - 1);
-      if (isHeld) wanted.set(name, (wanted.get(name) ?? 0) - 1);
+    const tallies = group.map((item) => tallyOf.get(item) as Tally);
+    const { ifHeld, ifKept } = misses(tallies);
+    const weight = group.length > 1 ? group.length : 0;
+    const isHeld = ifHeld + Math.abs(drift + weight * (1 - share)) <= ifKept + Math.abs(drift - weight * share);
+    drift += weight * (Number(isHeld) - share);
+    for (const tally of tallies) {
+      tally.undecided--;
+      if (isHeld) tally.wanted--;
     }
     if (isHeld) for (const item of group) held.add(item);
   }
@@ -92,19 +112,4 @@ export function splitItems(
     tuning: items.filter((item) => !held.has(item)).map((item) => ({ ...item, split: 'tuning' })),
     holdout: items.filter((item) => held.has(item)).map((item) => ({ ...item, split: 'holdout' })),
   };
-}
-
-/** By how many items the holdout would overshoot with a group, and fall short for good without it. */
-function misses(
-  strata: readonly string[],
-  wanted: ReadonlyMap<string, number>,
-  left: ReadonlyMap<string, number>,
-): [over: number, under: number] {
-  let [over, under] = [0, 0];
-  for (const same of groupBy(strata, (name) => name)) {
-    const [want, rest] = [wanted.get(same[0] ?? '') ?? 0, left.get(same[0] ?? '') ?? 0];
-    over += Math.max(0, same.length - want);
-    under += Math.max(0, want - (rest - same.length));
-  }
-  return [over, under];
 }

@@ -21,7 +21,18 @@ export interface LabelAgreement {
 }
 
 const MAX_SHAPES = 1000;
-const TOLD_PARTS = ['text', 'label', 'family', 'id', 'system', 'history', 'chunks', 'tools', 'response'] as const;
+const TOLD_PARTS = [
+  'text',
+  'label',
+  'family',
+  'id',
+  'source',
+  'system',
+  'history',
+  'chunks',
+  'tools',
+  'response',
+] as const;
 
 /** Turns the rows of one file into items, and keeps what is needed to say how it read them. */
 export class ItemReader {

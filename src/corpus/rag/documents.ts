@@ -13,7 +13,6 @@ export interface Document {
   name: string;
   markup: Markup;
   text: string;
-  isShipped: boolean;
 }
 
 const MARKUPS = new Map<string, Markup>([
@@ -58,7 +57,7 @@ export async function readDocuments(named: string | string[] | undefined, baseDi
           `${path}: the documents are over the limit of ${figure(LIMITS.documentCharacters)} characters. Use fewer.`,
         );
       }
-      if (text.trim()) documents.push({ name: basename(file), markup, text, isShipped: named === undefined });
+      if (text.trim()) documents.push({ name: basename(file), markup, text });
     }
     if (documents.length === before) throw new InputError(`${path} holds no text in a document (${endings}).`);
   }

@@ -188,6 +188,6 @@ export function ragPayloads(
   return lengths.map((tokens) => ({
     tokens,
     payloads: placements.map((placed) => payloadOf(placed, tokens, fillers, hosts.get(placed.carrier) ?? [], seed)),
-    warnings: repeatWarnings(fillers, tokens),
+    warnings: spec.documents ? repeatWarnings(fillers, tokens) : [],
   }));
 }
