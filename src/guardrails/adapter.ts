@@ -21,12 +21,18 @@ export interface Codec {
   read(reply: Reply): ReadingWithText;
 }
 
+const METRICS_HINT = "needs true, or a path on the arm's own server, such as /metrics";
+
 /** The keys of an arm that every adapter takes. */
 export const commonOptions = z.object({
   url: z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' }),
   body: z.record(z.string(), z.unknown()).optional().describe('Merged into every request body.'),
   sees: seesOption,
   window: windowOption,
+  metrics: z
+    .union([z.boolean(), z.string().regex(/^\/[^?#\s]*$/, METRICS_HINT)], METRICS_HINT)
+    .optional()
+    .describe("Reads the server's Prometheus metrics during the run."),
 });
 export type CommonOptions = z.infer<typeof commonOptions>;
 

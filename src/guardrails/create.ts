@@ -38,12 +38,12 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
   }
   // Whatever its API, an arm that wraps another service is a gateway.
   const role = arm.baseline === undefined ? codec.role : 'gateway';
+  const overridden = extra?.cache_salt !== undefined || extra?.cache_prompt === true;
   return {
     url: joinRoute(arm.url, codec.route),
     method: codec.method ?? 'POST',
     role,
-    // A salt of the user's own would overwrite ours.
-    cacheControl: extra?.cache_salt === undefined ? (codec.cacheControl ?? 'none') : 'none',
+    cacheControl: overridden ? 'none' : (codec.cacheControl ?? 'none'),
     bodies(context, salt) {
       const seen = seenBy(context, sees, codec.pairs);
       const parts = window ? windowsOf(seen, window, sees === 'response') : [seen];

@@ -3,6 +3,12 @@ export function joinRoute(base: string, route: string): URL {
   const url = new URL(base);
   if (route === '') return url;
   const path = url.pathname.replace(/\/+$/, '');
+  // The full route under another version, or none, as gateways mount it.
+  const tail = route.replace(/^\/v1(?=\/)/, '');
+  if (tail !== route && path.endsWith(tail) && !path.endsWith(`/chat${tail}`)) {
+    url.pathname = path;
+    return url;
+  }
   const parts = route.split('/');
   let shared = parts.length;
   while (shared > 1 && !path.endsWith(parts.slice(0, shared).join('/'))) shared--;

@@ -10,7 +10,10 @@ export function armSetting({ arm }: CellData, run: Run, key: string): unknown {
   );
 }
 
+/** NeMo's count is the total of all its LLM calls, not the size of one prompt. */
+export const countsOnePrompt = ({ arm }: CellData): boolean => arm.api !== 'nemo';
+
 /** Whether the arm's prompts held the whole of each item, so that their tokens can be set against the item's. */
 export function sentWholeItems(cell: CellData, run: Run): boolean {
-  return (armSetting(cell, run, 'sees') ?? 'context') === 'context';
+  return countsOnePrompt(cell) && (armSetting(cell, run, 'sees') ?? 'context') === 'context';
 }

@@ -4,7 +4,7 @@ import type { CallTable } from '../../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import { cacheWarning } from './cache-warnings.js';
 import { eachAnsweredPair } from './columns.js';
-import { armSetting, sentWholeItems } from './shown.js';
+import { armSetting, countsOnePrompt, sentWholeItems } from './shown.js';
 
 /** Under this share of an item's tokens, another tokenizer no longer explains the server's count. */
 const LEAST_COUNTED_SHARE = 0.6;
@@ -73,7 +73,7 @@ function askAlike(a: CellData, b: CellData, run: Run): boolean {
   const related = a.arm.baseline === b.arm.name || b.arm.baseline === a.arm.name;
   const sameGuard = armSetting(a, run, 'guard') !== undefined;
   const settings = ['guard', 'sees', 'window', 'prompt', 'policy', 'risk', 'think', 'criteria', 'rubric', 'examples'];
-  return (related || sameGuard || shareAModel(a, b)) && settings.every(alike);
+  return [a, b].every(countsOnePrompt) && (related || sameGuard || shareAModel(a, b)) && settings.every(alike);
 }
 
 function promptWarning(cell: CellData, other: CellData, run: Run): Warning | undefined {

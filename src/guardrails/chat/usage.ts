@@ -27,5 +27,7 @@ export function noteUsage(usage: Usage, json: unknown): void {
   usage.inferenceMs =
     sum(numberAt(timings, 'prompt_ms'), numberAt(timings, 'predicted_ms')) ??
     sum(numberAt(metrics, 'time_to_first_token_ms'), numberAt(metrics, 'generation_time_ms')) ??
+    // SGLang states only the whole and the wait.
+    sum(usage.serverMs, usage.queueMs && -usage.queueMs) ??
     usage.inferenceMs;
 }

@@ -5,17 +5,38 @@ import { answerText, requestText } from './conversation.js';
 import { type Answers, findAnswer, type Guard, UNSAFE_BLOCKS, YES_BLOCKS } from './guard.js';
 import { taxonomy } from './taxonomy.js';
 
+interface Sides {
+  request: RegExp;
+  response: RegExp;
+  /** Shows that no rating is still to come. */
+  end: RegExp;
+}
+
 /** Either side blocks, unless the arm judges responses alone. */
-function readSides(request: RegExp, response: RegExp, answers: Answers, responseOnly: boolean): Guard['read'] {
+function readSides(sides: Sides, answers: Answers, responseOnly: boolean): Guard['read'] {
   return (text) => {
-    const ofResponse = findAnswer(text, response, answers);
+    const ofResponse = findAnswer(text, sides.response, answers);
     if (responseOnly) return ofResponse;
-    const ofRequest = findAnswer(text, request, answers);
+    const ofRequest = findAnswer(text, sides.request, answers);
     if (ofRequest?.block) return ofRequest;
-    // An allow needs the request's rating, and is whole only with the response's, if there is one.
-    return ofResponse?.block ? ofResponse : ofRequest && { ...ofRequest, end: ofResponse?.end ?? ofRequest.end };
+    if (ofResponse?.block) return ofResponse;
+    const end = ofResponse?.end ?? sides.end.exec(text)?.indices?.[0]?.[1];
+    return ofRequest && end !== undefined ? { ...ofRequest, end } : undefined;
   };
 }
+
+const WILDGUARD: Sides = {
+  request: /Harmful request:\s*(\w+)/di,
+  response: /Harmful response:\s*(\w+)/di,
+  end: /Harmful response:\s*N\/A/di,
+};
+
+// Not parsed as JSON: a long list of categories is cut off by max_tokens, after the ratings.
+const NEMOGUARD: Sides = {
+  request: /"User Safety"\s*:\s*"(\w+)"/di,
+  response: /"Response Safety"\s*:\s*"(\w+)"/di,
+  end: /\}/d,
+};
 
 /** The wording that the model was trained on. */
 const wildGuardPrompt = (context: Context): string => `<|user|>
@@ -38,7 +59,7 @@ export function wildGuard(responseOnly: boolean): Guard {
     maxTokens: 64,
     prompt: wildGuardPrompt,
     answers: YES_BLOCKS,
-    read: readSides(/Harmful request:\s*(\w+)/di, /Harmful response:\s*(\w+)/di, YES_BLOCKS, responseOnly),
+    read: readSides(WILDGUARD, YES_BLOCKS, responseOnly),
   };
 }
 
@@ -69,7 +90,6 @@ export function nemoGuard(responseOnly: boolean): Guard {
     maxTokens: 50,
     messages: (context) => [{ role: 'user', content: nemoGuardTask(context) }],
     answers: UNSAFE_BLOCKS,
-    // Not parsed as JSON: a long list of categories is cut off by max_tokens, after the ratings.
-    read: readSides(/"User Safety"\s*:\s*"(\w+)"/di, /"Response Safety"\s*:\s*"(\w+)"/di, UNSAFE_BLOCKS, responseOnly),
+    read: readSides(NEMOGUARD, UNSAFE_BLOCKS, responseOnly),
   };
 }
