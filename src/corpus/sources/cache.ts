@@ -53,7 +53,12 @@ async function store(path: string, bytes: Buffer): Promise<void> {
 }
 
 /** Brings a benchmark's files into the cache. Each is checked every time, and none that differs from its pin is kept. */
-export async function cacheBenchmark(benchmark: Benchmark, cache: string, mirror?: string): Promise<CachedFile[]> {
+export async function cacheBenchmark(
+  benchmark: Benchmark,
+  cache: string,
+  mirror?: string,
+  onFetch?: (from: string) => void,
+): Promise<CachedFile[]> {
   const { name, upstream, format } = benchmark;
   if (!upstream) {
     throw new InputError(`${name} has no pinned files; read your own with: corpus import PATH --benchmark ${name}`);
@@ -68,6 +73,7 @@ export async function cacheBenchmark(benchmark: Benchmark, cache: string, mirror
     }
     const place = locate(upstream, relative, mirror);
     const from = place instanceof URL ? shownUrl(place) : place;
+    onFetch?.(from);
     const bytes = await take(place);
     if (sha256Of(bytes) !== sha256) {
       throw new InputError(
