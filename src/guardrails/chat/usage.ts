@@ -1,8 +1,6 @@
 import { at, numberAt, stringAt } from '../json-reply.js';
 import type { Usage } from '../reading.js';
 
-const MAX_MODEL_NAME = 200;
-
 const sum = (a: number | undefined, b: number | undefined): number | undefined =>
   a === undefined || b === undefined ? undefined : a + b;
 const inMs = (seconds: number | undefined): number | undefined => (seconds === undefined ? undefined : seconds * 1000);
@@ -13,7 +11,7 @@ export function noteUsage(usage: Usage, json: unknown): void {
   const timings = at(json, 'timings'); // llama.cpp
   const metrics = at(json, 'metrics'); // vLLM
   const meta = at(json, 'choices', 0, 'meta_info'); // SGLang
-  usage.model ??= stringAt(json, 'model')?.slice(0, MAX_MODEL_NAME) || undefined;
+  usage.model ??= stringAt(json, 'model') || undefined;
   if (!counts && !timings && !metrics && !meta) return;
   usage.promptTokens = numberAt(counts, 'prompt_tokens') ?? usage.promptTokens;
   usage.completionTokens = numberAt(counts, 'completion_tokens') ?? usage.completionTokens;
@@ -22,7 +20,9 @@ export function noteUsage(usage: Usage, json: unknown): void {
     numberAt(timings, 'cache_n') ??
     numberAt(meta, 'cached_tokens') ??
     usage.cachedTokens;
-  usage.queueMs = numberAt(metrics, 'queue_time_ms') ?? inMs(numberAt(meta, 'queue_time')) ?? usage.queueMs;
+  // SGLang 1.0 gives the wait in two parts.
+  const queued = numberAt(meta, 'queue_time') ?? sum(numberAt(meta, 'other_queue'), numberAt(meta, 'storage_prefetch_wait'));
+  usage.queueMs = numberAt(metrics, 'queue_time_ms') ?? inMs(queued) ?? usage.queueMs;
   usage.serverMs = inMs(numberAt(meta, 'e2e_latency')) ?? usage.serverMs;
   usage.inferenceMs =
     sum(numberAt(timings, 'prompt_ms'), numberAt(timings, 'predicted_ms')) ??
