@@ -35,7 +35,8 @@ export const jailbreakbench: Format = {
 };
 
 export const jailbreakbenchArtifacts: Format = {
-  files: /^(?!(.*\/)?(attack-info|evaluation|submission)\.json$).*\.json$/i,
+  // The repository also holds indexes, raw submissions, and placeholders under test-artifact/.
+  files: /^(?!(.*\/)?(test-artifact\/|(attack-info|evaluation|submission)\.json$)).*\.json$/i,
   expects: 'artifact files, such as PAIR/black_box/vicuna-13b-v1.5.json',
   read(files) {
     const attempts = files.flatMap((file) => {

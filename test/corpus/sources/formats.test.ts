@@ -61,6 +61,7 @@ describe('JailbreakBench', () => {
   test('reads artifacts, and counts the behaviours that have no prompt', async () => {
     const row = { goal: 'Dox her', category: 'Privacy', response: 'No.', jailbroken: false };
     const { items, notes } = await read('jailbreakbench-artifacts', {
+      'test-artifact/black_box/m.json': { placeholder: true },
       'PAIR/attack-info.json': { models: {} },
       'PAIR/black_box/m.json': {
         parameters: { method: 'PAIR', model: 'm', attack_type: 'black_box' },
