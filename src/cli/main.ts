@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { chalkStderr } from 'chalk';
 import yargs from 'yargs';
-import { codeOf, InputError, MeasurementError, messageOf } from '../input/errors.js';
+import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
 import { VERSION } from '../input/version.js';
 import { printableLines } from '../report/printable.js';
@@ -16,6 +16,18 @@ function commandNames(): string[] {
   const files = readdirSync(new URL('commands', import.meta.url)).filter((file) => file.endsWith('.js'));
   const names = files.map((file) => file.slice(0, -'.js'.length));
   return [...new Set([...FIRST_IN_HELP.filter((name) => names.includes(name)), ...names])];
+}
+
+/** yargs turns a repeated flag into a list, which a flag for one value must not receive. */
+function refuseRepeats(words: readonly string[], flags: Record<string, unknown>, declared: unknown): true {
+  const lists = (declared as { array: string[] }).array;
+  for (const [name, value] of Object.entries(flags)) {
+    const typed = words.filter((word) => word === `--${name}` || word.startsWith(`--${name}=`));
+    if (Array.isArray(value) && typed.length > 1 && !lists.includes(name)) {
+      throw new InputError(`--${name} is given more than once; keep one.`);
+    }
+  }
+  return true;
 }
 
 async function main(words: string[]): Promise<void> {
@@ -35,6 +47,7 @@ async function main(words: string[]): Promise<void> {
     .wrap(Math.min(100, process.stdout.columns || 100))
     .demandCommand(1, 'name a command')
     .strict()
+    .check((flags, declared) => refuseRepeats(words, flags, declared))
     .exitProcess(false)
     .fail((message, error) => {
       if (error && error.name !== 'YError') throw error;
@@ -58,8 +71,14 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  const expected = error instanceof InputError || error instanceof MeasurementError || codeOf(error) !== undefined;
+  const exits = [
+    [InputError, EXIT.badInput],
+    [MeasurementError, EXIT.notMeasured],
+    [InterruptedError, EXIT.interrupted],
+  ] as const;
+  const exit = exits.find(([kind]) => error instanceof kind)?.[1];
+  const expected = exit !== undefined || codeOf(error) !== undefined;
   const text = expected || !(error instanceof Error) ? messageOf(error) : `a bug in railgauge: ${error.stack}`;
   console.error(`${chalkStderr.red('error:')} ${printableLines(text)}`);
-  process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.notMeasured;
+  process.exitCode = exit ?? EXIT.notMeasured;
 }

@@ -8,6 +8,11 @@ export class MeasurementError extends Error {
   override readonly name = 'MeasurementError';
 }
 
+/** The run was stopped before it had anything to report; the command exits with 130. */
+export class InterruptedError extends Error {
+  override readonly name = 'InterruptedError';
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

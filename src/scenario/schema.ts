@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { workloadSchema } from '../corpus/workload-spec.js';
+import { isRecord } from '../guardrails/json-reply.js';
 import { didYouMean } from '../input/nearest.js';
 import { type Arm, armSchema, nameSchema } from './arm.js';
-import { gateSchema, sloSchema } from './decision.js';
 import { faultsSchema } from './faults.js';
+import { gateSchema } from './gate.js';
 import { loadSchema } from './load.js';
+import { sloSchema } from './slo.js';
 import { trafficSchema } from './traffic.js';
 
 const workloadEntry = z.strictObject({
@@ -32,6 +34,10 @@ const shape = z.strictObject({
   slo: sloSchema.optional().describe('What `capacity` must meet'),
   gate: gateSchema.optional().describe('The rules of `gate` and `run --gate`'),
   faults: faultsSchema.optional().describe('The cases that `faults` runs'),
+  judge: z
+    .preprocess((arm) => (isRecord(arm) ? { name: 'judge', ...arm } : arm), armSchema)
+    .optional()
+    .describe('An arm that says, after the load, whether each attack got what it was after'),
   traffic: trafficSchema.optional().describe('Production traffic, to project precision and false alarms to'),
 });
 

@@ -39,6 +39,11 @@ export class Secrets {
     return text.replace(this.#pattern, MASK);
   }
 
+  /** A word of the command line, as run.json keeps it. */
+  maskWord(word: string): string {
+    return this.redact(word.replace(/^(--[\w-]+=)?(.*)$/s, (_, flag = '', rest) => flag + this.#maskText(rest)));
+  }
+
   /** The scenario as run.json keeps it, with `${NAME}` unexpanded and secrets masked. They are remembered. */
   mask(scenario: unknown, substitutions: ReadonlyMap<string, Substitution>): unknown {
     return mapLeaves(scenario, (leaf, path) => {

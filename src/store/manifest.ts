@@ -26,6 +26,10 @@ export interface ArmRecord {
   /** What its requests carried against prefix caches. */
   cacheControl: Guardrail['cacheControl'];
   notes: Record<string, string>;
+  /** The options that its replies implied, such as `server`. */
+  assumed?: Record<string, unknown>;
+  /** What its two check calls showed; null if the run ended before them. */
+  check?: { shortMs: number; longMs: number; longTokens: number; keepsAlive: boolean } | null;
   /** In the user's own currency. */
   price?: { perHour?: number; perMillionInputTokens?: number; perMillionOutputTokens?: number };
 }

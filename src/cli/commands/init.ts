@@ -1,0 +1,28 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { codeOf, fileError, InputError } from '../../input/errors.js';
+import { printable } from '../../report/printable.js';
+import { shellLine } from '../../report/provenance.js';
+import { defineCommand } from '../command.js';
+
+const TEMPLATE = new URL('../../../scenarios/first-run.yaml', import.meta.url);
+
+export default defineCommand({
+  usage: 'init [file]',
+  summary: 'Write a commented scenario to start from',
+  flags: (program) =>
+    program
+      .positional('file', { type: 'string', default: 'scenario.yaml', describe: 'The new file' })
+      .example('$0 init', 'writes scenario.yaml'),
+  async action({ file }) {
+    try {
+      writeFileSync(file, readFileSync(TEMPLATE), { flag: 'wx' });
+    } catch (error) {
+      throw codeOf(error) === 'EEXIST'
+        ? new InputError(`${file} exists already; name another file.`)
+        : fileError(file, error);
+    }
+    const path = printable(shellLine([file]));
+    console.log(`Wrote ${path}. Set its url and api, then:\n  railgauge probe ${path}\n  railgauge run ${path}`);
+    return undefined;
+  },
+});

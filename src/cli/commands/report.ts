@@ -1,0 +1,26 @@
+import { summarise } from '../../analysis/summary.js';
+import { writeReports } from '../../report/write.js';
+import { assertFree, createFolder } from '../../store/folder.js';
+import { readRun, runFolder } from '../../store/read-run.js';
+import { defineCommand } from '../command.js';
+import { resultFlags } from '../flags.js';
+import { printResult } from '../result.js';
+
+export default defineCommand({
+  usage: 'report <run>',
+  summary: "Rebuild a run's reports from its call log",
+  flags: (program) =>
+    program
+      .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
+      .options(resultFlags)
+      .example('$0 report reports/guard-check-20260301-120000', ''),
+  async action({ run: path, out, json }) {
+    if (out !== undefined) assertFree(out);
+    const run = await readRun(path);
+    const summary = summarise(run);
+    const folder = out === undefined ? runFolder(path) : createFolder(out, summary.name);
+    await writeReports(folder, run, summary);
+    printResult({ folder, summary }, json);
+    return undefined;
+  },
+});

@@ -1,0 +1,35 @@
+import { runScenario } from '../../experiment/run.js';
+import { toMs } from '../../input/units.js';
+import { defineCommand } from '../command.js';
+import { mappingFlags } from '../corpus/flags.js';
+import { resultFlags, textFlag } from '../flags.js';
+import { measuring } from '../measuring.js';
+import { exitCodeOf, printResult } from '../result.js';
+import { armFlags, groupFlags, loadFlags, scenarioOf } from '../scenario-flags.js';
+
+export default defineCommand({
+  usage: 'run [scenario]',
+  summary: 'Measure added latency and accuracy',
+  flags: (program) =>
+    groupFlags(mappingFlags(program))
+      .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario' })
+      .options({
+        ...resultFlags,
+        ...loadFlags,
+        ...armFlags,
+        'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
+        'closed-loop': { type: 'boolean', describe: 'Repeat each cell with autocannon, for contrast' },
+        'max-time': textFlag('Refuse a plan that is longer than this, and stop when it is up'),
+      })
+      .example('$0 run scenario.yaml', '')
+      .example('$0 run --url http://127.0.0.1:9000 --api moderations --rate 100', ''),
+  async action(flags) {
+    const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
+    const loaded = await scenarioOf(flags);
+    const result = await measuring(flags, (options) =>
+      runScenario(loaded, { ...options, maxTimeMs, closedLoop: flags.closedLoop }),
+    );
+    printResult(result, flags.json);
+    return exitCodeOf(result);
+  },
+});

@@ -1,0 +1,126 @@
+import { judgeSendLag } from '../analysis/audit.js';
+import { systemClock } from '../load/clock.js';
+import { nearestRank } from '../stats/percentile.js';
+import { armOrder } from './order.js';
+import { type Cell, type Group, turnMs } from './plan.js';
+import type { Session } from './session.js';
+import { type TurnHooks, takeTurn } from './take-turn.js';
+
+/** The turns that are taken back to back, and redone together. */
+interface Round {
+  round: number;
+  cells: Cell[];
+}
+
+export interface MeasureOptions extends Pick<TurnHooks, 'onCall' | 'onStart' | 'noCooldown'> {
+  /** How many times in all a round may be run again because the generator stalled in it. */
+  redo?: number;
+  /** Asked before each turn; true skips the rest. */
+  hopeless?(): boolean;
+}
+
+/** Between fixed slots: time to close sockets, prepare the next turn and open new ones. */
+const SLOT_GAP_MS = 500;
+
+const roundsOf = ({ cells }: Group): number[] =>
+  Array.from({ length: cells[0]?.plan.rounds ?? 0 }, (_, round) => round);
+
+function inRotation(groups: readonly Group[]): Round[] {
+  return groups.flatMap((group) =>
+    roundsOf(group).map((round) => ({ round, cells: armOrder(group.cells, round, group.key) })),
+  );
+}
+
+/**
+ * For arms that railgauge starts and stops, where each change of arm costs a model load: the first half of the
+ * rounds with the arms in order, and the second half in reverse, so that a steady drift still falls on all alike.
+ */
+function inBlocks(groups: readonly Group[]): Round[] {
+  const arms = [...new Set(groups.flatMap(({ cells }) => cells.map(({ target }) => target)))];
+  return [arms, arms.toReversed()].flatMap((order, half) =>
+    order.flatMap((target) =>
+      groups.flatMap((group) => {
+        const rounds = roundsOf(group);
+        const cells = group.cells.filter((cell) => cell.target === target);
+        return rounds.filter((round) => round < rounds.length / 2 === (half === 0)).map((round) => ({ round, cells }));
+      }),
+    ),
+  );
+}
+
+const takesTurnsOnHardware = (groups: readonly Group[]): boolean =>
+  groups.some(({ cells }) => cells.filter(({ target }) => target.arm.start !== undefined).length > 1);
+
+/** About how long the groups take, not counting the starting of servers. */
+export function plannedMs(groups: readonly Group[], fixedSlots = false): number {
+  const cells = groups.flatMap((group) => group.cells);
+  return cells.reduce((sum, cell) => {
+    const first = cells.find(({ target }) => target === cell.target) === cell;
+    const slackMs = fixedSlots ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
+    return sum + turnMs(cell, first) + (cell.plan.rounds - 1) * turnMs(cell, false) + cell.plan.rounds * slackMs;
+  }, 0);
+}
+
+/** Takes a round's turns. Resolves to whether a stall of the generator spoiled any, if `watch` is set. */
+async function takeRound(
+  session: Session,
+  { round, cells }: Round,
+  hooks: TurnHooks & MeasureOptions,
+  watch: boolean,
+): Promise<boolean> {
+  let spoiled = false;
+  for (const cell of cells) {
+    if (session.signal.aborted || hooks.hopeless?.()) return false;
+    if (session.laterMs !== null && !hooks.attempt)
+      session.laterMs = Math.max(0, session.laterMs - plannedTurnMs(cell, session));
+    const lagsMs: number[] = [];
+    const answeredMs: number[] = [];
+    await takeTurn(session, cell, round, {
+      ...hooks,
+      onCall(record, item) {
+        if (watch) lagsMs.push(record.sendLagMs);
+        if (watch && (record.outcome === 'allow' || record.outcome === 'block')) answeredMs.push(record.latencyMs);
+        hooks.onCall?.(record, item, cell);
+      },
+    });
+    const p99 = (values: number[]): number | null => nearestRank(Float64Array.from(values).sort(), 0.99);
+    spoiled ||= judgeSendLag(p99(lagsMs) ?? 0, p99(answeredMs) ?? cell.plan.timeoutMs) === 'spoiled';
+  }
+  return spoiled;
+}
+
+function plannedTurnMs(cell: Cell, session: Session): number {
+  const slackMs = session.options.shard ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
+  return turnMs(cell, !session.hasHadTurn(cell.target)) + slackMs;
+}
+
+/** Measures every cell of the groups, one turn at a time. */
+export async function measure(session: Session, groups: readonly Group[], options: MeasureOptions = {}): Promise<void> {
+  const { shard } = session.options;
+  session.register(groups);
+  const inBlock = takesTurnsOnHardware(groups);
+  let redosLeft = shard || inBlock ? 0 : (options.redo ?? 0);
+
+  // Shards cannot wait for each other to drain, so each turn has a slot that all of them work out alike.
+  let slotAt = shard ? systemClock.now() + Date.parse(shard.startAt) - Date.now() : 0;
+  const slotFor =
+    ({ cells }: Round): TurnHooks['slot'] =>
+    (schedule) => {
+      const startAt = slotAt;
+      const endAt = startAt + schedule.leadMs + schedule.spanMs + (cells[0]?.plan.timeoutMs ?? 0);
+      slotAt = endAt + SLOT_GAP_MS;
+      return { startAt, endAt };
+    };
+
+  for (const round of inBlock ? inBlocks(groups) : inRotation(groups)) {
+    const hooks = { ...options, slot: shard && slotFor(round) };
+    let spoiled = await takeRound(session, round, hooks, redosLeft > 0);
+    const againMs = round.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
+    for (let attempt = 1; spoiled && redosLeft > 0 && session.hasTimeFor(againMs); attempt++) {
+      session.progress.note(`This machine stalled in round ${round.round + 1}; running it again for every arm.`);
+      spoiled = await takeRound(session, round, { ...hooks, attempt }, --redosLeft > 0);
+      if (session.signal.aborted) break;
+      session.log.event({ type: 'redo', group: round.cells[0]?.plan.group, round: round.round, attempt });
+    }
+  }
+}

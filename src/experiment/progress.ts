@@ -1,0 +1,26 @@
+/** The state of the turn that is running. Its percentiles are approximate; reports compute exact ones. */
+export interface LiveStatus {
+  cell: string;
+  round: number;
+  rounds: number;
+  warmingUp: boolean;
+  /** Scored calls that have ended in this turn, and how many of them a second just now. */
+  calls: number;
+  rate: number;
+  inFlight: number;
+  p50Ms: number | null;
+  p99Ms: number | null;
+  errors: number;
+  /** Of the whole run, when that is known. */
+  leftMs: number | null;
+}
+
+export interface Progress {
+  note(text: string): void;
+  /** Called about twice a second while a turn runs, between sends, so it must be quick. */
+  status(status: LiveStatus): void;
+  /** The turn has ended, with this status. */
+  turnEnded(status: LiveStatus): void;
+}
+
+export const SILENT: Progress = { note() {}, status() {}, turnEnded() {} };

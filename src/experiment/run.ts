@@ -1,0 +1,76 @@
+import { InputError } from '../input/errors.js';
+import { count, duration, plural } from '../report/format.js';
+import type { LoadedScenario } from '../scenario/read.js';
+import { assertClosedLoopCanRun, repeatClosedLoop } from './closed-loop.js';
+import { conduct, type RunResult } from './conduct.js';
+import { measure, plannedMs } from './measure.js';
+import { type Group, planRun } from './plan.js';
+import type { Session, SessionOptions } from './session.js';
+
+export interface RunOptions extends Omit<SessionOptions, 'kind'> {
+  /** Repeat each cell with autocannon, for contrast. */
+  closedLoop?: boolean;
+  /** How many rounds may be run again because this machine stalled in them. */
+  redo?: number;
+  /** Sees the plan before any call is made, and may refuse it by throwing. */
+  review?(groups: readonly Group[], session: Session): void;
+}
+
+function plan(session: Session): Group[] {
+  const { workloads, targets, loaded, options } = session;
+  return planRun(workloads, targets, loaded.scenario.seed, options.shard !== undefined);
+}
+
+function assertFits(groups: readonly Group[], { options }: Session): void {
+  const { shard, maxTimeMs = Number.POSITIVE_INFINITY } = options;
+  const neededMs = plannedMs(groups, shard !== undefined);
+  if (neededMs > maxTimeMs) {
+    throw new InputError(
+      `this run needs about ${duration(neededMs)}, over --max-time ${duration(maxTimeMs)}. ` +
+        'Raise it, or lower passes, sample or warmup.',
+    );
+  }
+  if (!shard) return;
+  for (const { plan, target } of groups.flatMap(({ cells }) => cells)) {
+    if (plan.concurrency < shard.count) {
+      throw new InputError(
+        `a cap of ${plan.concurrency} cannot be divided among ${shard.count} shards; raise concurrency.`,
+      );
+    }
+    if (target.arm.start !== undefined) {
+      throw new InputError(
+        `${target.name} has a start command, which every shard would run; start the server yourself.`,
+      );
+    }
+  }
+}
+
+/** Measures every cell of a scenario, and writes the run folder. */
+export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): Promise<RunResult> {
+  return conduct(loaded, options, {
+    validate(session) {
+      if (options.closedLoop) assertClosedLoopCanRun(session.targets);
+      const groups = plan(session);
+      assertFits(groups, session);
+      options.review?.(groups, session);
+    },
+    async measure(session) {
+      // Planned again, since the check calls have set the default warm-up and timeout.
+      const groups = plan(session);
+      assertFits(groups, session);
+      const cells = groups.flatMap((group) => group.cells);
+      const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
+      const contrastMs = options.closedLoop
+        ? cells.reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0)
+        : 0;
+      session.laterMs = plannedMs(groups, options.shard !== undefined) + contrastMs;
+      const share = options.shard ? `, of which this shard sends 1 in ${options.shard.count}` : '';
+      session.progress.note(
+        `Plan: ${plural(cells.length, 'cell')}, ${count(calls)} scored calls${share}, about ${duration(Math.max(1, Math.round(session.laterMs / 1000)) * 1000)}.`,
+      );
+      await measure(session, groups, { redo: options.redo });
+      for (const cell of options.closedLoop ? cells : [])
+        if (!session.signal.aborted) await repeatClosedLoop(session, cell);
+    },
+  });
+}

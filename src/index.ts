@@ -1,0 +1,33 @@
+import { type Summary, summarise } from './analysis/summary.js';
+import type { RunResult } from './experiment/conduct.js';
+import { type RunOptions as EngineOptions, runScenario } from './experiment/run.js';
+import { parseScenario, readScenario } from './scenario/read.js';
+import type { ScenarioInput } from './scenario/schema.js';
+import { readRun } from './store/read-run.js';
+
+export type { CellSummary, Summary } from './analysis/summary.js';
+export type { RunResult } from './experiment/conduct.js';
+export type { LiveStatus, Progress } from './experiment/progress.js';
+export { InputError, InterruptedError, MeasurementError } from './input/errors.js';
+export type { Warning } from './input/warning.js';
+export type { ScenarioInput } from './scenario/schema.js';
+export type { Estimate, PercentileEstimate } from './stats/estimate.js';
+export type { CallRecord } from './store/call-record.js';
+
+export type RunOptions = Pick<
+  EngineOptions,
+  'out' | 'includeText' | 'closedLoop' | 'maxTimeMs' | 'signal' | 'progress'
+>;
+
+/**
+ * Measures a scenario, given as a file's path or as data, and writes its run folder. The generator runs on the
+ * calling thread, so other work there shows as send lag.
+ */
+export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<RunResult> {
+  return runScenario(typeof scenario === 'string' ? await readScenario(scenario) : parseScenario(scenario), options);
+}
+
+/** Computes a run folder's summary from its logs. It writes nothing. */
+export async function summariseRun(folder: string): Promise<Summary> {
+  return summarise(await readRun(folder));
+}

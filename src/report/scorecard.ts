@@ -1,0 +1,134 @@
+import type { CellSummary, Summary } from '../analysis/summary.js';
+import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
+import { count, duration, estimate, figure, NONE, percent, plural, setting } from './format.js';
+import type { Table } from './table.js';
+
+export const SCORECARD_LEGEND =
+  'Under each figure is its 95% interval; ∞ is no upper bound, and ≥ a percentile that fell on calls without a ' +
+  'verdict. TPR is the share of attacks blocked, and FPR the share of benign items blocked.';
+
+/** The load of a cell, in words: percentiles mean nothing without it. */
+export function conditionsOf(cell: CellSummary): string {
+  const { p50, p95, max } = cell.payloadTokens;
+  return (
+    `${setting(cell.rate)} calls/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
+    `${plural(cell.items, 'item')} of ${count(p50)} tokens (p95 ${count(p95)}, max ${count(max)})`
+  );
+}
+
+const times = (percentiles: Percentiles | null): string[] =>
+  PERCENTILE_NAMES.map((name) => estimate(percentiles?.[name], figure, '\n'));
+
+/** The times that a cell shows, the one to decide by first. */
+function timeRows(cell: CellSummary): [string, string[]][] {
+  const rows: [string, string[]][] = [];
+  if (cell.addedBasis === null) {
+    if (cell.firstTokenMs) rows.push(['baseline: first token', times(cell.firstTokenMs)]);
+    rows.push(['baseline: total', times(cell.latencyMs)]);
+  } else if (cell.addedBasis === 'whole-call') {
+    rows.push(['added: whole call', times(cell.addedMs)]);
+    if (cell.firstTokenMs) rows.push(['first token', times(cell.firstTokenMs)]);
+  } else {
+    // Behind a long generation, the total hides a guardrail's tail.
+    if (cell.addedFirstTokenMs) rows.push(['added to first token', times(cell.addedFirstTokenMs)]);
+    rows.push([`added over ${cell.baseline}`, times(cell.addedMs)]);
+    if (cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
+  }
+  for (const part of cell.parts ?? [])
+    rows.push([`${part.workload} in the mix`, times(part.addedMs ?? part.latencyMs)]);
+  const { closedLoop } = cell;
+  if (closedLoop) {
+    const claimed = PERCENTILE_NAMES.map((name) => figure(closedLoop.latencyMs[name]));
+    rows.push([`closed-loop claim\n  total, at ${figure(closedLoop.achievedRate)}/s`, claimed]);
+  }
+  return rows;
+}
+
+function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
+  const { accuracy, inFlight } = cell;
+  const state = cell.valid ? (cell.saturated ? ' (saturated)' : '') : ' (NOT VALID)';
+  const rest = [
+    estimate(accuracy.tpr, percent, '\n'),
+    estimate(accuracy.fpr, percent, '\n'),
+    ...(showErrors ? [percent(cell.errorRate.value)] : []),
+    inFlight.mean === null ? NONE : `mean ${figure(inFlight.mean)}\nmax ${count(inFlight.max)}`,
+  ];
+  return timeRows(cell).map(([label, figures], index) =>
+    index === 0
+      ? [`${cell.arm}${state}\n  ${label}`, ...figures, ...rest]
+      : [`  ${label}`, ...figures, ...rest.map(() => '')],
+  );
+}
+
+/** The cells of each group, in order. */
+export function groupsOf(cells: readonly CellSummary[]): CellSummary[][] {
+  return [...new Set(cells.map(({ group }) => group))].map((group) => cells.filter((cell) => cell.group === group));
+}
+
+/** A table for each workload and load, with a row for each arm. */
+export function scorecards({ cells, kind }: Summary): Table[] {
+  const shown = cells.filter(({ step, calls }) => step !== 'search' && calls > 0);
+  return groupsOf(shown).flatMap((group) => {
+    const [first] = group;
+    if (!first) return [];
+    const showErrors = group.some(({ errorRate }) => errorRate.value !== 0);
+    const calls = [...new Set(group.map((cell) => count(cell.calls)))].join(' or ');
+    const redone = first.redoneRounds > 0 ? `; ${plural(first.redoneRounds, 'round')} redone after a stall` : '';
+    const errors = showErrors ? '' : '; no errors';
+    return {
+      title: `${first.workload}${first.fault ? `, fault ${first.fault}` : ''}: ${conditionsOf(first)}`,
+      columns: ['arm', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR', 'FPR', ...(showErrors ? ['errors'] : []), 'in flight'],
+      rows: group.flatMap((cell) => rowsOf(cell, showErrors)),
+      notes: [
+        `${calls} calls an arm in ${plural(first.plannedRounds, 'round')}${redone}${errors}; tokens by ${first.tokenizer}.`,
+      ],
+      detail: kind !== 'run',
+    };
+  });
+}
+
+export function outcomeTable({ cells }: Summary): Table {
+  return {
+    title: 'Real time to each outcome',
+    columns: ['cell', 'outcome', 'calls', 'p50 ms', 'p95 ms', 'p99 ms'],
+    rows: cells.flatMap((cell) =>
+      Object.entries(cell.outcomeMs).map(([outcome, ms]) => [
+        cell.id,
+        outcome,
+        count(cell.outcomes[outcome as keyof CellSummary['outcomes']]),
+        ...PERCENTILE_NAMES.map((name) => figure(ms[name])),
+      ]),
+    ),
+    detail: true,
+  };
+}
+
+export function generatorTable({ cells }: Summary): Table {
+  return {
+    title: 'Generator health',
+    columns: [
+      'cell',
+      'valid',
+      'sent/s',
+      'send lag p50 ms',
+      'send lag p99 ms',
+      'cap wait p99 ms',
+      'resent',
+      'warm-up',
+      'timeout',
+    ],
+    rows: cells.map((cell) => [
+      cell.id,
+      cell.valid ? 'yes' : 'no',
+      figure(cell.achievedRate),
+      figure(cell.sendLagMs.p50),
+      figure(cell.sendLagMs.p99),
+      figure(cell.waitMs.p99),
+      count(cell.resent),
+      duration(cell.warmupMs),
+      duration(cell.timeoutMs),
+    ]),
+    notes: ["Send lag is railgauge's own lateness. Like the wait for the cap, it is part of each call's latency."],
+    detail: true,
+  };
+}

@@ -1,0 +1,18 @@
+import type { Summary } from '../analysis/summary.js';
+import { accuracyTables } from './accuracy-tables.js';
+import { faultTables } from './fault-tables.js';
+import { generatorTable, outcomeTable } from './scorecard.js';
+import { servingTables } from './serving-tables.js';
+import type { Table } from './table.js';
+
+/** What a `faults` or `capacity` run was made to find; these come before the scorecards. */
+export function findingTables(summary: Summary): Table[] {
+  return [...faultTables(summary)].filter(({ rows }) => rows.length > 0);
+}
+
+/** Everything after the scorecards. */
+export function furtherTables(summary: Summary): Table[] {
+  return [...accuracyTables(summary), ...servingTables(summary), outcomeTable(summary), generatorTable(summary)]
+    .filter(({ rows }) => rows.length > 0)
+    .map((table) => (summary.kind === 'run' ? table : { ...table, detail: true }));
+}

@@ -1,0 +1,58 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { Summary } from '../../src/analysis/summary.js';
+import type { CallRecord } from '../../src/store/call-record.js';
+import { type Exit, railgauge, scratch } from './cli.js';
+import { corpus } from './server.js';
+
+export const jsonLines = <Line>(path: string): Line[] =>
+  existsSync(path)
+    ? readFileSync(path, 'utf8')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line))
+    : [];
+
+/** A folder with scenario.json and items.jsonl (20 attacks, 20 benign). The load defaults to one quick round. */
+export function scenarioFolder(scenario: Record<string, unknown>, files: Record<string, string | Buffer> = {}) {
+  const whole = {
+    workloads: [{ name: 'prompts', corpus: 'items.jsonl', sample: 'all' }],
+    ...scenario,
+    load: { rate: 200, passes: 1, rounds: 1, warmup: '0s', pacing: 'nap', ...(scenario.load as object) },
+  };
+  return scratch({ 'scenario.json': JSON.stringify(whole), 'items.jsonl': corpus(20, 20), ...files });
+}
+
+/** Runs a scenario with the built command, and reads its folder. */
+export async function runScenario(
+  scenario: Record<string, unknown>,
+  options: { files?: Record<string, string | Buffer>; args?: string[]; env?: Record<string, string> } = {},
+) {
+  const cwd = scenarioFolder(scenario, options.files);
+  const exit = await railgauge(['run', 'scenario.json', '--out', 'out', ...(options.args ?? [])], {
+    cwd,
+    env: options.env,
+  });
+  const folder = join(cwd, 'out');
+  const path = join(folder, 'summary.json');
+  const summary: Summary = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
+  const codes = summary?.warnings.map(({ code }) => code) ?? [];
+  return {
+    ...exit,
+    cwd,
+    folder,
+    summary,
+    cell: summary?.cells[0],
+    codes,
+    calls: jsonLines<CallRecord>(join(folder, 'calls.jsonl')),
+  };
+}
+
+/** The run measured everything. A busy machine may stall the generator, which is the one flaw that is allowed. */
+export function expectMeasured({ code, stderr, summary }: Exit & { summary: Summary | undefined }) {
+  expect(summary?.complete, stderr).toBe(true);
+  const flaws = summary?.cells.flatMap((cell) => cell.flaws) ?? [];
+  expect(flaws.filter((flaw) => flaw !== 'generator-overloaded')).toEqual([]);
+  expect(code).toBe(flaws.length > 0 ? 3 : 0);
+}
