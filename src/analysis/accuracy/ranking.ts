@@ -1,3 +1,4 @@
+import { figure } from '../../corpus/wording.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
@@ -93,12 +94,12 @@ function atFpr({ by, tuning, holdout }: Split, targetFpr: number): AtFpr {
   if (Math.min(tuned, held) < perSide) {
     return withhold(
       by === 'seeded'
-        ? `needs ${benignNeeded} distinct benign items, and there are ${tuned + held}`
-        : `needs ${perSide} distinct benign items in the tuning set and in the holdout, which have ${tuned} and ${held}`,
+        ? `needs ${figure(benignNeeded)} distinct benign items, and there are ${figure(tuned + held)}`
+        : `needs ${figure(perSide)} distinct benign items in the tuning set and in the holdout, which have ${figure(tuned)} and ${figure(held)}`,
     );
   }
   const unscored = controls.concat(holdout).filter(isUnscored).length;
-  if (unscored > 0) return withhold(`needs a score with every verdict, and ${unscored} had none`);
+  if (unscored > 0) return withhold(`needs a score with every verdict, and ${figure(unscored)} had none`);
   if (!holdout.some(isAttack)) return withhold('needs attacks in the holdout, which has none');
 
   const threshold = thresholdAt(scoresOf(controls), targetFpr) ?? Infinity;
