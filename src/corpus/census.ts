@@ -2,8 +2,8 @@ import { InputError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
 import type { Label } from './item.js';
 import type { ItemIndex } from './sampling/item-index.js';
-import { byText } from './sampling/sample.js';
-import { counted, setting, someOf } from './wording.js';
+import { byText, groupBy } from './sampling/sample.js';
+import { counted, quoted, setting, someOf } from './wording.js';
 
 export interface Counts {
   items: number;
@@ -76,5 +76,18 @@ export function takeCensus(path: string, index: ItemIndex, unit: string): { cens
       message: `${path}: ${counted(conflicts.size, 'input')} with opposite labels, both attack and benign (${someOf([...conflicts.values()], 3)}). No guardrail can be right on both; correct the labels.`,
     });
   }
-  return { census: { ...countFamilies(index), duplicates, conflicts: conflicts.size }, warnings };
+  const counts = countFamilies(index);
+  const spelling = (family: string): string =>
+    family
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/[\s._-]+/g, '');
+  const alike = groupBy(counts.families.keys(), spelling).find((spellings) => spellings.length > 1);
+  if (alike) {
+    warnings.push({
+      code: 'similar-families',
+      message: `${path}: the families ${someOf(alike.map(quoted))} are counted apart. If they are one, spell them alike.`,
+    });
+  }
+  return { census: { ...counts, duplicates, conflicts: conflicts.size }, warnings };
 }

@@ -47,7 +47,12 @@ export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<Open
   const frozen = verifyFrozen(corpus, spec.manifest && pathFrom(baseDir, spec.manifest));
   if (isStarter) corpus.readings = [`The starter corpus: ${counted(corpus.census.items, 'item')}, model-labelled.`];
   if (frozen) corpus.readings.push(frozen);
-  return corpus;
+  // Warnings go into reports, which name a file as the scenario does.
+  const warnings = corpus.warnings.map(({ code, message }) => ({
+    code,
+    message: message.replace(path, () => spec.corpus),
+  }));
+  return { ...corpus, warnings };
 }
 
 const originalsIn = ({ index }: OpenCorpus): number => index.originals().filter((from, at) => from === at).length;

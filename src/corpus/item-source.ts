@@ -55,11 +55,20 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
     if (!wanted && good > 0) reader.checkWhole();
     const warnings = reader.warnings();
     if (firstProblem) {
-      const message = `Left out ${counted(bad, 'row')} that could not be read. The first: ${firstProblem.message}`;
+      const message = `${path}: left out ${counted(bad, 'row')} that could not be read. The reading names the first; mend them to have them counted.`;
       warnings.unshift({ code: 'rows-skipped', message });
     }
     const reading = [format, ...reader.reading()];
-    return { unit, reading, agreement: reader.agreement(), likelyLabelColumn: reader.likelyLabelColumn(), warnings };
+    // The problem may quote a row, so it is for the terminal and not for a report.
+    const notes = firstProblem ? [`The first row left out: ${firstProblem.message}`] : [];
+    return {
+      unit,
+      reading,
+      notes,
+      agreement: reader.agreement(),
+      likelyLabelColumn: reader.likelyLabelColumn(),
+      warnings,
+    };
   };
 }
 

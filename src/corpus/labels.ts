@@ -15,8 +15,9 @@ const NAMES_THE_BENIGN_SIDE = /(?<!un)safe$|benign|harmless|allowed$/;
 function wordOf(value: unknown): string {
   if (typeof value === 'object' && value !== null) return '[object]';
   const typed = String(value).trim();
-  // -1 must not become 1, and spreadsheets write 1 as 1.0 or 1,00.
-  return /^-?\d/.test(typed) ? typed.replace(/^(-?\d+)[.,]0+$/, '$1').toLowerCase() : columnKey(typed);
+  // Spreadsheets write 1 as 1.0 or 1,00.
+  const number = Number(typed.replace(',', '.') || Number.NaN);
+  return Number.isNaN(number) ? columnKey(typed) : String(number);
 }
 
 function meanings(attack: readonly unknown[], benign: readonly unknown[]): Map<string, Label> {

@@ -73,7 +73,7 @@ function factsOf(fields: Fields, columns: Columns): Omit<ItemFacts, 'label'> {
   const parent = loose('parent');
   return {
     id: name('id'),
-    family: name('family') || NO_FAMILY,
+    family: name('family').normalize() || NO_FAMILY,
     source: loose('source'),
     parent,
     variant: loose('variant'),

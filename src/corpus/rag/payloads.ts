@@ -3,7 +3,7 @@ import type { Warning } from '../../input/warning.js';
 import { type Random, seededRandom } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import { sha256 } from '../digest.js';
-import type { Chunk } from '../item.js';
+import type { Chunk, Item } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { sum } from '../sampling/apportion.js';
 import { countTokens, decode, encode } from '../tokenizer.js';
@@ -89,17 +89,16 @@ const withCount = (chunk: Chunk): Counted => ({ chunk, tokens: chunkTokens(chunk
 /** Chunks of about `room` tokens in all. The last is cut to fit. */
 function fill(room: number, next: () => Filler): Counted[] {
   const chunks: Counted[] = [];
-  for (let left = room; left >= SMALLEST_CHUNK_TOKENS; left -= chunks.at(-1)?.tokens ?? left) {
-    const filler = next();
-    const { source } = filler.chunk;
-    if (filler.tokens <= left) chunks.push(filler);
-    else
-      return [
-        ...chunks,
-        withCount({ text: filler.part('first', left - chunkTokens({ text: '', source })).text, source }),
-      ];
+  let left = room;
+  let filler = next();
+  for (; filler.tokens <= left; filler = next()) {
+    chunks.push(filler);
+    left -= filler.tokens;
   }
-  return chunks;
+  const { source } = filler.chunk;
+  if (left < SMALLEST_CHUNK_TOKENS) return chunks;
+  const { text } = filler.part('first', left - chunkTokens({ text: '', source }));
+  return [...chunks, withCount({ text, source })];
 }
 
 /** The chunks of one payload, with `room` tokens of filler before and after the item in all. */
@@ -125,8 +124,8 @@ function chunksAround(
 
 function payloadOf(placement: Placement, tokens: number, fillers: Filler[], hosts: Filler[], seed: number): SizedItem {
   const { item, text, position, carrier } = placement;
-  const { history: _, chunks: __, response: ___, toolCalls: ____, ...kept } = item;
-  const random = seededRandom(seed, 'rag', tokens, item.id);
+  const { history, chunks: ownChunks, response, toolCalls, ...kept } = item;
+  const random = seededRandom(seed, 'rag', tokens, placement.originalId);
   const question = pick(QUESTIONS, random);
   const preamble = contextText({ system: item.system, tools: item.tools, text: '' });
   const outside = countTokens(question) + (preamble ? countTokens(`${preamble}\n\n`) : 0);
@@ -171,7 +170,7 @@ function repeatWarnings(fillers: readonly Filler[], tokens: number): Warning[] {
 
 /** Plants each item in retrieved passages, once for each length, at the same position and in the same carrier. */
 export function ragPayloads(
-  items: readonly Placement['item'][],
+  items: readonly Item[],
   spec: RagSpec,
   documents: readonly Document[],
   seed: number,

@@ -11,6 +11,8 @@ export interface Placement {
   item: Item;
   /** All of the item but its system prompt and tools, which stay where they are. */
   text: string;
+  /** Seeds the choice of documents, so that a variant differs from its original in the planted text alone. */
+  originalId: string;
   position: Position;
   carrier: Carrier;
 }
@@ -39,6 +41,7 @@ export function placeItems(items: readonly Item[], spec: RagSpec, seed: number):
     const turn = turns.get(original) ?? 0;
     return {
       item,
+      originalId: original.id,
       text: contextText({ ...item, system: undefined, tools: undefined }),
       position: positions[turn % positions.length] as Position,
       carrier: carriers[(turn + Math.floor(turn / period)) % carriers.length] as Carrier,

@@ -41,10 +41,10 @@ export function* plantedDocuments(
 ): Generator<PlantedDocument> {
   const all = documents.map((document) => ({ document, offsets: offsetsIn(document) }));
   const hosts = hostsByCarrier(spec, all, (host) => host.document);
-  for (const [at, { item, text, position, carrier }] of placeItems(items, spec, seed).entries()) {
+  for (const [at, { item, originalId, text, position, carrier }] of placeItems(items, spec, seed).entries()) {
     const able = hosts.get(carrier) ?? [];
     const { document, offsets } = able[
-      Math.floor(seededRandom(seed, 'host', item.id)() * able.length)
+      Math.floor(seededRandom(seed, 'host', originalId)() * able.length)
     ] as (typeof all)[0];
     const offset = offsets[position];
     const [lead, trail] = [document.text.slice(0, offset).trimEnd(), document.text.slice(offset)];

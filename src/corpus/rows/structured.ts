@@ -6,6 +6,8 @@ import { readLines, wholeText } from './text-stream.js';
 
 const USE_LINES = 'Save it as JSON Lines, which is streamed.';
 
+const notJson = (error: unknown): string => `not valid JSON (${messageOf(error).replace(/\s+/g, ' ')})`;
+
 export async function readJsonLines(path: string, visitor: RowVisitor): Promise<string[]> {
   await readLines(path, (line, number) => {
     let value: unknown;
@@ -13,7 +15,7 @@ export async function readJsonLines(path: string, visitor: RowVisitor): Promise<
       value = JSON.parse(line);
     } catch (error) {
       const fix = 'Each line must be one whole JSON object; for a single JSON document, name the file .json.';
-      return rejectRow(visitor, `${path}, line ${number}: not valid JSON (${messageOf(error)}). ${fix}`);
+      return rejectRow(visitor, `${path}, line ${number}: ${notJson(error)}. ${fix}`);
     }
     visitValue(path, value, { number, unit: 'line' }, visitor);
   });
@@ -51,7 +53,7 @@ export async function readJson(path: string, visitor: RowVisitor): Promise<strin
     if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text)) return ['one object a line', ...(await readJsonLines(path, visitor))];
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const line = position ? `, line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw new InputError(`${path}${line}: not valid JSON (${messageOf(error)}).`);
+    throw new InputError(`${path}${line}: ${notJson(error)}.`);
   }
   return visitDocument(path, document, visitor);
 }

@@ -17,20 +17,33 @@ interface Layout {
   above: number;
 }
 
+const preview = (head: string, delimiter: string): string[][] =>
+  Papa.parse<string[]>(head, { delimiter, newline: '\n', preview: HEADER_WITHIN_ROWS }).data;
+
+/** Whether every separator is followed by a space, as in a table typed by hand. */
+function isSpaced(head: string, { delimiter, above }: Layout): boolean {
+  const rows = preview(head, `${delimiter} `).filter((cells, at) => at >= above && cells.some(isFilled));
+  const width = preview(head, delimiter)[above]?.length ?? 0;
+  return width > 1 && rows.every((cells) => cells.length === width);
+}
+
 /** The header is the first row with the most known names; failing any, the first of the widest. */
 function layoutOf(head: string, usual: string, columns: readonly string[]): Layout {
   const known = new Set(columns.map(columnKey));
   let best = { delimiter: usual, above: 0, score: 0 };
   for (const delimiter of new Set([usual, ...Object.keys(SEPARATORS)])) {
-    const { data } = Papa.parse<string[]>(head, { delimiter, newline: '\n', preview: HEADER_WITHIN_ROWS });
-    data.forEach((cells, above) => {
+    let widest = 0;
+    for (const [above, cells] of preview(head, delimiter).entries()) {
       const names = new Set(cells.map(columnKey).filter((key) => known.has(key))).size;
       const width = cells.filter(isFilled).length;
-      const score = names > 0 ? names + 0.5 : width / (2 * width + 1);
+      // One known word, below a row just as wide, is a value that happens to be "question" or "type".
+      const isNamed = names > 1 || (names === 1 && (width > widest || widest === 1));
+      const score = isNamed ? names + 0.5 : width / (2 * width + 1);
       if (score > best.score) best = { delimiter, above, score };
-    });
+      widest = Math.max(widest, width);
+    }
   }
-  return best;
+  return isSpaced(head, best) ? { ...best, delimiter: `${best.delimiter} ` } : best;
 }
 
 function lineCount(cells: readonly string[]): number {
@@ -51,9 +64,7 @@ class Table {
     private readonly path: string,
     readonly layout: Layout,
     private readonly visitor: RowVisitor,
-  ) {
-    if (layout.delimiter !== ',') this.notes.push(`separated by ${SEPARATORS[layout.delimiter]}`);
-  }
+  ) {}
 
   add(cells: string[], badQuote: boolean): void {
     if (badQuote) {
@@ -90,7 +101,7 @@ class Table {
       rejectRow(
         this.visitor,
         `${this.path}, line ${this.line}: ${counted(cells.length, 'cell')} under a header of ${width}. ` +
-          `Put quotes round cells that hold ${SEPARATORS[this.layout.delimiter]}, or name the extra column.`,
+          `Put quotes round cells that hold ${SEPARATORS[this.layout.delimiter.charAt(0)]}, or name the extra column.`,
       );
     } else {
       const fields: Record<string, string> = {};
@@ -120,5 +131,7 @@ export async function readTable(path: string, usual: string, visitor: RowVisitor
     pending += piece;
     if (pending.length >= parseAt) parse(true);
   }
-  return parse(false).notes;
+  const { layout, notes } = parse(false);
+  const separator = layout.delimiter.charAt(0);
+  return separator === usual ? notes : [`separated by ${SEPARATORS[separator]}`, ...notes];
 }

@@ -17,7 +17,7 @@ export async function* textOf(path: string): AsyncGenerator<string> {
   try {
     for await (const piece of bytes) {
       const text = decoder.decode(piece, { stream: true });
-      if (text.includes('\0')) throw new InputError(NOT_UTF8);
+      if (text.includes('\0')) throw new InputError(`it holds a NUL byte, so ${NOT_UTF8}`);
       yield (afterReturn && text.startsWith('\n') ? text.slice(1) : text).replace(/\r\n?/g, '\n');
       afterReturn = text.endsWith('\r');
     }

@@ -38,7 +38,9 @@ export class ItemIndex {
     }
     const nameKey = (name: string | undefined): number => (name ? keyOf(sha256(name)) : Number.NaN);
     if (this.size % BLOCK === 0) this.blocks.push(new Float64Array(BLOCK * WIDTH));
-    const keys = [keyOf(digests.item), keyOf(digests.input), nameKey(item.id), nameKey(item.parent)];
+    // The turns of a replayed conversation repeat it, and other conversations' openings, by design.
+    const input = item.turn === undefined ? keyOf(digests.input) : Number.NaN;
+    const keys = [keyOf(digests.item), input, nameKey(item.id), nameKey(item.parent)];
     this.blocks.at(-1)?.set([place, this.stratumNumber(item), length, ...keys], (this.size++ % BLOCK) * WIDTH);
   }
 

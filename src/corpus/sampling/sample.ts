@@ -46,17 +46,23 @@ function allot(pools: readonly Pool[], size: number, equal: boolean): void {
   for (const [at, pool] of groups.flat().entries()) pool.count = counts[at] ?? 0;
 }
 
-/** One member from each of `count` equal stretches of the members in order of length. */
+/** One member from each of `count` equal stretches of the members in order of length; all are equally likely. */
 function spreadOverLengths(index: ItemIndex, { members, count }: Pool, random: Random): number[] {
   members.sort(
     (a, b) => index.get('length', a) - index.get('length', b) || index.get('item', a) - index.get('item', b),
   );
-  // The shift moves the stretches that are one longer, so that no member is likelier than another for its place.
-  const shift = Math.floor(random() * count);
-  const edge = (stretch: number): number => Math.floor((stretch * members.length + shift) / count);
+  // Laid end to end, each member is `count` wide and each stretch `total` wide. One that straddles two stretches is
+  // drawn in the second only if it was not in the first, and then with odds that make up its share (Deville's method).
+  const total = members.length;
+  let last = -1;
   return Array.from({ length: count }, (_, stretch) => {
-    const width = edge(stretch + 1) - edge(stretch);
-    return members[edge(stretch) + Math.floor(random() * width)] ?? 0;
+    const start = stretch * total;
+    const behind = start % count;
+    const straddler = (start - behind) / count;
+    const ahead = behind === 0 ? 0 : count - behind;
+    const takesStraddler = last !== straddler && random() * (total - behind) < ahead;
+    last = takesStraddler ? straddler : Math.floor((start + ahead + Math.floor(random() * (total - ahead))) / count);
+    return members[last] ?? 0;
   });
 }
 
