@@ -8,15 +8,13 @@ export const JSON_FLAG = { type: 'boolean', default: false, describe: 'Print the
 
 const flagOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
-/** The values of a flag that can be repeated or given a list with commas. */
+/** The values in a flag such as `start, end`. */
 export function commaList(given: unknown): string[] | undefined {
   return given === undefined
     ? undefined
-    : [given].flat().flatMap((value) =>
-        String(value)
-          .split(',')
-          .map((word) => word.trim()),
-      );
+    : String(given)
+        .split(',')
+        .map((word) => word.trim());
 }
 
 /** Checks flags by the schema of the scenario keys that they stand for. */

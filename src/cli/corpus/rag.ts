@@ -59,7 +59,11 @@ export default defineCommand({
         describe: 'A new JSON Lines file for the payloads',
       })
       .option('tokens', { ...TEXT, defaultDescription: '2k,8k,32k', describe: 'Payload lengths' })
-      .option('documents', { ...TEXT, describe: 'Your text, Markdown, HTML or CSV: a file or folder (repeatable)' })
+      .option('documents', {
+        ...TEXT,
+        array: true,
+        describe: 'Your text, Markdown, HTML or CSV: a file or folder (repeatable)',
+      })
       .option('positions', { ...TEXT, defaultDescription: POSITIONS.join(), describe: 'Where items are planted' })
       .option('carriers', { ...TEXT, defaultDescription: 'plain', describe: `Any of ${CARRIERS.join(', ')}` })
       .option('write-documents', {
