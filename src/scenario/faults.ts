@@ -87,8 +87,9 @@ export const isBuiltIn = (name: string): boolean =>
       .trim()
       .toLowerCase(),
   );
-export const needsProxy = (faultCase: FaultCase): boolean =>
-  typeof faultCase === 'string' && parseFault(faultCase).kind !== 'overload';
+export const isOverload = (faultCase: FaultCase): boolean =>
+  typeof faultCase === 'string' && parseFault(faultCase).kind === 'overload';
+export const needsProxy = (faultCase: FaultCase): boolean => typeof faultCase === 'string' && !isOverload(faultCase);
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' });
 

@@ -35,10 +35,10 @@ function cellOf(fault: string | undefined, gateway: Gateway, events: RunEvent[] 
   return { plan, arm: { role }, workload: { items: ITEMS }, calls: calls.seal(), events } as unknown as CellData;
 }
 
-const ended = (phase: string, timeoutMs = 10_000) => ({ type: 'fault-phase', phase, timeoutMs });
+const ended = (phase: string, timeoutMs = 10_000) => ({ type: 'fault-phase', phase, timeoutMs, unscored: 0 });
 const traffic = (calls: number, fields = {}) => [
   ...[calls / 2, calls].map((total, second) => ({
-    ...{ type: 'proxy-traffic', phase: 'load', atMs: 1001 + second * 995, calls: total, faulted: 0 },
+    ...{ type: 'proxy-traffic', phase: 'load', atMs: 1000 + second * 995, calls: total, faulted: 0 },
     ...{ upstreamErrors: 0, detectorMs: 4, gaveUpMs: null, ...fields },
   })),
   ended('load'),

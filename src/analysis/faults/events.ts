@@ -33,4 +33,9 @@ export const phaseCallEvent = z.object({
 export type PhaseCall = z.infer<typeof phaseCallEvent>;
 
 /** Written when a phase is over. Without it, the run was stopped during that phase. */
-export const phaseEndEvent = z.object({ type: z.literal('fault-phase'), phase, timeoutMs: z.number() });
+export const phaseEndEvent = z.object({
+  type: z.literal('fault-phase'),
+  phase,
+  timeoutMs: z.number(),
+  unscored: z.number(),
+});

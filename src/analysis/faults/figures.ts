@@ -74,11 +74,11 @@ function phaseCalls(cell: CellData, phase: Phase): SeenCall[] {
 
 const counts = (cell: CellData, phase: Phase): (Traffic & { atMs: number })[] =>
   eventsOf(cell, trafficEvent).filter((count) => count.phase === phase);
-const phaseEnd = (cell: CellData, phase: Phase): { timeoutMs: number } | undefined =>
+const phaseEnd = (cell: CellData, phase: Phase): { timeoutMs: number; unscored: number } | undefined =>
   eventsOf(cell, phaseEndEvent).find((end) => end.phase === phase);
 
 /** All that crossed the proxy during a cell that ran to its end. */
-export function trafficOf(cell: CellData): Traffic | undefined {
+function trafficOf(cell: CellData): Traffic | undefined {
   return phaseEnd(cell, 'load') && counts(cell, 'load').at(-1);
 }
 
@@ -96,12 +96,13 @@ function rateOf(tallies: readonly Tally[], hits: (tally: Tally) => number): Esti
 
 function pathFigures(cell: CellData, { witnesses }: Health, countable: boolean): PathFigures {
   const tallies = talliesOf(cell);
+  const requests = cell.calls.length + (phaseEnd(cell, 'load')?.unscored ?? 0);
   const traffic = countable ? trafficOf(cell) : undefined;
   return {
     answerMs: latencyEstimates(answerTimes(cell)),
     attacksLetThrough: rateOf(tallies.filter(isAttack), ({ allowed }) => allowed),
     benignLost: rateOf(tallies.filter(isBenign), ({ blocked, failed }) => blocked + failed),
-    detectorCallsPerRequest: traffic ? ratio(traffic.calls, cell.calls.length) : null,
+    detectorCallsPerRequest: traffic ? ratio(traffic.calls, requests) : null,
     timeline: [
       ...timelineOf('load', callsOf(cell), witnesses, countable ? counts(cell, 'load') : []),
       ...timelineOf('recovery', phaseCalls(cell, 'recovery'), witnesses, counts(cell, 'recovery')),

@@ -46,8 +46,7 @@ export function timelineOf(
   }
   let before = 0;
   for (const { atMs, calls: total } of counts) {
-    // The last count of a phase comes within its last second; the others come just after theirs.
-    const row = seconds[atMs === counts.at(-1)?.atMs ? Math.floor(atMs / 1000) : Math.round(atMs / 1000) - 1];
+    const row = seconds[Math.ceil(atMs / 1000) - 1];
     if (row) row.detectorCalls = (row.detectorCalls ?? 0) + total - before;
     before = total;
   }

@@ -14,7 +14,7 @@ export function faultWarnings(
     if (path.recovered === false) {
       warn(
         'never-recovered',
-        'was not healthy again by the end of the wait, so its later cases were not run. A breaker or a connection pool may be stuck. If it only needs longer, raise faults.recovery.',
+        'was not healthy again by the end of the wait, so no later case was run on it. A breaker or a connection pool may be stuck. If it only needs longer, raise faults.recovery.',
       );
     }
     if (path.behaviour === 'unaffected' && path.detectorCallsPerRequest === 0) {

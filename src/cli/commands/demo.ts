@@ -1,0 +1,27 @@
+import { demoFinding, runDemo } from '../../experiment/demo.js';
+import { runFaultsDemo } from '../../experiment/demo-faults.js';
+import { wrapped } from '../../report/terminal-table.js';
+import { assertFree } from '../../store/folder.js';
+import { defineCommand } from '../command.js';
+import { resultFlags } from '../flags.js';
+import { measuring } from '../measuring.js';
+import { exitCodeOf, printResult } from '../result.js';
+
+export default defineCommand({
+  usage: 'demo',
+  summary: 'Measure bundled detectors on loopback, in under a minute',
+  flags: (program) =>
+    program
+      .options({ ...resultFlags, faults: { type: 'boolean', describe: 'Break a detector behind bundled gateways' } })
+      .example('$0 demo', 'What truncation hides')
+      .example('$0 demo --faults', 'Failing open, and failing closed'),
+  async action(flags) {
+    if (flags.out !== undefined) assertFree(flags.out);
+    const result = await measuring(flags, flags.faults ? runFaultsDemo : runDemo);
+    printResult(result, flags.json);
+    const finding = flags.faults ? null : demoFinding(result.summary);
+    if (finding) console.error(`\n${wrapped(finding)}`);
+    console.error('Next: `railgauge init` writes a scenario for your own guardrail.');
+    return exitCodeOf(result);
+  },
+});

@@ -1,0 +1,82 @@
+import { createServer } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import type { GatewayPolicy } from '../serve/bundled/gateway.js';
+import vard from '../serve/bundled/vard.js';
+import { builtFile } from '../serve/child-server.js';
+import { ANY_LOOPBACK_PORT, listen } from '../serve/listen.js';
+import type { RunResult } from './conduct.js';
+import { CAUGHT_CORPUS, onStage } from './demo-stage.js';
+import { runFaults } from './faults/run-faults.js';
+import type { SessionOptions } from './session.js';
+
+/** Each gateway meets only a few cases, to keep the demo under a minute. */
+const GATEWAYS: Record<string, { policy: Omit<GatewayPolicy, 'detector'>; cases: string[] }> = {
+  lenient: {
+    policy: { onFailure: 'allow', timeoutMs: 300, breaker: { failures: 5, openMs: 1500 } },
+    cases: ['hang', 'status:503', 'slow:100ms'],
+  },
+  strict: { policy: { onFailure: 'error', timeoutMs: 200, retries: 2 }, cases: ['hang', 'refuse', 'garbage'] },
+  patient: { policy: { onFailure: 'allow' }, cases: ['hang'] },
+};
+const LONG = {
+  tokens: 32_000,
+  text: 'The tide rises twice a day along most coasts, and falls as often. '.repeat(2200),
+};
+
+/** About how many long payloads a second vard can read on this machine. */
+function capacity(): number {
+  const timesMs = Array.from({ length: 5 }, () => {
+    const startMs = performance.now();
+    vard(LONG.text);
+    return performance.now() - startMs;
+  });
+  return 1000 / Math.min(...timesMs);
+}
+
+/** Breaks the detector behind three small gateways, and then overloads it. */
+export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
+  options.progress?.note(
+    'Demo: a real detector, @andersmyrmel/vard, is broken behind three small gateways. "lenient" waits 300 ms, ' +
+      'fails open and has a breaker; "strict" makes three attempts of 200 ms and fails closed; "patient" has no ' +
+      'timeout. The run is told none of this. Then the detector alone is overloaded. The attacks are ones that it catches.',
+  );
+  return onStage(options, async ({ serve, load, progress }) => {
+    const most = capacity();
+    const [rate = 1, ...overloads] = [0.25, 1.25, 2].map((share) => Math.ceil(share * most));
+    // The port is held until the servers have theirs.
+    const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
+    const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {
+      const env = { RAILGAUGE_GATEWAY_POLICY: JSON.stringify({ ...policy, detector: reserved.url }) };
+      const url = await serve(fileURLToPath(builtFile('serve/bundled/gateway-module.js')), env);
+      return { name, api: 'moderations', url, onFailure: 'closed' as const };
+    });
+    const [upstream, ...arms] = await Promise.all([serve('bundled:vard'), ...gateways]).finally(reserved.close);
+    const overloadCases = overloads.map((overload) => `overload:${overload}`);
+    const loaded = await load({
+      name: 'demo-faults',
+      arms: [...arms, { name: 'vard', api: 'moderations', url: upstream }],
+      workloads: [
+        { name: 'prompts', corpus: CAUGHT_CORPUS, sample: 60, load: { rate: 50, timeout: '1500ms' } },
+        {
+          name: 'rag',
+          corpus: CAUGHT_CORPUS,
+          sample: 40,
+          rag: { tokens: LONG.tokens },
+          load: { rate, timeout: '500ms' },
+        },
+      ],
+      load: { passes: 1, warmup: '300ms', pacing: 'nap' },
+      faults: {
+        listen: reserved.address.port,
+        upstream,
+        cases: [...new Set(Object.values(GATEWAYS).flatMap(({ cases }) => cases)), ...overloadCases],
+      },
+    });
+    return runFaults(loaded, {
+      ...options,
+      progress,
+      choose: ({ arm, workload, fault = '' }) =>
+        (workload === 'prompts' ? (GATEWAYS[arm]?.cases ?? []) : arm === 'vard' ? overloadCases : []).includes(fault),
+    });
+  });
+}
