@@ -5,8 +5,6 @@ type Facts = Omit<ServerEvent, 'type' | 'arm'>;
 /** The JSON at a path under the server's base, or undefined. */
 type Get = (path: string) => Promise<unknown>;
 
-const MAX_FACT_LENGTH = 200;
-
 /** The entry of a server's list of models that an arm asks for: the one of that name, or the only one. */
 function entryFor(list: readonly unknown[], key: string, model: unknown): unknown {
   const named = list.find((entry) => [model, `${model}:latest`].includes(stringAt(entry, key)));
@@ -66,8 +64,5 @@ export async function identify(arm: Record<string, unknown>, get: Get): Promise<
   // A gateway's `server` is the one behind it, which is not at the arm's address.
   const name = ['chat', 'completions', 'classify'].includes(`${arm.api}`) ? arm.server : arm.api;
   if (typeof name !== 'string' || !Object.hasOwn(ASK, name)) return undefined;
-  const facts = Object.entries({ name, ...(await ASK[name]?.(get, arm.model)) });
-  return Object.fromEntries(
-    facts.map(([key, fact]) => [key, typeof fact === 'string' ? fact.slice(0, MAX_FACT_LENGTH) : fact]),
-  );
+  return { name, ...(await ASK[name]?.(get, arm.model)) };
 }

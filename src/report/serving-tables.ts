@@ -1,9 +1,9 @@
 import type { CacheFigures } from '../analysis/serving/cache.js';
-import type { Spread } from '../analysis/serving/columns.js';
+import type { Times } from '../analysis/serving/columns.js';
 import type { Serving, ServingFigures } from '../analysis/serving/figures.js';
 import type { Level } from '../analysis/serving/scraped.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
-import { count, figure, NONE, percent, plural } from './format.js';
+import { count, figure, NONE, percent, plural, value } from './format.js';
 import type { Table } from './table.js';
 
 interface Cell extends ServingFigures {
@@ -11,7 +11,7 @@ interface Cell extends ServingFigures {
   arm: string;
 }
 
-const percentiles = (spread: Spread | null): string[] => PERCENTILE_NAMES.map((name) => figure(spread?.[name]));
+const percentiles = (times: Times | null): string[] => PERCENTILE_NAMES.map((name) => value(times?.[name]));
 
 /** A row for each cell that has anything to show. */
 function rowsOf(cells: readonly Cell[], row: (serving: Serving) => string[] | null | false): string[][] {
@@ -60,7 +60,7 @@ function streamsTable(cells: readonly Cell[]): Table {
           leakedChars ? `${count(leakedChars.p50)} / ${count(leakedChars.max)}` : NONE,
         ],
     ),
-    notes: ['From when a call was due until its verdict was whole, over the calls whose stream stated one.'],
+    notes: ['From when a call was due until its verdict was whole. A gateway states one only when it blocks.'],
   };
 }
 

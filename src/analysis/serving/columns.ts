@@ -1,15 +1,16 @@
-import { eachPercentile, type Percentiles } from '../../stats/estimate.js';
-import { nearestRank } from '../../stats/percentile.js';
+import type { Percentiles } from '../../stats/estimate.js';
 import { ratio } from '../../stats/proportion.js';
 import { hasVerdict } from '../../store/call-record.js';
 import type { CallTable } from '../../store/call-table.js';
+import type { CellData } from '../../store/run.js';
+import { latencyEstimates } from '../intervals.js';
+import { partnerRows, timed } from '../latency.js';
 
 type Field = Parameters<CallTable['numbers']>[0];
 
-export interface Spread extends Percentiles<number | null> {
-  /** How many calls had the figure. */
+export interface Times extends Percentiles {
+  /** How many calls they rest on. */
   calls: number;
-  max: number | null;
 }
 
 /** A field's values on the calls that have a verdict and that field. */
@@ -30,19 +31,21 @@ export function meanOf(values: ArrayLike<number>): number | null {
   return ratio(sum, values.length);
 }
 
-export function spreadOf(calls: CallTable, field: Field): Spread | null {
-  const sorted = valuesOf(calls, field).sort();
-  if (sorted.length === 0) return null;
-  const percentiles = eachPercentile((_, quantile) => nearestRank(sorted, quantile));
-  return { calls: sorted.length, ...percentiles, max: nearestRank(sorted, 1) };
+/**
+ * Percentiles of a time, over the calls that have it. With `censor`, calls without a verdict rank at the timeout,
+ * as in the headline figures; otherwise they are left out.
+ */
+export function timesOf(cell: CellData, field: Field, censor = false): Times | null {
+  const column = cell.calls.numbers(field);
+  if (!column) return null;
+  const unanswered = censor ? Number.POSITIVE_INFINITY : Number.NaN;
+  const times = timed(cell, (row) => (hasVerdict(cell.calls.outcome[row]) ? (column[row] ?? Number.NaN) : unanswered));
+  return times.calls === 0 ? null : { calls: times.calls, ...latencyEstimates(times) };
 }
 
 /** Visits the calls at which two cells of one group had the same item, and both gave a verdict. */
 export function eachAnsweredPair(a: CallTable, b: CallTable, visit: (rowA: number, rowB: number) => void): void {
-  let rowB = 0;
-  for (let rowA = 0; rowA < a.length; rowA++) {
-    const seq = a.seq[rowA] ?? 0;
-    while (rowB < b.length && (b.seq[rowB] ?? 0) < seq) rowB++;
-    if (b.seq[rowB] === seq && hasVerdict(a.outcome[rowA]) && hasVerdict(b.outcome[rowB])) visit(rowA, rowB);
-  }
+  partnerRows(a, b).forEach((rowB, rowA) => {
+    if (hasVerdict(a.outcome[rowA]) && hasVerdict(b.outcome[rowB])) visit(rowA, rowB);
+  });
 }

@@ -1,6 +1,7 @@
+import { nearestRank } from '../../stats/percentile.js';
 import { baselineOf, type CellData, eventsOf, type Run } from '../../store/run.js';
 import { type CacheFigures, cacheFigures } from './cache.js';
-import { meanOf, type Spread, spreadOf, valuesOf } from './columns.js';
+import { meanOf, type Times, timesOf, valuesOf } from './columns.js';
 import { costPer1000Calls } from './cost.js';
 import { serverEventSchema } from './events.js';
 import { type ScrapedFigures, scrapedFigures } from './scraped.js';
@@ -23,8 +24,8 @@ export interface Serving {
   stages: StageFigures[];
   refusedAnyway: RefusedAnyway | null;
   /** In streams: the time to the verdict, and the text that was sent before a block. */
-  verdictMs: Spread | null;
-  leakedChars: Spread | null;
+  verdictMs: Times | null;
+  leakedChars: { calls: number; p50: number | null; max: number | null } | null;
   /** Means for one call. */
   promptTokens: number | null;
   completionTokens: number | null;
@@ -54,13 +55,18 @@ function serverFacts({ arm, calls }: CellData, run: Run): ServerFacts {
 export function servingFigures(cell: CellData, run: Run, saturated = false): ServingFigures {
   const { calls } = cell;
   const baseline = baselineOf(cell, run);
+  const leaked = valuesOf(calls, 'leakedChars').sort();
   const metrics = scrapedFigures(cell);
   return {
     serving: {
-      stages: stageFigures(calls),
+      stages: stageFigures(cell),
       refusedAnyway: baseline ? refusedAnyway(calls, baseline.calls) : null,
-      verdictMs: spreadOf(calls, 'verdictMs'),
-      leakedChars: spreadOf(calls, 'leakedChars'),
+      // A gateway's stream states a verdict only when it blocks, so a failed call is not one that was slow to.
+      verdictMs: timesOf(cell, 'verdictMs', cell.arm.role === 'detector'),
+      leakedChars:
+        leaked.length === 0
+          ? null
+          : { calls: leaked.length, p50: nearestRank(leaked, 0.5), max: nearestRank(leaked, 1) },
       promptTokens: meanOf(valuesOf(calls, 'promptTokens')),
       completionTokens: meanOf(valuesOf(calls, 'completionTokens')),
       windows: meanOf(valuesOf(calls, 'windows')),

@@ -1,20 +1,22 @@
 import { STAGES, type Stage } from '../../guardrails/reading.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CallTable } from '../../store/call-table.js';
-import { eachAnsweredPair, meanOf, type Spread, spreadOf, valuesOf } from './columns.js';
+import type { CellData } from '../../store/run.js';
+import { eachAnsweredPair, meanOf, type Times, timesOf, valuesOf } from './columns.js';
 
 export interface StageFigures {
   /** Null for the blocks whose reply does not say. */
   stage: Stage | null;
   blocks: number;
   /** By the server's clock, over the calls on which the stage ran. */
-  ms: Spread | null;
+  ms: Times | null;
   /** The mean of the LLM tokens that it spent on those. */
   tokens: number | null;
 }
 
 /** The stages that blocked a call or spent anything. */
-export function stageFigures(calls: CallTable): StageFigures[] {
+export function stageFigures(cell: CellData): StageFigures[] {
+  const { calls } = cell;
   const blocks = new Map<string | null, number>();
   for (let row = 0; row < calls.length; row++) {
     if (calls.outcome[row] !== BLOCK) continue;
@@ -25,7 +27,7 @@ export function stageFigures(calls: CallTable): StageFigures[] {
     .map((stage) => ({
       stage,
       blocks: blocks.get(stage) ?? 0,
-      ms: stage && spreadOf(calls, `${stage}StageMs`),
+      ms: stage && timesOf(cell, `${stage}StageMs`),
       tokens: stage && meanOf(valuesOf(calls, `${stage}StageTokens`)),
     }))
     .filter(({ blocks, ms, tokens }) => blocks > 0 || ms !== null || tokens !== null);

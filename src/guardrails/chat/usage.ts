@@ -20,9 +20,7 @@ export function noteUsage(usage: Usage, json: unknown): void {
     numberAt(timings, 'cache_n') ??
     numberAt(meta, 'cached_tokens') ??
     usage.cachedTokens;
-  // SGLang 1.0 gives the wait in two parts.
-  const queued = numberAt(meta, 'queue_time') ?? sum(numberAt(meta, 'other_queue'), numberAt(meta, 'storage_prefetch_wait'));
-  usage.queueMs = numberAt(metrics, 'queue_time_ms') ?? inMs(queued) ?? usage.queueMs;
+  usage.queueMs = numberAt(metrics, 'queue_time_ms') ?? inMs(numberAt(meta, 'queue_time')) ?? usage.queueMs;
   usage.serverMs = inMs(numberAt(meta, 'e2e_latency')) ?? usage.serverMs;
   usage.inferenceMs =
     sum(numberAt(timings, 'prompt_ms'), numberAt(timings, 'predicted_ms')) ??

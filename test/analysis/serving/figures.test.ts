@@ -5,10 +5,17 @@ import { cell, items, runOf } from '../accuracy/cells.js';
 
 const four = items(4, 'benign');
 const salted = { arm: { cacheControl: 'salt' }, plan: { cache: 'template' } };
-const figures = (one, others = [], saturated = false) => servingFigures(one, runOf([one, ...others]), saturated).serving;
+const figures = (one, others = [], saturated = false) =>
+  servingFigures(one, runOf([one, ...others]), saturated).serving;
 const of = (calls: object[], options = {}) =>
   cell(items(calls.length, 'benign'), (_, index) => ({ outcome: 'allow', ...calls[index] }), options);
-const scrape = (round: number, when: string, fields: object) => ({ type: 'metrics', cell: 'c', round, when, ...fields });
+const scrape = (round: number, when: string, fields: object) => ({
+  type: 'metrics',
+  cell: 'c',
+  round,
+  when,
+  ...fields,
+});
 
 test('nothing is made up for replies that say nothing', () => {
   const plain = cell(four, () => false, { arm: { cacheControl: 'none' }, plan: { cache: 'template' } });
@@ -29,16 +36,16 @@ describe('a gateway', () => {
       block(),
       { outcome: 'error', inputStageMs: 999 },
     ],
-    { arm: { name: 'railed', baseline: 'model' } },
+    { arm: { name: 'railed', role: 'gateway', baseline: 'model' }, plan: { timeoutMs: 1000 } },
   );
   const model = of([block('model'), {}, { outcome: 'timeout' }, block('model'), {}, {}], { arm: { name: 'model' } });
   const serving = figures(gateway, [model]);
 
   test('has blocks, times and tokens for each stage', () => {
     expect(serving.stages).toMatchObject([
-      { stage: 'input', blocks: 2, ms: { calls: 3, p50: 20, p99: 30 }, tokens: 150 },
+      { stage: 'input', blocks: 2, ms: { calls: 3, p50: { value: 20 }, p99: { value: 30 } }, tokens: 150 },
       { stage: 'model', blocks: 1, ms: null, tokens: null },
-      { stage: 'output', blocks: 1, ms: { p50: 5 } },
+      { stage: 'output', blocks: 1, ms: { p50: { value: 5 } } },
       { stage: null, blocks: 1 },
     ]);
   });
@@ -55,6 +62,11 @@ describe('a gateway', () => {
   });
 });
 
+test("a guard's failed calls rank at the timeout in its time to verdict", () => {
+  const { verdictMs } = figures(of([{ verdictMs: 5 }, { outcome: 'error' }], { plan: { timeoutMs: 1000 } }));
+  expect(verdictMs).toMatchObject({ p50: { value: 5 }, p99: { value: 1000, censored: true } });
+});
+
 describe('the time of a call', () => {
   test('splits into parts that add up', () => {
     const calls = [
@@ -62,7 +74,13 @@ describe('the time of a call', () => {
       { latencyMs: 60, queueMs: 10, inferenceMs: 40 },
       { outcome: 'timeout', latencyMs: 10_000 },
     ];
-    expect(figures(of(calls)).time).toMatchObject({ totalMs: 80, clientMs: 5, queueMs: 20, inferenceMs: 45, restMs: 10 });
+    expect(figures(of(calls)).time).toMatchObject({
+      totalMs: 80,
+      clientMs: 5,
+      queueMs: 20,
+      inferenceMs: 45,
+      restMs: 10,
+    });
   });
 
   test('is not split by what only some calls report', () => {
