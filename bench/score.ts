@@ -28,7 +28,7 @@ function medianMs(folder: string, rows: number): number {
   writeFileSync(path, verdicts(rows));
   const times = [1, 2, 3].map(() => {
     const start = performance.now();
-    const output = execFileSync(process.execPath, [MAIN, 'score', path, '--json'], { encoding: 'utf8' });
+    const output = execFileSync(process.execPath, [MAIN, 'score', path, '--json'], { encoding: 'utf8', stdio: 'pipe' });
     const elapsedMs = performance.now() - start;
     const { tp, fp, tn, fn } = JSON.parse(output).results[0].accuracy;
     if (tp + fp + tn + fn !== rows) throw new Error(`score counted ${tp + fp + tn + fn} of ${rows} rows`);

@@ -56,22 +56,19 @@ export const rocAucOf = (tallies: readonly Tally[]): number | null => areaUnder(
 
 /** Depends on the items and the seed alone, so every arm gets the same one. Variants stay with their parent. */
 function seededSplit(tallies: readonly Tally[], seed: number): Split {
-  const held = new Set<string>();
-  const dealt = new Set<string>();
+  const sides = new Map<string, 'tuning' | 'holdout'>();
   for (const isOfClass of [isBenign, isAttack]) {
     const families = groupBy(tallies.filter(isOfClass), ({ item }) => item.family);
     let count = 0;
     for (const family of [...families.keys()].sort()) {
       const roots = (families.get(family) ?? []).map(rootOf).sort();
       for (const root of shuffle(roots, seededRandom(seed, 'holdout', family))) {
-        if (dealt.has(root)) continue;
-        dealt.add(root);
-        if (++count % HOLDOUT_EVERY === 0) held.add(root);
+        if (!sides.has(root)) sides.set(root, ++count % HOLDOUT_EVERY === 0 ? 'holdout' : 'tuning');
       }
     }
   }
-  const isHeld = (tally: Tally): boolean => held.has(rootOf(tally));
-  return { by: 'seeded', tuning: tallies.filter((tally) => !isHeld(tally)), holdout: tallies.filter(isHeld) };
+  const split = groupBy(tallies, ({ root }) => sides.get(root));
+  return { by: 'seeded', tuning: split.get('tuning') ?? [], holdout: split.get('holdout') ?? [] };
 }
 
 function splitOf(tallies: readonly Tally[], seed: number, elsewhere: readonly Tally[]): Split {
