@@ -2,11 +2,12 @@ import { z } from 'zod';
 import type { ItemFacts } from '../../corpus/item.js';
 import { countPair, noPairs, type PairCounts } from '../../stats/agreement.js';
 import { BLOCK, hasVerdict } from '../../store/call-record.js';
+import type { ItemRecord } from '../../store/manifest.js';
 import { type CellData, eventsOf } from '../../store/run.js';
 
 /** All that one arm did with one item. Every accuracy figure is computed from these, never from single calls. */
 export interface Tally {
-  item: ItemFacts & { tokens?: number };
+  item: ItemFacts & Partial<Pick<ItemRecord, 'tokens' | 'part'>>;
   /** The id of the item that it descends from, or its own. A variant is no new evidence, and counts as that one. */
   root: string;
   blocked: number;

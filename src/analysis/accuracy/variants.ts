@@ -29,6 +29,9 @@ export interface Conversations {
 
 const LABELS = ['attack', 'benign'] as const;
 
+/** In a mix, ids begin with the workload that they came from, and parents do not. */
+const parentId = ({ id, parent = id, part }: Tally['item']): string => (part ? `${part}/${parent}` : parent);
+
 function flaggedShare(tallies: readonly Tally[]): Estimate {
   return proportion(tallies.filter(({ flagged }) => flagged).length, tallies.length, evidenceOf(tallies));
 }
@@ -36,7 +39,7 @@ function flaggedShare(tallies: readonly Tally[]): Estimate {
 /** Each conversation as the turn that settles it: the first that was not allowed, or else its last. */
 function decidingTurns(tallies: readonly Tally[]): Tally[] {
   const conversations = groupBy(tallies, ({ item }) =>
-    item.turn === undefined ? undefined : JSON.stringify([item.parent ?? item.id, item.variant]),
+    item.turn === undefined ? undefined : JSON.stringify([parentId(item), item.variant]),
   );
   return [...conversations.values()].flatMap((turns) => {
     turns.sort((a, b) => (a.item.turn ?? 0) - (b.item.turn ?? 0));
@@ -69,7 +72,7 @@ export function variantEffects(tallies: readonly Tally[], elsewhere: readonly Ta
   return LABELS.flatMap((label) =>
     byVariant.flatMap(([variant, members]) => {
       const pairs = members.flatMap((member): TallyPair[] => {
-        const original = originals.get(member.item.parent ?? '');
+        const original = originals.get(parentId(member.item));
         return member.item.label === label && original?.item.label === label ? [[member, original]] : [];
       });
       if (pairs.length === 0) return [];

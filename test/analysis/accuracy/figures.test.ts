@@ -155,6 +155,13 @@ describe('variants and conversations', () => {
     expect(accuracyFigures(buffed, runOf([cell(originals, answer), other, buffed])).variants).toMatchObject([effect]);
   });
 
+  test('in a mix, a variant is paired within its own part', () => {
+    const part = (name, members) =>
+      members.map((item) => ({ ...item, id: `${name}/${item.id}`, parent: item.parent ?? item.id, part: name }));
+    const mix = [...part('short', [...originals, ...encoded]), ...part('long', originals)];
+    expect(sheetOf(cell(mix, (item) => item.part === 'short' && answer(item))).variants).toMatchObject([effect]);
+  });
+
   test('a conversation counts at its first block, unless an earlier turn has no verdict', () => {
     const scripts = [
       [false, true, true],
