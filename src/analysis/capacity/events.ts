@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { METRICS } from '../../scenario/metrics.js';
+
+/** Written for every search before the first begins, so that one that was never reached is still reported. */
+export const searchEvent = z.object({
+  type: z.literal('capacitySearch'),
+  search: z.number(),
+  arm: z.string(),
+  workload: z.string(),
+  concurrency: z.number(),
+  slo: z.partialRecord(z.enum(METRICS), z.number()),
+  maxRate: z.number(),
+  plan: z.object({ forRate: z.number(), headroom: z.number() }).optional(),
+});
+
+/** A step has run to its end, or was `stopped` as hopeless. One that was interrupted has no event. */
+export const stepEvent = z.object({
+  type: z.literal('capacityStep'),
+  search: z.number(),
+  cell: z.string(),
+  stopped: z.boolean(),
+});
+
+export const searchEndEvent = z.object({
+  type: z.literal('capacityEnd'),
+  search: z.number(),
+  reason: z.enum(['done', 'max-time', 'no-recovery']),
+});
+
+export type SearchEvent = z.infer<typeof searchEvent>;
+export type EndReason = z.infer<typeof searchEndEvent>['reason'];

@@ -1,0 +1,90 @@
+import { boundOf, isLatencyMetric, type Metric } from '../../scenario/metrics.js';
+import { limitsOf, type Slo } from '../../scenario/slo.js';
+import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
+import type { CoreFigures } from '../cell.js';
+import { type Decision, decide } from '../gate/decide.js';
+import { estimateOf, type MetricFigures, percentileOf } from '../gate/metrics.js';
+import { MIN_CALLS } from '../intervals.js';
+import type { Limiter, Trial } from './search.js';
+
+export type StepFigures = CoreFigures & MetricFigures;
+
+/** A send this late shows that the machine paused, if it is also this share of the tightest latency limit. */
+const STALL = { ms: 10, share: 0.25 };
+
+interface Finding {
+  metric: Metric;
+  estimate: Estimate | PercentileEstimate | null;
+  /** By the point estimate; null without one. */
+  met: boolean | null;
+  decision: Decision;
+}
+
+const isCensored = ({ estimate }: Pick<Finding, 'estimate'>): boolean =>
+  estimate !== null && 'censored' in estimate && estimate.censored;
+
+function findingOf(cell: StepFigures, metric: Metric, limit: number): Finding {
+  const estimate = estimateOf(cell, metric);
+  const value = estimate?.value ?? null;
+  const bound = boundOf(metric);
+  // A censored percentile misses even a limit that is longer than the timeout.
+  const within = value === null ? null : bound === 'max' ? value <= limit : value >= limit;
+  return { metric, estimate, met: isCensored({ estimate }) ? false : within, decision: decide(estimate, bound, limit) };
+}
+
+/** Whether the interval straddles its limit for want of items or calls, rather than because of the load. */
+function lacksEvidence(cell: StepFigures, { metric }: Finding): boolean {
+  if (isLatencyMetric(metric)) return (cell.addedCalls ?? 0) < MIN_CALLS[percentileOf(metric)];
+  return cell.errorRate.value === 0;
+}
+
+function hasStalled({ sendLagMs }: StepFigures, slo: Slo): boolean {
+  const limitsMs = limitsOf(slo).flatMap(([metric, limit]) => (isLatencyMetric(metric) ? [limit] : []));
+  return (sendLagMs.max ?? 0) > Math.max(STALL.ms, STALL.share * Math.min(...limitsMs));
+}
+
+/** Judges one step of an arm, with the same step of its baseline. `stopped` is for one that was cut short as hopeless. */
+export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, slo: Slo, stopped: boolean): Trial {
+  const { rate, step = 'search' } = cell;
+  const trial = (result: Decision, missed: Limiter[], facts?: Partial<Trial>): Trial => ({
+    rate,
+    step,
+    result,
+    missed,
+    doubtful: false,
+    futile: false,
+    ...facts,
+  });
+  const findings = limitsOf(slo).map(([metric, limit]) => findingOf(cell, metric, limit));
+  const named = (some: readonly Finding[]): Metric[] => some.map(({ metric }) => metric);
+  // A percentile that is censored was missed because calls failed, which a limit on errors says better.
+  const broken = findings.filter(({ met }) => met === false).sort((a, b) => +isCensored(a) - +isCensored(b));
+  const unknown = findings.filter(({ met }) => met === null);
+  // What is added to a baseline that cannot keep up means nothing, and can even be negative.
+  const baselineGaveWay =
+    baseline !== undefined &&
+    (baseline.saturated || broken.some((one) => isCensored(one) && one.estimate?.value == null));
+  const missed: Limiter[] = [
+    ...(baselineGaveWay ? (['baseline'] as const) : []),
+    ...named(broken),
+    ...(cell.saturated ? (['backlog'] as const) : []),
+  ];
+  if (missed.length === 0 && cell.errorRate.value === 1) missed.push('errorRate');
+
+  // Send lag is part of the latency, so a search step that met the SLO in spite of it may stand.
+  const flaws = [...cell.flaws, ...(baseline?.flaws ?? [])];
+  const isHarmless = step === 'search' && missed.length === 0 && flaws.every((flaw) => flaw === 'generator-overloaded');
+  if (flaws.length > 0 && !isHarmless) return trial('fail', ['generator'], { doubtful: true });
+
+  const stalled = hasStalled(cell, slo);
+  if (missed.length > 0) {
+    const isClear =
+      cell.saturated || baseline?.saturated || (!stopped && broken.some((one) => one.decision === 'fail'));
+    return trial('fail', missed, { doubtful: step === 'search' ? !isClear : stalled });
+  }
+  if (unknown.length > 0) return trial('fail', named(unknown), { futile: true });
+  const open = step === 'confirm' ? findings.filter(({ decision }) => decision !== 'pass') : [];
+  if (open.length === 0) return trial('pass', []);
+  const futile = open.every((finding) => lacksEvidence(cell, finding));
+  return trial('inconclusive', named(open), { futile, doubtful: stalled && !futile });
+}
