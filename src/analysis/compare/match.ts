@@ -1,0 +1,84 @@
+import { at, isRecord } from '../../guardrails/json-reply.js';
+import type { CellDigest, Side } from './digest.js';
+
+export interface SettingDifference {
+  setting: string;
+  /** Null where that side does not set it. */
+  a: unknown;
+  b: unknown;
+}
+
+/** What must be equal for two cells' times to mean the same. */
+const CONDITIONS = {
+  samples: (cell: CellDigest) => cell.sampleSha256.slice(0, 12),
+  rates: (cell: CellDigest) => cell.rate,
+  arrivals: (cell: CellDigest) => cell.arrivals,
+  faults: (cell: CellDigest) => cell.fault ?? 'none',
+  caps: (cell: CellDigest) => cell.concurrency,
+  'cache modes': (cell: CellDigest) => cell.cache,
+};
+export type Condition = keyof typeof CONDITIONS;
+export const SAME_LOAD: readonly Condition[] = ['samples', 'rates', 'arrivals', 'faults'];
+
+/** Such as `rates differ (100 and 200)`. */
+function mismatches(a: CellDigest, b: CellDigest, conditions: readonly Condition[]): string[] {
+  return conditions.flatMap((name) => {
+    const [ofA, ofB] = [a, b].map(CONDITIONS[name] as (cell: CellDigest) => unknown);
+    return ofA === ofB || ofA === undefined || ofB === undefined ? [] : [`${name} differ (${ofA} and ${ofB})`];
+  });
+}
+
+/** The candidate that was measured most like `cell`, and which of the conditions it still breaks. */
+export function closestTo(
+  cell: CellDigest,
+  candidates: readonly CellDigest[],
+  conditions: readonly Condition[],
+): { closest: CellDigest; broken: string[] } | undefined {
+  const distance = (other: CellDigest): number =>
+    8 * mismatches(cell, other, conditions).length +
+    4 * Number(other.workload !== cell.workload) +
+    2 * Number(other.concurrency !== cell.concurrency) +
+    Number(other.group !== cell.group);
+  const closest = candidates.reduce<CellDigest | undefined>(
+    (best, other) => (best && distance(best) <= distance(other) ? best : other),
+    undefined,
+  );
+  return closest && { closest, broken: mismatches(cell, closest, conditions) };
+}
+
+function flattened(value: unknown, key = ''): [string, unknown][] {
+  if (!isRecord(value)) return [[key, value]];
+  return Object.entries(value).flatMap(([name, entry]) => flattened(entry, key ? `${key}.${name}` : name));
+}
+
+function settingsOf({ run, cell }: Side): Map<string, unknown> {
+  const entry = (list: string, name: string): unknown =>
+    [run.scenario[list]].flat().find((candidate) => at(candidate, 'name') === name);
+  const pacing = at(at(entry('workloads', cell.workload), 'load'), 'pacing') ?? at(run.scenario.load, 'pacing');
+  const { workload, concurrency, cache, timeoutMs, warmupMs, passes, plannedRounds: rounds } = cell;
+  const { seed, machine, versions } = run;
+  const load = { workload, concurrency, cache, timeoutMs, warmupMs, passes, rounds, pacing, seed };
+  const settings = new Map([
+    ...flattened(entry('arms', cell.arm) ?? {}),
+    ...flattened({ ...load, served: cell.serving?.server ?? {}, machine: machine ?? {}, versions: versions ?? {} }),
+  ]);
+  settings.delete('name');
+  return settings;
+}
+
+/** Every recorded setting of the arms, the load, the servers and the machines on which two cells differ. */
+export function settingDifferences(a: Side, b: Side): SettingDifference[] {
+  const [ofA, ofB] = [settingsOf(a), settingsOf(b)];
+  // A summary on its own may not say where it ran.
+  const isRecorded = (setting: string): boolean =>
+    !/^(machine|versions)\./.test(setting) || (ofA.has(setting) && ofB.has(setting));
+  return [...new Set([...ofA.keys(), ...ofB.keys()])]
+    .filter(isRecorded)
+    .map((setting) => ({ setting, a: ofA.get(setting) ?? null, b: ofB.get(setting) ?? null }))
+    .filter((difference) => JSON.stringify(difference.a) !== JSON.stringify(difference.b));
+}
+
+/** The time between the starts of two runs. Null for cells of one run, which took turns. */
+export function apartMs(a: Side, b: Side): number | null {
+  return a.run.id === b.run.id ? null : Math.abs(Date.parse(b.run.startedAt) - Date.parse(a.run.startedAt));
+}
