@@ -41,7 +41,15 @@ const shapes = new WeakMap<CellData, { sections: Sections; saturated: boolean }>
 export function shapeOf(cell: CellData): { sections: Sections; saturated: boolean } {
   const shape = shapes.get(cell) ?? {
     sections: sectionsOf(cell.calls),
-    saturated: isSaturated(cell.calls, cell.plan.timeoutMs, cell.arm.role !== 'gateway'),
+    saturated: isSaturated(cell.calls, {
+      timeoutMs: cell.plan.timeoutMs,
+      blocksQueue: cell.arm.role !== 'gateway',
+      // A shard, or a log that is cut short, does not hold every arrival.
+      poissonRate:
+        cell.plan.arrivals === 'poisson' && cell.calls.seq.at(-1) === cell.calls.length - 1
+          ? cell.plan.rate
+          : undefined,
+    }),
   };
   shapes.set(cell, shape);
   return shape;

@@ -1,4 +1,4 @@
-import { median } from '../stats/percentile.js';
+import { median, nearestRank } from '../stats/percentile.js';
 import { ALLOW, BLOCK, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { roundRanges } from './sections.js';
@@ -24,12 +24,20 @@ interface Profile {
   variance: number;
 }
 
-function profileOf(calls: Calls, [from, to]: [number, number], queued: readonly number[]): Profile[] {
-  const all = new Uint32Array(to - from);
+/** The rows of a turn that went through the server's queue. */
+function queuedRows(calls: Calls, [from, to]: [number, number], blocksQueue: boolean): Uint32Array {
+  const rows = new Uint32Array(to - from);
   let count = 0;
-  for (let row = from; row < to; row++) if (queued.includes(calls.outcome[row] ?? -1)) all[count++] = row;
+  for (let row = from; row < to; row++) {
+    const outcome = calls.outcome[row];
+    if (outcome === ALLOW || outcome === TIMEOUT || (outcome === BLOCK && blocksQueue)) rows[count++] = row;
+  }
+  return rows.subarray(0, count);
+}
+
+function profileOf(calls: Calls, rows: Uint32Array): Profile[] {
+  const count = rows.length;
   if (count < STRETCHES) return [];
-  const rows = all.subarray(0, count);
   const latenciesMs = new Float64Array(count).map((_, index) => calls.latencyMs[rows[index] ?? 0] ?? 0);
   const edge = (stretch: number): number => Math.round((stretch * count) / STRETCHES);
   const middleMs = (stretch: number): number =>
@@ -48,14 +56,8 @@ function profileOf(calls: Calls, [from, to]: [number, number], queued: readonly 
   ];
 }
 
-/**
- * Whether a backlog grew through the cell's turns. A call's latency is the backlog that it met, so the test is a
- * steady climb from the start of a turn to its end, in most turns, beyond what scatter explains.
- * A gateway's blocks skip the queue behind it, so `blocksQueue` is false for one.
- */
-export function isSaturated(calls: Calls, timeoutMs: number, blocksQueue: boolean): boolean {
-  const queued = blocksQueue ? [ALLOW, BLOCK, TIMEOUT] : [ALLOW, TIMEOUT];
-  const turns = roundRanges(calls).flatMap((range) => profileOf(calls, range, queued));
+/** A call's latency is the backlog that it met, so this looks for a steady climb, in most turns, beyond scatter. */
+function latencyClimbs(turns: readonly Profile[], timeoutMs: number): boolean {
   const mean = (of: (turn: Profile) => number): number => turns.reduce((sum, turn) => sum + of(turn), 0) / turns.length;
   const climbOf = ({ mediansMs }: Profile): number => (mediansMs.at(-1) ?? 0) - (mediansMs[0] ?? 0);
   const climbing = turns.filter((turn) => climbOf(turn) > MILD_SLOPE * turn.elapsedMs).length;
@@ -70,4 +72,56 @@ export function isSaturated(calls: Calls, timeoutMs: number, blocksQueue: boolea
   const slope = climbMs / mean((turn) => turn.elapsedMs);
   const steep = slope >= CLEAR_SLOPE || (slope >= MILD_SLOPE && climbMs >= (MILD_GROWTH - 1) * (mediansMs[0] ?? 0));
   return steady && steep && climbMs > NOISE_MARGIN * Math.sqrt(mean((turn) => turn.variance) / turns.length);
+}
+
+const WINDOW_CALLS = 16;
+const MIN_WINDOWS = 10;
+/** Replies whose spacing varies by less than this share of the arrivals' are paced by the server. */
+const EVENED_OUT = 0.65;
+
+/**
+ * Poisson arrivals wander by more than a mild overload adds, which hides the climb. But a server that is never idle
+ * evens them out, and the pace of its replies is then its capacity: this looks for such a pace, below the rate.
+ */
+function repliesLagRate(calls: Calls, turns: readonly Uint32Array[], meanGapMs: number): boolean {
+  const windows = (timeMs: (row: number) => number): Float64Array =>
+    Float64Array.from(
+      turns.flatMap((rows) => {
+        const times = new Float64Array(rows.length).map((_, index) => timeMs(rows[index] ?? 0)).sort();
+        return Array.from(
+          { length: Math.max(0, Math.floor((rows.length - 1) / WINDOW_CALLS)) },
+          (_, window) => (times[(window + 1) * WINDOW_CALLS] ?? 0) - (times[window * WINDOW_CALLS] ?? 0),
+        );
+      }),
+    ).sort();
+  const quartileRange = (sorted: Float64Array): number =>
+    (nearestRank(sorted, 0.75) ?? 0) - (nearestRank(sorted, 0.25) ?? 0);
+  const dueMs = (row: number): number => calls.dueMs[row] ?? 0;
+  const replies = windows((row) => dueMs(row) + (calls.latencyMs[row] ?? 0));
+  if (replies.length < MIN_WINDOWS || quartileRange(replies) > EVENED_OUT * quartileRange(windows(dueMs))) return false;
+  const offeredMs = (WINDOW_CALLS * meanGapMs * calls.length) / turns.reduce((sum, rows) => sum + rows.length, 0);
+  // The standard error of a median is about the quartile range over √n.
+  const marginMs = Math.max(CLEAR_SLOPE * offeredMs, (2 * quartileRange(replies)) / Math.sqrt(replies.length));
+  return (nearestRank(replies, 0.5) ?? 0) > offeredMs + marginMs;
+}
+
+export interface SaturationSetting {
+  timeoutMs: number;
+  /** False for a gateway, whose blocks skip the queue behind it. */
+  blocksQueue: boolean;
+  /** Under Poisson arrivals, their rate. */
+  poissonRate?: number;
+}
+
+/** Whether a backlog grew through the cell's turns. */
+export function isSaturated(calls: Calls, { timeoutMs, blocksQueue, poissonRate }: SaturationSetting): boolean {
+  const turns = roundRanges(calls).map((range) => queuedRows(calls, range, blocksQueue));
+  if (
+    latencyClimbs(
+      turns.flatMap((rows) => profileOf(calls, rows)),
+      timeoutMs,
+    )
+  )
+    return true;
+  return poissonRate !== undefined && repliesLagRate(calls, turns, 1000 / poissonRate);
 }
