@@ -5,11 +5,13 @@ import { writeReports } from '../report/write.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { assertFree } from '../store/folder.js';
 import { readRun } from '../store/read-run.js';
+import { judgeObserver } from './judge.js';
 import type { ObserverFactory } from './observer.js';
+import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
 import { type ReadyWorkload, readyWorkloads } from './workloads.js';
 
-const OBSERVERS: readonly ObserverFactory[] = [];
+const OBSERVERS: readonly ObserverFactory[] = [serverObserver, judgeObserver];
 /** The longest that a timer can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 

@@ -26,7 +26,7 @@ function timeRows(cell: CellSummary): [string, string[]][] {
     if (cell.firstTokenMs) rows.push(['baseline: first token', times(cell.firstTokenMs)]);
     rows.push(['baseline: total', times(cell.latencyMs)]);
   } else if (cell.addedBasis === 'whole-call') {
-    rows.push(['added: whole call', times(cell.addedMs)]);
+    rows.push([cell.role === 'model' ? 'model: total' : 'added: whole call', times(cell.addedMs)]);
     if (cell.firstTokenMs) rows.push(['first token', times(cell.firstTokenMs)]);
   } else {
     // Behind a long generation, the total hides a guardrail's tail.
@@ -48,8 +48,8 @@ function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
   const { accuracy, inFlight } = cell;
   const state = cell.valid ? (cell.saturated ? ' (saturated)' : '') : ' (NOT VALID)';
   const rest = [
-    estimate(accuracy.tpr, percent, '\n'),
-    estimate(accuracy.fpr, percent, '\n'),
+    // A bare model is not a guardrail that misses everything.
+    ...[accuracy.tpr, accuracy.fpr].map((rate) => (cell.role === 'model' ? NONE : estimate(rate, percent, '\n'))),
     ...(showErrors ? [percent(cell.errorRate.value)] : []),
     inFlight.mean === null ? NONE : `mean ${figure(inFlight.mean)}\nmax ${count(inFlight.max)}`,
   ];
