@@ -124,11 +124,12 @@ function ratesStabilityTable(series: readonly RateStability[]): Table {
 /** Every accuracy table that has something to show. The steps of a capacity search are left to summary.json. */
 export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCell[] }): Table[] {
   const cells = summary.cells.filter(({ step }) => step !== 'search');
-  const varies = (key: 'workload' | 'rate' | 'fault'): boolean => cells.some((cell) => cell[key] !== cells[0]?.[key]);
-  const placeOf = (cell: ScoredCell): string[] => [
-    ...(varies('workload') ? [cell.workload] : []),
-    ...(varies('rate') ? [`${setting(cell.rate)}/s`] : []),
-    ...(varies('fault') && cell.fault ? [cell.fault] : []),
+  const placeOf = ({ workload, rate: perSecond, fault }: ScoredCell): string[] => [
+    ...(cells.some((other) => other.workload !== workload) ? [workload] : []),
+    ...(cells.some((other) => other.workload === workload && other.rate !== perSecond)
+      ? [`${setting(perSecond)}/s`]
+      : []),
+    ...(fault && cells.some((other) => other.fault !== fault) ? [fault] : []),
   ];
   const isAmbiguous = new Set(cells.map((cell) => [cell.arm, ...placeOf(cell)].join())).size < cells.length;
   const named = cells.map((cell) => ({
