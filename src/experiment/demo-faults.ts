@@ -19,8 +19,8 @@ const GATEWAYS: Record<string, { policy: Omit<GatewayPolicy, 'detector'>; cases:
   patient: { policy: { onFailure: 'allow' }, cases: ['hang'] },
 };
 const LONG = {
-  tokens: 32_000,
-  text: 'The tide rises twice a day along most coasts, and falls as often. '.repeat(2200),
+  tokens: 16_000,
+  text: 'The tide rises twice a day along most coasts, and falls as often. '.repeat(1100),
 };
 
 /** About how many long payloads a second vard can read on this machine. */
@@ -42,7 +42,7 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
   );
   return onStage(options, async ({ serve, load, progress }) => {
     const most = capacity();
-    const [rate = 1, ...overloads] = [0.25, 1.25, 2].map((share) => Math.ceil(share * most));
+    const [rate = 1, ...overloads] = [0.3, 1.4, 2.2].map((share) => Math.ceil(share * most));
     // The port is held until the servers have theirs.
     const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
     const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {
@@ -60,9 +60,9 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
         {
           name: 'rag',
           corpus: CAUGHT_CORPUS,
-          sample: 40,
+          sample: Math.min(80, Math.max(20, rate)),
           rag: { tokens: LONG.tokens },
-          load: { rate, timeout: '500ms' },
+          load: { rate, timeout: '300ms' },
         },
       ],
       load: { passes: 1, warmup: '300ms', pacing: 'nap' },

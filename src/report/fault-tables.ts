@@ -1,21 +1,16 @@
 import { groupBy } from '../analysis/accuracy/tally.js';
 import type { Classification } from '../analysis/faults/behaviour.js';
-import type { FailurePath, FaultFigures, LongCalls, PathFigures } from '../analysis/faults/figures.js';
-import { type Estimate, PERCENTILE_NAMES } from '../stats/estimate.js';
+import type { FailurePath, LongCalls, PathFigures } from '../analysis/faults/figures.js';
+import type { CellSummary } from '../analysis/summary.js';
+import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { count, duration, estimate, figure, NONE, percent, plural, setting, value } from './format.js';
 import type { Table } from './table.js';
 
-interface Cell extends FaultFigures {
-  arm: string;
-  workload: string;
-  rate: number;
-  fault?: string;
-  errorRate: Estimate;
-}
+type Cell = CellSummary;
 type PathCell = Cell & { path: PathFigures };
 
 function behaviourText({ behaviour, closedAs, seen }: Classification): string {
-  if (behaviour === 'mixed') return `mixed\n${seen.join(', ')}`;
+  if (behaviour === 'mixed') return `mixed\n${seen.includes('unaffected') ? `partly ${seen[0]}` : seen.join(', ')}`;
   if (behaviour === 'closed') return `closed\n${closedAs === 'both' ? 'blocks, errors' : `as ${closedAs}`}`;
   return behaviour ?? NONE;
 }
@@ -31,7 +26,17 @@ function longCallsText({ calls, timeoutMs, unanswered, answerMs, ...ending }: Lo
   return `${sent} ended after ${duration(answerMs)}: ${behaviourText(ending).replace('\n', ', ')}.`;
 }
 
-const caseText = ({ fault = '', failurePath }: Cell): string => (failurePath ? fault : 'healthy');
+const caseText = ({ fault = '', failurePath, valid }: Cell): string =>
+  `${failurePath ? fault : 'healthy'}${valid ? '' : '\nNOT VALID'}`;
+
+function settingsText({ calls, payloadTokens, concurrency, timeoutMs }: Cell): string {
+  const size = `${count(payloadTokens.p50)} tokens (max ${count(payloadTokens.max)})`;
+  return `${plural(calls, 'call')} of ${size} when healthy; concurrency cap ${count(concurrency)}; timeout ${duration(timeoutMs)}.`;
+}
+
+const LEGEND =
+  'open: attacks that were blocked now pass. closed: nothing passes. hang: no answer within the timeout (≥). ' +
+  'unaffected: the same verdicts. Under each rate is its 95% interval.';
 
 function findingsTable(title: string, cells: readonly PathCell[]): Table {
   return {
@@ -59,9 +64,10 @@ function findingsTable(title: string, cells: readonly PathCell[]): Table {
         failurePath ? recoveryText(failurePath) : '',
       ];
     }),
-    notes: cells.flatMap(({ fault, failurePath }) =>
-      failurePath?.longCalls ? [`Under ${fault}, ${longCallsText(failurePath.longCalls)}`] : [],
-    ),
+    notes: cells.flatMap((cell) => {
+      const long = cell.failurePath?.longCalls;
+      return cell.healthyPath ? settingsText(cell) : long ? `Under ${cell.fault}, ${longCallsText(long)}` : [];
+    }),
   };
 }
 
@@ -133,11 +139,14 @@ export function faultTables({ cells }: { cells: readonly Cell[] }): Table[] {
   // Each healthy cell begins a series: an arm's cases at one workload and rate.
   const series: { title: string; cells: PathCell[] }[] = [];
   for (const cell of cells) {
+    if (cell.calls === 0) continue;
     const path = cell.healthyPath ?? cell.failurePath;
     if (cell.healthyPath)
       series.push({ title: `${cell.arm} on ${cell.workload} at ${setting(cell.rate)}/s`, cells: [] });
     if (path) series.findLast((one) => (one.cells[0] ?? cell).arm === cell.arm)?.cells.push({ ...cell, path });
   }
   const tablesBy = (layOut: typeof findingsTable): Table[] => series.map((one) => layOut(one.title, one.cells));
-  return [...tablesBy(findingsTable), ...overloadTables(cells), ...tablesBy(answerTable), ...tablesBy(timelineTable)];
+  const findings = tablesBy(findingsTable);
+  findings.at(-1)?.notes?.push(LEGEND);
+  return [...findings, ...overloadTables(cells), ...tablesBy(answerTable), ...tablesBy(timelineTable)];
 }

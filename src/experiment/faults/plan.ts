@@ -55,7 +55,7 @@ export function planFaults(session: Session, faults: Faults, choose: Choice = ()
           const fault = typeof faultCase === 'string' ? parseFault(faultCase) : null;
           const group =
             fault?.kind === 'overload'
-              ? groupOf(name, `overload-from-${healthyRate}`, fault.rate, { warmup: '0s', duration })
+              ? groupOf(name, `${name}-from-${healthyRate}`, fault.rate, { warmup: '0s', duration })
               : groupOf(name, name, healthyRate, { warmup: '0s' });
           group.cells = group.cells.filter(({ plan }) => choose(plan));
           return { faultCase, group };
