@@ -17,7 +17,7 @@ export interface VerdictFile {
 }
 
 /** Every item is held in memory, at about a kilobyte each. */
-const MAX_ROWS = 2_000_000;
+const MAX_ROWS = 1_000_000;
 /** Each family, source and variant gets a score sheet of its own. */
 const MAX_NAMES = 10_000;
 
