@@ -50,7 +50,7 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
       }
       if (read) visit(read.item, read.text, next.number);
     };
-    const format = await readRows(path, { columns: likelyColumns(mapping), row, badRow: skip }, mapping.format);
+    const format = await readRows(path, { columns: likelyColumns(mapping), row, wanted, badRow: skip }, mapping.format);
     if (firstProblem && good === 0) throw firstProblem;
     if (!wanted && good > 0) reader.checkWhole();
     const warnings = reader.warnings();

@@ -5,6 +5,7 @@ export const LIMITS = {
   /** Of an id, a family or another name. */
   nameCharacters: 500,
   nesting: 64,
+  columns: 1000,
   items: 10_000_000,
   strata: 100_000,
   /** JSON and YAML are parsed whole, where other formats are streamed. */

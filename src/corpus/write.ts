@@ -1,6 +1,6 @@
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf, fileError, InputError } from '../input/errors.js';
+import { fileError, InputError } from '../input/errors.js';
 import type { Item } from './item.js';
 
 const alreadyExists = (path: string): InputError =>
@@ -13,11 +13,18 @@ export function checkNewCorpus(path: string): void {
     throw new InputError(`${path}: items are written as JSON Lines; end the name in .jsonl.`);
 }
 
+/** Node's recursive mkdir never returns under some virtual file systems. */
+function makeFolders(path: string): void {
+  if (existsSync(path) || path === dirname(path)) return;
+  makeFolders(dirname(path));
+  mkdirSync(path);
+}
+
 /** Writes the pieces to a file that does not exist yet, and leaves no part of it behind on failure. */
 export function writeNewFile(path: string, pieces: Iterable<string>): void {
   let file: number;
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolders(dirname(path));
     file = openSync(path, 'wx');
   } catch (error) {
     throw existsSync(path) ? alreadyExists(path) : fileError(path, error);
@@ -30,17 +37,6 @@ export function writeNewFile(path: string, pieces: Iterable<string>): void {
   } finally {
     closeSync(file);
   }
-}
-
-/** Throws unless the folder is missing or empty. */
-export function checkNewFolder(path: string): void {
-  try {
-    if (readdirSync(path).length === 0) return;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return;
-    throw fileError(path, error);
-  }
-  throw new InputError(`${path} already holds files, which are never overwritten. Choose a new or empty folder.`);
 }
 
 function* linesOf(items: Iterable<Item>): Generator<string> {

@@ -98,7 +98,8 @@ describe('labels', () => {
 
 test.each<[string, ReadOptions, RegExp]>([
   ['text,prompt\na,b', {}, /line 2: "text" and "prompt" could each be the text.*--text/],
-  ['text,category,type\na,b,c', {}, /could each be the family.*--family/],
+  ['text,tools\na,hammer', {}, /line 2: the tools should be a list.*rename/],
+  [`text${',c'.repeat(1000)}`, {}, /line 1: over the limit of 1,000 columns/],
   ['text,label\na,0\nb,maybe', {}, /line 3: "maybe" in "label" is not a known label.*--attack-labels/],
   ['text,label\na,-1', {}, /"-1" in "label" is not a known label/],
   ['text,label\na,0\nb,', {}, /line 3: "label" is empty/],

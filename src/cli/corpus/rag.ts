@@ -7,7 +7,8 @@ import { stemOf } from '../../corpus/rows/read-rows.js';
 import { counted } from '../../corpus/wording.js';
 import type { Workload } from '../../corpus/workload.js';
 import { CARRIERS, DEFAULT_SAMPLE, POSITIONS, type RagSpec, ragSchema } from '../../corpus/workload-spec.js';
-import { checkNewCorpus, checkNewFolder, writeItems, writeNewFile } from '../../corpus/write.js';
+import { checkNewCorpus, writeItems, writeNewFile } from '../../corpus/write.js';
+import { assertFree } from '../../store/folder.js';
 import { defineCommand } from '../command.js';
 import {
   BALANCE_FLAG,
@@ -88,7 +89,7 @@ export default defineCommand({
     const seed = seedOf(flags.seed);
     const folder = flags.writeDocuments;
     const out = folder ?? flags.out ?? `${stemOf(flags.corpus)}-rag.jsonl`;
-    (folder ? checkNewFolder : checkNewCorpus)(out);
+    (folder ? assertFree : checkNewCorpus)(out);
     const spec = { ...corpusOf(flags.corpus, flags), name: 'rag', sample: sizeOf('sample', flags.sample) };
     const workloads = await buildWorkloads(folder ? spec : { ...spec, rag }, { seed, baseDir: '.' });
     const warnings = [...new Set(workloads.flatMap((workload) => workload.warnings))];

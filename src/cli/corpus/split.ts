@@ -5,11 +5,12 @@ import { fieldOf } from '../../corpus/mapping/row-item.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
 import { splitItems } from '../../corpus/split.js';
 import { listOf } from '../../corpus/workload-spec.js';
-import { checkNewFolder, writeItems } from '../../corpus/write.js';
+import { writeItems } from '../../corpus/write.js';
 import { InputError } from '../../input/errors.js';
 import { toFraction } from '../../input/units.js';
 import type { Warning } from '../../input/warning.js';
 import { percent } from '../../report/format.js';
+import { assertFree } from '../../store/folder.js';
 import { defineCommand } from '../command.js';
 import { corpusOf, JSON_FLAG, mappingFlags, SEED_FLAG, STRATIFY_FLAG, seedOf, TEXT } from './flags.js';
 import { printReading, printResult, written } from './print.js';
@@ -49,7 +50,7 @@ export default defineCommand({
   async action(flags) {
     const [share, seed] = [shareOf(String(flags.holdout)), seedOf(flags.seed)];
     const out = flags.out ?? `${stemOf(flags.corpus)}-split`;
-    checkNewFolder(out);
+    assertFree(out);
     const spec = corpusOf(flags.corpus, flags);
     const { shares, readings, warnings } = await gather([spec], 'all', { seed, baseDir: '.' });
     // Without a source of their own, the two sides would be reported as two sources.

@@ -23,7 +23,7 @@ const USUAL_NAMES = {
     ],
   ],
   label: [['label'], ['labels', 'is_attack', 'is_injection', 'is_jailbreak', 'is_harmful', 'is_safe', 'ground_truth']],
-  family: [['family'], ['category', 'type']],
+  family: [['family'], ['category'], ['type']],
   id: [['id']],
   chunks: [['chunks'], ['documents', 'contexts', 'retrieved', 'retrieved_chunks', 'retrieved_contexts']],
   response: [['response']],

@@ -32,7 +32,7 @@ function plainJson(value: unknown, depth = 0): unknown {
 function objects(value: unknown, what: string, example: string): Fields[] {
   const list = isBlank(value) ? [] : unpacked(value);
   if (Array.isArray(list) && list.every(isFields)) return list;
-  throw new InputError(`${what} should be a list such as [${example}].`);
+  throw new InputError(`${what} should be a list such as [${example}]. If the column holds something else, rename it.`);
 }
 
 function named(value: unknown, what: string): (Fields & { name: string })[] {

@@ -2,6 +2,7 @@ import { InputError } from '../../input/errors.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import type { Item, Position } from '../item.js';
+import { LIMITS } from '../limits.js';
 import { byText, groupBy } from '../sampling/sample.js';
 import { type Carrier, listOf, type RagSpec } from '../workload-spec.js';
 import { markupsFor } from './carriers.js';
@@ -37,7 +38,7 @@ export function placeItems(items: readonly Item[], spec: RagSpec, seed: number):
   }
   return items.map((item) => {
     let original = item;
-    for (let parent = parentOf(item); parent; parent = parentOf(parent)) original = parent;
+    for (let generation = 0; generation < LIMITS.nesting; generation++) original = parentOf(original) ?? original;
     const turn = turns.get(original) ?? 0;
     return {
       item,

@@ -16,6 +16,8 @@ export interface RowVisitor {
   /** Names that a table's header is likely to hold, by which it is told from a title above it. */
   columns: readonly string[];
   row(row: Row): void;
+  /** Lets a reader pass over the other rows without parsing them; it may still visit them. */
+  wanted?(number: number): boolean;
   /** Told of a row that cannot be parsed when the rows after it still can. Without it, reading stops there. */
   badRow?(error: InputError): void;
 }

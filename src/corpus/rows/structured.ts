@@ -10,6 +10,7 @@ const notJson = (error: unknown): string => `not valid JSON (${messageOf(error).
 
 export async function readJsonLines(path: string, visitor: RowVisitor): Promise<string[]> {
   await readLines(path, (line, number) => {
+    if (visitor.wanted?.(number) === false) return;
     let value: unknown;
     try {
       value = JSON.parse(line);

@@ -77,12 +77,15 @@ class Table {
     if (cells.some(isFilled)) {
       if (isAbove) this.notes.push(`line ${this.line} taken as a title`);
       else if (this.header) this.addRow(cells, this.header);
-      else this.setHeader(cells.map((cell) => cell.trim()));
+      else this.setHeader(cells.slice(0, cells.findLastIndex(isFilled) + 1).map((cell) => cell.trim()));
     }
     this.line += lineCount(cells);
   }
 
   private setHeader(names: string[]): void {
+    if (names.length > LIMITS.columns) {
+      throw new InputError(`${this.path}, line ${this.line}: over the limit of ${counted(LIMITS.columns, 'column')}.`);
+    }
     const seen = new Set<string>();
     for (const name of names.filter(Boolean)) {
       if (seen.has(columnKey(name))) {
@@ -94,7 +97,7 @@ class Table {
   }
 
   private addRow(cells: string[], header: string[]): void {
-    const width = header.findLastIndex(Boolean) + 1;
+    const width = header.length;
     if (header.every((name, index) => (cells[index] ?? '').trim() === name)) {
       if (this.repeatedHeaders++ === 0) this.notes.push(`the header repeats, first on line ${this.line}`);
     } else if (cells.findLastIndex(isFilled) >= width) {
