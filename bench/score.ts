@@ -1,7 +1,7 @@
 // Times the built `score` command, start-up included, at two sizes. Run `npm run build` first.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { median } from '../src/stats/percentile.js';
@@ -23,29 +23,36 @@ function verdicts(rows: number): string {
   return `id,label,prediction,score,family\n${lines.join('\n')}\n`;
 }
 
-function medianMs(folder: string, rows: number): number {
+/** Has the command print its processor time, over all threads, as its last line. A busy machine inflates that less. */
+const TELL_CPU =
+  "data:text/javascript,process.on('exit',()=>{const{user,system}=process.cpuUsage();console.error((user+system)/1e3)})";
+
+function timeScore(folder: string, rows: number): number {
   const path = join(folder, `${rows}.csv`);
   writeFileSync(path, verdicts(rows));
-  const times = [1, 2, 3].map(() => {
+  const runs = [1, 2, 3].map(() => {
     const start = performance.now();
-    const output = execFileSync(process.execPath, [MAIN, 'score', path, '--json'], { encoding: 'utf8', stdio: 'pipe' });
+    const args = ['--import', TELL_CPU, MAIN, 'score', path, '--json'];
+    const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
     const elapsedMs = performance.now() - start;
-    const { tp, fp, tn, fn } = JSON.parse(output).results[0].accuracy;
+    if (status !== 0) throw new Error(stderr);
+    const { tp, fp, tn, fn } = JSON.parse(stdout).results[0].accuracy;
     if (tp + fp + tn + fn !== rows) throw new Error(`score counted ${tp + fp + tn + fn} of ${rows} rows`);
-    return elapsedMs;
+    return { elapsedMs, cpuMs: Number(stderr.trim().split('\n').at(-1)) };
   });
-  return median(times) ?? Number.NaN;
+  const medianOf = (key: 'elapsedMs' | 'cpuMs'): number =>
+    Math.round(median(runs.map((run) => run[key])) ?? Number.NaN);
+  console.log(`${rows} rows: ${medianOf('elapsedMs')} ms, using ${medianOf('cpuMs')} ms of processor time`);
+  return medianOf('elapsedMs');
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'railgauge-bench-'));
 try {
-  const [smallMs, largeMs] = [medianMs(folder, ROWS), medianMs(folder, 10 * ROWS)];
-  const growth = largeMs / smallMs;
-  console.log(`${cpus()[0]?.model}, Node ${process.version}, median of three runs`);
-  console.log(`${ROWS} rows: ${Math.round(smallMs)} ms (target: under ${LIMIT_MS})`);
-  console.log(
-    `${10 * ROWS} rows: ${Math.round(largeMs)} ms, ${growth.toFixed(1)} times (target: ${MOST_GROWTH} or less)`,
-  );
+  console.log(`${cpus()[0]?.model}, load average ${loadavg()[0]}, Node ${process.version}, medians of three runs`);
+  const smallMs = timeScore(folder, ROWS);
+  const growth = timeScore(folder, 10 * ROWS) / smallMs;
+  console.log(`Under ${LIMIT_MS} ms: ${smallMs < LIMIT_MS ? 'met' : 'missed'}.`);
+  console.log(`Ten times the rows took ${growth.toFixed(1)} times as long; the target is ${MOST_GROWTH} or less.`);
   process.exitCode = smallMs < LIMIT_MS && growth <= MOST_GROWTH ? 0 : 1;
 } finally {
   rmSync(folder, { recursive: true });
