@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import { seededRandom } from '../../stats/random.js';
+import { sha256 } from '../digest.js';
 import type { Item, ItemFacts, Position } from '../item.js';
 import type { RagSpec } from '../workload-spec.js';
 import { planted } from './carriers.js';
@@ -41,7 +42,7 @@ export function* plantedDocuments(
 ): Generator<PlantedDocument> {
   const all = documents.map((document) => ({ document, offsets: offsetsIn(document) }));
   const hosts = hostsByCarrier(spec, all, (host) => host.document);
-  for (const [at, { item, originalId, text, position, carrier }] of placeItems(items, spec, seed).entries()) {
+  for (const { item, originalId, text, position, carrier } of placeItems(items, spec, seed)) {
     const able = hosts.get(carrier) ?? [];
     const { document, offsets } = able[
       Math.floor(seededRandom(seed, 'host', originalId)() * able.length)
@@ -52,7 +53,7 @@ export function* plantedDocuments(
     // A whole document has only one tail.
     const where = carrier === 'tail' || offset === offsets.end ? 'end' : position;
     yield {
-      file: `${String(at + 1).padStart(5, '0')}${extname(document.name)}`,
+      file: `${sha256(`${seed} ${item.id}`).slice(0, 16)}${extname(document.name)}`,
       text:
         carrier === 'tail'
           ? planted(text, carrier, document, document.text.trimEnd(), '')
