@@ -27,7 +27,7 @@ const cell = z.object({
   rate: z.number(),
   arrivals: z.string(),
   concurrency: z.number(),
-  cache: z.string().optional(),
+  cache: z.string(),
   timeoutMs: z.number(),
   warmupMs: z.number(),
   passes: z.number(),

@@ -1,5 +1,5 @@
 import { at, isRecord } from '../../guardrails/json-reply.js';
-import type { CellDigest, Side } from './digest.js';
+import type { CellDigest, Digest, Side } from './digest.js';
 
 export interface SettingDifference {
   setting: string;
@@ -24,7 +24,7 @@ export const SAME_LOAD: readonly Condition[] = ['samples', 'rates', 'arrivals', 
 function mismatches(a: CellDigest, b: CellDigest, conditions: readonly Condition[]): string[] {
   return conditions.flatMap((name) => {
     const [ofA, ofB] = [a, b].map(CONDITIONS[name] as (cell: CellDigest) => unknown);
-    return ofA === ofB || ofA === undefined || ofB === undefined ? [] : [`${name} differ (${ofA} and ${ofB})`];
+    return ofA === ofB ? [] : [`${name} differ (${ofA} and ${ofB})`];
   });
 }
 
@@ -78,7 +78,7 @@ export function settingDifferences(a: Side, b: Side): SettingDifference[] {
     .filter((difference) => JSON.stringify(difference.a) !== JSON.stringify(difference.b));
 }
 
-/** The time between the starts of two runs. Null for cells of one run, which took turns. */
-export function apartMs(a: Side, b: Side): number | null {
-  return a.run.id === b.run.id ? null : Math.abs(Date.parse(b.run.startedAt) - Date.parse(a.run.startedAt));
+/** The time between the starts of two runs. Null for one and the same. */
+export function apartMs(a: Digest, b: Digest): number | null {
+  return a.id === b.id ? null : Math.abs(Date.parse(b.startedAt) - Date.parse(a.startedAt));
 }

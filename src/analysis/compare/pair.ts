@@ -137,6 +137,6 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     findings,
     sentence: sentenceOf(a.label, b.label, findings),
     settings: settingDifferences(a, b),
-    apartMs: apartMs(a, b),
+    apartMs: apartMs(a.run, b.run),
   };
 }

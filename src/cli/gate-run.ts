@@ -1,0 +1,66 @@
+import { readStored } from '../analysis/compare/read.js';
+import { problemsWith } from '../analysis/gate/gate.js';
+import { unreachableChecks } from '../analysis/gate/preview.js';
+import { gateOf } from '../analysis/gate/rules.js';
+import type { RunResult } from '../experiment/conduct.js';
+import type { RunOptions } from '../experiment/run.js';
+import { MeasurementError } from '../input/errors.js';
+import { percent } from '../report/format.js';
+import { subjectOf, terminalGate } from '../report/gate.js';
+import type { LoadedScenario } from '../scenario/read.js';
+import { toJson } from '../store/folder.js';
+import { EXIT } from './exit-codes.js';
+import { numberFlag } from './flags.js';
+import { blockOf, type RuleFlags, ruleFlags, specOf } from './gate-flags.js';
+import { GATE_EXITS, judgeStored, writeGateFiles } from './gate-result.js';
+import { printResult } from './result.js';
+
+const DEFAULT_REDOS = 3;
+
+export const runGateFlags = {
+  gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any flag below implies it" },
+  ...ruleFlags,
+  redo: numberFlag('redo', `How many rounds may run again after this machine stalled; ${DEFAULT_REDOS} by default`),
+} as const;
+
+export interface GatedRun {
+  /** For `runScenario`: the rules are tried on the plan before any call is made. */
+  options: Pick<RunOptions, 'redo' | 'review'>;
+  /** Prints the run and its gate, adds the gate's files to the run folder, and resolves to the exit code. */
+  conclude(result: RunResult, json: boolean | undefined): Promise<number>;
+}
+
+/** Null when the flags ask for no gate. */
+export async function gatedRun(
+  flags: RuleFlags & { gate?: boolean },
+  loaded: LoadedScenario,
+): Promise<GatedRun | null> {
+  const spec = specOf(flags);
+  if (!flags.gate && Object.keys(spec).length === 0) return null;
+  const gate = gateOf(blockOf(loaded), spec);
+  const stored = gate.against === undefined ? undefined : (await readStored(gate.against)).digest;
+  const problems = stored ? problemsWith(stored, 'The stored run') : [];
+  if (problems.length > 0) throw new MeasurementError(problems.join('\n'));
+
+  const review: RunOptions['review'] = (groups, { manifest, targets, progress }) => {
+    const arms = targets.map((target) => target.record(String));
+    const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
+    for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored)) {
+      const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
+      const best = check.unit === 'fraction' ? ` Even a flawless run still allows ${percent(edge)}.` : '';
+      progress.note(`${check.rule} cannot be shown in ${subjectOf(check)}.${best} ${check.reason ?? ''}`);
+    }
+  };
+  return {
+    options: { redo: gate.redo ?? DEFAULT_REDOS, review },
+    async conclude({ folder, summary, interrupted }, json) {
+      if (!json) printResult({ folder, summary }, false);
+      const result = await judgeStored(gate, await readStored(folder), stored);
+      writeGateFiles(folder, result);
+      // The run's own warnings have just been printed.
+      const warnings = result.warnings.slice(0, result.warnings.length - summary.warnings.length);
+      process.stdout.write(json ? toJson({ ...summary, gate: result }) : terminalGate({ ...result, warnings }));
+      return interrupted ? EXIT.interrupted : GATE_EXITS[result.outcome];
+    },
+  };
+}
