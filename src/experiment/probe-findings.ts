@@ -88,7 +88,7 @@ function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
     }
     return finding(
       'wrong-guard',
-      `Check that the model is a ${arm.guard} guard; if it was cut short, raise body.max_tokens.`,
+      `The model does not answer as guard: ${arm.guard} expects. If it was only cut short, raise body.max_tokens.`,
     );
   }
   const others = ADAPTERS.map(({ api }) => api).filter((api) => api !== arm.api && !UNTELLING_APIS.includes(api));

@@ -1,7 +1,8 @@
 import type { Metrics } from '../analysis/serving/events.js';
 
 const SERIES: Record<keyof Metrics, readonly string[]> = {
-  running: ['vllm:num_requests_running', 'sglang:num_running_reqs', 'llamacpp:requests_processing'],
+  // Not llama.cpp's: it answers only between steps of the model, when a guard's one-step calls have all ended.
+  running: ['vllm:num_requests_running', 'sglang:num_running_reqs'],
   waiting: ['vllm:num_requests_waiting', 'sglang:num_queue_reqs', 'llamacpp:requests_deferred', 'te_queue_size'],
   kvUse: ['vllm:kv_cache_usage_perc', 'vllm:gpu_cache_usage_perc', 'sglang:token_usage'],
   cachedTokens: ['vllm:prefix_cache_hits_total', 'vllm:gpu_prefix_cache_hits_total', 'sglang:cached_tokens_total'],

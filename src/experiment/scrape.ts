@@ -44,7 +44,9 @@ export function serverObserver(session: Session): Observer {
   async function scrape(turn: TurnFacts, when: 'before' | 'during' | 'after', until = signal): Promise<void> {
     const path = metricsPaths.get(turn.cell.target);
     const page = path && (await getText(turn.cell.target, path, until));
-    if (page) turn.event('metrics', { when, ...readMetrics(page) });
+    // A server that is too busy to answer is logged too, so that the other samples are not taken for typical.
+    const missed = path && when === 'during' && !until.aborted;
+    if (page || missed) turn.event('metrics', { when, ...readMetrics(page ?? '') });
   }
 
   function sample(turn: TurnFacts, waitMs: number): void {

@@ -4,6 +4,7 @@ import { meanOf } from './columns.js';
 import { type Metrics, type MetricsEvent, metricsEventSchema } from './events.js';
 
 export interface Level {
+  /** Null if the server missed a scrape, which it does when it is busiest. */
   mean: number | null;
   max: number;
 }
@@ -21,8 +22,13 @@ export interface ScrapedFigures {
 }
 
 function levelOf(scrapes: readonly MetricsEvent[], gauge: keyof Metrics): Level | null {
-  const values = scrapes.flatMap((scrape) => (scrape.when === 'during' ? (scrape[gauge] ?? []) : []));
-  return values.length === 0 ? null : { mean: meanOf(values), max: values.reduce((a, b) => Math.max(a, b)) };
+  const during = scrapes.filter(({ when }) => when === 'during');
+  const values = during.flatMap((scrape) => scrape[gauge] ?? []);
+  if (values.length === 0) return null;
+  return {
+    mean: values.length === during.length ? meanOf(values) : null,
+    max: values.reduce((a, b) => Math.max(a, b)),
+  };
 }
 
 /** How much a counter rose within turns. Between them the server may be working for another arm. */

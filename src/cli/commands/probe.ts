@@ -39,13 +39,13 @@ function callLines({ item, label, requests, replies, latencyMs, reading }: Probe
 }
 
 function armText({ name, method, url, headers, calls, findings }: ProbedArm, full: boolean): string {
-  const verdicts = findings.map(({ message }) => chalk.yellow(wrapped(`  ! ${printable(message)}`, '    ')));
+  const verdicts = findings.map(({ message }) => chalk.yellow(wrapped(`Check: ${printable(message)}`, '  ')));
   return [
     `${chalk.bold(printable(name))}: ${method} ${printable(url)}`,
     ...Object.entries(headers).map(([header, value]) => chalk.dim(printable(`  ${header}: ${value}`))),
     ...calls.flatMap((call) => callLines(call, full)),
     '',
-    ...(findings.length > 0 ? verdicts : [chalk.green('  No mistake found.')]),
+    ...(findings.length > 0 ? verdicts : [chalk.green('No mistake found.')]),
   ].join('\n');
 }
 

@@ -113,6 +113,11 @@ describe('metrics', () => {
     expect(cache).toEqual({ setting: 'template', sent: 'salt', cachedShare: 0.2, source: 'metrics' });
   });
 
+  test('give no mean once a scrape was missed', () => {
+    const events = [scrape(0, 'during', { waiting: 1 }), scrape(0, 'during', {})];
+    expect(figures(of([{}], { events })).metrics?.waiting).toEqual({ mean: null, max: 1 });
+  });
+
   test('say nothing across a restart', () => {
     const events = [scrape(0, 'before', { preemptions: 7 }), scrape(0, 'after', { preemptions: 1 })];
     expect(figures(of([{}], { events })).metrics?.preemptions).toBeNull();
