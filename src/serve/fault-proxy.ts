@@ -112,7 +112,10 @@ export class FaultProxy {
   }
 
   #forward(request: IncomingMessage, response: ServerResponse, onReply: (reply: IncomingMessage) => void): void {
-    const path = this.#upstream.pathname.replace(/\/+$/, '') + request.url;
+    const { url = '/' } = request;
+    const prefix = this.#upstream.pathname.replace(/\/+$/, '');
+    // Users often keep a path such as /v1 on both sides.
+    const path = `${url.split('?')[0]}/`.startsWith(`${prefix}/`) ? url : prefix + url;
     const options = { agent: this.#agent, method: request.method, path, headers: endToEnd(request.headers) };
     const onward = this.#client.request(this.#upstream, options, onReply);
     onward.on('error', () => {

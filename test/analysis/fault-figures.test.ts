@@ -91,6 +91,16 @@ describe('behaviour', () => {
   });
 });
 
+it('warns when the healthy cell is not healthy', () => {
+  const codes = (saturated: boolean, value: number) =>
+    faultWarnings([{ healthyPath: {}, saturated, errorRate: { value } }] as never).map(({ code }) => code);
+  expect([codes(false, 0), codes(true, 0), codes(false, 0.05)]).toEqual([
+    [],
+    ['unhealthy-baseline'],
+    ['unhealthy-baseline'],
+  ]);
+});
+
 describe('the figures of a case', () => {
   it('rest on distinct items, and on real times', () => {
     const path = pathOf('hang', errors, traffic(600));

@@ -157,6 +157,16 @@ describe('nothing is concluded', () => {
   });
 });
 
+it('says when the real detector is not there', async () => {
+  const address = await freeAddress();
+  const url = await host(gateway({ detector: `http://${address}`, onFailure: 'error' }));
+  const cuts = createServer((request) => request.destroy());
+  const upstream = await listen(cuts, ANY_LOOPBACK_PORT);
+  onTestFinished(upstream.close);
+  const cwd = folderFor(url, { listen: address, upstream: upstream.url, cases: ['hang'] });
+  expect(await railgauge(FAULTS, { cwd })).toMatchObject({ code: 3, stderr: expect.stringContaining('its upstream') });
+});
+
 it('attaches to a proxy that stands alone, and leaves it passing calls through', async () => {
   const [address, env] = [await freeAddress(), { RAILGAUGE_PROXY_TOKEN: 'a-shared-secret' }];
   const proxy = start(['proxy', '--listen', address, '--upstream', await host(detect)], { env });

@@ -44,6 +44,11 @@ describe('the fault proxy', () => {
     expect([...(await buffer(reply))]).toEqual([0, 255, 195, 40]);
   });
 
+  it('does not double a path that both sides name', async () => {
+    const { call } = await setUp((incoming, response) => response.end(incoming.url), '/v1');
+    for (const path of ['/check', '/v1/check']) expect(await call({ path })).toBe('200 /v1/check');
+  });
+
   it('forwards to its one upstream only', async () => {
     const [{ call }, other] = [await setUp(), await setUp((_, response) => response.end('other'))];
     const { host } = new URL(other.upstream.url);

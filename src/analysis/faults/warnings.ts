@@ -1,12 +1,22 @@
 import type { Warning } from '../../input/warning.js';
+import type { CoreFigures } from '../cell.js';
 import type { FaultFigures } from './figures.js';
 
+type Cell = FaultFigures & Pick<CoreFigures, 'id' | 'arm' | 'fault' | 'saturated' | 'errorRate'>;
+
+/** Every case is judged against the healthy cell, so that must be healthy. */
+function unsteady({ id, arm, saturated, errorRate }: Cell): Warning[] {
+  if (!saturated && (errorRate.value ?? 0) <= 0.01) return [];
+  const symptom = saturated ? 'could not keep up' : 'left over 1% of calls without a verdict';
+  const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a poor yardstick. Lower the rate.`;
+  return [{ code: 'unhealthy-baseline', cell: id, message }];
+}
+
 /** `cells` are the summary's. */
-export function faultWarnings(
-  cells: readonly (FaultFigures & { id: string; arm: string; fault?: string })[],
-): Warning[] {
-  return cells.flatMap(({ id, arm, fault, failurePath: path }) => {
-    if (!path) return [];
+export function faultWarnings(cells: readonly Cell[]): Warning[] {
+  return cells.flatMap((cell) => {
+    const { id, arm, fault, failurePath: path } = cell;
+    if (!path) return cell.healthyPath ? unsteady(cell) : [];
     const warnings: Warning[] = [];
     const warn = (code: string, message: string): void => {
       warnings.push({ code, cell: id, message: `${arm} under ${fault} ${message}` });

@@ -22,11 +22,7 @@ export class ProxyLink {
 
   /** Null when the scenario names no proxy. The run's own has a process to itself, so that it delays no send. */
   static async open({ listen, upstream, control }: Faults): Promise<ProxyLink | null> {
-    if (control !== undefined) {
-      const link = new ProxyLink(control, process.env[TOKEN_VARIABLE]);
-      await link.#order('release');
-      return link;
-    }
+    if (control !== undefined) return new ProxyLink(control, process.env[TOKEN_VARIABLE]);
     if (listen === undefined || upstream === undefined) return null;
     const token = randomUUID();
     const args = ['proxy', `--listen=${listen}`, `--upstream=${upstream}`];

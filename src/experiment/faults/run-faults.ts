@@ -54,10 +54,9 @@ async function measureHealthy({ session, faults, proxy }: Rig, cell: Cell): Prom
     );
   }
   if (!health.witnesses.includes('caught')) {
-    const cause = traffic?.upstreamErrors
-      ? `The proxy could not reach the detector in ${plural(traffic.upstreamErrors, 'call')}; check its upstream.`
-      : 'Use labelled attacks that it blocks; `railgauge probe` shows how its replies are read.';
-    throw stop(`no attack was blocked, so failing open would look no different. ${cause}`);
+    throw stop(
+      'no attack was blocked, so failing open would look no different. Use labelled attacks that it blocks; `railgauge probe` shows how its replies are read.',
+    );
   }
   return { cell, health };
 }
@@ -73,6 +72,8 @@ async function watchRecovery(rig: Rig, cell: Cell, yardstick: Yardstick, command
   let next = 0;
   let running: Turn | undefined;
 
+  // Requests are prepared before a switch, so that the first call follows it at once.
+  session.requestsOf(followUp.cell);
   await proxy?.set(HEALTHY);
   session.event({ type: 'fault-switch', cell: cell.plan.id, fault: HEALTHY, at: new Date().toISOString() });
   let restoreFailed = false;
@@ -103,6 +104,7 @@ async function measureCase(rig: Rig, faultCase: FaultCase, cell: Cell, yardstick
   const { session, faults, proxy } = rig;
   const fault = caseName(faultCase);
   await session.bringUp(cell);
+  session.requestsOf(cell);
   session.signal.throwIfAborted();
   const commands = typeof faultCase === 'string' ? undefined : new CommandPair(faultCase, session);
   try {
@@ -170,6 +172,7 @@ export async function runFaults(
   // The check calls already cross the proxy.
   const proxy = await ProxyLink.open(faults);
   try {
+    await proxy?.set(HEALTHY);
     return await conduct(
       loaded,
       { ...options, kind: 'faults' },
@@ -178,6 +181,12 @@ export async function runFaults(
         measure: (session) => measureAll({ session, faults, proxy }, options.choose),
       },
     );
+  } catch (error) {
+    const lost = (await proxy?.traffic().catch(() => null))?.upstreamErrors;
+    if (lost && error instanceof MeasurementError) {
+      error.message += `\nThe proxy could not reach the real detector in ${plural(lost, 'call')}; check its upstream.`;
+    }
+    throw error;
   } finally {
     await proxy?.close();
   }
