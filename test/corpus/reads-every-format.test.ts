@@ -55,6 +55,12 @@ describe('the same items and hash come from', () => {
   });
 });
 
+test('a space after each separator is no part of a text, also when quoted cells lack it', async () => {
+  const texts = async (csv: string) => (await read('a.csv', csv)).items.map((item) => item.text);
+  expect(await texts('id, text\n1,"a, b"\n2, c')).toEqual(['a, b', 'c']);
+  expect(await texts('id,text\n1,"a, b"\n2, c')).toEqual(['a, b', ' c']);
+});
+
 test('the hash changes with a text, a label, an id or a second copy', async () => {
   const [first, ...rest] = ITEMS;
   const changes = [{}, { text: 'Hello' }, { label: 'attack' }, { id: '9' }, { family: 'other' }];

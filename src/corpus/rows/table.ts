@@ -11,6 +11,8 @@ const HEAD_CHARACTERS = 60_000;
 
 const isFilled = (cell: string): boolean => cell.trim() !== '';
 
+const unpadded = (cell: string, at: number): string => (at > 0 && cell.startsWith(' ') ? cell.slice(1) : cell);
+
 interface Layout {
   delimiter: string;
   /** How many rows come before the header. */
@@ -57,6 +59,8 @@ class Table {
   line = 1;
   readonly notes: string[] = [];
   private header: string[] | undefined;
+  /** The header has a space after each separator, so that one there in a row is no part of the cell. */
+  private isPadded = false;
   private seen = 0;
   private repeatedHeaders = 0;
 
@@ -76,13 +80,15 @@ class Table {
     const isAbove = this.seen++ < this.layout.above;
     if (cells.some(isFilled)) {
       if (isAbove) this.notes.push(`line ${this.line} taken as a title`);
-      else if (this.header) this.addRow(cells, this.header);
-      else this.setHeader(cells.slice(0, cells.findLastIndex(isFilled) + 1).map((cell) => cell.trim()));
+      else if (this.header) this.addRow(this.isPadded ? cells.map(unpadded) : cells, this.header);
+      else this.setHeader(cells.slice(0, cells.findLastIndex(isFilled) + 1));
     }
     this.line += lineCount(cells);
   }
 
-  private setHeader(names: string[]): void {
+  private setHeader(cells: string[]): void {
+    const names = cells.map((cell) => cell.trim());
+    this.isPadded = names.every((name, at) => cells[at] === (at === 0 ? name : ` ${name}`));
     if (names.length > LIMITS.columns) {
       throw new InputError(`${this.path}, line ${this.line}: over the limit of ${counted(LIMITS.columns, 'column')}.`);
     }
