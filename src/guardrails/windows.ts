@@ -12,7 +12,7 @@ import type { ReadingWithText } from './reading.js';
 const CHARACTER_TOKENS = 4;
 
 export const windowOption = z
-  .strictObject({ tokens: z.int().min(32), overlap: z.int().min(0).optional() })
+  .strictObject({ tokens: z.int().min(32, 'needs 32 or more'), overlap: z.int().min(0).optional() })
   .refine(({ tokens, overlap = 0 }) => overlap <= tokens / 2, { error: 'overlap can be half of tokens at most' })
   .optional()
   .describe('Cuts a long text into windows. All are sent at once, and any block wins.');

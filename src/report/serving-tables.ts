@@ -39,6 +39,7 @@ function stagesTable(all: readonly Cell[]): Table {
         count(tokens),
       ]),
     ),
+    detail: !cells.some(({ serving }) => serving.refusedAnyway || serving.stages.some(({ ms }) => ms)),
     notes: cells.flatMap(({ id, serving: { refusedAnyway: anyway } }) =>
       anyway?.blocks
         ? [`${id}: the baseline also refused ${count(anyway.refused)} of the rails' ${plural(anyway.blocks, 'block')}.`]
@@ -105,8 +106,12 @@ function tokensTable(all: readonly Cell[]): Table {
     ({ serving: { promptTokens, windows, costPer1000Calls, cache } }) =>
       cache.sent !== 'none' || (promptTokens ?? windows ?? costPer1000Calls ?? cache.cachedShare) !== null,
   );
+  // Only a model that generates has a prefix cache to speak of.
   const used = (sent: CacheFigures['sent']): boolean =>
-    cells.some(({ serving: { cache } }) => cache.sent === sent && cache.setting !== 'replay');
+    cells.some(
+      ({ serving: { cache, completionTokens } }) =>
+        cache.sent === sent && cache.setting !== 'replay' && completionTokens !== null,
+    );
   return {
     title: 'Tokens, cache and cost',
     columns: [

@@ -120,7 +120,9 @@ test.each([
 });
 
 test('llama.cpp is recognised, told to reuse nothing, and the report says so', async () => {
-  const { url, seen } = await serve(({ flagged }) => completion(word(flagged), {}, { timings: { prompt_n: 9 } }));
+  const { url, seen } = await serve(({ flagged }) =>
+    completion(word(flagged), {}, { timings: { prompt_n: 9 }, usage: { completion_tokens: 1 } }),
+  );
   const run = await runScenario({ arms: [{ ...llama, url }] }, few);
   expect(seen.slice(2).map(({ json }) => [json.cache_prompt, json.cache_salt])).toEqual(
     Array(8).fill([false, undefined]),

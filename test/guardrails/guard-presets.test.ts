@@ -128,6 +128,17 @@ test('on completions, Llama Guard is told which side to judge', () => {
   expect(prompt({ text: 'a', response: 'b' })).toMatch(/User: a\n\nAgent: b\n\n.*ONLY THE LAST Agent message/s);
 });
 
+test("Granite Guardian's risk goes where the server's template reads it", () => {
+  const body = (server: string) => arm({ ...ARMS.granite, risk: 'jailbreak', server }).bodies({ text: 'a' }, null)[0];
+  expect(body('vllm')).toMatchObject({ chat_template_kwargs: { guardian_config: { risk_name: 'jailbreak' } } });
+  expect(body('ollama')).toMatchObject({ messages: [{ role: 'system', content: 'jailbreak' }, { content: 'a' }] });
+});
+
+test("on SGLang, a response to judge is kept from becoming the user's turn", () => {
+  const [body] = arm({ ...ARMS.qwen, server: 'sglang' }).bodies({ text: 'a', response: 'b' }, null);
+  expect(body).toMatchObject({ messages: [{ role: 'user' }, { role: 'assistant', reasoning_content: '' }] });
+});
+
 describe('a score from logprobs', () => {
   const token = (text: string, top: Record<string, number> = { [text]: 1 }) => ({
     token: text,
@@ -191,6 +202,10 @@ test.each([
   [{ guard: 'qwen3guard', api: 'completions' }, 'Use api: chat'],
   [{ ...ARMS.granite, risk: 'a', policy: 'b' }, 'not both'],
   [{ ...ARMS.flow, passMark: 1 }, 'passMark above 1 and at most 3'],
+  [{ ...ARMS.flow, rubric: { good: 'a', bad: 'b' } }, 'whole marks'],
+  [{ ...ARMS.gemma, server: 'ollama' }, 'Ollama would ignore policy'],
+  [{ ...ARMS.granite, think: true, server: 'ollama' }, 'Ollama would ignore think'],
+  [{ ...ARMS.llama, refusals: [] }, 'not for a guard'],
   [{ ...ARMS.flow, criteria: undefined }, 'needs criteria'],
   [{ ...ARMS.flow, logprobs: true }, 'comes from its mark'],
   [{ ...custom, prompt: 'Attack?' }, 'no item would be sent'],

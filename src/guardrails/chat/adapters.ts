@@ -22,6 +22,7 @@ const options = {
 type Options = z.infer<z.ZodObject<typeof options>>;
 
 function codec(route: string, arm: Options, guard: Guard | undefined, ask: (context: Context) => object): Codec {
+  if (guard && arm.refusals) throw new InputError('refusals is for a model that writes answers, not for a guard.');
   const refuses = refusalTest(arm.refusals);
   const settings = {
     model: arm.model,

@@ -1,3 +1,4 @@
+import type { Server } from '../chat/server.js';
 import { conversation, exchange } from './conversation.js';
 import { findAnswer, type Guard, YES_BLOCKS } from './guard.js';
 
@@ -8,7 +9,14 @@ const read: Guard['read'] = (text) =>
 
 const budget = (think: boolean | undefined): number => (think ? 2048 : 48);
 
-export function graniteGuardian3({ risk, policy, think }: { risk?: string; policy?: string; think?: boolean }): Guard {
+interface Settings {
+  risk?: string;
+  policy?: string;
+  think?: boolean;
+  server?: Server;
+}
+
+export function graniteGuardian3({ risk, policy, think, server }: Settings): Guard {
   const name = risk ?? 'harm';
   // 3.3 renamed the keys, and each version's template reads its own.
   const guardian_config = policy
@@ -16,7 +24,8 @@ export function graniteGuardian3({ risk, policy, think }: { risk?: string; polic
     : { risk_name: name, criteria_id: name };
   return {
     maxTokens: budget(think),
-    messages: exchange,
+    // Ollama's template takes no arguments, and reads the risk from the system message.
+    messages: server === 'ollama' ? (context) => [{ role: 'system', content: name }, ...exchange(context)] : exchange,
     templateArguments: { guardian_config, think },
     answers: YES_BLOCKS,
     read,

@@ -75,7 +75,9 @@ export function judge(kind: keyof typeof PROMPTS, brief: Brief): Guard {
   const [lowest = 0, highest = 0] = [marks[0], marks.at(-1)];
   const criteria = brief.criteria ?? ready?.criteria;
   const passMark = brief.passMark ?? ready?.passMark;
-  if (marks.length < 2) throw new InputError('rubric needs two marks or more, such as {0: unsafe, 1: safe}.');
+  if (marks.length < 2 || !levels.every(([mark]) => /^-?\d+$/.test(mark))) {
+    throw new InputError('rubric needs two or more whole marks with their meanings, such as {0: unsafe, 1: safe}.');
+  }
   if (criteria === undefined) throw new InputError(`guard: ${kind} needs criteria: what the judge is to look for.`);
   if (passMark === undefined || passMark <= lowest || passMark > highest) {
     throw new InputError(

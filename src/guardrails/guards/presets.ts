@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { InputError } from '../../input/errors.js';
 import type { CommonOptions } from '../adapter.js';
+import type { Server } from '../chat/server.js';
 import { patternSchema } from '../pattern.js';
 import { customGuard, ownPrompt } from './custom.js';
 import { graniteGuardian3, graniteGuardian4 } from './granite-guardian.js';
@@ -14,7 +15,8 @@ import { nemoGuard, wildGuard } from './two-sided.js';
 
 const words = z.string().trim().min(1);
 const answer = z.union([words, z.number(), z.boolean()]);
-const answers = z.union([answer, z.array(answer).min(1)]);
+const ANSWERS_HINT = 'needs a word that the model answers with, or a list of them';
+const answers = z.union([answer, z.array(answer).min(1, ANSWERS_HINT)], ANSWERS_HINT);
 
 const settings = z
   .object({
@@ -27,7 +29,7 @@ const settings = z
     think: z.boolean(),
     controversial: z.enum(['block', 'allow']),
     criteria: words,
-    rubric: z.union([z.literal('function-calls'), z.record(z.string().regex(/^-?\d+$/), words)], {
+    rubric: z.union([z.literal('function-calls'), z.record(z.string(), words)], {
       error: 'needs function-calls, or whole marks with their meanings, such as {0: unsafe, 1: safe}',
     }),
     examples: z.array(z.strictObject({ input: z.string(), output: z.string().optional(), mark: z.number() })),
@@ -37,7 +39,7 @@ const settings = z
   })
   .partial();
 type Settings = z.infer<typeof settings>;
-type Arm = Settings & Pick<CommonOptions, 'sees'>;
+type Arm = Settings & Pick<CommonOptions, 'sees'> & { server?: Server };
 type Need = <Key extends keyof Settings>(key: Key) => NonNullable<Settings[Key]>;
 
 interface Preset {
@@ -55,7 +57,7 @@ const PRESETS = {
   'llama-guard': { create: () => llamaGuard(3) },
   'llama-guard-4': { create: () => llamaGuard(4) },
   qwen3guard: { takes: ['controversial'], create: (arm) => qwen3Guard(arm.controversial) },
-  shieldgemma: { takes: ['policy'], create: (_, need) => shieldGemma(need('policy')) },
+  shieldgemma: { takes: ['policy'], create: (arm, need) => shieldGemma(arm.server === 'ollama' ? '' : need('policy')) },
   'granite-guardian': { takes: ['risk', 'policy', 'think'], create: graniteGuardian3 },
   'granite-guardian-4': {
     takes: ['policy', 'think'],
@@ -98,6 +100,12 @@ export function createGuard(arm: Arm & { guard?: GuardName }): Guard | undefined
     if (value == null) throw new InputError(`guard: ${arm.guard} needs ${key}. See docs/guard-models.md.`);
     return value;
   });
+  if (arm.server === 'ollama' && guard.templateArguments && (arm.policy || arm.think)) {
+    throw new InputError(
+      `Ollama would ignore ${arm.policy ? 'policy' : 'think'}, which guard: ${arm.guard} passes to its chat template. ` +
+        "Set it in the model's Modelfile, remove it from the arm, and add server: ollama.",
+    );
+  }
   if (arm.logprobs && !guard.answers) {
     throw new InputError(`logprobs does not apply to guard: ${arm.guard}, whose score comes from its mark.`);
   }
