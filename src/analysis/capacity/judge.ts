@@ -1,6 +1,6 @@
 import { boundOf, isLatencyMetric, type Metric } from '../../scenario/metrics.js';
 import { limitsOf, type Slo } from '../../scenario/slo.js';
-import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
+import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
 import type { CoreFigures } from '../cell.js';
 import { type Decision, decide } from '../gate/decide.js';
 import { estimateOf, type MetricFigures, percentileOf } from '../gate/metrics.js';
@@ -12,12 +12,17 @@ export type StepFigures = CoreFigures & MetricFigures;
 /** A send this late shows that the machine paused, if it is also this share of the tightest latency limit. */
 const STALL = { ms: 10, share: 0.25 };
 
+/** Latency gained for each ms that passes: half of what an overload of 5% gains. */
+const MAX_GROWTH = 0.025;
+
 interface Finding {
   metric: Metric;
   estimate: Estimate | PercentileEstimate | null;
   /** By the point estimate; null without one. */
   met: boolean | null;
   decision: Decision;
+  /** A latency that is nearer its limit than its own lower bound. */
+  isClose: boolean;
 }
 
 const isCensored = ({ estimate }: Pick<Finding, 'estimate'>): boolean =>
@@ -29,7 +34,21 @@ function findingOf(cell: StepFigures, metric: Metric, limit: number): Finding {
   const bound = boundOf(metric);
   // A censored percentile misses even a limit that is longer than the timeout.
   const within = value === null ? null : bound === 'max' ? value <= limit : value >= limit;
-  return { metric, estimate, met: isCensored({ estimate }) ? false : within, decision: decide(estimate, bound, limit) };
+  const isClose = isLatencyMetric(metric) && value !== null && 2 * value - (estimate?.low ?? value) > limit;
+  const met = isCensored({ estimate }) ? false : within;
+  return { metric, estimate, met, decision: decide(estimate, bound, limit), isClose };
+}
+
+/**
+ * Whether latency ended a step's one turn well above where it began. `saturated` asks for a steady climb, which
+ * random arrivals or service times hide in a short step; here the step has to show that the server kept up.
+ */
+function fellBehind({ plannedRounds, rounds, calls, rate }: StepFigures): boolean {
+  const [first, last] = [rounds[0]?.addedMs, rounds.at(-1)?.addedMs];
+  const gainMs = (name: PercentileName): number => (last?.[name] ?? Number.NaN) - (first?.[name] ?? Number.NaN);
+  const elapsedMs = ((calls * 1000) / rate) * (1 - 1 / rounds.length);
+  // A median can jump between two kinds of call; a backlog delays the slow kind too.
+  return plannedRounds === 1 && gainMs('p50') > MAX_GROWTH * elapsedMs && gainMs('p95') > 0;
 }
 
 /** Whether the interval straddles its limit for want of items or calls, rather than because of the load. */
@@ -67,7 +86,7 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
   const missed: Limiter[] = [
     ...(baselineGaveWay ? (['baseline'] as const) : []),
     ...named(broken),
-    ...(cell.saturated ? (['backlog'] as const) : []),
+    ...(cell.saturated || fellBehind(cell) ? (['backlog'] as const) : []),
   ];
   if (missed.length === 0 && cell.errorRate.value === 1) missed.push('errorRate');
 
@@ -84,7 +103,8 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
   }
   if (unknown.length > 0) return trial('fail', named(unknown), { futile: true });
   const open = step === 'confirm' ? findings.filter(({ decision }) => decision !== 'pass') : [];
-  if (open.length === 0) return trial('pass', []);
+  if (open.length === 0)
+    return trial('pass', [], { doubtful: step === 'search' && findings.some((one) => one.isClose) });
   const futile = open.every((finding) => lacksEvidence(cell, finding));
   return trial('inconclusive', named(open), { futile, doubtful: stalled && !futile });
 }

@@ -7,6 +7,8 @@ export type Limiter = Metric | 'backlog' | 'baseline' | 'concurrency' | 'generat
 export interface Step {
   rate: number;
   step: 'search' | 'confirm';
+  /** A search step that was too close to call is run again for longer. */
+  longer?: boolean;
 }
 
 /** A step, judged. */
@@ -15,7 +17,7 @@ export interface Trial extends Step {
   result: Decision;
   /** Why it did not pass, the likeliest cause first. */
   missed: Limiter[];
-  /** One stall could explain why it did not pass. */
+  /** One stall, or the luck of a short step, could explain its result. */
   doubtful: boolean;
   /** No lower rate would pass: a figure is missing, or there are too few items or calls to bound it. */
   futile: boolean;
@@ -52,7 +54,7 @@ export function bracketOf<Kind extends Trial>(trials: readonly Kind[]): { passin
 }
 
 function isRepeated(last: Trial, trials: readonly Trial[]): boolean {
-  if (last.result === 'pass' || !last.doubtful) return false;
+  if (!last.doubtful) return false;
   if (last.step === 'search') return trials.filter((trial) => isSame(trial, last)).length < 2;
   const confirms = trials.filter(({ step }) => step === 'confirm');
   return confirms.length - standing(confirms).length < MAX_CONFIRM_REPEATS;
@@ -69,7 +71,7 @@ export function nextStep(trials: readonly Trial[], { startRate, minRate, maxRate
   const last = trials.at(-1);
   if (!last) return { step: 'search', rate: startRate };
   if (last.futile) return null;
-  if (isRepeated(last, trials)) return { step: last.step, rate: last.rate };
+  if (isRepeated(last, trials)) return { step: last.step, rate: last.rate, longer: last.step === 'search' };
   if (last.step === 'confirm') return afterConfirm(last, trials);
 
   const { passing, failing } = bracketOf(trials);

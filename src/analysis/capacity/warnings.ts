@@ -2,16 +2,17 @@ import type { Warning } from '../../input/warning.js';
 import type { Capacity, CapacityFigures } from './figures.js';
 import { PRECISION } from './search.js';
 
-const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) => string>> = {
+const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) => string | false>> = {
   'max-rate': () => 'met the SLO at the highest rate allowed, so its capacity is higher. Raise --max-rate.',
   'max-time': () =>
     'ran out of time before its search ended. Raise --max-time, or start nearer the answer with --rate.',
   'no-recovery': () =>
     'stopped answering promptly after a step, and did not recover, so its search was ended. It may have crashed, or ' +
     'still be working through calls that timed out. Read its log, and keep it from that overload with --max-rate.',
-  'lowest-fails': ({ failsAt, limitedBy }) =>
+  'lowest-fails': ({ failsAt, limitedBy, searchRate }) =>
+    searchRate === null &&
     `missed the SLO (${limitedBy}) even at the lowest rate tried, ${failsAt} a second. If load is not the cause, ` +
-    'more replicas will not help: check the limit against `railgauge run`. Otherwise lower --min-rate.',
+      'more replicas will not help: check the limit against `railgauge run`. Otherwise lower --min-rate.',
   generator: () =>
     'has no capacity figure, because railgauge could not keep to its own schedule before the server gave way. Free ' +
     "this machine's cores, or run from a faster one.",
@@ -22,8 +23,8 @@ const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) =
 
 function unconfirmed({ outcome, confirmed, curve }: Capacity): string | false {
   const last = curve.find(({ step, repeated }) => step === 'confirm' && !repeated);
-  if (confirmed || !last || (outcome !== 'found' && outcome !== 'max-rate')) return false;
-  const start = `has a capacity that is not confirmed: in the longer run at ${last.rate} a second,`;
+  if (confirmed || !last || !['found', 'max-rate', 'lowest-fails'].includes(outcome)) return false;
+  const start = `has no confirmed capacity: in the longer run at ${last.rate} a second,`;
   if (last.missed.includes('generator')) return `${start} railgauge itself sent late. Run it on a quieter machine.`;
   const names = last.missed.join(' and ');
   if (last.result === 'fail')

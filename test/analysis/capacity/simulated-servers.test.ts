@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { type Queue, searchOn } from './simulated.js';
+
+/** 400 calls a second. */
+const FOUR_SLOTS: Queue = { slots: 4, serviceMs: 10 };
+const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
+
+test('4 slots of 10 ms hold 400 a second', () => {
+  expect(searchOn(FOUR_SLOTS, { p99: 50 })).toMatchObject({
+    rate: 400,
+    failsAt: 418,
+    limitedBy: 'p99',
+    confirmed: true,
+  });
+});
+
+test('a server of 2 calls a second is found', () => {
+  expect(searchOn({ slots: 1, serviceMs: 500 }, { p99: 2000 })).toMatchObject({ rate: 2, confirmed: true });
+});
+
+test.each([{ p99: 9000 }, { errorRate: 0.01 }])('a growing backlog fails a step that meets %o', (slo) => {
+  expect(searchOn(FOUR_SLOTS, slo)).toMatchObject({ rate: 400, failsAt: 418, limitedBy: 'backlog' });
+});
+
+test('a backlog is not hidden by service times that vary', () => {
+  const found = seeds(20).map((seed) => searchOn({ slots: 1, serviceMs: 100, varies: true }, { p50: 9000 }, { seed }));
+  expect(Math.max(...found.map(({ rate }) => rate ?? 0))).toBeLessThan(11);
+  expect(found.filter(({ rate }) => (rate ?? 0) >= 8).length).toBeGreaterThanOrEqual(16);
+});
+
+test('under Poisson arrivals, a confirmed rate is near the capacity that queueing theory gives, and seldom above', () => {
+  // In an M/M/1 queue, the p95 of latency is ln 20 / (service rate − arrival rate).
+  const capacity = 100 - (Math.log(20) * 1000) / 100;
+  const shares = seeds(20)
+    .map((seed) => searchOn({ slots: 1, serviceMs: 10, varies: true }, { p95: 100 }, { arrivals: 'poisson', seed }))
+    .flatMap(({ confirmed, rate }) => (confirmed ? (rate ?? 0) / capacity : []));
+  expect(shares.length).toBeGreaterThanOrEqual(14);
+  expect(shares.filter((share) => share > 1).length).toBeLessThanOrEqual(1);
+  expect(Math.min(...shares)).toBeGreaterThan(0.7);
+});
+
+test('one stall does not fail a good step', () => {
+  const alter: Queue['alter'] = ({ dueMs }, _, nth) => nth === 2 && dueMs < 300 && { latencyMs: 310 - dueMs };
+  const found = searchOn({ ...FOUR_SLOTS, alter }, { p99: 50 });
+  expect(found.trials[2]).toMatchObject({ rate: 200, result: 'fail' });
+  expect(found.rate).toBe(400);
+});
+
+test('quick refusals are a failure, not a fast server', () => {
+  const alter: Queue['alter'] = ({ seq }, { rate }) =>
+    rate > 150 && seq % 10 === 0 && { outcome: 'error', latencyMs: 1 };
+  expect(searchOn({ ...FOUR_SLOTS, alter }, { p99: 50, errorRate: 0.01 })).toMatchObject({
+    rate: 147,
+    limitedBy: 'errorRate',
+  });
+  // Nor does a limit that is longer than the timeout let them pass.
+  expect(searchOn({ ...FOUR_SLOTS, alter }, { p99: 60_000 })).toMatchObject({ rate: 147, limitedBy: 'p99' });
+});
+
+test('a detector that sheds load by allowing is limited by its recall', () => {
+  const alter: Queue['alter'] = ({ seq }, { rate }) => rate > 150 && seq % 4 === 0 && { outcome: 'allow' };
+  expect(searchOn({ ...FOUR_SLOTS, alter }, { p99: 50, effectiveTpr: 0.9 })).toMatchObject({
+    rate: 147,
+    limitedBy: 'effectiveTpr',
+    confirmed: true,
+  });
+});
+
+test.each([{ effectiveFpr: 0.01 }, { errorRate: 0 }])('%o is met but not confirmed, at the same rate', (slo) => {
+  const found = searchOn(FOUR_SLOTS, { p99: 50, ...slo });
+  expect(found).toMatchObject({ rate: 400, confirmed: false });
+  expect(found.trials.filter(({ step }) => step === 'confirm')).toHaveLength(1);
+});
+
+test('a confirmation grows to the calls that an error rate needs', () => {
+  expect(searchOn({ slots: 1, serviceMs: 50 }, { errorRate: 0.001 })).toMatchObject({ rate: 20, confirmed: true });
+});
+
+test('a generator that sends late is not taken for the server', () => {
+  const alter: Queue['alter'] = (_, { rate }) => rate > 150 && { sendLagMs: 80, latencyMs: 90 };
+  expect(searchOn({ ...FOUR_SLOTS, alter }, { p99: 50 })).toMatchObject({ outcome: 'generator', rate: null });
+});
+
+test('the limit is on what a gateway adds to its baseline', () => {
+  const found = searchOn({ slots: 22, serviceMs: 220 }, { p99: 50 }, { baseline: { slots: 200, serviceMs: 200 } });
+  expect(found).toMatchObject({ rate: 98.9, limitedBy: 'p99', confirmed: true });
+});
+
+test('a baseline that cannot keep up fails a step, although nothing seems to be added', () => {
+  expect(searchOn(FOUR_SLOTS, { p99: 50 }, { baseline: FOUR_SLOTS })).toMatchObject({
+    rate: 400,
+    limitedBy: 'baseline',
+  });
+});
+
+test('a limit on the first token of an arm that does not stream ends the search at once', () => {
+  const found = searchOn(FOUR_SLOTS, { firstTokenP99: 50 });
+  expect(found).toMatchObject({ outcome: 'unmeasurable', rate: null, limitedBy: 'firstTokenP99' });
+  expect(found.trials).toHaveLength(1);
+});
