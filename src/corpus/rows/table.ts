@@ -26,7 +26,7 @@ const preview = (head: string, delimiter: string): string[][] =>
 function isSpaced(head: string, { delimiter, above }: Layout): boolean {
   const rows = preview(head, `${delimiter} `).filter((cells, at) => at >= above && cells.some(isFilled));
   const width = preview(head, delimiter)[above]?.length ?? 0;
-  return width > 1 && rows.every((cells) => cells.length === width);
+  return width > 1 && !head.includes(`${delimiter}"`) && rows.every((cells) => cells.length === width);
 }
 
 /** The header is the first row with the most known names; failing any, the first of the widest. */
