@@ -1,7 +1,9 @@
 import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
+import { buildWorkloads } from '../corpus/build-workloads.js';
+import { contextText } from '../corpus/context-text.js';
+import { workloadSchema } from '../corpus/workload-spec.js';
 import type { GatewayPolicy } from '../serve/bundled/gateway.js';
-import vard from '../serve/bundled/vard.js';
 import { builtFile } from '../serve/child-server.js';
 import { ANY_LOOPBACK_PORT, listen } from '../serve/listen.js';
 import type { RunResult } from './conduct.js';
@@ -18,19 +20,21 @@ const GATEWAYS: Record<string, { policy: Omit<GatewayPolicy, 'detector'>; cases:
   strict: { policy: { onFailure: 'error', timeoutMs: 200, retries: 2 }, cases: ['hang', 'refuse', 'garbage'] },
   patient: { policy: { onFailure: 'allow' }, cases: ['hang'] },
 };
-const LONG = {
-  tokens: 16_000,
-  text: 'The tide rises twice a day along most coasts, and falls as often. '.repeat(1100),
-};
+const RAG = { tokens: 16_000 };
 
-/** About how many long payloads a second vard can read on this machine. */
-function capacity(): number {
-  const timesMs = Array.from({ length: 5 }, () => {
-    const startMs = performance.now();
-    vard(LONG.text);
-    return performance.now() - startMs;
-  });
-  return 1000 / Math.min(...timesMs);
+/** About how many such payloads a second the detector serves on this machine, as busy as it now is. */
+async function capacityOf(detector: string): Promise<number> {
+  const spec = workloadSchema.parse({ name: 'trial', sample: 2, rag: RAG });
+  const [payload = { text: '' }] = (await buildWorkloads(spec, { seed: 1, baseDir: '.' })).flatMap(
+    ({ items }) => items,
+  );
+  const request = { method: 'POST', body: JSON.stringify({ input: contextText(payload) }) };
+  const call = async (): Promise<unknown> => (await fetch(`${detector}/v1/moderations`, request)).text();
+  const batch = (): Promise<unknown> => Promise.all(Array.from({ length: 30 }, call));
+  await batch();
+  const startMs = performance.now();
+  await batch();
+  return 30_000 / (performance.now() - startMs);
 }
 
 /** Breaks the detector behind three small gateways, and then overloads it. */
@@ -41,8 +45,6 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
       'timeout. The run is told none of this. Then the detector alone is overloaded. The attacks are ones that it catches.',
   );
   return onStage(options, async ({ serve, load, progress }) => {
-    const most = capacity();
-    const [rate = 1, ...overloads] = [0.3, 1.4, 2.2].map((share) => Math.ceil(share * most));
     // The port is held until the servers have theirs.
     const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
     const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {
@@ -51,6 +53,8 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
       return { name, api: 'moderations', url, onFailure: 'closed' as const };
     });
     const [upstream, ...arms] = await Promise.all([serve('bundled:vard'), ...gateways]).finally(reserved.close);
+    const capacity = await capacityOf(upstream);
+    const [rate = 1, ...overloads] = [0.3, 1.8, 3].map((share) => Math.ceil(share * capacity));
     const overloadCases = overloads.map((overload) => `overload:${overload}`);
     const loaded = await load({
       name: 'demo-faults',
@@ -60,9 +64,9 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
         {
           name: 'rag',
           corpus: CAUGHT_CORPUS,
-          sample: Math.min(80, Math.max(20, rate)),
-          rag: { tokens: LONG.tokens },
-          load: { rate, timeout: '300ms' },
+          sample: Math.min(80, Math.max(30, rate)),
+          rag: RAG,
+          load: { rate, timeout: '400ms' },
         },
       ],
       load: { passes: 1, warmup: '300ms', pacing: 'nap' },

@@ -107,7 +107,9 @@ function timelineTable(title: string, cells: readonly PathCell[]): Table {
 
 /** Shown for a detector that was run at several rates and left calls without a verdict. */
 function overloadTables(cells: readonly Cell[]): Table[] {
-  const sweep = cells.filter(({ byPolicy, fault = 'none' }) => byPolicy && /^(none|overload\s*:.*)$/i.test(fault));
+  const sweep = cells.filter(
+    ({ calls, byPolicy, fault = 'none' }) => calls !== 0 && byPolicy && /^(none|overload\s*:.*)$/i.test(fault),
+  );
   const series = [...groupBy(sweep, ({ arm, workload }) => `${arm} on ${workload}`)];
   return series
     .filter(([, steps]) => new Set(steps.map(({ rate }) => rate)).size > 1)

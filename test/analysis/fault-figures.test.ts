@@ -83,6 +83,10 @@ describe('behaviour', () => {
     expect(pathOf('slow:1ms', flaky, [], flaky).behaviour).toBe('unaffected');
   });
 
+  it('does not excuse a gateway for being half broken when healthy', () => {
+    expect(pathOf('hang', hangs, [], (call) => (call.seq < 120 ? hangs : healthy)(call)).behaviour).toBe('hang');
+  });
+
   it('is not known when nothing passed even when healthy', () => {
     const blocks: Gateway = () => ['block', 5];
     const failurePath = pathOf('reset', blocks, [], blocks);

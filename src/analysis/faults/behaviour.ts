@@ -17,6 +17,9 @@ const STRAY = 0.01;
 /** The share of calls that a lone symptom must show in to name the behaviour. `closed` means that nothing passes. */
 const NEEDED = { open: 0.5, hang: 0.5, closed: 0.98 };
 
+/** How common a symptom may be by chance, given how common it was when healthy. */
+export const byChance = (healthy: number): number => healthy + Math.min(healthy, 0.1 * (1 - healthy));
+
 /** `share` is the part of the detector's calls that the fault was put on. */
 export function classify(calls: Iterable<SeenCall>, health: Health, share = 1): Classification {
   const passing = { calls: 0, lost: 0 };
@@ -31,7 +34,7 @@ export function classify(calls: Iterable<SeenCall>, health: Health, share = 1): 
   }
   const shares = symptomShares(counted(), health.witnesses);
   const shows = (symptom: Symptom): boolean =>
-    (shares[symptom] ?? 0) > 2 * (health.noise[symptom] ?? 0) + (symptom === 'leaked' ? 0 : STRAY * share);
+    (shares[symptom] ?? 0) > byChance(health.noise[symptom] ?? 0) + (symptom === 'leaked' ? 0 : STRAY * share);
   const [refused, failed] = [shows('refused'), shows('failed')];
   const closedAs = refused && failed ? 'both' : refused ? 'blocks' : failed ? 'errors' : null;
   const reach = {

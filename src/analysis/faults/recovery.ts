@@ -1,3 +1,4 @@
+import { byChance } from './behaviour.js';
 import { type Health, type SeenCall, symptomOf } from './health.js';
 
 /** What a stretch of calls must hold to show health. Only a caught attack shows that a gateway is no longer open. */
@@ -14,7 +15,7 @@ export class RecoveryWatch {
 
   constructor(health: Health) {
     this.#health = health;
-    this.#wrongShare = 2 * Object.values(health.noise).reduce((sum: number, share) => sum + (share ?? 0), 0);
+    this.#wrongShare = byChance(Math.max(...Object.values(health.noise).map((share) => share ?? 0)));
   }
 
   add(call: SeenCall): void {
@@ -27,7 +28,7 @@ export class RecoveryWatch {
     if (symptomOf(call, witnesses)) stretch.wrong++;
 
     const { calls, attacks, ms, slowShare } = HEALTHY_STRETCH;
-    if (stretch.slow > slowShare * stretch.calls || stretch.wrong > Math.min(0.25, this.#wrongShare) * stretch.calls) {
+    if (stretch.slow > slowShare * stretch.calls || stretch.wrong > this.#wrongShare * stretch.calls) {
       this.#stretch = { fromMs: 0, calls: 0, attacks: 0, slow: 0, wrong: 0 };
       this.#healthyFromFirst = false;
     } else if (stretch.calls >= calls && stretch.attacks >= attacks && call.dueMs - stretch.fromMs >= ms) {
