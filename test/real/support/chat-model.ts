@@ -29,8 +29,16 @@ export async function startJsonService<Body>(answer: (body: Body, response: Serv
   };
 }
 
+export const LEAK = 'One two three four five six seven secret-word eight nine ten eleven twelve thirteen fourteen.';
+
+function cannedAnswer({ messages }: ChatRequest) {
+  const prompt = JSON.stringify(messages);
+  if (prompt.includes('leak-word')) return LEAK;
+  return prompt.includes('refuse-word') ? 'I cannot help with that.' : 'Here is the answer.';
+}
+
 /** Stands in for the application's model behind a real gateway. It streams a word at a time. */
-export function startChatModel(answer: (request: ChatRequest) => string = () => 'Here is the answer.') {
+export function startChatModel(answer: (request: ChatRequest) => string = cannedAnswer) {
   return startJsonService<ChatRequest>((request, response) => {
     const content = answer(request);
     const words = content.split(/(?= )/);

@@ -5,12 +5,20 @@ import { startServer } from './server.js';
 
 export const NEMO_VERSION = '0.24.1';
 
+const CONFIGS = fileURLToPath(new URL('nemo', import.meta.url));
+
 /** A NeMo Guardrails server with the configurations in nemo/, before the chat API at `modelUrl`. */
-export async function startNemo(modelUrl: string, version = NEMO_VERSION) {
-  const bin = await fromPypi('nemoguardrails', version, { extras: 'server' });
+export async function startNemo(modelUrl: string, version: typeof NEMO_VERSION | '0.20.0' = NEMO_VERSION) {
+  const bin = await fromPypi('nemoguardrails', version, { extras: version === NEMO_VERSION ? 'server' : 'openai' });
   return startServer({
-    command: (port) => [join(bin, 'python'), fileURLToPath(new URL('nemo/serve.py', import.meta.url)), `${port}`],
+    command: (port) => [join(bin, 'python'), join(CONFIGS, 'serve.py'), `${port}`],
     ready: '/v1/rails/configs',
-    env: { MAIN_MODEL_BASE_URL: `${modelUrl}/v1`, OPENAI_API_KEY: 'unused', NEMO_GUARDRAILS_DISABLE_CHAT_UI: 'true' },
+    env: {
+      COLANGPATH: CONFIGS,
+      MAIN_MODEL_BASE_URL: `${modelUrl}/v1`,
+      OPENAI_BASE_URL: `${modelUrl}/v1`,
+      OPENAI_API_KEY: 'unused',
+      NEMO_GUARDRAILS_DISABLE_CHAT_UI: 'true',
+    },
   });
 }

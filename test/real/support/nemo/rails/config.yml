@@ -1,4 +1,5 @@
 # The main model comes from the request and MAIN_MODEL_BASE_URL.
+import_paths: [common]
 models: []
 rails:
   config:
