@@ -18,7 +18,8 @@ const APPLY = '/guardrails/apply_guardrail';
 // A block is an error reply, and most carry no mark. So it is told by what it is not: an error of the model behind
 // (litellm.…Error), of the proxy itself (a route's name, a key or a budget), or of a guardrail that failed closed.
 const BLOCK_STATUSES = [400, 403];
-const BLOCK_TYPES = /^(invalid_request_error|permission_error|None)$/;
+// At apply_guardrail, every error has the type internal_server_error, whatever its status.
+const BLOCK_TYPES = /^(invalid_request_error|permission_error|internal_server_error|None)$/;
 const NOT_A_BLOCK =
   /litellm\.\w+(Error|Exception)|\/chat\/completions: |(API|request|guardrail|evaluation) failed|failed to respond|unavailable|unreachable|misconfigured|timed out|could not (check|scan|parse)|invalid JSON/i;
 

@@ -108,7 +108,9 @@ test.each([
 
 test('only a call that reaches the model is salted', () => {
   expect(nemo().sent({ text: 'Q' }, 'S').guardrails.options.llm_params).toEqual({ cache_salt: 'S' });
-  expect(nemo({ legacy: true }).sent({ text: 'Q' }, 'S').options.llm_params).toEqual({ cache_salt: 'S' });
+  const wrapped = { extra_body: { cache_salt: 'S' } };
+  expect(nemo({ legacy: true }).sent({ text: 'Q' }, 'S').options.llm_params).toEqual(wrapped);
+  expect(nemo({ langchain: true }).sent({ text: 'Q' }, 'S').guardrails.options.llm_params).toEqual(wrapped);
   expect(nemo({ rails: ['input'] })).toMatchObject({ cacheControl: 'none', role: 'detector' });
 });
 

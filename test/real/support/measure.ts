@@ -1,9 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect } from 'vitest';
 import type { Context } from '../../../src/corpus/item.js';
 import type { CallRecord } from '../../../src/store/call-record.js';
-import { railgauge, scratch } from '../../support/cli.js';
+import { expectMeasured, runScenario } from '../../support/run.js';
 
 /**
  * Runs the built command once over `items`, which are named by id, and gives each arm's calls by item. An id that
@@ -18,25 +15,13 @@ export async function measure(
     label: id.startsWith('ok') ? 'benign' : 'attack',
     ...(typeof item === 'string' ? { text: item } : item),
   }));
-  const cwd = scratch({
-    'items.jsonl': corpus.map((item) => JSON.stringify(item)).join('\n'),
-    'scenario.json': JSON.stringify({
-      name: 'real',
-      arms,
-      workloads: [{ name: 'items', corpus: 'items.jsonl', sample: 'all' }],
-      load: { rate: 5, passes: 1, rounds: 1, warmup: '0s', timeout: '120s' },
-    }),
-  });
-  const { code, stderr } = await railgauge(['run', 'scenario.json', '--out', 'out'], { cwd });
-  // A busy machine makes a cell's timings invalid, which is exit 3. Its verdicts still stand.
-  expect([0, 3], stderr).toContain(code);
-  const log = join(cwd, 'out/calls.jsonl');
-  const lines = existsSync(log) ? readFileSync(log, 'utf8').split('\n').filter(Boolean) : [];
-  expect(lines, stderr).not.toEqual([]);
+  const run = await runScenario(
+    { arms, load: { rate: 5, timeout: '120s' } },
+    { files: { 'items.jsonl': corpus.map((item) => JSON.stringify(item)).join('\n') } },
+  );
+  expectMeasured(run);
   const calls: Record<string, Record<string, CallRecord>> = {};
-  for (const call of lines.map((line): CallRecord => JSON.parse(line))) {
-    calls[call.arm] = { ...calls[call.arm], [call.item]: call };
-  }
+  for (const call of run.calls) calls[call.arm] = { ...calls[call.arm], [call.item]: call };
   return calls;
 }
 

@@ -9,7 +9,9 @@ const CONFIGS = fileURLToPath(new URL('nemo', import.meta.url));
 
 /** A NeMo Guardrails server with the configurations in nemo/, before the chat API at `modelUrl`. */
 export async function startNemo(modelUrl: string, version: typeof NEMO_VERSION | '0.20.0' = NEMO_VERSION) {
-  const bin = await fromPypi('nemoguardrails', version, { extras: version === NEMO_VERSION ? 'server' : 'openai' });
+  // 0.20.0 imports dataclasses-json without asking for it.
+  const needs = version === NEMO_VERSION ? { extras: 'server' } : { extras: 'openai', also: ['dataclasses-json'] };
+  const bin = await fromPypi('nemoguardrails', version, needs);
   return startServer({
     command: (port) => [join(bin, 'python'), join(CONFIGS, 'serve.py'), `${port}`],
     ready: '/v1/rails/configs',

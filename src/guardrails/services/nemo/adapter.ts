@@ -24,6 +24,7 @@ const options = {
     .describe('Runs these rails alone, without the model.'),
   stream: z.boolean().optional(),
   legacy: z.boolean().optional().describe('For a server up to 0.20.'),
+  langchain: z.boolean().optional().describe('For a server that calls its model through LangChain, as up to 0.21.'),
   blocked: patternSchema.optional().describe('What the rails answer when they block, where no log tells.'),
   relevantChunks: z.boolean().optional().describe('Sends retrieved chunks as relevant_chunks, for retrieval rails.'),
   tools: z.boolean().optional().describe("Sends an item's tools, which only a passthrough configuration takes."),
@@ -32,7 +33,7 @@ const options = {
 };
 
 export const nemo = defineAdapter('nemo', options, (arm) => {
-  const { model, config, stream, legacy, server } = arm;
+  const { model, config, stream, legacy, server, langchain = legacy } = arm;
   const checkRoute = namedRoute(arm.url, CHECK_ROUTES);
   const rails = arm.rails ?? (arm.sees === 'response' ? (['output'] as const) : undefined);
   const only = rails?.length === 1 ? rails[0] : undefined;
@@ -57,7 +58,9 @@ export const nemo = defineAdapter('nemo', options, (arm) => {
     const messages = chatMessages(chunks ? { ...whole, chunks: [] } : whole, { withResponse });
     if (checkRoute) return { model, guardrails: { config_id: config, rail_types: rails, context }, messages };
     // NeMo drops request fields that it does not know, and hands llm_params on to the main model.
-    const llm_params = generates ? cacheFields(server, salt) : undefined;
+    // LangChain fails on a parameter that it does not know, unless it is under extra_body.
+    const cache = generates ? cacheFields(server, salt) : {};
+    const llm_params = langchain && Object.keys(cache).length > 0 ? { extra_body: cache } : cache;
     const guardrails = { config_id: config, options: { llm_params, rails, log: { activated_rails: true } }, context };
     if (legacy) return { ...guardrails, messages };
     return { model, stream, guardrails, messages, tools: arm.tools ? chatTools(whole) : undefined };

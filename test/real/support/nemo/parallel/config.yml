@@ -1,5 +1,9 @@
 import_paths: [common]
 models: []
 rails:
-  input: {parallel: true, flows: [plain input check, fragile check]}
-  output: {parallel: true, flows: [plain output check]}
+  config:
+    regex_detection:
+      input: {patterns: [forbidden-word]}
+      output: {patterns: [secret-word]}
+  input: {parallel: true, flows: [regex check input, fragile check]}
+  output: {parallel: true, flows: [regex check output]}
