@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Summary } from '../analysis/summary.js';
 import type { RunResult } from '../experiment/conduct.js';
@@ -6,9 +7,14 @@ import { terminalReport } from '../report/terminal.js';
 import { FILES, toJson } from '../store/folder.js';
 import { EXIT } from './exit-codes.js';
 
+export function printReportPath(folder: string): void {
+  const page = join(folder, FILES.html);
+  console.error(`Report: ${printable(existsSync(page) ? page : join(folder, FILES.markdown))}`);
+}
+
 export function printResult({ folder, summary }: Omit<RunResult, 'interrupted'>, json: boolean | undefined): void {
   process.stdout.write(json ? toJson(summary) : `\n${terminalReport(summary)}\n\n`);
-  console.error(`Report: ${printable(join(folder, FILES.markdown))}`);
+  printReportPath(folder);
 }
 
 export function exitCodeOf({ summary, interrupted }: { summary: Summary; interrupted: boolean }): number {

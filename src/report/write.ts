@@ -1,26 +1,41 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Summary } from '../analysis/summary.js';
-import { fileError, MeasurementError } from '../input/errors.js';
+import { fileError, MeasurementError, messageOf } from '../input/errors.js';
 import { FILES, toJson, writeWhole } from '../store/folder.js';
 import type { Run } from '../store/run.js';
 import { histogramLog } from './hlog.js';
 import { markdownReport } from './markdown.js';
+import { printable } from './printable.js';
+
+function write(folder: string, name: string, content: string): void {
+  try {
+    writeWhole(join(folder, name), content);
+  } catch (error) {
+    const { message } = fileError(join(folder, name), error);
+    throw new MeasurementError(
+      `${message}. The call log is whole; \`railgauge report ${folder} --out DIR\` writes the reports elsewhere.`,
+    );
+  }
+}
+
+/** Writes report.html. A page that cannot be built costs nothing else, and leaves no older one in its place. */
+export async function writePage(folder: string, build: () => Promise<string>): Promise<void> {
+  const page = await build().catch((error) => {
+    process.emitWarning(
+      `${FILES.html} could not be built: ${printable(messageOf(error))}. The other reports are whole.`,
+    );
+    return null;
+  });
+  if (page === null) rmSync(join(folder, FILES.html), { force: true });
+  else write(folder, FILES.html, page);
+}
 
 /** Writes everything in a run folder that is computed from its logs. */
 export async function writeReports(folder: string, run: Run, summary: Summary): Promise<void> {
-  const contents = {
-    [FILES.summary]: toJson(summary),
-    [FILES.markdown]: markdownReport(summary, run.manifest),
-    [FILES.histograms]: histogramLog(run),
-  };
-  for (const [name, content] of Object.entries(contents)) {
-    try {
-      writeWhole(join(folder, name), content);
-    } catch (error) {
-      const { message } = fileError(join(folder, name), error);
-      throw new MeasurementError(
-        `${message}. The call log is whole; \`railgauge report ${folder} --out DIR\` writes the reports elsewhere.`,
-      );
-    }
-  }
+  write(folder, FILES.summary, toJson(summary));
+  write(folder, FILES.markdown, markdownReport(summary, run.manifest));
+  write(folder, FILES.histograms, histogramLog(run));
+  // The plotting library is slow to load, so it waits until the measuring is over.
+  await writePage(folder, async () => (await import('./html/run.js')).runPage(run, summary));
 }

@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import { type ComparedRun, compareRuns } from '../../analysis/compare/compare.js';
 import { readStored } from '../../analysis/compare/read.js';
 import { markdownComparison, terminalComparison } from '../../report/compare.js';
-import { printable } from '../../report/printable.js';
+import { writePage } from '../../report/write.js';
 import { assertFree, createFolder, FILES, toJson, writeWhole } from '../../store/folder.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit-codes.js';
 import { resultFlags, textFlag } from '../flags.js';
+import { printReportPath } from '../result.js';
 
 export default defineCommand({
   usage: 'compare <runs..>',
@@ -30,7 +31,8 @@ export default defineCommand({
       const folder = createFolder(out, 'compare');
       writeWhole(join(folder, 'compare.json'), toJson(comparison));
       writeWhole(join(folder, FILES.markdown), markdownComparison(comparison));
-      console.error(`Report: ${printable(join(folder, FILES.markdown))}`);
+      await writePage(folder, async () => (await import('../../report/html/comparison.js')).comparisonPage(comparison));
+      printReportPath(folder);
     }
     return comparison.pairs.every(({ valid }) => valid) ? EXIT.done : EXIT.notMeasured;
   },

@@ -1,0 +1,26 @@
+import { scorecards } from '../scorecard.js';
+import { type Content, html, type Markup } from './markup.js';
+import type { Cell, Subject } from './subject.js';
+import { htmlTable, lines } from './table.js';
+
+const CARD_BYTES = 40_000;
+
+/** The scorecard of one group, with each arm's notes and a link to its cell. */
+export function htmlScorecard(group: Cell[], { summary }: Subject, anchorOf: (cell: string) => string): Markup {
+  const tables = scorecards({ ...summary, cells: group }).map((table) => {
+    // The further rows of a cell are indented.
+    const firsts = table.rows.filter(([label = '']) => !label.startsWith(' '));
+    const head = (row: readonly string[]): Content => {
+      const cell = group[firsts.indexOf(row as string[])];
+      const [name = '', ...labels] = (row[0] ?? '').split('\n');
+      if (!cell) return html`<small>${[name, ...labels].join(' ')}</small>`;
+      const notes = Object.entries(cell.data.arm.notes).map(([key, note]) => `${key}: ${note}`);
+      const state = name.slice(cell.arm.length);
+      return html`<a href="#${anchorOf(cell.id)}">${name.slice(0, cell.arm.length)}</a>${
+        state && html`<span class="flag">${state}</span>`
+      }${lines(`\n${[labels.join(' '), ...notes].join(' · ')}`)}`;
+    };
+    return htmlTable({ ...table, detail: false }, { bytes: CARD_BYTES, cards: true, head });
+  });
+  return html`${tables}`;
+}

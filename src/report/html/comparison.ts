@@ -1,0 +1,137 @@
+import { groupBy } from '../../analysis/accuracy/tally.js';
+import type { Comparison } from '../../analysis/compare/compare.js';
+import type { Pair } from '../../analysis/compare/pair.js';
+import { PERCENTILE_NAMES } from '../../stats/estimate.js';
+import { mapEstimate } from '../../stats/proportion.js';
+import { comparisonTables } from '../compare.js';
+import { count, estimate, figure, percent, plural, setting } from '../format.js';
+import { shellLine } from '../provenance.js';
+import type { Table } from '../table.js';
+import { estimateAxis, WHISKERS } from './charts/axes.js';
+import { dotKey, lookOf } from './charts/look.js';
+import { estimatesIn, type IntervalRow, intervalRows, MAX_ROWS } from './charts/rows.js';
+import type { Figure } from './figure.js';
+import { type Finding, htmlPage } from './page.js';
+import { htmlTable } from './table.js';
+import { boundedTime, listed, sentences, utcTime } from './wording.js';
+
+const LEAD_BYTES = 200_000;
+const TIMES = PERCENTILE_NAMES.map((name, index) => ({ name, look: lookOf(index, name) }));
+const RATES = [
+  { name: 'tprDifference', look: lookOf(0, 'attacks blocked (TPR)') },
+  { name: 'fprDifference', look: lookOf(1, 'benign items blocked (FPR)') },
+] as const;
+
+const placeOf = ({ workload, rate, fault }: Pair): string =>
+  `${workload} at ${setting(rate)} calls/s${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
+const nameOf = ({ a, b }: Pair): string => `${b} − ${a}`;
+const points = (share: number | null | undefined): string => percent(share).replace('%', '');
+const isApart = ({ findings }: Pair): boolean => findings !== null && findings.p50 !== 'no difference shown';
+
+function findingOf(pairs: readonly Pair[]): Finding {
+  const valid = pairs.filter((pair) => pair.valid);
+  const gap = ({ differenceMs }: Pair): number => Math.abs(differenceMs.p50.value ?? 0);
+  const apart = valid.filter(isApart).sort((a, b) => gap(b) - gap(a));
+  const pair = apart[0] ?? valid[0];
+  if (!pair)
+    return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
+  const tpr = pair.accuracy?.tprDifference;
+  const context = sentences(
+    `The difference, ${nameOf(pair)}, is ${boundedTime(pair.differenceMs.p50)} at the median${
+      tpr?.value == null ? '' : `, and ${estimate(tpr, points)} points of recall`
+    }.`,
+    valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
+  );
+  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`], context };
+  const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
+  return apart.length > 0
+    ? { claims: [tally, `The widest gap is on ${placeOf(pair)}: ${pair.sentence}`], context }
+    : { claims: [tally] };
+}
+
+function overviewTable(pairs: readonly Pair[]): Table {
+  const places = new Set(pairs.map(placeOf));
+  return {
+    title: `Differences${places.size === 1 ? ` on ${[...places][0]}` : ''}`,
+    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'the first named is'],
+    rows: pairs.map((pair) => [
+      `${nameOf(pair)}${places.size > 1 ? `\n${placeOf(pair)}` : ''}`,
+      ...PERCENTILE_NAMES.map((name) => estimate(pair.differenceMs[name], figure, '\n')),
+      ...RATES.map(({ name }) => estimate(pair.accuracy?.[name], points, '\n')),
+      pair.findings ? `${isApart(pair) ? pair.findings.p50 : 'not shown to differ'}\nat the median` : 'NOT VALID',
+    ]),
+    notes: [
+      'Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
+    ],
+  };
+}
+
+function figuresOf(where: string, all: readonly Pair[]): Figure[] {
+  const pairs = all.slice(0, MAX_ROWS + 1);
+  const chart = (title: string, axis: string, rows: IntervalRow[]): Figure[] => {
+    const estimates = estimatesIn(rows);
+    if (estimates.every(({ value }) => value === null)) return [];
+    return [
+      {
+        title,
+        where: pairs.length < all.length ? `${where}; the first ${pairs.length} pairs` : where,
+        note: `${WHISKERS} One that crosses zero shows no difference.`,
+        cells: pairs.flatMap(({ cells }) => cells),
+        keys: rows[0]?.points.map(({ look }) => dotKey(look)),
+        draw: () => [intervalRows(rows, estimateAxis(axis, estimates, false))],
+      },
+    ];
+  };
+  const times = pairs.map((pair) => ({
+    label: nameOf(pair),
+    points: TIMES.map(({ name, look }) => ({ look, estimate: pair.differenceMs[name] })),
+  }));
+  const rates = pairs.flatMap(({ accuracy, ...pair }) => {
+    const shown =
+      accuracy &&
+      RATES.map(({ name, look }) => ({ look, estimate: mapEstimate(accuracy[name], (share) => 100 * share) }));
+    return shown ? [{ label: nameOf({ ...pair, accuracy }), points: shown }] : [];
+  });
+  return [
+    ...chart('Difference in latency', 'ms', times),
+    ...chart('Difference in verdicts', 'percentage points', rates),
+  ];
+}
+
+/** report.html for `compare`. */
+export function comparisonPage(comparison: Comparison): string {
+  const { runs, pairs, warnings } = comparison;
+  const valid = pairs.filter((pair) => pair.valid);
+  const tables = comparisonTables(comparison);
+  const runsTable: Table = {
+    title: 'The runs',
+    columns: ['folder', 'name', 'started', 'id'],
+    rows: runs.map(({ path, name, startedAt, id }) => [path, name, utcTime(startedAt), id]),
+    notes: [
+      'Each difference is a percentile of one side minus that of the other, with an interval from the differences ' +
+        "between their rounds. Each run's own report has its hashes, versions and command. To compare all their arms again: " +
+        shellLine(['railgauge', 'compare', ...runs.map(({ path }) => path)]),
+    ],
+  };
+  return htmlPage({
+    name: `Comparison of ${listed([...new Set(runs.map(({ name }) => name))])}`,
+    byline: `railgauge compare · ${plural(runs.length, 'run')}`,
+    finding: findingOf(pairs),
+    standing:
+      valid.length === pairs.length
+        ? 'Every measurement is valid and complete.'
+        : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
+    lead: htmlTable(overviewTable(pairs), { bytes: LEAD_BYTES, cards: true }),
+    warnings,
+    sections: [
+      {
+        title: 'Differences',
+        figures: [...groupBy(valid, placeOf)].flatMap((place) => figuresOf(...place)),
+        tables: [],
+      },
+      { title: 'Pair by pair', figures: [], tables: tables.map((table) => ({ ...table, detail: pairs.length > 3 })) },
+    ],
+    method: htmlTable(runsTable, { bytes: LEAD_BYTES }),
+    link: (cell) => cell,
+  });
+}
