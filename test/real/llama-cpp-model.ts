@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { cached, exec, fromCondaForge, fromPypi } from './support/install.js';
 import { startServer } from './support/server.js';
 
@@ -23,8 +24,12 @@ export async function startOllama(from: string, parameters: Record<string, numbe
   const modelfile = `${from}.Modelfile`;
   writeFileSync(modelfile, [`FROM ${from}`, ...settings].join('\n'));
   await run('create', 'smol', '--file', modelfile);
-  // Only its own `stop` ends the process that it runs a model in.
-  return { ...server, run, stop: () => run('stop', 'smol').finally(server.stop) };
+  // The model runs in a process of its own, which would outlive a killed server. `stop` returns before it has ended.
+  async function unload() {
+    await run('stop', 'smol');
+    for (let tries = 0; tries < 100 && (await run('ps')).stdout.includes('smol'); tries++) await sleep(100);
+  }
+  return { ...server, run, stop: () => unload().finally(server.stop) };
 }
 
 /** The model as a GGUF file. llama.cpp's conda package has no converter, and Ollama's needs no Python. */
