@@ -65,14 +65,15 @@ function throughputOf({ calls }: CellData): number | null {
   return elapsedMs > 0 ? tidy((verdicts * 1000) / elapsedMs) : null;
 }
 
-/** Whether calls queued for railgauge's own cap while the server took no longer than under the lightest load. */
-function waitedForCap(failing: CellData, lightest: CellData): boolean {
-  const servedMs = ({ calls }: CellData): number =>
-    median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
+const servedMs = ({ calls }: CellData): number =>
+  median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
+
+/** Whether calls queued for railgauge's own cap while the server took no longer than in the lightest step that passed. */
+function waitedForCap(failing: CellData, lightest: CellData | undefined): boolean {
+  const { shortMs = 0, longMs = 0 } = failing.arm.check ?? {};
+  const usualMs = lightest ? servedMs(lightest) : Math.min(shortMs, longMs);
   const waited = failing.calls.waitMs.reduce((count, ms) => count + Number(ms > 0), 0);
-  return (
-    failing !== lightest && waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * servedMs(lightest)
-  );
+  return waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * usualMs;
 }
 
 function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]): Capacity {
@@ -88,9 +89,10 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
     });
   const counted = standing(steps);
   const rising = steps.toSorted((a, b) => a.rate - b.rate);
+  const lightest = rising.find(({ result }) => result === 'pass')?.data;
   for (const { result, missed, data } of steps) {
     const isServerSide = result === 'fail' && !missed.includes('generator');
-    if (isServerSide && waitedForCap(data, rising[0]?.data ?? data)) missed.unshift('concurrency');
+    if (isServerSide && waitedForCap(data, lightest)) missed.unshift('concurrency');
   }
 
   const timedOut = eventsOf(run, warningEvent).some(({ code }) => code === 'out-of-time');

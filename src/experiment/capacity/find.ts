@@ -75,7 +75,7 @@ async function runSearch(session: Session, search: Search, bounds: Bounds, reser
 async function runSearches(session: Session, options: CapacityOptions): Promise<void> {
   const searches = searchesOf(session);
   const boundsFor = (search: Search): Bounds => boundsOf(idleMsOf(search), options);
-  const likelyMs = (search: Search): number => forecast(search, boundsFor(search)).likelyMs;
+  const likelyMs = (search: Search): number => forecast(search, options).likelyMs;
   const totalMs = (some: readonly Search[]): number => some.reduce((sum, search) => sum + likelyMs(search), 0);
   for (const search of searches) {
     const { index, target, workload, concurrency, slo } = search;
@@ -94,7 +94,7 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
     // An arm that railgauge starts has its check calls only now.
     const [cell] = planStep(search, { step: 'search', rate: 1 }, 0).cells.slice(-1);
     if (cell && !search.target.checked) await session.bringUp(cell);
-    const expected = forecast(search, boundsFor(search));
+    const expected = forecast(search, options);
     for (const words of [forecastWords(search, expected), ...callShortfalls(search, expected)])
       session.progress.note(words);
     // When the time is short, each search gets its share of it.

@@ -7,10 +7,10 @@ import { limitsOf } from '../../scenario/slo.js';
 import { wilson } from '../../stats/proportion.js';
 import { plannedMs } from '../measure.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
-import { callsToConfirm } from './sizing.js';
+import { boundsOf, CONFIRM_STEPS, callsToConfirm } from './sizing.js';
 
 export interface Forecast {
-  /** The capacity that is assumed: that of a server that takes one call at a time. */
+  /** The capacity that is assumed: the start that was given, or that of a server that takes one call at a time. */
   rate: number;
   /** With the first confirmation passing, and with both steps down. */
   likelyMs: number;
@@ -21,9 +21,10 @@ export interface Forecast {
 const CLOSE_SHARE = 0.1;
 
 /** Runs the search against an imagined server, and adds up its steps. */
-export function forecast(search: Search, bounds: Bounds): Forecast {
+export function forecast(search: Search, given: Partial<Bounds>): Forecast {
+  const bounds = boundsOf(idleMsOf(search), given);
   const serialRate = tidy(1000 / Math.max(1, idleMsOf(search)));
-  const rate = Math.min(bounds.maxRate, Math.max(bounds.minRate, serialRate));
+  const rate = Math.min(bounds.maxRate, Math.max(bounds.minRate, given.startRate ?? serialRate));
   const isRandom = search.workload.arrivals?.kind !== 'constant';
   const trials: Trial[] = [];
   let [likelyMs, longestMs] = [0, 0];
@@ -76,7 +77,7 @@ export function callShortfalls(search: Search, { rate }: Forecast): string[] {
     if (!Number.isFinite(needed)) return `An errorRate of 0 can be met, but no number of calls confirms it; try 0.1%.`;
     return (
       `${metric} takes ${count(needed)} calls to confirm, and near ${setting(rate)} calls/s ${search.target.name} ` +
-      `gets ${count(calls)}. Expect "not confirmed", or pass --duration ${Math.ceil(needed / rate / 5)}s.`
+      `gets ${count(calls)}. Expect "not confirmed", or pass --duration ${Math.ceil(needed / rate / CONFIRM_STEPS)}s.`
     );
   });
 }

@@ -13,14 +13,14 @@ const LEAST_CALLS = { constant: 30, poisson: 60, bursts: 8 };
 /** The long queues that random arrivals bring are rare, so such a step has this many calls if they fit in this time. */
 const RANDOM = { calls: 2000, ms: 10_000 };
 const REPEAT_STEPS = 3;
-const CONFIRM_STEPS = 5;
+export const CONFIRM_STEPS = 5;
 /** A confirmation grows to hold the calls that its intervals need, but only up to this. */
-export const MAX_EVIDENCE_MS = 600_000;
+const MAX_EVIDENCE_MS = 600_000;
 /** With no error in n calls, Wilson's upper bound is z² / (n + z²). */
 const Z_SQUARED = 3.8415;
 const START = { min: 1, max: 100 };
 const MIN_RATE_DIVISOR = 16;
-export const DEFAULT_MAX_RATE = 100_000;
+const DEFAULT_MAX_RATE = 100_000;
 
 export interface Sizing {
   slo: Slo;
