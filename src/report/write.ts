@@ -1,21 +1,29 @@
 import { rmSync } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Summary } from '../analysis/summary.js';
 import { fileError, MeasurementError, messageOf } from '../input/errors.js';
 import { FILES, toJson, writeWhole } from '../store/folder.js';
 import type { Run } from '../store/run.js';
+import { callsCsv, cellsCsv } from './csv.js';
 import { histogramLog } from './hlog.js';
 import { markdownReport } from './markdown.js';
 import { printable } from './printable.js';
+
+const CSV = { cells: 'cells.csv', calls: 'calls.csv' };
+
+function unwritten(folder: string, name: string, error: unknown): MeasurementError {
+  const { message } = fileError(join(folder, name), error);
+  return new MeasurementError(
+    `${message}. The call log is whole; \`railgauge report RUN --out DIR\` writes the reports elsewhere.`,
+  );
+}
 
 function write(folder: string, name: string, content: string): void {
   try {
     writeWhole(join(folder, name), content);
   } catch (error) {
-    const { message } = fileError(join(folder, name), error);
-    throw new MeasurementError(
-      `${message}. The call log is whole; \`railgauge report ${folder} --out DIR\` writes the reports elsewhere.`,
-    );
+    throw unwritten(folder, name, error);
   }
 }
 
@@ -38,4 +46,18 @@ export async function writeReports(folder: string, run: Run, summary: Summary): 
   write(folder, FILES.histograms, histogramLog(run));
   // The plotting library is slow to load, so it waits until the measuring is over.
   await writePage(folder, async () => (await import('./html/run.js')).runPage(run, summary));
+}
+
+/** Writes cells.csv and calls.csv, and returns their paths. The calls are streamed, and appear whole or not at all. */
+export async function writeCsv(folder: string, run: Run, summary: Summary): Promise<string[]> {
+  write(folder, CSV.cells, cellsCsv(summary));
+  const partial = join(folder, `${CSV.calls}.${process.pid}.partial`);
+  try {
+    await writeFile(partial, callsCsv(run));
+    await rename(partial, join(folder, CSV.calls));
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw unwritten(folder, CSV.calls, error);
+  }
+  return Object.values(CSV).map((name) => join(folder, name));
 }

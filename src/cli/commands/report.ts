@@ -1,9 +1,10 @@
 import { summarise } from '../../analysis/summary.js';
-import { writeReports } from '../../report/write.js';
+import { printable } from '../../report/printable.js';
+import { writeCsv, writeReports } from '../../report/write.js';
 import { assertFree, createFolder } from '../../store/folder.js';
 import { readRun, runFolder } from '../../store/read-run.js';
 import { defineCommand } from '../command.js';
-import { resultFlags } from '../flags.js';
+import { resultFlags, textFlag } from '../flags.js';
 import { printResult } from '../result.js';
 
 export default defineCommand({
@@ -12,15 +13,18 @@ export default defineCommand({
   flags: (program) =>
     program
       .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
-      .options(resultFlags)
-      .example('$0 report reports/guard-check-20260301-120000', ''),
-  async action({ run: path, out, json }) {
+      .options({ ...resultFlags, format: { ...textFlag('Also export cells.csv and calls.csv'), choices: ['csv'] } })
+      .example('$0 report reports/guard-check-20260301-120000', '')
+      .example('$0 report reports/guard-check-20260301-120000 --format csv', ''),
+  async action({ run: path, out, json, format }) {
     if (out !== undefined) assertFree(out);
     const run = await readRun(path);
     const summary = summarise(run);
     const folder = out === undefined ? runFolder(path) : createFolder(out, summary.name);
     await writeReports(folder, run, summary);
+    const exports = format === 'csv' ? await writeCsv(folder, run, summary) : [];
     printResult({ folder, summary }, json);
+    for (const file of exports) console.error(`Export: ${printable(file)}`);
     return undefined;
   },
 });
