@@ -34,7 +34,7 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
 
 type Check = (cell: CoreFigures) => string | false;
 
-/** Checks of a valid cell, by code. Each gives the symptom, the likely cause and what to try. */
+/** By code. Each gives the symptom, the likely cause and what to try. */
 const CHECKS: Record<string, Check> = {
   'send-lag': (cell) =>
     sendLagOf(cell) === 'noticeable' &&
@@ -77,14 +77,20 @@ const CHECKS: Record<string, Check> = {
       'load than in the baseline, so added latency can read low. Confirm it on a benign-only workload.',
 };
 
+/** These hold whether or not the cell's times are valid. */
+const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
+
 export function cellWarnings(cell: CoreFigures): Warning[] {
   const warning = (code: string, message: string): Warning => ({ code, message, cell: cell.id });
-  if (!cell.valid) return cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
+  const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
   // A search step is meant to be pushed too far, and a fault to make calls fail.
-  if (cell.step === 'search') return [];
-  const checks = Object.entries(CHECKS).filter(([code]) => cell.fault === undefined || code === 'send-lag');
-  return checks.flatMap(([code, check]) => {
-    const message = check(cell);
-    return message ? [warning(code, message)] : [];
-  });
+  if (cell.step === 'search' || cell.calls === 0) return flaws;
+  const applies = (code: string): boolean =>
+    cell.fault === undefined ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
+  return flaws.concat(
+    Object.entries(CHECKS).flatMap(([code, check]) => {
+      const message = applies(code) && check(cell);
+      return message ? [warning(code, message)] : [];
+    }),
+  );
 }

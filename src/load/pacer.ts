@@ -16,7 +16,7 @@ const OVERWORK_MS = 2;
 /** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
 export class Pacer {
   #cancelSleep: (() => void) | null = null;
-  #asleepAtIdleMs = 0;
+  #seenIdleMs = 0;
   #lastTickAt = 0;
   #lastIdleAt = 0;
   #worked = false;
@@ -37,6 +37,7 @@ export class Pacer {
   /** Tells the pacer that a send or a reply was just handled. */
   worked(): void {
     this.#worked = true;
+    if (this.#cancelSleep) this.#noticeIdleTime();
   }
 
   /** Runs the job now rather than at the time that it asked for. */
@@ -49,13 +50,22 @@ export class Pacer {
 
   /** The total of the stretches, up to `now`, in which the generator had no idle time. */
   overworkedMs(now: number): number {
-    const busyMs = this.#cancelSleep ? 0 : now - this.#lastIdleAt;
+    const busyMs = now - this.#lastIdleAt;
     return this.#overworkedMs + (busyMs > OVERWORK_MS ? busyMs : 0);
+  }
+
+  /** Replies are handled while the pacer sleeps, and may leave the thread no rest at all. */
+  #noticeIdleTime(): void {
+    const idleMs = this.clock.idleMs() - this.#seenIdleMs;
+    if (idleMs <= 0) return;
+    this.#seenIdleMs += idleMs;
+    this.#lastIdleAt += idleMs;
+    this.#rest(this.clock.now());
   }
 
   #endSleep(): void {
     this.#cancelSleep = null;
-    if (this.clock.idleMs() > this.#asleepAtIdleMs) this.#lastIdleAt = this.clock.now();
+    this.#noticeIdleTime();
   }
 
   readonly #afterSleep = (): void => {
@@ -74,8 +84,7 @@ export class Pacer {
     const doneAt = this.#worked ? this.clock.now() : now;
     const waitMs = nextAt - doneAt;
     if (waitMs >= POLL_MS + 1) {
-      this.#rest(doneAt);
-      this.#asleepAtIdleMs = this.clock.idleMs();
+      this.#seenIdleMs = this.clock.idleMs();
       this.#cancelSleep = this.clock.after(Math.floor(waitMs - POLL_MS), this.#afterSleep);
       return;
     }

@@ -28,11 +28,13 @@ export class ReplyParser {
     this.#parser[HTTPParser.kOnHeadersComplete] = (info): undefined => {
       this.#status = info.statusCode ?? 0;
       this.#headers = info.headers;
+      // Given a length that is not a whole number, the library would loop for ever.
+      const length = (this.#parser as { body_bytes?: number | null }).body_bytes ?? 0;
+      if (!Number.isInteger(length) || length < 0) throw new RangeError('bad length');
       this.reusable = info.shouldKeepAlive && !this.#ended;
     };
     this.#parser[HTTPParser.kOnBody] = (bytes): void => {
-      // Given a length that is not a whole number, the library would loop for ever.
-      if (bytes.length === 0) throw new RangeError('bad length');
+      if (bytes.length === 0) throw new RangeError('bad chunk size');
       // A copy, because all sockets read into one buffer.
       this.#pieces.push({ bytes: Buffer.from(bytes), atMs: this.#atMs });
       this.heldBytes += PIECE_BYTES;

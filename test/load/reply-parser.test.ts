@@ -1,0 +1,116 @@
+import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decompress } from '../../src/load/decompress.js';
+import { CAUSES } from '../../src/load/failure.js';
+import { Reply } from '../../src/load/reply.js';
+import { ReplyParser } from '../../src/load/reply-parser.js';
+import { PreparedRequest } from '../../src/load/request.js';
+
+function cut(bytes: Buffer, places: number[]) {
+  const edges = [...new Set([0, ...places.map((place) => place % (bytes.length + 1)), bytes.length])].sort(
+    (a, b) => a - b,
+  );
+  return edges.slice(1).map((to, index) => bytes.subarray(edges[index], to));
+}
+
+function feed(parser: ReplyParser, parts: Buffer[]) {
+  return parts.map((part, index) => parser.feed(part, part.length, index)).filter((result) => result !== null);
+}
+
+const sized = (body: Buffer) =>
+  Buffer.concat([Buffer.from(`HTTP/1.1 200 OK\r\nContent-Length: ${body.length}\r\n\r\n`), body]);
+const chunked = (parts: Buffer[]) =>
+  Buffer.concat([
+    Buffer.from('HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n'),
+    ...parts.flatMap((part) => [Buffer.from(`${part.length.toString(16)};x=y\r\n`), part, Buffer.from('\r\n')]),
+    Buffer.from('0\r\ntrailer: 1\r\n\r\n'),
+  ]);
+const places = fc.array(fc.nat(), { maxLength: 30 });
+const text = fc.string({ unit: 'grapheme', minLength: 1 });
+
+test('replies on one connection read the same however their bytes are cut', () => {
+  fc.assert(
+    fc.property(fc.array(fc.tuple(text, fc.boolean(), places, places), { minLength: 1, maxLength: 4 }), (replies) => {
+      const parser = new ReplyParser();
+      for (const [body, inChunks, chunkPlaces, readPlaces] of replies) {
+        const wire = inChunks ? chunked(cut(Buffer.from(body), chunkPlaces)) : sized(Buffer.from(body));
+        expect(feed(parser, cut(wire, readPlaces))).toMatchObject([{ status: 200, text: body }]);
+        expect(parser.reusable).toBe(true);
+      }
+    }),
+  );
+});
+
+test('a large reply does not count against the headers of the next', () => {
+  const parser = new ReplyParser();
+  const [large, small] = [sized(Buffer.alloc(100_000, 'x')), sized(Buffer.from('y'))];
+  expect(feed(parser, [large, ...cut(small, [20])])).toMatchObject([{ status: 200 }, { text: 'y' }]);
+});
+
+test('a reply without a length ends when the connection does', () => {
+  const parser = new ReplyParser();
+  expect(feed(parser, [Buffer.from('HTTP/1.0 200 OK\r\n\r\nso far')])).toEqual([]);
+  expect(parser.finish()?.text).toBe('so far');
+  expect(parser.reusable).toBe(false);
+});
+
+test.each([
+  ['a second reply', 'HTTP/1.1 200 OK\r\ncontent-length: 1\r\n\r\nb'],
+  ['stray bytes', 'stray\r\n'],
+])('%s after a reply retires the connection', (_, extra) => {
+  const parser = new ReplyParser();
+  expect(feed(parser, [Buffer.concat([sized(Buffer.from('a')), Buffer.from(extra)])])).toMatchObject([{ text: 'a' }]);
+  expect(parser.reusable).toBe(false);
+});
+
+test.each(['nonsense', '-5', '1.5'])('a content-length of %s is refused, not looped on', (length) => {
+  const wire = Buffer.from(`HTTP/1.1 200 OK\r\ncontent-length: ${length}\r\n\r\nbody`);
+  expect(feed(new ReplyParser(), [wire])).toEqual([CAUSES.notHttp]);
+});
+
+test('a negative chunk size is refused, not looped on', () => {
+  const wire = Buffer.from('HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n-5\r\nbody');
+  expect(feed(new ReplyParser(), [wire])).toEqual([CAUSES.notHttp]);
+});
+
+test('compressed replies read the same however they are cut', async () => {
+  const encoders = { gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync };
+  await fc.assert(
+    fc.asyncProperty(text, fc.constantFrom('gzip', 'deflate', 'br' as const), places, async (body, encoding, at) => {
+      const pieces = cut(encoders[encoding](body), at).map((bytes) => ({ bytes, atMs: 0 }));
+      expect(await decompress(new Reply(200, ['Content-Encoding', encoding], pieces))).toMatchObject({ text: body });
+    }),
+  );
+});
+
+test('a compressed reply that stops short is refused', async () => {
+  const pieces = [{ bytes: gzipSync('early', { finishFlush: constants.Z_SYNC_FLUSH }), atMs: 5 }];
+  expect(await decompress(new Reply(200, ['content-encoding', 'gzip'], pieces))).toBe(CAUSES.undecodable);
+});
+
+test('decompressed text keeps the time at which its bytes came', async () => {
+  const members = [gzipSync('early'), gzipSync('late')].map((bytes, index) => ({ bytes, atMs: 5 + 200 * index }));
+  const reply = (await decompress(new Reply(200, ['content-encoding', 'gzip'], members))) as Reply;
+  expect(reply.pieces.map(({ bytes, atMs }) => [String(bytes), atMs])).toEqual([
+    ['early', 5],
+    ['late', 205],
+  ]);
+});
+
+test('filling blanks equals serialising the values, at any size', () => {
+  fc.assert(
+    fc.property(text, fc.constantFrom(0, 20_000), fc.nat(4), (words, padding, nonces) => {
+      const body = (salt: string, nonce: string) =>
+        JSON.stringify({ salt, text: nonce.repeat(nonces) + words, pad: 'é'.repeat(padding) });
+      const wire = new PreparedRequest('POST / HTTP/1.1\r\n', body('SALTSALT', 'NONCE!'), ['SALTSALT', 'NONCE!']).fill([
+        '12345678',
+        'abcdef',
+      ]);
+      const expected = body('12345678', 'abcdef');
+      expect(String(Buffer.concat([wire].flat()))).toBe(
+        `POST / HTTP/1.1\r\ncontent-length: ${Buffer.byteLength(expected)}\r\n\r\n${expected}`,
+      );
+    }),
+  );
+});

@@ -1,0 +1,97 @@
+import type { Call } from '../../src/load/call.js';
+import type { Clock } from '../../src/load/clock.js';
+import type { InFlightSample } from '../../src/load/in-flight.js';
+import { Reply } from '../../src/load/reply.js';
+import { buildSchedule, type ScheduleOptions } from '../../src/load/schedule.js';
+import { Turn, type TurnOptions } from '../../src/load/turn.js';
+
+const TRIP_MS = 0.01;
+const TIMER_LATE_MS = 1.1;
+
+/** An event loop in simulated time, whose timers fire late as real ones do. */
+export class FakeClock implements Clock {
+  time = 0;
+  idle = 0;
+  naps = 0;
+  trips = 0;
+  private events: { at: number; run: () => void }[] = [];
+  private immediates: (() => void)[] = [];
+
+  now = () => this.time;
+  idleMs = () => this.idle;
+  soon = (wake: () => void) => void this.immediates.push(wake);
+  after = (ms: number, wake: () => void) => this.at(this.time + ms + TIMER_LATE_MS, wake);
+  nap = (ms: number) => {
+    this.naps++;
+    this.time += ms + 0.05;
+  };
+
+  at(at: number, run: () => void) {
+    const event = { at, run };
+    this.events.splice(this.events.findLastIndex((other) => other.at <= at) + 1, 0, event);
+    return () => {
+      this.events = this.events.filter((other) => other !== event);
+    };
+  }
+
+  runOut() {
+    while (this.events.length + this.immediates.length > 0) {
+      const waitMs = this.immediates.length > 0 ? 0 : Math.max(0, this.events[0].at - this.time);
+      this.idle += waitMs;
+      this.time += waitMs + TRIP_MS;
+      this.trips++;
+      const polledAt = this.time;
+      while (this.events[0]?.at <= polledAt) this.events.shift()?.run();
+      for (const wake of this.immediates.splice(0)) wake();
+    }
+  }
+}
+
+export interface Simulation
+  extends Partial<ScheduleOptions>,
+    Partial<Pick<TurnOptions, 'cap' | 'timeoutMs' | 'pacing'>> {
+  /** When a request that arrives at `at` is answered; null for never. */
+  answerAt(at: number, index: number): number | null;
+  /** What each send costs the generator. */
+  sendMs?: number;
+  requests?: number;
+  prepare?(clock: FakeClock, turn: Turn): void;
+}
+
+/** Runs a turn against a simulated server. Its scored part starts at time 1000. */
+export async function simulate({ answerAt, sendMs = 0, requests = 1, prepare, ...options }: Simulation) {
+  const clock = new FakeClock();
+  const calls: Call[] = [];
+  const samples: InFlightSample[] = [];
+  const sentAt: number[] = [];
+  const turn = new Turn({
+    schedule: buildSchedule({
+      arrivals: { kind: 'constant' },
+      rate: 100,
+      firstSeq: 0,
+      calls: 100,
+      warmupMs: 0,
+      key: [1],
+      ...options,
+    }),
+    startAt: 1000,
+    cap: options.cap ?? 1024,
+    timeoutMs: options.timeoutMs ?? 10_000,
+    pacing: options.pacing ?? 'spin',
+    clock,
+    transport: {
+      send(exchange) {
+        const at = answerAt(clock.time, sentAt.push(clock.time) - 1);
+        clock.time += sendMs;
+        if (at !== null)
+          exchange.carrier = { abandon: clock.at(at, () => exchange.end(new Reply(200, [], []), clock.time)) };
+      },
+    },
+    wires: () => Array.from({ length: requests }, () => Buffer.alloc(0)),
+    onCall: (call) => calls.push(call),
+    onInFlight: (sample) => samples.push(sample),
+  });
+  prepare?.(clock, turn);
+  clock.runOut();
+  return { ...(await turn.done), calls: calls.sort((a, b) => a.seq - b.seq), samples, sentAt, clock };
+}
