@@ -84,7 +84,8 @@ export function cellWarnings(cell: CoreFigures): Warning[] {
   const warning = (code: string, message: string): Warning => ({ code, message, cell: cell.id });
   const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
   // A search step is meant to be pushed too far, and a fault to make calls fail.
-  if (cell.step === 'search' || cell.calls === 0) return flaws;
+  if (cell.step === 'search') return [];
+  if (cell.calls === 0) return flaws;
   const applies = (code: string): boolean =>
     cell.fault === undefined ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
   return flaws.concat(

@@ -9,6 +9,8 @@ import {
   runAccuracyFigures,
   type ScoreSheet,
 } from './accuracy/figures.js';
+import { type CapacityFigures, capacityFigures } from './capacity/figures.js';
+import { capacityWarnings } from './capacity/warnings.js';
 import { type CoreFigures, coreFigures } from './cell.js';
 import { cellWarnings } from './cell-warnings.js';
 import { type FaultFigures, faultFigures } from './faults/figures.js';
@@ -19,7 +21,10 @@ import { type ServingFigures, servingFigures, servingWarnings } from './serving/
 export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & FaultFigures;
 
 /** summary.json. */
-export interface Summary extends RunAccuracy, Pick<Manifest, 'id' | 'name' | 'kind' | 'startedAt' | 'seed' | 'shard'> {
+export interface Summary
+  extends RunAccuracy,
+    CapacityFigures,
+    Pick<Manifest, 'id' | 'name' | 'kind' | 'startedAt' | 'seed' | 'shard' | 'machine' | 'versions'> {
   formatVersion: number;
   /** False when the run was interrupted, killed or lost part of its log. */
   complete: boolean;
@@ -60,6 +65,7 @@ export function summarise(run: Run): Summary {
       ...faultFigures(cell, run),
     };
   });
+  const capacity = capacityFigures(run, cells);
   const end = eventsOf(run, endEvent).at(-1);
   const complete = end?.complete === true && cells.every((cell) => cell.calls >= expectedCalls(cell, manifest));
   // Under a fault, wrong verdicts and odd timings are the finding.
@@ -67,6 +73,7 @@ export function summarise(run: Run): Summary {
   const warnings = [
     ...(complete ? [] : [incomplete(run, cells)]),
     ...run.warnings,
+    ...capacityWarnings(capacity),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),
     ...faultWarnings(cells),
     ...accuracyWarnings(healthy),
@@ -89,7 +96,10 @@ export function summarise(run: Run): Summary {
     warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
     arms: manifest.arms,
     cells,
+    ...capacity,
     ...runAccuracyFigures(run),
     scenario: manifest.scenario,
+    machine: manifest.machine,
+    versions: manifest.versions,
   };
 }

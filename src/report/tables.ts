@@ -1,5 +1,6 @@
 import type { Summary } from '../analysis/summary.js';
 import { accuracyTables } from './accuracy-tables.js';
+import { capacityTables } from './capacity-tables.js';
 import { faultTables } from './fault-tables.js';
 import { generatorTable, outcomeTable } from './scorecard.js';
 import { servingTables } from './serving-tables.js';
@@ -7,7 +8,7 @@ import type { Table } from './table.js';
 
 /** What a `faults` or `capacity` run was made to find; these come before the scorecards. */
 export function findingTables(summary: Summary): Table[] {
-  return [...faultTables(summary)].filter(({ rows }) => rows.length > 0);
+  return [...faultTables(summary), ...capacityTables(summary)].filter(({ rows }) => rows.length > 0);
 }
 
 /** Everything after the scorecards. */

@@ -103,7 +103,7 @@ export async function readScenario(file: string, environment: Environment = proc
   const [error] = document.errors;
   if (error) {
     const line = lineAt(error.pos[0]);
-    const hint = /[{[].*[:,[]\s*[^"'\s]*\$\{/.test(text.split('\n')[line - 1] ?? '')
+    const hint = text.split('\n')[line - 1]?.includes('${')
       ? ' Inside { } or [ ], a value that reads the environment needs quotes.'
       : '';
     throw new InputError(`${file}:${line}: not valid YAML or JSON: ${error.message.replace(/: ".*/s, '')}.${hint}`);

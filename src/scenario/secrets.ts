@@ -13,7 +13,7 @@ const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|host)$/i;
 const SECRET_IN_TEXT = [
   /(\b(?:Bearer|Basic) +)([\w.~+/=-]{12,})/g,
   /(\b)((?:sk|pk|nvapi|xox[a-z])-[\w-]{12,}|(?:hf|gsk|gh[a-z])_\w{16,})/g,
-  /((?:--[\w-]*(?:key|token|secret|password)[= ]+|\b[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)=)["']?)([^\s"'$][^\s"']*)/g,
+  /((?:--[\w-]{0,40}(?:key|token|secret|password)[= ]+|\b[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)=)["']?)([^\s"'$][^\s"']*)/g,
 ];
 /** Shorter values would match ordinary words and numbers. */
 const MIN_SECRET_LENGTH = 4;

@@ -3,6 +3,7 @@ import { toMs } from '../../input/units.js';
 import { defineCommand } from '../command.js';
 import { mappingFlags } from '../corpus/flags.js';
 import { resultFlags, textFlag } from '../flags.js';
+import { gatedRun, runGateFlags } from '../gate-run.js';
 import { measuring } from '../measuring.js';
 import { exitCodeOf, printResult } from '../result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../scenario-flags.js';
@@ -17,18 +18,23 @@ export default defineCommand({
         ...resultFlags,
         ...loadFlags,
         ...armFlags,
+        ...runGateFlags,
         'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
         'closed-loop': { type: 'boolean', describe: 'Repeat each cell with autocannon, for contrast' },
         'max-time': textFlag('Refuse a plan that is longer than this, and stop when it is up'),
       })
+      .group(Object.keys(runGateFlags), 'Gate:')
       .example('$0 run scenario.yaml', '')
+      .example('$0 run scenario.yaml --gate --max-time 5m', '')
       .example('$0 run --url http://127.0.0.1:9000 --api moderations --rate 100', ''),
   async action(flags) {
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
     const loaded = await scenarioOf(flags);
+    const gate = await gatedRun(flags, loaded);
     const result = await measuring(flags, (options) =>
-      runScenario(loaded, { ...options, maxTimeMs, closedLoop: flags.closedLoop }),
+      runScenario(loaded, { ...options, ...gate?.options, maxTimeMs, closedLoop: flags.closedLoop }),
     );
+    if (gate) return gate.conclude(result, flags.json);
     printResult(result, flags.json);
     return exitCodeOf(result);
   },
