@@ -47,11 +47,27 @@ function aboveThroughput({ rate, curve }: Capacity): string | false {
   );
 }
 
+/** With fewer calls, simulated queues under Poisson arrivals were often confirmed above their true capacity. */
+const FEW_RANDOM_CALLS = 1000;
+
+function fewCalls({ outcome, confirmed, arrivals, cell, curve }: Capacity): string | false {
+  const calls = curve.find((point) => point.cell === cell)?.calls ?? 0;
+  return (
+    outcome === 'found' &&
+    confirmed &&
+    arrivals === 'poisson' &&
+    calls < FEW_RANDOM_CALLS &&
+    `was confirmed on ${calls} calls, which can miss the rare long queues that random arrivals bring; its capacity ` +
+      'may be a fifth lower. Leave headroom, or lengthen the steps with --duration.'
+  );
+}
+
 export function capacityWarnings({ capacity = [] }: CapacityFigures): Warning[] {
   return capacity.flatMap((entry) => {
     const advice = {
       [`capacity-${entry.outcome}`]: OUTCOME_ADVICE[entry.outcome]?.(entry),
       'capacity-unconfirmed': unconfirmed(entry),
+      'capacity-few-calls': fewCalls(entry),
       'capacity-above-throughput': aboveThroughput(entry),
       'capacity-concurrency':
         entry.limitedBy === 'concurrency' &&
