@@ -4,6 +4,7 @@ import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { type Flaw, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
+import { burstSizeOf, STRETCHES } from './saturation.js';
 
 const MIN_TURN_LATENCIES = 20;
 const MAX_BLOCKED_SHARE = 0.05;
@@ -70,6 +71,11 @@ const CHECKS: Record<string, Check> = {
         'may be too short for queues to settle. Add passes, or use fewer rounds.'
     );
   },
+  'few-bursts': ({ arrivals, plannedCalls, plannedRounds }) =>
+    burstSizeOf(arrivals) > 1 &&
+    plannedCalls / plannedRounds < STRETCHES * burstSizeOf(arrivals) &&
+    `A turn holds fewer than ${STRETCHES} bursts, too few to show a backlog that grows from one to the next. Add ` +
+      'passes, or use fewer rounds.',
   'blocks-lighten-load': ({ addedBasis, outcomes, calls }) =>
     addedBasis === 'baseline' &&
     outcomes.block > MAX_BLOCKED_SHARE * calls &&

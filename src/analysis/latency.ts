@@ -3,7 +3,7 @@ import { BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { differenceEstimates, latencyEstimates, type Timed, toMicroseconds } from './intervals.js';
-import { isSaturated } from './saturation.js';
+import { burstSizeOf, isSaturated } from './saturation.js';
 import { type Sections, sectioned, sectionsOf } from './sections.js';
 
 /** A row's time: Infinity when censored, NaN to leave the row out. */
@@ -44,6 +44,7 @@ export function shapeOf(cell: CellData): { sections: Sections; saturated: boolea
     saturated: isSaturated(cell.calls, {
       timeoutMs: cell.plan.timeoutMs,
       blocksQueue: cell.arm.role !== 'gateway',
+      burst: burstSizeOf(cell.plan.arrivals),
       // A shard, or a log that is cut short, does not hold every arrival.
       poissonRate:
         cell.plan.arrivals === 'poisson' && cell.calls.seq.at(-1) === cell.calls.length - 1

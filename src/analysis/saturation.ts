@@ -3,9 +3,9 @@ import { ALLOW, BLOCK, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { roundRanges } from './sections.js';
 
-type Calls = Pick<CallTable, 'round' | 'length' | 'dueMs' | 'latencyMs' | 'outcome'>;
+type Calls = Pick<CallTable, 'seq' | 'round' | 'length' | 'dueMs' | 'latencyMs' | 'outcome'>;
 
-const STRETCHES = 4;
+export const STRETCHES = 4;
 /** Latency gained for each ms that passes. An overload of 5% gains 0.05. */
 const CLEAR_SLOPE = 0.02;
 /** A milder climb counts when the turn is long enough for it to multiply the latency. */
@@ -105,20 +105,33 @@ function repliesLagRate(calls: Calls, turns: readonly Uint32Array[], meanGapMs: 
   return (nearestRank(replies, 0.5) ?? 0) > offeredMs + marginMs;
 }
 
+/** The calls in each burst, from a plan's `arrivals`; 1 without bursts. */
+export const burstSizeOf = (arrivals: string): number => Number(/^bursts of (\d+)/.exec(arrivals)?.[1] ?? 1);
+
 export interface SaturationSetting {
   timeoutMs: number;
   /** False for a gateway, whose blocks skip the queue behind it. */
   blocksQueue: boolean;
   /** Under Poisson arrivals, their rate. */
   poissonRate?: number;
+  /** Latency climbs through any burst, so only the first call of each, which meets what the last one left, counts. */
+  burst?: number;
 }
 
 /** Whether a backlog grew through the cell's turns. */
-export function isSaturated(calls: Calls, { timeoutMs, blocksQueue, poissonRate }: SaturationSetting): boolean {
+export function isSaturated(
+  calls: Calls,
+  { timeoutMs, blocksQueue, poissonRate, burst = 1 }: SaturationSetting,
+): boolean {
   const turns = roundRanges(calls).map((range) => queuedRows(calls, range, blocksQueue));
   if (
     latencyClimbs(
-      turns.flatMap((rows) => profileOf(calls, rows)),
+      turns.flatMap((rows) =>
+        profileOf(
+          calls,
+          rows.filter((row) => burst === 1 || (calls.seq[row] ?? 0) % burst === 0),
+        ),
+      ),
       timeoutMs,
     )
   )

@@ -59,7 +59,7 @@ function passesOf(load: Load, arrivals: Arrivals, rate: number, items: number): 
   const nearest = (calls: number): number => Math.max(1, Math.round(calls / items));
   if (load.passes !== undefined) return load.passes;
   if (load.duration !== undefined) return nearest((toMs(load.duration) / 1000) * rate);
-  if (arrivals.kind === 'trace') return nearest(arrivals.gapsMs.length + 1);
+  if (arrivals.kind === 'trace') return Math.ceil((arrivals.gapsMs.length + 1) / items);
   return Math.min(DEFAULT_PASSES, nearest((DEFAULT_CELL_MS / 1000) * rate));
 }
 

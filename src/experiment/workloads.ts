@@ -8,7 +8,7 @@ import { toMs } from '../input/units.js';
 import type { Arrivals } from '../load/schedule.js';
 import { type Load, overrideLoad } from '../scenario/load.js';
 import type { LoadedScenario } from '../scenario/read.js';
-import { readTrace } from '../scenario/trace.js';
+import { readTrace, type Trace } from '../scenario/trace.js';
 import { seededRandom } from '../stats/random.js';
 import { interleave } from './order.js';
 
@@ -68,7 +68,7 @@ function mixOf(name: string, weights: Record<string, number>, earlier: readonly 
   };
 }
 
-async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals | undefined> {
+async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals | Trace | undefined> {
   if (typeof arrivals !== 'object') return arrivals && { kind: arrivals };
   if ('burst' in arrivals) return { kind: 'bursts', size: arrivals.burst, overMs: toMs(arrivals.over ?? '0s') };
   return readTrace(resolve(baseDir, arrivals.trace), arrivals);
@@ -84,7 +84,8 @@ export async function readyWorkloads({ scenario, baseDir }: LoadedScenario): Pro
       if (ready.some(({ name }) => name === workload.name)) {
         throw new InputError(`two workloads are named ${workload.name}; rename one.`);
       }
-      ready.push({ ...workload, load, arrivals });
+      const readings = arrivals && 'reading' in arrivals ? [...workload.readings, arrivals.reading] : workload.readings;
+      ready.push({ ...workload, readings, load, arrivals });
     }
   }
   return ready;
