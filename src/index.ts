@@ -1,10 +1,12 @@
 import { type Summary, summarise } from './analysis/summary.js';
+import { findCapacity, type CapacityOptions as SearchOptions } from './experiment/capacity/find.js';
 import type { RunResult } from './experiment/conduct.js';
 import { type RunOptions as EngineOptions, runScenario } from './experiment/run.js';
-import { parseScenario, readScenario } from './scenario/read.js';
+import { type LoadedScenario, parseScenario, readScenario } from './scenario/read.js';
 import type { ScenarioInput } from './scenario/schema.js';
 import { readRun } from './store/read-run.js';
 
+export type { Capacity } from './analysis/capacity/figures.js';
 export type { CellSummary, Summary } from './analysis/summary.js';
 export type { RunResult } from './experiment/conduct.js';
 export type { LiveStatus, Progress } from './experiment/progress.js';
@@ -19,12 +21,23 @@ export type RunOptions = Pick<
   'out' | 'includeText' | 'closedLoop' | 'maxTimeMs' | 'signal' | 'progress'
 >;
 
+export type CapacityOptions = Omit<SearchOptions, 'command'>;
+
+async function load(scenario: string | ScenarioInput): Promise<LoadedScenario> {
+  return typeof scenario === 'string' ? readScenario(scenario) : parseScenario(scenario);
+}
+
 /**
  * Measures a scenario, given as a file's path or as data, and writes its run folder. The generator runs on the
  * calling thread, so other work there shows as send lag.
  */
 export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<RunResult> {
-  return runScenario(typeof scenario === 'string' ? await readScenario(scenario) : parseScenario(scenario), options);
+  return runScenario(await load(scenario), options);
+}
+
+/** Searches for the highest rate that meets the scenario's `slo`; the answers are in `summary.capacity`. */
+export async function capacity(scenario: string | ScenarioInput, options: CapacityOptions = {}): Promise<RunResult> {
+  return findCapacity(await load(scenario), options);
 }
 
 /** Computes a run folder's summary from its logs. It writes nothing. */

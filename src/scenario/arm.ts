@@ -59,4 +59,4 @@ export const armSchema = z.discriminatedUnion('api', [first, ...rest], {
     const problem = api === undefined ? 'is missing.' : `"${api}" is not known. ${didYouMean(String(api), apis)}`;
     return `${problem} It can be ${apis.join(', ')}`;
   },
-}) as unknown as z.ZodType<Arm>;
+}) as unknown as z.ZodType<Arm, Arm>;

@@ -12,7 +12,7 @@ export default defineCommand({
   usage: 'run [scenario]',
   summary: 'Measure added latency and accuracy',
   flags: (program) =>
-    groupFlags(mappingFlags(program))
+    mappingFlags(groupFlags(program))
       .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario' })
       .options({
         ...resultFlags,

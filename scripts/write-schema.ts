@@ -1,0 +1,10 @@
+// Writes the scenario's JSON Schema, which editors use for completion.
+import { writeFileSync } from 'node:fs';
+import { z } from 'zod';
+import { scenarioSchema } from '../src/scenario/schema.js';
+
+const schema = z.toJSONSchema(scenarioSchema, { io: 'input', target: 'draft-7', reused: 'ref' });
+writeFileSync(
+  process.argv[2] ?? 'scenario.schema.json',
+  `${JSON.stringify({ title: 'railgauge scenario', ...schema }, null, 2)}\n`,
+);
