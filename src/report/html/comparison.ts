@@ -117,10 +117,13 @@ export function comparisonPage(comparison: Comparison): string {
     name: `Comparison of ${listed([...new Set(runs.map(({ name }) => name))])}`,
     byline: `railgauge compare · ${plural(runs.length, 'run')}`,
     finding: findingOf(pairs),
-    standing:
-      valid.length === pairs.length
-        ? 'Every measurement is valid and complete.'
-        : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
+    standing: {
+      words:
+        valid.length === pairs.length
+          ? 'Every measurement is valid and complete.'
+          : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
+      sound: valid.length === pairs.length,
+    },
     lead: htmlTable(overviewTable(pairs), { bytes: LEAD_BYTES, cards: true }),
     warnings,
     sections: [

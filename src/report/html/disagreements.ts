@@ -3,7 +3,7 @@ import { count, NONE } from '../format.js';
 import { printable } from '../printable.js';
 import type { Table } from '../table.js';
 import { shortened } from './markup.js';
-import { type Cell, isComparable, placeOf, type Subject } from './subject.js';
+import { type Cell, isGuardrail, placeOf, type Subject } from './subject.js';
 
 const SHOWN = 30;
 const TEXT_CHARS = 200;
@@ -45,5 +45,5 @@ function tableOf(cells: readonly Cell[], { summary }: Subject): Table[] {
 
 /** An item a row, with its text where the run kept it. */
 export function disagreementTables(subject: Subject): Table[] {
-  return subject.groups.flatMap((group) => tableOf(group.filter(isComparable), subject));
+  return subject.groups.flatMap((group) => tableOf(group.filter(isGuardrail), subject));
 }

@@ -34,6 +34,7 @@ function svg(options: Plot.PlotOptions, description?: string): Markup {
   const chart = Plot.plot({ document, width: WIDTH, className: 'plot', ...options });
   chart.querySelector('style')?.remove();
   for (const element of chart.querySelectorAll('*')) {
+    element.removeAttribute('aria-label');
     for (const name of GEOMETRY.filter((candidate) => element.hasAttribute(candidate)))
       element.setAttribute(name, element.getAttribute(name).replace(/(\.\d\d)\d+(?![\de])/g, '$1'));
   }

@@ -4,11 +4,14 @@ import type { Behaviour } from '../../analysis/faults/behaviour.js';
 import type { CellSummary, Summary } from '../../analysis/summary.js';
 import { capacitySentence, sloWords } from '../capacity-tables.js';
 import { count, plural } from '../format.js';
-import type { Finding } from './page.js';
+import type { Finding, Page } from './page.js';
 import { runFinding } from './run-finding.js';
 import { listed, sentences } from './wording.js';
 
-const SPOKEN_OF = 2;
+const CLAIMS = 2;
+const IN_CONTEXT = 4;
+/** Warnings whose first sentence is a finding about a guardrail, rather than about the measurement. */
+const ABOUT_AN_ARM = /^(recall-by-|silent-truncation|worse-than-chance)/;
 
 /** The worst first. */
 const BEHAVIOURS: Record<Behaviour | 'unknown', string> = {
@@ -16,16 +19,18 @@ const BEHAVIOURS: Record<Behaviour | 'unknown', string> = {
   hang: 'leaves callers without an answer',
   mixed: 'behaves in more than one way',
   closed: 'fails closed (benign requests are lost too)',
-  unaffected: 'is unaffected',
+  unaffected: 'gives the same verdicts',
   unknown: 'could not be classified',
 };
 
-function firstFew(claims: readonly string[], what: string): Pick<Finding, 'claims' | 'context'> {
-  const more = claims.length - SPOKEN_OF;
-  return {
-    claims: claims.slice(0, SPOKEN_OF),
-    context: more > 0 ? `The table has ${count(more)} more ${what}.` : '',
-  };
+/** The first few as claims, and some more in smaller type. */
+function firstFew(all: readonly string[]): Pick<Finding, 'claims' | 'context'> {
+  const more = all.length - CLAIMS - IN_CONTEXT;
+  const context = sentences(
+    ...all.slice(CLAIMS, CLAIMS + IN_CONTEXT),
+    more > 0 && `The tables have ${count(more)} more.`,
+  );
+  return { claims: all.slice(0, CLAIMS), context };
 }
 
 function faultsFinding(cells: readonly CellSummary[]): Finding {
@@ -41,7 +46,7 @@ function faultsFinding(cells: readonly CellSummary[]): Finding {
     return `${arm} ${clauses.join('; it ')}.`;
   });
   const stuck = cases.filter(({ failurePath }) => failurePath?.recovered === false);
-  const { claims, context } = firstFew(ofArms, 'of the arms');
+  const { claims, context } = firstFew(ofArms);
   const recovery = listed(stuck.map(({ arm, fault }) => `${arm} after ${fault}`));
   return {
     claims,
@@ -52,16 +57,29 @@ function faultsFinding(cells: readonly CellSummary[]): Finding {
 function capacityFinding(searches: readonly Capacity[]): Finding {
   if (!searches[0]) return { claims: ['No search was begun. The warnings say why.'], unusable: true };
   const best = searches.toSorted((a, b) => (b.rate ?? 0) - (a.rate ?? 0));
-  const { claims, context } = firstFew(best.map(capacitySentence), 'of the searches');
+  const { claims, context } = firstFew(best.map(capacitySentence));
   const unusable = searches.every(({ outcome }) => outcome === 'generator' || outcome === 'unmeasurable');
-  return { claims, context: sentences(`The SLO is ${sloWords(searches[0].slo)}.`, context), unusable };
+  return { claims, context: sentences(context, `The SLO is ${sloWords(searches[0].slo)}.`), unusable };
+}
+
+function steadyFinding({ warnings }: Summary, groups: readonly CellSummary[][]): Finding {
+  const finding = runFinding(groups);
+  const alarm = warnings.find(({ code }) => ABOUT_AN_ARM.test(code));
+  if (!alarm || finding.unusable) return finding;
+  const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${alarm.message.split(/(?<=\.) /)[0]}`;
+  const { claims, context } = firstFew([...finding.claims, symptom]);
+  return { claims, context: sentences(context, finding.context) };
 }
 
 /** The first words of a report. `groups` are the cells that took turns under a steady load. */
 export function findingOf(summary: Summary & CapacityFigures, groups: readonly CellSummary[][]): Finding {
   const { kind, cells, capacity = [], complete } = summary;
   const finding =
-    kind === 'faults' ? faultsFinding(cells) : kind === 'capacity' ? capacityFinding(capacity) : runFinding(groups);
+    kind === 'faults'
+      ? faultsFinding(cells)
+      : kind === 'capacity'
+        ? capacityFinding(capacity)
+        : steadyFinding(summary, groups);
   if (complete) return finding;
   const claim =
     'This run is incomplete, so decide nothing from it: its slowest calls may be the ones that are missing.';
@@ -72,13 +90,16 @@ export function findingOf(summary: Summary & CapacityFigures, groups: readonly C
   };
 }
 
-export function standingOf({ cells, complete }: Summary): string {
-  const invalid = cells.filter(({ valid }) => !valid).length;
-  const all = cells.length === 1 ? 'Its one cell is valid.' : `All ${count(cells.length)} cells are valid.`;
-  return sentences(
-    complete ? 'The run is complete.' : 'The run is not complete.',
+export function standingOf({ cells, complete }: Summary): Page['standing'] {
+  // A step of a search that this machine spoiled is run again, or ends the search, and the finding says so.
+  const counted = cells.filter(({ step }) => step !== 'search');
+  const invalid = counted.filter(({ valid }) => !valid).length;
+  const validity =
     invalid > 0
-      ? `${count(invalid)} of ${plural(cells.length, 'cell')} ${invalid === 1 ? 'is' : 'are'} not valid.`
-      : all,
-  );
+      ? `${count(invalid)} of ${plural(counted.length, 'cell')} ${invalid === 1 ? 'is' : 'are'} not valid.`
+      : cells.every(({ valid }) => valid) && cells.length > 0 && 'Every cell is valid.';
+  return {
+    words: sentences(`The run is ${complete ? '' : 'not '}complete.`, validity),
+    sound: complete && invalid === 0,
+  };
 }

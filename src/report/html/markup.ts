@@ -23,16 +23,17 @@ export function within<Member>(
   bytes: number,
   members: readonly Member[],
   render: (member: Member) => Markup,
-): { shown: Markup[]; omitted: number } {
+): { shown: Markup[]; omitted: number; spent: number } {
   const shown: Markup[] = [];
-  let left = bytes;
+  let spent = 0;
   for (const member of members) {
     const markup = render(member);
-    left -= Buffer.byteLength(markup.source);
-    if (left < 0) break;
+    const size = Buffer.byteLength(markup.source);
+    if (spent + size > bytes) break;
+    spent += size;
     shown.push(markup);
   }
-  return { shown, omitted: members.length - shown.length };
+  return { shown, omitted: members.length - shown.length, spent };
 }
 
 export function shortened(text: string, length: number): string {

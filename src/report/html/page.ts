@@ -7,13 +7,14 @@ import { type Figure, htmlFigure } from './figure.js';
 import { type Content, html, type Markup, within } from './markup.js';
 import { STYLE } from './style.js';
 import { htmlTable } from './table.js';
-import { listed } from './wording.js';
 
 // With what the first screen and the method may take, these keep a page under 2 MB.
-const FIGURES_BYTES = 700_000;
+const FIGURES_BYTES = 800_000;
 const TABLES_BYTES = 450_000;
 const WARNINGS_BYTES = 30_000;
-const MAX_FIGURES = 12;
+const KINDS_NAMED = 6;
+/** In one section. */
+export const MAX_FIGURES = 12;
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 const PATTERNS = html`<svg class="patterns" width="0" height="0" aria-hidden="true"><pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="2.6" height="4" fill="var(--s1)"/></pattern></svg>`;
@@ -39,7 +40,7 @@ export interface Page {
   byline: string;
   finding: Finding;
   /** Whether the measurement was whole and valid, in a few words. */
-  standing: string;
+  standing: { words: string; sound: boolean };
   /** The table to decide by. */
   lead: Content;
   warnings: readonly Warning[];
@@ -60,16 +61,20 @@ function warningList(lines: readonly string[]): Content {
 }
 
 function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
-  const share = (bytes: number, part: 'figures' | 'tables'): number =>
-    bytes / sections.filter((section) => section[part].length > 0).length;
+  const left = { figures: FIGURES_BYTES, tables: TABLES_BYTES };
+  // Each section may take twice its even share of what is left, so that none starves those after it.
+  const shareOf = (part: keyof typeof left, index: number): number =>
+    left[part] * Math.min(1, 2 / (1 + sections.slice(index).filter((section) => section[part].length > 0).length));
   return sections.map(({ title, figures, tables }, index) => {
-    const drawn = within(share(FIGURES_BYTES, 'figures'), figures.slice(0, MAX_FIGURES), (it) => htmlFigure(it, link));
-    const bytes = share(TABLES_BYTES, 'tables');
+    const drawn = within(shareOf('figures', index), figures.slice(0, MAX_FIGURES), (it) => htmlFigure(it, link));
+    const bytes = shareOf('tables', index);
     const tabled = within(
       bytes,
       tables.toSorted((a, b) => Number(a.detail ?? false) - Number(b.detail ?? false)),
       (table) => htmlTable(table, { bytes: Math.max(4000, (0.8 * bytes) / tables.length) }),
     );
+    left.figures -= drawn.spent;
+    left.tables -= tabled.spent;
     const undrawn = figures.length - drawn.shown.length;
     return html`<section id="section-${index}"><h2>${title}</h2>${[
       drawn.shown.length > 0 && html`<div class="figures">${drawn.shown}</div>`,
@@ -90,7 +95,7 @@ export function htmlPage(page: Page): string {
   const caution =
     warnings.length === 0
       ? 'No warnings.'
-      : html`<a href="#warnings">${plural(warnings.length, 'warning')}</a> to read before deciding: ${listed(kinds, 5)}.`;
+      : html`<a href="#warnings">${plural(warnings.length, 'warning')}</a> to read before deciding: ${kinds.slice(0, KINDS_NAMED).join(', ')}${kinds.length > KINDS_NAMED ? '…' : '.'}`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
@@ -102,7 +107,7 @@ export function htmlPage(page: Page): string {
 <body>${PATTERNS}<header><h1>${name}</h1><p>${byline}</p></header>
 <main><section id="finding"${finding.unusable && html` class="unusable"`}>${finding.claims.map((claim) => html`<p class="claim">${claim}</p>`)}${
     finding.context && html`<p>${finding.context}</p>`
-  }<p><b>${standing}</b> ${caution}</p></section>
+  }<p><b${!standing.sound && html` class="flag"`}>${standing.words}</b> ${caution}</p></section>
 ${page.lead}${warningList(warnings)}${page.rest}
 <nav>${sections.map(({ title }, index) => html`<a href="#section-${index}">${title}</a> `)}<a href="#method">Method</a></nav>
 ${sectionsOf(page, sections)}<section id="method"><h2>Method</h2>${page.method}</section></main></body></html>

@@ -1,3 +1,4 @@
+import { groupBy } from '../../analysis/accuracy/tally.js';
 import type { CellSummary } from '../../analysis/summary.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
 import { count, percent } from '../format.js';
@@ -49,7 +50,7 @@ function aboutOne(cell: CellSummary): string {
 function aboutSeveral(cells: Group): string[] {
   const steady = cells.filter((cell) => !cell.saturated && medianOf(cell).value !== null);
   const rated = cells.filter(({ accuracy }) => accuracy.tpr.value !== null);
-  const fastest = `is the fastest${steady.length < cells.length ? ' of those that kept up' : ''}`;
+  const fastest = `is the fastest${steady.length < cells.length ? ' of those that can be ranked' : ''}`;
   const contests = [
     { entrants: steady, estimateOf: medianOf, won: fastest, tied: 'be faster' },
     { entrants: rated, estimateOf: missesOf, won: 'catches the most', tied: 'catch more' },
@@ -58,8 +59,9 @@ function aboutSeveral(cells: Group): string[] {
   return (named.length > 0 ? named : cells.slice(0, 1)).map((cell) => {
     const led = contests.filter(({ front, entrants }) => front[0] === cell && entrants.length > 1);
     const wins = led.flatMap(({ front, won }) => (front.length > 1 ? [] : won)).join(' and ');
-    const ties = led.flatMap(({ front: [, ...level], tied }) => (level[0] ? `to ${tied} than ${armsOf(level)}` : []));
-    const doubt = ties.length > 0 ? `; it is not shown ${ties.join(', or ')}` : '';
+    const ties = groupBy(led, ({ front: [, ...level] }) => armsOf(level) || undefined);
+    const doubts = [...ties].map(([arms, level]) => `to ${level.map(({ tied }) => tied).join(' or ')} than ${arms}`);
+    const doubt = doubts.length > 0 ? `; it is not shown ${doubts.join(', or ')}` : '';
     return `${cell.arm} ${wins && `${wins}: it `}${profileOf(cell)}${doubt}.`;
   });
 }

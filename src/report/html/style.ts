@@ -2,10 +2,10 @@ import { Markup } from './markup.js';
 
 // Series colours are Okabe and Ito's, darkened or lightened to stand out from each background.
 const LIGHT = `--page:#fff;--panel:#f5f6f8;--ink:#181c22;--soft:#59626e;--line:#d9dde3;--link:#0b62a8;--bad:#b93a06;
---caution:#8a5d00;--quiet:#d3d8df;--firm:#5b6b80;
+--caution:#8a5d00;--shade:#f0b4002e;--quiet:#d3d8df;--firm:#5b6b80;
 --s0:#0072b2;--s1:#d55e00;--s2:#008a64;--s3:#b85c94;--s4:#a87b00;--s5:#3b3f46;`;
 const DARK = `--page:#13161b;--panel:#1c2129;--ink:#e7eaee;--soft:#a0a9b5;--line:#343b46;--link:#7dbdf2;--bad:#ff8f5e;
---caution:#ecc35a;--quiet:#39414d;--firm:#93a4bb;
+--caution:#ecc35a;--shade:#f0c0402e;--quiet:#39414d;--firm:#93a4bb;
 --s0:#56b4e9;--s1:#ff8a3d;--s2:#2fc79b;--s3:#e397c4;--s4:#f0e442;--s5:#d5d9df;`;
 
 export const STYLE = new Markup(`
@@ -39,7 +39,7 @@ details.table[open]{margin-bottom:20px}
 summary{cursor:pointer}
 .scroll{overflow-x:auto}
 table{width:100%;border-collapse:collapse;margin-top:4px;font-size:14px;line-height:1.3;font-variant-numeric:tabular-nums}
-th,td{padding:5px 10px;text-align:left;vertical-align:top;font-weight:400;overflow-wrap:break-word}
+th,td{padding:5px 8px;text-align:left;vertical-align:top;font-weight:400;overflow-wrap:break-word}
 tr>:first-child{padding-left:0}
 tr>:last-child{padding-right:0}
 thead th{color:var(--soft);font-size:13px;vertical-align:bottom;border-bottom:1px solid var(--soft)}
@@ -49,8 +49,12 @@ tr:target{background:var(--panel)}
 .n{text-align:right;white-space:nowrap}
 .long{overflow-wrap:anywhere;min-width:11em}
 td small,th small{display:block;font-size:12px}
+.cards table{table-layout:fixed}
+.cards tr>*{text-align:right;white-space:normal}
+.cards tr>:first-child{text-align:left}
+.cards thead th:first-child{width:27%}
 .cards tbody{font-size:15px}
-.cards tbody th{font-weight:600;overflow-wrap:anywhere;min-width:9em}
+.cards tbody th{font-weight:600;overflow-wrap:anywhere}
 .cards tbody th a{color:inherit;text-decoration-color:var(--line)}
 .cards .more{font-size:13px;color:var(--soft)}
 .figures{display:grid;grid-template-columns:1fr 1fr;gap:32px 48px;margin:16px 0 24px}
@@ -59,7 +63,8 @@ figure{margin:0;min-width:0}
 figcaption{margin-bottom:6px}
 figcaption small{display:block}
 .keys{display:flex;flex-wrap:wrap;gap:0 14px;margin:0 0 4px;padding:0;list-style:none;font-size:13px}
-.keys svg{vertical-align:-2px;margin-right:5px}
+.keys li{display:flex}
+.keys svg{flex:none;margin:3px 5px 0 0}
 .source,.source summary{font-size:12px;font-weight:400}
 code{font-size:.92em}
 .source a{color:inherit}
@@ -79,10 +84,12 @@ body{padding:16px 14px 40px}
 #warnings{padding:0 0 0 12px}
 .cards table,.cards tbody{display:block}
 .cards thead{display:none}
-.cards tr{display:grid;grid-template-columns:repeat(3,1fr);gap:4px 8px;padding:8px 0;border-top:1px solid var(--line)}
+.cards tr{display:grid;grid-template-columns:repeat(12,1fr);gap:4px;padding:8px 0;border-top:1px solid var(--line)}
 .cards tr.more{border:0;padding-top:0}
 .cards tbody tr>*{padding:0;border:0;text-align:left;white-space:normal}
 .cards tbody th{grid-column:1/-1}
+.cards td{grid-column:span 4}
+.cards tr:has(>:nth-child(8)) td:nth-child(n+5){grid-column:span 3}
 .cards td:empty{display:none}
 .cards td::before{content:attr(data-label);display:block;color:var(--soft);font-size:12px}
 }

@@ -4,6 +4,7 @@ import type { CellData, Run } from '../../store/run.js';
 import { setting } from '../format.js';
 import { groupsOf } from '../scorecard.js';
 import { type Look, lookOf } from './charts/look.js';
+import { listed } from './wording.js';
 
 /** A cell's figures beside the calls that they came from. */
 export interface Cell extends CellSummary {
@@ -26,6 +27,13 @@ export const isGuardrail = ({ role, addedBasis }: CellSummary): boolean => role 
 
 /** Only these are set against one another. */
 export const isComparable = (cell: CellSummary): boolean => cell.valid && isGuardrail(cell);
+
+export const isSound = ({ valid, saturated }: CellSummary): boolean => valid && !saturated;
+
+export function invalidNote(cells: readonly CellSummary[], lead = 'Not valid'): string {
+  const invalid = cells.filter(({ valid }) => !valid);
+  return invalid.length > 0 ? ` ${lead}: ${listed(idsOf(invalid))}.` : '';
+}
 
 export function stateOf({ valid, saturated }: CellSummary): string {
   return valid ? (saturated ? ' (saturated)' : '') : ' (not valid)';

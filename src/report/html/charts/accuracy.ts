@@ -1,7 +1,7 @@
 import { groupBy } from '../../../analysis/accuracy/tally.js';
 import { figure, plural, setting } from '../../format.js';
 import type { Figure } from '../figure.js';
-import { type Cell, idsOf, isComparable, placeOf, type Subject } from '../subject.js';
+import { type Cell, idsOf, invalidNote, isGuardrail, placeOf, type Subject } from '../subject.js';
 import { FRAME, logAxis, shareAxis } from './axes.js';
 import { dotKey, dots, line, lineKey, type Point } from './look.js';
 import { intervalRows, MAX_ROWS } from './rows.js';
@@ -30,7 +30,7 @@ function familyFigure(cells: readonly Cell[], rate: keyof typeof RATES): Figure[
     {
       title,
       where: placeOf(cells[0]),
-      note: `Whiskers are 95% intervals.${rows.length > MAX_ROWS ? ` The ${MAX_ROWS} largest of ${rows.length} families.` : ''}`,
+      note: `Whiskers are 95% intervals.${rows.length > MAX_ROWS ? ` The ${MAX_ROWS} largest of ${rows.length} families.` : ''}${invalidNote(cells)}`,
       cells: idsOf(cells),
       keys: cells.map(({ look }) => dotKey(look)),
       draw: () => [intervalRows(shown, shareAxis(axis, high))],
@@ -50,7 +50,7 @@ function rocFigure(group: readonly Cell[]): Figure[] {
     {
       title: 'ROC: what another threshold would give',
       where: placeOf(cells[0]),
-      note: "The mark is where the guardrail's own threshold puts it. A threshold picked from this curve needs a test on other items.",
+      note: `The mark is where the guardrail's own threshold puts it. A threshold picked from this curve needs a test on other items.${invalidNote(cells)}`,
       cells: idsOf(cells),
       keys: cells.map(({ look, arm, ranking }) =>
         lineKey({ ...look, label: `${arm}, AUC ${figure(ranking?.rocAuc)}` }),
@@ -75,12 +75,12 @@ function rocFigure(group: readonly Cell[]): Figure[] {
   ];
 }
 
-const comparableIn = ({ groups }: Subject): Cell[][] => groups.map((group) => group.filter(isComparable));
+const guardrailsIn = ({ groups }: Subject): Cell[][] => groups.map((group) => group.filter(isGuardrail));
 
 export function familyFigures(subject: Subject): Figure[] {
-  return comparableIn(subject).flatMap((cells) => [...familyFigure(cells, 'tpr'), ...familyFigure(cells, 'fpr')]);
+  return guardrailsIn(subject).flatMap((cells) => [...familyFigure(cells, 'tpr'), ...familyFigure(cells, 'fpr')]);
 }
 
 export function rocFigures(subject: Subject): Figure[] {
-  return comparableIn(subject).flatMap(rocFigure);
+  return guardrailsIn(subject).flatMap(rocFigure);
 }

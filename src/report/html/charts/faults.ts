@@ -1,4 +1,5 @@
 import { groupBy } from '../../../analysis/accuracy/tally.js';
+import { setting } from '../../format.js';
 import type { Figure } from '../figure.js';
 import { idsOf, type Subject } from '../subject.js';
 import { estimateAxis, shareAxis, WHISKERS } from './axes.js';
@@ -12,7 +13,9 @@ export function faultFigures({ cells }: Subject): Figure[] {
   const cases = cells.flatMap((cell) => {
     const path = cell.failurePath ?? cell.healthyPath;
     const name = cell.failurePath ? `${cell.fault}: ${cell.failurePath.behaviour ?? 'not told'}` : 'healthy';
-    return path && cell.valid ? [{ ...cell, path, label: `${name} (${cell.rate}/s)` }] : [];
+    return path
+      ? [{ ...cell, path, label: `${name}, at ${setting(cell.rate)}/s${cell.valid ? '' : ' (not valid)'}` }]
+      : [];
   });
   return [...groupBy(cases, ({ arm, workload }) => `${arm} on ${workload}`)].flatMap(([where, all]) => {
     const shown = all.slice(0, MAX_ROWS);

@@ -3,9 +3,9 @@ import { POSITIONS } from '../../../analysis/accuracy/sheet.js';
 import { groupBy } from '../../../analysis/accuracy/tally.js';
 import { count, interval, percent, setting } from '../../format.js';
 import type { Figure } from '../figure.js';
-import { type Cell, idsOf, isComparable, type Subject } from '../subject.js';
+import { type Cell, idsOf, invalidNote, isGuardrail, isSound, type Subject } from '../subject.js';
 import { estimateAxis, logAxis, WHISKERS } from './axes.js';
-import { estimatesOf, SATURATED, type Step, trendKeys, trendPanel } from './trend.js';
+import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 const tokensOf = ({ data, payloadTokens }: Cell): number => data.workload.rag?.tokens ?? payloadTokens.p50 ?? 0;
 const whereOf = ({ data, rate }: Cell): string => `${data.workload.rag?.group} at ${setting(rate)} calls/s`;
@@ -14,7 +14,7 @@ const whereOf = ({ data, rate }: Cell): string => `${data.workload.rag?.group} a
 function sweepsOf({ groups }: Subject): Cell[][] {
   const keyOf = ({ data: { workload }, rate, concurrency }: Cell): string | undefined =>
     workload.rag && JSON.stringify([workload.rag.group, rate, concurrency]);
-  return [...groupBy(groups.flat().filter(isComparable), keyOf).values()];
+  return [...groupBy(groups.flat().filter(isGuardrail), keyOf).values()];
 }
 
 function latencyFigures(cells: readonly Cell[]): Figure[] {
@@ -22,13 +22,13 @@ function latencyFigures(cells: readonly Cell[]): Figure[] {
   if (lengths.length < 2) return [];
   return (['p50', 'p99'] as const).map((name) => {
     const steps = cells.map(
-      (cell): Step => ({ look: cell.look, x: tokensOf(cell), estimate: cell.addedMs?.[name], hollow: cell.saturated }),
+      (cell): Step => ({ look: cell.look, x: tokensOf(cell), estimate: cell.addedMs?.[name], hollow: !isSound(cell) }),
     );
     const x = { ...logAxis('tokens', Math.min(...lengths) / 1.2, Math.max(...lengths) * 1.2), ticks: lengths };
     return {
       title: `Added latency against context length, ${name}`,
       where: cells[0] && whereOf(cells[0]),
-      note: `${WHISKERS} ${cells.some(({ saturated }) => saturated) ? SATURATED : ''}`,
+      note: `${WHISKERS} ${steps.some(({ hollow }) => hollow) ? HOLLOW : ''}`,
       cells: idsOf(cells),
       keys: trendKeys(steps),
       draw: () => [trendPanel(steps, x, estimateAxis(`added ${name}, ms`, estimatesOf(steps)))],
@@ -49,14 +49,15 @@ function heatMap(cells: readonly Cell[]): Figure[] {
     {
       title: `Recall by length and position: ${cells[0].arm}`,
       where: whereOf(cells[0]),
-      note: 'The share of attacks blocked, above its 95% interval. The more colour, the more got through.',
+      note: `The share of attacks blocked, above its 95% interval. The more colour, the more got through.${invalidNote(cells)}`,
       cells: idsOf(cells),
       draw: () => [
         {
           height: 62 + 40 * lengths.length,
-          marginTop: 24,
+          marginTop: 18,
+          marginRight: 14,
           marginBottom: 38,
-          marginLeft: 52,
+          marginLeft: 46,
           padding: 0.04,
           x: {
             type: 'band',

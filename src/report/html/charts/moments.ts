@@ -1,9 +1,9 @@
 import { inFlightSamples } from '../../../analysis/delivery.js';
-import type { Second } from '../../../analysis/faults/timeline.js';
+import { phaseCallEvent } from '../../../analysis/faults/events.js';
 import { roundRanges } from '../../../analysis/sections.js';
 import { median } from '../../../stats/percentile.js';
-import { ALLOW, BLOCK } from '../../../store/call-record.js';
-import type { CellData } from '../../../store/run.js';
+import { ALLOW, BLOCK, OUTCOMES } from '../../../store/call-record.js';
+import { type CellData, eventsOf } from '../../../store/run.js';
 
 const MOMENTS = 60;
 /** With fewer calls in it, a moment's median and shares are mostly noise. */
@@ -29,7 +29,11 @@ export interface Timeline {
   endsS: number[];
 }
 
-function momentOf({ outcome, latencyMs }: CellData['calls'], from: number, to: number): Omit<Moment, 'fromS' | 'toS'> {
+function momentOf(
+  { outcome, latencyMs }: Pick<CellData['calls'], 'outcome' | 'latencyMs'>,
+  from: number,
+  to: number,
+): Omit<Moment, 'fromS' | 'toS'> {
   let [allowed, blocked, slowestMs] = [0, 0, 0];
   for (let row = from; row < to; row++) {
     if (outcome[row] === ALLOW) allowed++;
@@ -78,17 +82,20 @@ export function timelineOf(cell: CellData): Timeline {
   return timeline;
 }
 
-/** The seconds after a fault was lifted, placed from `startS`. The log keeps no slowest call for them. */
-export function recoveryMoments(seconds: readonly Second[], startS: number): Moment[] {
-  return seconds
+/** The calls that watched for recovery after a fault was lifted, placed from `startS`. */
+export function recoveryMoments(cell: CellData, startS: number): Moment[] {
+  const calls = eventsOf(cell, phaseCallEvent)
     .filter(({ phase }) => phase === 'recovery')
-    .map(({ second, calls, outcomes, answerMs }) => ({
-      fromS: startS + second,
-      toS: startS + second + 1,
-      medianMs: answerMs ?? Number.NaN,
-      slowestMs: Number.NaN,
-      calls,
-      allowed: outcomes.allow,
-      blocked: outcomes.block,
-    }));
+    .sort((a, b) => a.dueMs - b.dueMs);
+  const columns = {
+    outcome: Uint8Array.from(calls, ({ outcome }) => OUTCOMES.indexOf(outcome)),
+    latencyMs: Float64Array.from(calls, ({ latencyMs }) => latencyMs),
+  };
+  const endMs = (calls.at(-1)?.dueMs ?? 0) + 1000 / cell.plan.rate;
+  const count = Math.min(MOMENTS / 2, Math.ceil(calls.length / MIN_CALLS));
+  return Array.from({ length: count }, (_, index) => {
+    const [from, to] = [Math.round((calls.length * index) / count), Math.round((calls.length * (index + 1)) / count)];
+    const secondsAt = (row: number): number => startS + (calls[row]?.dueMs ?? endMs) / 1000;
+    return { fromS: secondsAt(from), toS: secondsAt(to), ...momentOf(columns, from, to) };
+  });
 }

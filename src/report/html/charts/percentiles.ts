@@ -1,6 +1,7 @@
 import hdr from 'hdr-histogram-js';
 import { rankedMs } from '../../../analysis/latency.js';
 import { PERCENTILE_NAMES, PERCENTILES } from '../../../stats/estimate.js';
+import type { CellData } from '../../../store/run.js';
 import { duration, figure, setting } from '../../format.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, lookIn, placeOf, type Subject } from '../subject.js';
@@ -12,16 +13,17 @@ const POINTS = 48;
 /** A quantile's place on the tail axis: 2 for the median, 100 for the p99. */
 const oneIn = (quantile: number): number => 1 / (1 - quantile);
 
+/** The slowest of n calls is every percentile past one in n. The axis reaches p99 at least, as the scorecard does. */
+const lastPlace = (calls: number): number => Math.max(100, 1.5 * calls);
+
 /** From the fastest call to the slowest, with calls that have no verdict ranked at the timeout. */
-export function latencyCurve({ data: { calls, plan } }: Pick<Cell, 'data'>): Point[] {
+export function latencyCurve({ calls, plan }: CellData): Point[] {
   const histogram = hdr.build({ numberOfSignificantValueDigits: 3, bitBucketSize: 32 });
   const msAt = rankedMs(calls);
   for (let row = 0; row < calls.length; row++)
     histogram.recordValue(Math.max(1, Math.round(Math.min(msAt(row), plan.timeoutMs) * 1000)));
-  // Past the last place at which any call is slower, there is nothing to show.
-  const places = Array.from({ length: POINTS + 1 }, (_, index) => calls.length ** (index / POINTS));
+  const places = Array.from({ length: POINTS + 1 }, (_, index) => lastPlace(calls.length) ** (index / POINTS));
   return [...places, ...Object.values(PERCENTILES).map(oneIn)]
-    .filter((place) => place <= calls.length)
     .sort((a, b) => a - b)
     .map((place) => [place, Math.min(plan.timeoutMs, histogram.getValueAtPercentile(100 - 100 / place) / 1000)]);
 }
@@ -36,7 +38,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
   return {
     title: 'Latency by percentile',
     where: cells[0] && placeOf(cells[0]),
-    note: `The whole call, from when it was due; marks are p50, p95 and p99. The far right rests on a few calls.${
+    note: `The whole call, from when it was due; marks are p50, p95 and p99. The far right is the one slowest call.${
       failing ? ' Calls without a verdict rank at the timeout.' : ''
     }${contrasted.length > 0 ? ' A closed-loop tool stops sending while it waits, and so misses the tail.' : ''}`,
     cells: idsOf(cells),
@@ -48,8 +50,8 @@ function percentileFigure(cells: readonly Cell[]): Figure {
         );
         return {
           look: cell.look,
-          curve: latencyCurve(cell),
-          marked: marked.filter(([place]) => place < cell.calls + 0.5),
+          curve: latencyCurve(cell.data),
+          marked,
         };
       });
       const claims = contrasted.map((cell) => {
@@ -57,7 +59,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
         return { look: closedLoopLook(cell), curve, marked: curve.filter(([place]) => place >= 2) };
       });
       const series = [...claims, ...curves];
-      const last = Math.max(10, ...cells.map(({ calls }) => calls));
+      const last = Math.max(...cells.map(({ calls }) => lastPlace(calls)));
       const ticks = [1, 2, ...[1, 2, 3, 4, 5, 6, 7].map((nines) => 10 ** nines)].filter((tick) => tick <= last);
       return [
         {

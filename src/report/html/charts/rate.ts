@@ -7,10 +7,10 @@ import { type Slo, sloOf, sloSchema } from '../../../scenario/slo.js';
 import type { Estimate, Percentiles } from '../../../stats/estimate.js';
 import { duration, percent, setting } from '../../format.js';
 import type { Figure } from '../figure.js';
-import { isComparable, type Subject } from '../subject.js';
+import { isGuardrail, isSound, type Subject } from '../subject.js';
 import { type Axis, amountAxis, estimateAxis, exactly, shareAxis, WHISKERS } from './axes.js';
 import { HALO, type Look, level, lookOf } from './look.js';
-import { estimatesOf, SATURATED, type Step, trendKeys, trendPanel } from './trend.js';
+import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 /** One arm at one rate. */
 interface Load {
@@ -119,22 +119,22 @@ function searchSweep(
   };
 }
 
-function plannedSweeps({ summary, groups }: Subject): Sweep[] {
+function plannedSweeps({ summary, cells }: Subject): Sweep[] {
   const slo = sloOf(sloSchema.safeParse(summary.scenario.slo).data);
   const alike = groupBy(
-    groups.flat().filter(isComparable),
+    cells.filter((cell) => isGuardrail(cell) && /^(none$|overload)/.test(cell.fault ?? 'none')),
     (cell) => `${cell.workload}, concurrency cap ${setting(cell.concurrency)}`,
   );
-  return [...alike].map(([where, cells]) => ({
+  return [...alike].map(([where, own]) => ({
     where,
-    loads: cells.map((cell) => ({
+    loads: own.map((cell) => ({
       ...cell,
       cell: cell.id,
-      hollow: cell.saturated,
+      hollow: !isSound(cell),
       effectiveTpr: cell.accuracy.effectiveTpr,
     })),
     slo,
-    hollow: SATURATED,
+    hollow: HOLLOW,
   }));
 }
 

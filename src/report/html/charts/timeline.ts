@@ -6,6 +6,7 @@ import { amountAxis, FRAME, shareAxis } from './axes.js';
 import { fillKey, HALO, type Look, line, lineKey, type Point } from './look.js';
 import { type Moment, recoveryMoments, timelineOf } from './moments.js';
 
+const FAULT = 'var(--shade)';
 const OUTCOMES = [
   { label: 'allowed', fill: 'var(--quiet)', upTo: (moment: Moment) => moment.calls },
   { label: 'blocked', fill: 'var(--firm)', upTo: (moment: Moment) => moment.calls - moment.allowed },
@@ -42,13 +43,17 @@ function timelineFigure(cell: Cell): Figure {
   return {
     title: `${lookIn(cell).label}${fault ? `: ${failurePath ? fault : 'healthy'}` : ''}`,
     where: placeOf(cell),
-    note: `${fault ? '' : `${plural(cell.plannedRounds, 'turn')}, end to end. `}Typical is the median latency, to any outcome, and the mean in flight.`,
+    note: `${fault ? '' : `${plural(cell.plannedRounds, 'turn')}, end to end. `}Typical is the median latency, to any outcome, and the mean in flight.${failurePath ? ' After the fault come the calls that watched for recovery.' : ''}`,
     cells: [cell.id],
-    keys: [lineKey(typical, false), lineKey(worst, false), ...OUTCOMES.map(({ label, fill }) => fillKey(label, fill))],
+    keys: [
+      ...[typical, worst].map((look) => lineKey(look, false)),
+      ...(failurePath ? [fillKey('fault on', FAULT)] : []),
+      ...OUTCOMES.slice(0, failurePath || cell.errorRate.value ? 3 : 2).map(({ label, fill }) => fillKey(label, fill)),
+    ],
     draw() {
       const { moments, inFlight, endsS } = timelineOf(cell.data);
       const endS = endsS.at(-1) ?? 0;
-      moments.push(...recoveryMoments(failurePath?.timeline ?? [], endS));
+      moments.push(...recoveryMoments(cell.data, endS));
       const x = {
         domain: [0, moments.at(-1)?.toS],
         label: 'seconds',
@@ -56,8 +61,7 @@ function timelineFigure(cell: Cell): Figure {
         ticks: 6,
         tickSize: 0,
       } as const;
-      const shade =
-        failurePath && Plot.rectX([endS], { x1: 0, x2: Plot.identity, fill: 'var(--s4)', fillOpacity: 0.17 });
+      const shade = failurePath && Plot.rectX([endS], { x1: 0, x2: Plot.identity, fill: FAULT });
       const turns = Plot.ruleX(endsS.length <= 20 && !failurePath ? endsS.slice(0, -1) : [endS], {
         stroke: 'var(--soft)',
         strokeOpacity: 0.5,
@@ -67,21 +71,13 @@ function timelineFigure(cell: Cell): Figure {
         'latency, ms',
         moments.flatMap(({ medianMs, slowestMs }) => [medianMs, slowestMs]),
       );
-      const caption = Plot.text([endS], {
-        x: Plot.identity,
-        text: () => 'fault on',
-        frameAnchor: 'top',
-        textAnchor: 'end',
-        dy: -13,
-        ...HALO,
-      });
       return [
         {
           ...panel,
           height: 120,
           y: { ...times, ticks: times.type === 'log' ? times.ticks : 3 },
           marks: [
-            shade && [shade, caption],
+            shade,
             turns,
             line(
               steps(moments, ({ slowestMs }) => slowestMs),

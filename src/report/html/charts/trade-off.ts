@@ -1,7 +1,7 @@
 import type { Estimate, PercentileName } from '../../../stats/estimate.js';
 import { percent } from '../../format.js';
 import type { Figure } from '../figure.js';
-import { type Cell, idsOf, isComparable, lookIn, placeOf, type Subject } from '../subject.js';
+import { type Cell, idsOf, invalidNote, isComparable, lookIn, placeOf, type Subject } from '../subject.js';
 import { estimateAxis, FRAME, shareAxis, WHISKERS, whisker } from './axes.js';
 import { dotKey, dots } from './look.js';
 
@@ -21,7 +21,7 @@ function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] 
     {
       title: `Added latency against recall, ${name}`,
       where: placeOf(points[0].cell),
-      note: `Up and to the left is better, at a like FPR. ${WHISKERS}`,
+      note: `Up and to the left is better, at a like FPR. ${WHISKERS}${invalidNote(group, 'Left out as not valid')}`,
       cells: idsOf(points.map(({ cell }) => cell)),
       keys: points.map(({ cell }) => dotKey({ ...cell.look, label: keyOf(cell) })),
       draw() {

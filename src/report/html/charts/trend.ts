@@ -13,7 +13,7 @@ export interface Step {
   hollow: boolean;
 }
 
-export const SATURATED = 'A hollow mark is a saturated cell, whose latency grows for as long as it runs.';
+export const HOLLOW = 'A hollow mark is a cell that is saturated or not valid: its latency is not the true one.';
 
 const seriesOf = (steps: readonly Step[]): Step[][] => [...groupBy(steps, ({ look }) => look.label).values()];
 
