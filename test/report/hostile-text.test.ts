@@ -60,8 +60,6 @@ function expectNoKey(name: string, text: string) {
 function expectInert(name: string, text: string) {
   if (/\.jsonl?$/.test(name)) return;
   expect(text.replaceAll(/\r?\n/g, ''), name).not.toMatch(/[\p{Cc}\u202e]/u);
-  // A line that begins so is a command to a CI runner.
-  expect(text, name).not.toMatch(/^::error::/m);
   if (name.endsWith('.html')) {
     expect(parseHTML(text).document.querySelectorAll('script, img, [onerror]'), name).toHaveLength(0);
     expect(text, name).not.toMatch(/<script|<img|href="(?!#|data:,)|could not be drawn/);

@@ -51,7 +51,7 @@ describe.skipIf(skipBrowser)('in Chromium', () => {
     expect(charts.length).toBeGreaterThan(8);
     for (const chart of charts) {
       expect((await chart.boundingBox())?.height).toBeGreaterThan(50);
-      expect(await chart.locator('path').count()).toBeGreaterThan(0);
+      expect(await chart.locator('path, circle').count()).toBeGreaterThan(0);
     }
 
     const { cells }: Summary = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8'));

@@ -129,7 +129,7 @@ export function comparisonPage(comparison: Comparison): string {
     sections: [
       {
         title: 'Differences',
-        figures: [...groupBy(valid, placeOf)].flatMap((place) => figuresOf(...place)),
+        figures: [[...groupBy(valid, placeOf)].flatMap((place) => figuresOf(...place))],
         tables: [],
       },
       { title: 'Pair by pair', figures: [], tables: tables.map((table) => ({ ...table, detail: pairs.length > 3 })) },

@@ -14,7 +14,7 @@ const TABLES_BYTES = 450_000;
 const WARNINGS_BYTES = 30_000;
 const KINDS_NAMED = 6;
 /** In one section. */
-export const MAX_FIGURES = 12;
+const MAX_FIGURES = 12;
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 const PATTERNS = html`<svg class="patterns" width="0" height="0" aria-hidden="true"><pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="2.6" height="4" fill="var(--s1)"/></pattern></svg>`;
@@ -31,7 +31,8 @@ export interface Finding {
 
 export interface Section {
   title: string;
-  figures: Figure[];
+  /** By kind. */
+  figures: Figure[][];
   tables: Table[];
 }
 
@@ -60,13 +61,30 @@ function warningList(lines: readonly string[]): Content {
   return lines.length > 0 && html`<section id="warnings"><h2>What limits trust</h2><ul>${shown}${more}</ul></section>`;
 }
 
+/** Where there is no room for all, the kinds take turns; those that are drawn keep their order. */
+function figuresWithin(
+  bytes: number,
+  kinds: readonly Figure[][],
+  link: Page['link'],
+): { shown: Markup[]; spent: number } {
+  const queue = kinds
+    .flatMap((kind) => [...kind.entries()])
+    .map(([turn, figure], place) => ({ turn, figure, place }))
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, MAX_FIGURES);
+  const { shown, spent } = within(bytes, queue, ({ figure }) => htmlFigure(figure, link));
+  const placeOf = (markup: Markup): number => queue[shown.indexOf(markup)]?.place ?? 0;
+  return { shown: shown.toSorted((a, b) => placeOf(a) - placeOf(b)), spent };
+}
+
 function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
   const left = { figures: FIGURES_BYTES, tables: TABLES_BYTES };
   // Each section may take twice its even share of what is left, so that none starves those after it.
   const shareOf = (part: keyof typeof left, index: number): number =>
-    left[part] * Math.min(1, 2 / (1 + sections.slice(index).filter((section) => section[part].length > 0).length));
+    left[part] *
+    Math.min(1, 2 / (1 + sections.slice(index).filter((section) => section[part].flat().length > 0).length));
   return sections.map(({ title, figures, tables }, index) => {
-    const drawn = within(shareOf('figures', index), figures.slice(0, MAX_FIGURES), (it) => htmlFigure(it, link));
+    const drawn = figuresWithin(shareOf('figures', index), figures, link);
     const bytes = shareOf('tables', index);
     const tabled = within(
       bytes,
@@ -75,7 +93,7 @@ function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
     );
     left.figures -= drawn.spent;
     left.tables -= tabled.spent;
-    const undrawn = figures.length - drawn.shown.length;
+    const undrawn = figures.flat().length - drawn.shown.length;
     return html`<section id="section-${index}"><h2>${title}</h2>${[
       drawn.shown.length > 0 && html`<div class="figures">${drawn.shown}</div>`,
       undrawn > 0 &&
@@ -90,7 +108,7 @@ function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
 export function htmlPage(page: Page): string {
   const { name, byline, finding, standing } = page;
   const warnings = warningLines(page.warnings, true);
-  const sections = page.sections.filter(({ figures, tables }) => figures.length + tables.length > 0);
+  const sections = page.sections.filter(({ figures, tables }) => figures.flat().length + tables.length > 0);
   const kinds = [...new Set(page.warnings.map(({ code }) => code.replaceAll('-', ' ')))];
   const caution =
     warnings.length === 0

@@ -20,7 +20,7 @@ import { disagreementTables } from './disagreements.js';
 import type { Figure } from './figure.js';
 import { findingOf, standingOf } from './finding.js';
 import { type Content, html, shortened, within } from './markup.js';
-import { htmlPage, MAX_FIGURES, type Section } from './page.js';
+import { htmlPage, type Section } from './page.js';
 import { type Subject, stateOf, subjectOf } from './subject.js';
 import { htmlTable } from './table.js';
 import { utcTime } from './wording.js';
@@ -69,13 +69,11 @@ function sectionsOf(subject: Subject, tables: readonly Table[]): Section[] {
   // A healthy cell is there only for its faults to be held against.
   const isWanted = (charts: Charts): boolean => subject.summary.kind !== 'faults' || FAULT_CHARTS.includes(charts);
   const homeOf = ({ title }: Table): number => SECTIONS.findIndex((section) => section.tables?.test(title) ?? true);
-  return SECTIONS.map(({ title, charts }, index) => {
-    const kinds = charts.filter(isWanted).map((kind) => figuresOf(kind, subject));
-    // Where there are too many to draw, every kind still gets its first few.
-    const each = MAX_FIGURES / kinds.length;
-    const figures = [...kinds.flatMap((kind) => kind.slice(0, each)), ...kinds.flatMap((kind) => kind.slice(each))];
-    return { title, figures, tables: tables.filter((table) => homeOf(table) === index) };
-  });
+  return SECTIONS.map(({ title, charts }, index) => ({
+    title,
+    figures: charts.filter(isWanted).map((kind) => figuresOf(kind, subject)),
+    tables: tables.filter((table) => homeOf(table) === index),
+  }));
 }
 
 function cellsTable({ cells }: Summary): Table {

@@ -39,7 +39,9 @@ export function htmlTable(table: Table, { bytes, cards, head, anchor }: TableOpt
     return html`<tr${marks}><th${classes[0]}>${head?.(row, index) ?? lines(first)}</th>${cells}</tr>\n`;
   });
   const cut =
-    omitted > 0 ? [`${count(omitted)} more rows are left out, to keep this file small; report.md has them.`] : [];
+    omitted > 0
+      ? [`${count(omitted)} more rows are left out, to keep this file small; summary.json has every figure.`]
+      : [];
   const headings = columns.map((name, column) => html`<th${classes[column]}>${name.replaceAll('\n', ' ')}</th>`);
   const body = html`<div class="scroll"><table><thead><tr>${headings}</tr></thead><tbody>${shown}</tbody></table></div>${
     within(bytes / 4, [...cut, ...notes], (note) => html`<p class="note">${note}</p>`).shown

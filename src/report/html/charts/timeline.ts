@@ -3,7 +3,7 @@ import { plural } from '../../format.js';
 import type { Figure } from '../figure.js';
 import { type Cell, lookIn, placeOf, type Subject } from '../subject.js';
 import { amountAxis, FRAME, shareAxis } from './axes.js';
-import { fillKey, HALO, type Look, line, lineKey, type Point } from './look.js';
+import { fillKey, type Look, line, lineKey, type Point } from './look.js';
 import { type Moment, recoveryMoments, timelineOf } from './moments.js';
 
 const FAULT = 'var(--shade)';
