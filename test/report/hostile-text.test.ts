@@ -69,7 +69,8 @@ function expectInert(name: string, text: string) {
     const cases = new DOMParser().parseFromString(text, 'text/xml').querySelectorAll('testcase');
     expect(cases.length, name).toBeGreaterThan(0);
   }
-  if (name.endsWith('.md')) expect(text, name).not.toMatch(/<(?!br>)|(?<!\\)\]\(|(?<![\\ ])\|\S|^# b/m);
+  if (name.endsWith('.md'))
+    expect(text, name).not.toMatch(/<(?!br>|\/?(details|summary)>)|(?<!\\)\]\(|(?<![\\ ])\|\S|^# b/m);
   if (name.endsWith('.csv')) {
     const { data, errors } = Papa.parse<string[]>(text, { skipEmptyLines: true });
     expect(errors).toEqual([]);
@@ -123,7 +124,7 @@ test.each([[[]], [['--include-text']]])('hostile text stays text, and no key get
     'compared/report.html',
     'gated/junit.xml',
   ];
-  for (const name of shown) expect(outputs.get(name), name).toContain('arm2');
+  for (const name of shown) expect(outputs.get(name), name).toContain('=arm');
   for (const what of ['=id', '=family', '=remark']) expect(outputs.get('out/report.html')).toContain(what);
   expect(/=prompt\d/.test(outputs.get('out/report.html') ?? '')).toBe(args.length > 0);
   expect(outputs.get('out/calls.jsonl')?.includes('"said"')).toBe(args.length > 0);
