@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { builtFile } from '../../src/serve/child-server.js';
+import { builtFile, serveInChild } from '../../src/serve/child-server.js';
 import { hostGuard, MAX_BODY_BYTES } from '../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT } from '../../src/serve/listen.js';
 import { railgauge, scratch, start } from '../support/cli.js';
@@ -83,6 +83,10 @@ describe('railgauge serve', () => {
     const { port } = new URL(await host(() => false));
     const { code, stderr } = await railgauge(['serve', 'bundled:vard', '--port', port]);
     expect([code, stderr]).toEqual([2, expect.stringContaining('the port is in use')]);
+  });
+
+  it('tells its parent why it did not start', async () => {
+    await expect(serveInChild('missing.mjs')).rejects.toThrow('missing.mjs: no such file');
   });
 
   it('ends with a parent that was killed outright', async () => {
