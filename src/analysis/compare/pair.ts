@@ -46,7 +46,7 @@ export interface Pair {
   errorRateDifference: Estimate;
   /** Null when a side is a bare model. */
   accuracy: AccuracyDifference | null;
-  /** Null when the pair is not valid. */
+  /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
   findings: Percentiles<Finding> | null;
   sentence: string;
   settings: SettingDifference[];
@@ -95,8 +95,7 @@ function findingOf(differenceMs: Percentiles['p50']): Finding {
   return decide(differenceMs, 'min', 0) === 'fail' ? 'faster' : 'no difference shown';
 }
 
-function sentenceOf(a: string, b: string, findings: Percentiles<Finding> | null): string {
-  if (!findings) return `Nothing can be concluded about ${b} and ${a}: a measurement is not valid or not complete.`;
+function sentenceOf(a: string, b: string, findings: Percentiles<Finding>): string {
   const where = (finding: Finding): string =>
     new Intl.ListFormat('en-GB').format(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
   const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
@@ -116,7 +115,8 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const [ofA, ofB] = (ofUnblocked ?? whole('latencyMs')) as [Series, Series];
   const differenceMs = differences(ofA, ofB);
   const valid = [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
-  const findings = valid ? eachPercentile((name) => findingOf(differenceMs[name])) : null;
+  const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
+  const findings = valid && isFair ? eachPercentile((name) => findingOf(differenceMs[name])) : null;
   const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
   return {
     a: a.label,
@@ -135,7 +135,9 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate),
     accuracy: accuracyOf(a, b),
     findings,
-    sentence: sentenceOf(a.label, b.label, findings),
+    sentence: findings
+      ? sentenceOf(a.label, b.label, findings)
+      : `Nothing can be concluded about ${a.label} and ${b.label}: ${valid ? 'blocked calls are in the times' : 'a measurement is not valid'}.`,
     settings: settingDifferences(a, b),
     apartMs: apartMs(a.run, b.run),
   };
