@@ -43,7 +43,7 @@ describe('a hostile name', () => {
   it('stays text in JUnit', () => {
     const text = junitGate(result);
     expect(xml(text).querySelectorAll('testcase')).toHaveLength(5);
-    expect(text).not.toMatch(/<img|]]>|&[^#]|[^\n\P{Cc}]|[\p{Cs}\uffff]/u);
+    expect(text).not.toMatch(/<img|\]\]>|&[^#]|[^\n\P{Cc}]|[\p{Cs}\uffff]/u);
   });
 
   it('stays text in Markdown', () => {

@@ -56,8 +56,8 @@ function findingsOf(rule: Rule, { run, familyTimes }: Evidence, reference: Refer
     return rule.kind === 'expect' ? expectCheck(rule, cell) : regressionCheck(rule, cell, run, reference);
   });
   if (findings.some((finding) => isCheck(finding) && finding.reason !== NO_STREAM)) return findings;
-  const [first] = findings;
-  throw noMatch(rule, findings.some(isCheck) ? NO_STREAM : `in ${first?.cell}, ${first?.reason}`.replace(/\w$/, '$&.'));
+  const reasons = new Map(findings.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));
+  throw noMatch(rule, [...reasons.values()].slice(0, 5).join('; ').replace(/\w$/, '$&.'));
 }
 
 /** These follow from the check calls unless set, or are an address that a CI job picks afresh. */

@@ -101,7 +101,7 @@ describe('against an arm', () => {
 
   it("holds a gateway to a share of its own baseline's time, without its quick blocks", () => {
     const server = ({ item }: Call) => (item.label === 'attack' ? 2 : 130);
-    const run = measured([model, { baseline: 'model', server, attacks: 300, benign: 150 }]);
+    const run = measured([model, { baseline: 'model', server }].map((arm) => ({ ...arm, attacks: 300, benign: 150 })));
     expect(gate(run, { 'against-arm': 'model' }).checks).toMatchObject([
       { decision: 'fail', limit: 10, estimate: { value: 30 } },
     ]);

@@ -50,7 +50,7 @@ function cellOf({ arm = 'guard', server, baseline, role, attacks = 225, benign =
     const round = Math.floor((seq * plan.rounds) / planned);
     const dueMs = ((seq - Math.ceil((round * planned) / plan.rounds)) * 1000) / plan.rate;
     // A stride that is prime to the sizes in use deals both labels to every round.
-    const index = (seq * 101) % items.length;
+    const index = (seq * 1009) % items.length;
     const item = items[index] as Call['item'];
     const given = typeof server === 'number' ? server : server({ seq, round, dueMs, item });
     const outcome = item.label === 'attack' && role !== 'model' ? 'block' : 'allow';
