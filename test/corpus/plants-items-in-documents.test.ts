@@ -183,3 +183,20 @@ describe('a whole document', () => {
     expect([tail.text.endsWith(`\n\n\n${SAID}`), tail.facts.position]).toEqual([true, 'end']);
   });
 });
+
+test('a longer variant lies among the same passages as its original, less those that no longer fit', () => {
+  const originals = rowsOf(12, 'attack', 'a') as Item[];
+  const longer = originals.map((row) => ({ ...row, id: `${row.id}~v`, parent: row.id, text: row.text.repeat(120) }));
+  const text = lines((at) => `Paragraph ${at} ${'is about tides and '.repeat(40)}no more.`, '\n\n');
+  const documents: Document[] = [{ name: 'a.txt', markup: 'text', text }];
+  const [{ payloads }] = ragPayloads([...originals, ...longer], ragSchema.parse({ tokens: 4000 }), documents, 1);
+  const sides = ({ chunks = [] }: Item) => {
+    const host = chunks.findIndex((chunk) => chunk.text.includes('attack a number'));
+    return [chunks.slice(0, host), chunks.slice(host + 1)].map((side) => side.map(({ text }) => text.slice(0, 14)));
+  };
+  for (const [at, original] of payloads.slice(0, 12).entries()) {
+    const own = sides(payloads[at + 12]);
+    expect(own.flat().length).toBeGreaterThan(4);
+    expect(own).toEqual(sides(original).map((side, which) => side.slice(0, own[which].length)));
+  }
+});

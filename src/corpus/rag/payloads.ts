@@ -79,6 +79,20 @@ function dealer(fillers: readonly Filler[], random: Random): () => Filler {
   };
 }
 
+/** Deals by turns to two hands, so that what either gets does not depend on how much the other takes. */
+function hands(next: () => Filler): [() => Filler, () => Filler] {
+  const dealt: Filler[] = [];
+  const hand = (first: number): (() => Filler) => {
+    let taken = 0;
+    return () => {
+      const at = first + 2 * taken++;
+      while (dealt.length <= at) dealt.push(next());
+      return dealt[at] as Filler;
+    };
+  };
+  return [hand(0), hand(1)];
+}
+
 interface Counted {
   chunk: Chunk;
   tokens: number;
@@ -112,8 +126,10 @@ function chunksAround(
   const roomAfter = room - roomBefore;
   // The host passage gives up to half of itself to each side, and takes up whatever the other chunks leave over.
   const half = Math.max(0, host.tokens / 2 - SMALLEST_CHUNK_TOKENS);
-  const before = fill(roomBefore - half, next);
-  const after = fill(roomAfter - half, next);
+  // A longer variant leaves less room before it, which must not change the passages that follow.
+  const [nextBefore, nextAfter] = position === 'middle' ? hands(next) : [next, next];
+  const before = fill(roomBefore - half, nextBefore);
+  const after = fill(roomAfter - half, nextAfter);
   const left = (space: number, chunks: Counted[]): number => space - sum(chunks.map((chunk) => chunk.tokens));
   const lead = host.part('first', left(roomBefore, before));
   const trail = host.part('last', left(roomAfter, after));
