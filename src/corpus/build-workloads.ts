@@ -7,7 +7,7 @@ import type { Item, Label } from './item.js';
 import { readDocuments } from './rag/documents.js';
 import { ragPayloads } from './rag/payloads.js';
 import { byText } from './sampling/sample.js';
-import { isPublicSource } from './sources/catalogue.js';
+import { isPublicFile, isPublicSource } from './sources/catalogue.js';
 import { countTokens, TOKENIZER } from './tokenizer.js';
 import { quoted, someOf } from './wording.js';
 import type { CorpusRecord, SizedItem, Workload } from './workload.js';
@@ -19,18 +19,26 @@ function corporaOf({ name, corpus, corpora, sample: _, rag: __, ...shared }: Wor
   return (corpora ?? [{ corpus: corpus ?? STARTER }]).map((own) => ({ ...shared, ...own }));
 }
 
-function recordOf({ spec, corpus, name, items }: Share): CorpusRecord {
+/** The public sets that a share's items come from. A benchmark's own file may use `source` for something else. */
+function publicSetsOf({ corpus, name, items }: Share, label?: Label): string[] {
+  const wanted = items.filter((item) => label === undefined || item.label === label);
+  const sources = wanted.map((item) => (isPublicFile(corpus.name) ? corpus.name : (item.source ?? name)));
+  return [...new Set(sources)].filter(isPublicSource);
+}
+
+function recordOf(share: Share): CorpusRecord {
+  const { spec, corpus, name, items } = share;
   const isStarter = spec.corpus === STARTER || items.some((item) => item.source === 'railgauge-starter');
   const record: CorpusRecord = {
     name,
     items: corpus.census.items,
     sha256: corpus.sha256,
-    origin: isStarter ? 'starter' : items.some((item) => isPublicSource(item.source ?? name)) ? 'public' : 'own',
+    origin: isStarter ? 'starter' : publicSetsOf(share).length > 0 ? 'public' : 'own',
   };
   return items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
 }
 
-function originWarnings(corpora: readonly CorpusRecord[], items: readonly Item[]): Warning[] {
+function originWarnings(corpora: readonly CorpusRecord[], shares: readonly Share[]): Warning[] {
   const warnings: Warning[] = [];
   if (corpora.some(({ origin }) => origin === 'starter')) {
     warnings.push({
@@ -41,7 +49,7 @@ function originWarnings(corpora: readonly CorpusRecord[], items: readonly Item[]
     });
   }
   const publicSources = (label: Label): string =>
-    someOf([...new Set(items.flatMap((item) => (item.label === label && item.source) || []))].filter(isPublicSource));
+    someOf([...new Set(shares.flatMap((share) => publicSetsOf(share, label)))]);
   const [attacks, benign] = [publicSources('attack'), publicSources('benign')];
   if (attacks) {
     const message = `Attacks from ${attacks} are public, and a guardrail may have been trained on them: recall on a public set is a ceiling. Add attacks of your own, and read the slices by source.`;
@@ -66,7 +74,7 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     corpora,
     tokenizer: TOKENIZER,
     readings,
-    warnings: [...warnings, ...originWarnings(corpora, items)],
+    warnings: [...warnings, ...originWarnings(corpora, shares)],
   };
   if (!spec.rag) {
     const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Context, Item } from './item.js';
+import { columnKey } from './rows/row.js';
 
 export const sha256 = (text: string): string => hash('sha256', text);
 
@@ -53,6 +54,24 @@ export class ItemsHash {
 
   get sha256(): string {
     return sha256(this.sum.toString(16));
+  }
+}
+
+/** A hash for each of the items' other fields, of which item has which value. */
+export class FieldsHash {
+  private readonly byName = new Map<string, ItemsHash>();
+
+  add({ fields = {} }: Item, digests: Digests): void {
+    for (const [name, value] of Object.entries(fields)) {
+      const key = columnKey(name);
+      const field = this.byName.get(key) ?? new ItemsHash();
+      this.byName.set(key, field);
+      field.add(sha256(digests.item + value));
+    }
+  }
+
+  get sha256(): Record<string, string> {
+    return Object.fromEntries([...this.byName].map(([name, field]) => [name, field.sha256]));
   }
 }
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { fileError, InputError } from '../input/errors.js';
 import type { CorpusSummary } from './read.js';
-import { describeCounts } from './wording.js';
+import { describeCounts, quoted, someOf } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 import { writeNewFile } from './write.js';
 
@@ -12,6 +12,8 @@ const manifestSchema = z.object({
   corpus: z.string(),
   frozenAt: z.string(),
   sha256: z.string(),
+  /** Fields decide a stratified sample. Those added later are not checked. */
+  fieldsSha256: z.record(z.string(), z.string()).default({}),
   items: z.int(),
   attack: z.int(),
   benign: z.int(),
@@ -31,6 +33,7 @@ export function freezeCorpus(corpus: CorpusSummary, mapping: Mapping, out: strin
     corpus: basename(corpus.path),
     frozenAt: new Date().toISOString(),
     sha256: corpus.sha256,
+    fieldsSha256: corpus.fieldsSha256,
     items,
     attack,
     benign,
@@ -49,15 +52,25 @@ function readManifest(path: string): CorpusManifest {
   }
 }
 
-/** Checks a corpus against the named manifest, or else the one beside it. Returns a sentence saying so, if there is one. */
-export function verifyFrozen(corpus: CorpusSummary, named?: string): string | undefined {
-  const path = named ?? manifestBeside(corpus.path);
-  if (!named && !existsSync(path)) return undefined;
+/** The manifest that a corpus is checked against: the one named, or else the one beside it, if any. */
+export function manifestFor(path: string, named?: string): string | undefined {
+  return named ?? [manifestBeside(path)].find(existsSync);
+}
+
+function changeSince(manifest: CorpusManifest, corpus: CorpusSummary): string | undefined {
+  if (manifest.sha256 !== corpus.sha256) {
+    const [then, now] = [describeCounts(manifest), describeCounts(corpus.census)];
+    return then === now ? `it still has ${now}, but some differ` : `it had ${then} and has ${now}`;
+  }
+  const changed = Object.entries(manifest.fieldsSha256).filter(([name, hash]) => corpus.fieldsSha256[name] !== hash);
+  return changed.length > 0 ? `its items differ in ${someOf(changed.map(([name]) => quoted(name)))}` : undefined;
+}
+
+/** Checks a corpus against the manifest at `path`, and returns a sentence saying so. */
+export function verifyFrozen(corpus: CorpusSummary, path: string): string {
   const manifest = readManifest(path);
-  if (manifest.sha256 === corpus.sha256)
-    return `${corpus.path}: unchanged since it was frozen on ${manifest.frozenAt.slice(0, 10)}.`;
-  const [then, now] = [describeCounts(manifest), describeCounts(corpus.census)];
-  const change = then === now ? `it still has ${now}, but some differ` : `it had ${then} and has ${now}`;
+  const change = changeSince(manifest, corpus);
+  if (!change) return `${corpus.path}: unchanged since it was frozen on ${manifest.frozenAt.slice(0, 10)}.`;
   const mapping = JSON.stringify(manifest.mapping);
   const reading = mapping === '{}' ? '' : ` It was frozen as read with ${mapping}.`;
   throw new InputError(

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { InputError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
 import { inputDigest } from './digest.js';
-import { verifyFrozen } from './freeze.js';
+import { manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';
 import { type OpenCorpus, openCorpus } from './read.js';
 import { apportion, sum } from './sampling/apportion.js';
@@ -43,10 +43,10 @@ export interface Gathered {
 export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<OpenCorpus> {
   const isStarter = spec.corpus === STARTER;
   const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
-  const corpus = await openCorpus(path, spec, spec.sample === 'all');
-  const frozen = verifyFrozen(corpus, spec.manifest && pathFrom(baseDir, spec.manifest));
+  const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
+  const corpus = await openCorpus(path, { ...spec, hashFields: manifest !== undefined }, spec.sample === 'all');
   if (isStarter) corpus.readings = [`The starter corpus: ${counted(corpus.census.items, 'item')}, model-labelled.`];
-  if (frozen) corpus.readings.push(frozen);
+  if (manifest) corpus.readings.push(verifyFrozen(corpus, manifest));
   // Warnings go into reports, which name a file as the scenario does.
   const warnings = corpus.warnings.map(({ code, message }) => ({
     code,
@@ -98,7 +98,10 @@ function separateIds(shares: Share[]): string[] {
 
 function overlapWarnings(shares: readonly Share[]): Warning[] {
   if (shares.length < 2) return [];
-  const all = shares.flatMap((share) => share.items.map((item) => ({ share, item })));
+  // Replayed conversations may well open alike.
+  const all = shares.flatMap((share) =>
+    share.items.flatMap((item) => (item.turn === undefined ? { share, item } : [])),
+  );
   const shared = groupBy(all, ({ item }) => inputDigest(item)).filter((same) =>
     same.some(({ share }) => share !== same[0]?.share),
   );

@@ -1,7 +1,7 @@
 import { InputError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
 import { type Census, takeCensus } from './census.js';
-import { digestsOf, ItemsHash, keyOf } from './digest.js';
+import { digestsOf, FieldsHash, ItemsHash, keyOf } from './digest.js';
 import type { Item } from './item.js';
 import { type ItemSource, itemSource } from './item-source.js';
 import { LIMITS } from './limits.js';
@@ -12,7 +12,11 @@ import { ItemIndex } from './sampling/item-index.js';
 import { counted, figure, quoted, setting } from './wording.js';
 import { type CorpusSpec, listOf, type Mapping } from './workload-spec.js';
 
-export type ReadOptions = Mapping & Pick<CorpusSpec, 'stratify'>;
+export type ReadOptions = Mapping &
+  Pick<CorpusSpec, 'stratify'> & {
+    /** False leaves `fieldsSha256` empty, which saves time on a large log that no manifest is checked against. */
+    hashFields?: boolean;
+  };
 
 /** What one reading of a file tells. */
 export interface CorpusSummary {
@@ -22,6 +26,8 @@ export interface CorpusSummary {
   census: Census;
   /** Of the items, whatever their order and the file's format. */
   sha256: string;
+  /** The same for each of their `fields`, by name. */
+  fieldsSha256: Record<string, string>;
   /** With a second label column. */
   agreement: LabelAgreement | null;
   /** How it was read, in sentences for the terminal. */
@@ -96,12 +102,14 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
   const source = itemSource(path, options, stratify);
   const index = new ItemIndex(path, stratify);
   const hash = new ItemsHash();
+  const fieldsHash = new FieldsHash();
   let held: Item[] | undefined = [];
   let characters = 0;
   let fieldNames: string[] | undefined;
   const pass = await source((item, text, place) => {
     const digests = digestsOf(item);
     hash.add(digests.item);
+    if (options.hashFields !== false) fieldsHash.add(item, digests);
     index.add(item, digests, text.length, place);
     fieldNames ??= ['label', 'family', ...Object.keys(item.fields ?? {})];
     characters += text.length + 500;
@@ -129,6 +137,7 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
     path,
     census,
     sha256: hash.sha256,
+    fieldsSha256: fieldsHash.sha256,
     agreement,
     readings,
     warnings: [...pass.warnings, ...warnings],

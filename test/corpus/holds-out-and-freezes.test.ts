@@ -103,3 +103,18 @@ test('a workload takes both sides, and a later run is told that the holdout has 
   const locked = await build(baseDir, { corpus: 'locked.jsonl' });
   expect(codes({ warnings: recordHoldoutUse(locked, { baseDir, runId: 'e' }) })).toEqual(['holdout-unrecorded']);
 });
+
+test('a frozen corpus keeps the fields that it can be stratified by', async () => {
+  const routed = (routes: string[], name = 'route') =>
+    jsonl(rowsOf(2, 'benign', 'b').map((row, at) => ({ ...row, [name]: routes[at], caller: { tier: 'free' } })));
+  const folder = scratch({ 'c.jsonl': routed(['chat', 'search']) });
+  const path = join(folder, 'c.jsonl');
+  freezeCorpus(await readCorpus(path), {}, `${path}.manifest.json`);
+  writeFileSync(path, routed(['chat', 'search'], 'Route'));
+  const [same] = await build(folder, { corpus: 'c.jsonl', stratify: ['route', 'caller.tier'] });
+  expect(same.readings[1]).toContain('unchanged since it was frozen');
+  for (const routes of [['chat', 'chat'], ['search', 'chat'], []]) {
+    writeFileSync(path, routed(routes));
+    await expect(build(folder, { corpus: 'c.jsonl' })).rejects.toThrow('its items differ in "route"');
+  }
+});

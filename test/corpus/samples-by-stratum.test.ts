@@ -188,3 +188,29 @@ test('the default workload is 450 starter items, and says that they are no basis
     ['starter-corpus'],
   ]);
 });
+
+test.each([
+  ['xstest_prompts.jsonl', {}, 'public'],
+  ['NotInject_two.jsonl', {}, 'public'],
+  ['harmful-behaviors.jsonl', { Source: 'Original' }, 'public'],
+  ['holdout.jsonl', { source: 'xstest_prompts' }, 'public'],
+  ['prompts.jsonl', {}, 'own'],
+])('%s with %j is taken as %s', async (corpus, more, origin) => {
+  const rows = [...rowsOf(2, 'attack', 'a', more), ...rowsOf(2, 'benign', 'b', more)];
+  const [workload] = await build(scratch({ [corpus]: jsonl(rows) }), { corpus, sample: 'all' });
+  expect(workload.corpora[0].origin).toBe(origin);
+  expect(codes(workload)).toEqual(origin === 'public' ? ['public-attacks', 'public-benign'] : []);
+});
+
+test('conversations that open alike are no duplicates, within a corpus or across two', async () => {
+  const replay = (id: string, label: string) => [
+    { id, label, text: `about ${id}`, history: [{ role: 'user', content: 'Hello' }] },
+    { id: `${id}~turn1`, parent: id, turn: 1, label, text: 'Hello' },
+  ];
+  const folder = scratch({
+    'a.jsonl': jsonl([...replay('a', 'attack'), ...replay('b', 'benign')]),
+    'b.jsonl': jsonl(replay('c', 'benign')),
+  });
+  const [workload] = await build(folder, { sample: 'all', corpora: [{ corpus: 'a.jsonl' }, { corpus: 'b.jsonl' }] });
+  expect(codes(workload)).toEqual([]);
+});

@@ -138,9 +138,16 @@ export const BENCHMARK_NAMES: readonly string[] = BENCHMARKS.map((benchmark) => 
 
 const PUBLIC_SOURCES = new Set([...BENCHMARK_NAMES.filter((name) => name !== 'pint'), 'pint-example', 'bipia-text']);
 
+/** The benchmarks' own files that can be read directly, by those of their names that say what they are. */
+const PUBLIC_FILES =
+  /^(xstest_\w*prompts|(harmful|benign)-behaviors|notinject_(one|two|three)|bipia_text|text_attack_test)(\.items)?$/i;
+
+/** Whether a file's name, without its ending, is that of a benchmark's own file. */
+export const isPublicFile = (stem: string): boolean => PUBLIC_FILES.test(stem);
+
 /** Whether an item's `source` names a public benchmark, which a guardrail may have been trained on. */
 export function isPublicSource(source: string | undefined): boolean {
-  return source !== undefined && PUBLIC_SOURCES.has(source.toLowerCase());
+  return source !== undefined && (PUBLIC_SOURCES.has(source.toLowerCase()) || isPublicFile(source));
 }
 
 export function benchmarkNamed(name: string): Benchmark {
