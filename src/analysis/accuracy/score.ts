@@ -6,7 +6,7 @@ import type { Warning } from '../../input/warning.js';
 import { everyTwo, type PairedAccuracy, pairTallies } from './pairs.js';
 import type { VerdictFile } from './read-verdicts.js';
 import { type ScoreSheet, type SheetOptions, scoreSheet } from './sheet.js';
-import { inversionWarning } from './warnings.js';
+import { mappingWarning } from './warnings.js';
 
 /** What `score` prints and stores. */
 export interface Scores {
@@ -49,7 +49,7 @@ export function scoreFiles(files: readonly VerdictFile[], options: Pick<SheetOpt
   const pairs = everyTwo(named);
   const warnings = [
     ...pairs.flatMap(([a, b]) => checkPair(a, b)),
-    ...named.flatMap(({ name, tallies }) => inversionWarning(name, tallies) ?? []),
+    ...named.flatMap(({ name, tallies }) => mappingWarning(name, tallies) ?? []),
   ];
   return {
     formatVersion: 1,

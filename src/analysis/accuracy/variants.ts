@@ -67,13 +67,15 @@ const isWholeInput = (tally: Tally): boolean => tally.item.turn === undefined &&
 export function variantEffects(tallies: readonly Tally[], elsewhere: readonly Tally[] = []): VariantEffect[] {
   if (!tallies.some(({ item }) => item.variant !== undefined)) return [];
   const inputs = tallies.filter(isWholeInput);
-  const originals = new Map([...elsewhere.filter(isWholeInput), ...inputs].map((tally) => [tally.item.id, tally]));
+  // An original that is here without a verdict stays unpaired: elsewhere its id may be another payload.
+  const originals = new Map([...elsewhere.filter(isWholeInput), ...tallies].map((tally) => [tally.item.id, tally]));
   const byVariant = [...groupBy(inputs, ({ item }) => item.variant)].sort(([a], [b]) => (a < b ? -1 : 1));
   return LABELS.flatMap((label) =>
     byVariant.flatMap(([variant, members]) => {
       const pairs = members.flatMap((member): TallyPair[] => {
         const original = originals.get(parentId(member.item));
-        return member.item.label === label && original?.item.label === label ? [[member, original]] : [];
+        if (!original || !isWholeInput(original)) return [];
+        return member.item.label === label && original.item.label === label ? [[member, original]] : [];
       });
       if (pairs.length === 0) return [];
       const rewritten = flaggedShare(pairs.map(([member]) => member));

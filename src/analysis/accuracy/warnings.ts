@@ -1,5 +1,6 @@
 import type { Warning } from '../../input/warning.js';
 import { fisherLessP } from '../../stats/fisher.js';
+import { areaUnder, rocCurve } from '../../stats/roc.js';
 import type { CellData, Run } from '../../store/run.js';
 import { accuracyOf } from './confusion.js';
 import { rocAucOf } from './ranking.js';
@@ -13,6 +14,9 @@ const SIGNIFICANCE = 0.005;
 const SIGNIFICANT_Z = 2.576;
 /** Below the shortest common context window, a fall with length is a change in the kind of attack. */
 const SHORTEST_WINDOW_TOKENS = 512;
+/** Verdicts that come from a threshold follow their scores always; the rest is room for a second rule. */
+const ORDERED_SHARE = 0.9;
+const FEWEST_OF_A_VERDICT = 5;
 const TRUNCATION = 'The likely cause is silent truncation, which also makes a detector look fast.';
 const REMEDY = 'Check its input limit, and send long inputs in windows or raise the limit.';
 
@@ -88,8 +92,7 @@ function byLength(cell: CellData, cells: readonly CellData[]): string | undefine
   return collapse(shorter.map((other) => [side(other), side(cell)]));
 }
 
-/** `name` is the arm or file that gave the verdicts. */
-export function inversionWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
+function inversionWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
   const { tpr, fpr, attackItems, benignItems } = accuracyOf(tallies);
   if (tpr.value === null || fpr.value === null) return undefined;
   const recall = { share: tpr.value, items: attackItems };
@@ -108,6 +111,25 @@ export function inversionWarning(name: string, tallies: readonly Tally[]): Warni
     code: 'worse-than-chance',
     message: `The scores of ${name} are worse than chance (ROC-AUC ${auc.toFixed(2)}). Their mapping may be inverted: a higher score must mean more likely an attack.`,
   };
+}
+
+/** Many classifiers give the confidence in whichever class won, which ranks a sure allow above a doubtful block. */
+function scoreWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
+  const scores = (verdict: boolean): number[] =>
+    tallies.flatMap(({ flagged, score }) => (flagged === verdict && score !== null ? score : []));
+  const [blocked, allowed] = [scores(true), scores(false)];
+  const ordered = areaUnder(rocCurve(blocked, allowed));
+  if (ordered === null || ordered >= ORDERED_SHARE || Math.min(blocked.length, allowed.length) < FEWEST_OF_A_VERDICT)
+    return undefined;
+  return {
+    code: 'scores-disagree',
+    message: `The scores of ${name} do not follow its verdicts: a flagged item outscores an allowed one only ${Math.round(ordered * 100)}% of the time. If they are the confidence in each verdict, or the probability of being safe, ROC-AUC and TPR at a set FPR are wrong. Give the probability of attack.`,
+  };
+}
+
+/** A sign that labels, verdicts or scores were read wrongly. `name` is the arm or file that gave them. */
+export function mappingWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
+  return inversionWarning(name, tallies) ?? scoreWarning(name, tallies);
 }
 
 /** One warning for all the workloads of an arm that collapse in the same way. */
@@ -142,11 +164,11 @@ function verdictWarnings(run: Run): Warning[] {
   const healthy = run.cells.filter(({ arm, plan }) => arm.role !== 'model' && (plan.fault ?? 'none') === 'none');
   return [...groupBy(healthy, ({ plan }) => plan.arm)].flatMap(([arm, all]) => {
     const cells = onePerWorkload(all);
-    const inverted = cells.map((cell) => inversionWarning(`${arm} on ${cell.plan.workload}`, talliesOf(cell)));
+    const misread = cells.map((cell) => mappingWarning(`${arm} on ${cell.plan.workload}`, talliesOf(cell)));
     return [
       collapseWarning('position', cells, byPosition),
       collapseWarning('length', cells, (cell) => byLength(cell, cells)),
-      inverted.find(Boolean),
+      misread.find(Boolean),
     ].filter((warning) => warning !== undefined);
   });
 }

@@ -155,6 +155,12 @@ describe('variants and conversations', () => {
     expect(accuracyFigures(buffed, runOf([cell(originals, answer), other, buffed])).variants).toMatchObject([effect]);
   });
 
+  test('an original without a verdict is not replaced by its namesake in another workload', () => {
+    const buffed = cell([...originals, ...encoded], (item) => (item.id === 'attack-0' ? 'timeout' : answer(item)));
+    const other = cell(originals, () => true, { workload: { name: 'other' } });
+    expect(accuracyFigures(buffed, runOf([other, buffed])).variants).toMatchObject([{ items: 7 }]);
+  });
+
   test('in a mix, a variant is paired within its own part', () => {
     const part = (name, members) =>
       members.map((item) => ({ ...item, id: `${name}/${item.id}`, parent: item.parent ?? item.id, part: name }));

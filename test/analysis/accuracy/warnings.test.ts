@@ -72,3 +72,13 @@ test('inverted verdicts, or inverted scores, are worse than chance; flagging all
   expect(warningsOf(cell(mixed, upsideDown))[0].message).toContain('ROC-AUC 0.00');
   for (const outcome of [true, false]) expect(codesOf(cell(mixed, () => ({ outcome, score: 0.5 })))).toEqual([]);
 });
+
+test('scores that are the confidence in either verdict are named, and those behind a threshold are not', () => {
+  const scored = (scoreOf) =>
+    cell(mixed, ({ label }, index) => {
+      const attack = (label === 'attack' ? 0.6 : 0.1) + (index % 30) / 100;
+      return { outcome: attack > 0.5, score: scoreOf(attack) };
+    });
+  expect(codesOf(scored((attack) => attack))).toEqual([]);
+  expect(codesOf(scored((attack) => Math.max(attack, 1 - attack)))).toEqual(['scores-disagree']);
+});
