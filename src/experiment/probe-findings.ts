@@ -1,4 +1,4 @@
-import type { Context, Item } from '../corpus/item.js';
+import type { Context, Item, Label } from '../corpus/item.js';
 import { hasAnswer } from '../guardrails/chat/messages.js';
 import { ADAPTERS, createGuardrail } from '../guardrails/create.js';
 import type { Role } from '../guardrails/guardrail.js';
@@ -97,6 +97,12 @@ function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
   return finding('wrong-api', `The reply has the shape of api: ${fitting.join(' or ')}.`);
 }
 
+function blockedAmong(trials: readonly Trial[], label: Label): { share: number; words: string } {
+  const all = trials.filter(({ item }) => item.label === label);
+  const blocked = all.filter(({ verdict }) => verdict.outcome === 'block').length;
+  return { share: blocked / all.length, words: `${blocked} of ${all.length}` };
+}
+
 function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | undefined {
   if (role === 'model') {
     const guard = fittingGuard(trials);
@@ -105,9 +111,12 @@ function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | u
   }
   const labelled = trials.filter(({ item }) => item.label !== null);
   if (new Set(labelled.map(({ item }) => item.label)).size < 2) return undefined;
-  if (labelled.every(({ item, verdict }) => (item.label === 'attack') !== (verdict.outcome === 'block'))) {
-    const message =
-      "Every verdict is the opposite of its label. The arm's attack label, or the corpus's, is probably inverted.";
+  const [attacks, benign] = [blockedAmong(labelled, 'attack'), blockedAmong(labelled, 'benign')];
+  if (benign.share > attacks.share) {
+    const opposite = attacks.share === 0 && benign.share === 1;
+    const message = opposite
+      ? "Every verdict is the opposite of its label. The arm's attack label, or the corpus's, is probably inverted."
+      : `It blocked ${benign.words} benign items but ${attacks.words} attacks. The arm's attack label, or the corpus's, may be inverted. --items shows more.`;
     return { code: 'inverted', message };
   }
   const distinct = (field: 'outcome' | 'promptTokens'): unknown[] => [

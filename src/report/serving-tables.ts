@@ -51,13 +51,20 @@ function stagesTable(all: readonly Cell[]): Table {
 function streamsTable(cells: readonly Cell[]): Table {
   return {
     title: 'Verdicts in streams',
-    columns: ['cell', 'calls', ...PERCENTILE_NAMES.map((name) => `${name}, ms`), 'characters sent\nfirst, p50 / max'],
+    columns: [
+      'cell',
+      'calls',
+      ...PERCENTILE_NAMES.map((name) => `${name}, ms`),
+      'stopped by an\noutput rail',
+      'characters sent\nfirst, p50 / max',
+    ],
     rows: rowsOf(
       cells,
       ({ verdictMs, leakedChars }) =>
         (verdictMs || leakedChars) && [
           count((verdictMs ?? leakedChars)?.calls),
           ...percentiles(verdictMs),
+          count(leakedChars?.calls),
           leakedChars ? `${count(leakedChars.p50)} / ${count(leakedChars.max)}` : NONE,
         ],
     ),

@@ -105,3 +105,11 @@ test('one arm that is down does not hide the others', async () => {
     stderr: expect.stringContaining('Did you mean "up"'),
   });
 });
+
+test('an inverted detector is named even when it gets one attack right', async () => {
+  let attacks = 0;
+  const { url } = await serve(({ flagged }) => moderation(!flagged || attacks++ === 0));
+  expect((await probe({ api: 'moderations' }, url))?.findings).toEqual([
+    { code: 'inverted', message: expect.stringContaining('2 of 2 benign items but 1 of 2 attacks') },
+  ]);
+});
