@@ -41,6 +41,7 @@ function pairTable(pair: Pair): Table {
   const { a, b, workload, rate, fault, latencyMs, differenceMs, ratio, apartMs } = pair;
   const further = (label: string, differences: Percentiles | null): string[][] =>
     differences ? PERCENTILE_NAMES.map((name) => [`${label} ${name}`, '', '', estimate(differences[name]), '']) : [];
+  const open = PERCENTILE_NAMES.filter((name) => differenceMs[name].low === null || differenceMs[name].high === null);
   return {
     title: `${workload} at ${setting(rate)}/s${fault ? ` under ${fault}` : ''}: ${pair.sentence}`,
     columns: ['ms', `a: ${a}`, `b: ${b}`, 'b − a (95%)', 'b ÷ a (95%)'],
@@ -57,6 +58,9 @@ function pairTable(pair: Pair): Table {
     ],
     notes: [
       ...(pair.basis === 'unblocked-calls' ? ['Times are of the calls that neither side blocked.'] : []),
+      ...(open.length > 0
+        ? [`No full interval for ${open.join(', ')}: too few calls, failed calls or a backlog.`]
+        : []),
       ...accuracyNotes(pair),
       ...(apartMs === null ? [] : [`The runs began ${duration(apartMs)} apart.`]),
     ],

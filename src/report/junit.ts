@@ -22,10 +22,10 @@ const attributes = (values: Record<string, string | number>): string =>
     .map(([name, value]) => ` ${name}="${xmlText(String(value))}"`)
     .join('');
 
-/** JUnit has no "inconclusive", and a skip shows as green, so it is an error unless it was waived. */
-function caseOf(check: Check, { outcome }: GateResult): TestCase {
+/** JUnit has no "inconclusive", and a skip shows as green, so it is an error unless `--inconclusive` decided it. */
+function caseOf(check: Check, result: GateResult): TestCase {
   const { decision, rule, reason } = check;
-  const open = outcome === 'pass' ? 'skipped' : outcome === 'fail' ? 'failure' : 'error';
+  const open = result.outcome === result.decision ? 'error' : result.outcome === 'pass' ? 'skipped' : 'failure';
   const element = ({ pass: null, fail: 'failure', inconclusive: open } as const)[decision];
   const message = `${decision}: measured ${measuredText(check)}.${reason ? ` ${reason}` : ''}`;
   return { name: rule, classname: subjectOf(check), element, type: decision, message };

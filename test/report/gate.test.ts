@@ -17,7 +17,7 @@ describe('JUnit', () => {
 
   it('is green only when the gate exits with 0', () => {
     const open = { max: ['p50=1s', 'fpr=1%'] };
-    expect(totals(junitGate(gate(run, { max: ['p50=1s', 'p99=1ms'] })))).toEqual([2, 1, 0, 0]);
+    expect(totals(junitGate(gate(run, { max: ['p50=1s', 'p99=1ms', 'fpr=1%'] })))).toEqual([3, 1, 1, 0]);
     expect(totals(junitGate(gate(run, open)))).toEqual([2, 0, 1, 0]);
     expect(totals(junitGate(gate(run, { ...open, inconclusive: 'fail' })))).toEqual([2, 1, 0, 0]);
     expect(totals(junitGate(gate(run, { ...open, inconclusive: 'pass' })))).toEqual([2, 0, 0, 1]);

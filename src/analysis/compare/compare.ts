@@ -36,6 +36,8 @@ interface Entrant {
 }
 
 const MAX_PAIRS_OF_ARMS = 1000;
+/** A run's warnings that mean that its arms may not have done the same work. */
+const UNEQUAL_WORK = ['prompt-tokens-differ', 'silent-truncation', 'cache-hit'];
 
 /** The shortest names that tell the runs apart. */
 function runLabels(runs: readonly ComparedRun[]): string[] {
@@ -123,7 +125,9 @@ export function compareRuns(runs: readonly ComparedRun[], only: readonly string[
   }
   const pairs: Pair[] = [];
   const refused: Comparison['refused'] = [];
-  const warnings: Warning[] = [];
+  const warnings: Warning[] = runs.flatMap(({ digest }) =>
+    digest.warnings.filter(({ code }) => UNEQUAL_WORK.includes(code)),
+  );
   for (const [a, b] of meetings) {
     for (const [cell, partner] of partnersOf(a, b)) {
       if (typeof partner === 'string') {
@@ -151,6 +155,6 @@ export function compareRuns(runs: readonly ComparedRun[], only: readonly string[
     runs: runs.map(({ path, digest: { id, name, startedAt } }) => ({ path, id, name, startedAt })),
     pairs,
     refused,
-    warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
+    warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
   };
 }

@@ -78,6 +78,13 @@ function storedRunWarnings(checks: readonly Check[], run: Digest, stored: Digest
   return [{ code: 'settings-differ', message }];
 }
 
+function droppedLoads(run: Digest, stored: Digest): Warning[] {
+  const groups = new Set(run.cells.map(({ group }) => group));
+  const dropped = [...new Set(stored.cells.map(({ group }) => group))].filter((group) => !groups.has(group));
+  const message = `The stored run also has ${dropped.join(', ')}, which this run did not measure.`;
+  return dropped.length > 0 ? [{ code: 'not-measured', message }] : [];
+}
+
 function outcomeOf(decision: Decision, checks: readonly Check[], inconclusive: Gate['inconclusive']): Decision {
   if (decision !== 'inconclusive' || inconclusive === undefined) return decision;
   const canPass = checks.every((check) => check.decision === 'pass' || check.waivable);
@@ -103,6 +110,9 @@ export function judge(gate: Gate, evidence: Evidence): GateResult {
     run: factsOf(run),
     against: stored ? { ...factsOf(stored), apartMs: apartMs(stored, run) } : null,
     redoneRounds: [...redone.values()].reduce((sum, rounds) => sum + rounds, 0),
-    warnings: [...(stored ? storedRunWarnings(checks, run, stored) : []), ...run.warnings],
+    warnings: [
+      ...(stored ? [...storedRunWarnings(checks, run, stored), ...droppedLoads(run, stored)] : []),
+      ...run.warnings,
+    ],
   };
 }

@@ -13,7 +13,6 @@ function moreRounds(cell: CellDigest, growth: number, why: string): Partial<Shor
   const rounds = Math.max(cell.plannedRounds + 1, Math.ceil(cell.plannedRounds * growth));
   const more = rounds - cell.plannedRounds;
   const passes = Math.ceil((cell.passes * rounds) / cell.plannedRounds);
-  // Fewer than five rounds give no more replicates than five do, and there is a most.
   const settings = `passes: ${passes}, rounds: ${Math.min(rounds, LOAD_LIMITS.rounds)}`;
   if (cell.calls * growth > LOAD_LIMITS.calls) return TOO_CLOSE;
   const reason = `${why}About ${more} more ${more === 1 ? 'round' : 'rounds'} would settle it (${settings}).`;

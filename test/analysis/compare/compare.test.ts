@@ -46,6 +46,12 @@ describe('latency', () => {
     expect(alone.warnings.map(({ code }) => code)).toEqual(['blocks-included']);
   });
 
+  it('repeats a warning that the arms did unequal work', () => {
+    const run = arms([20], [30]);
+    run.digest.warnings = ['prompt-tokens-differ', 'other'].map((code) => ({ code, message: code }));
+    expect(compareRuns([run]).warnings.map(({ code }) => code)).toEqual(['prompt-tokens-differ']);
+  });
+
   it('concludes nothing from a cell that is not valid', () => {
     const run = measured([{ server: 20 }, { arm: 'b', server: () => ({ latencyMs: 99, sendLagMs: 90 }) }]);
     expect(compareRuns([run]).pairs).toMatchObject([{ valid: false, findings: null }]);

@@ -78,6 +78,11 @@ describe('against a stored run', () => {
     ).toBe('fail');
   });
 
+  it('names a workload that is no longer measured', () => {
+    const wider = measured([{ server: 20 }, { server: 90, plan: { workload: 'rag' } }]);
+    expect(gate(measured(20), {}, wider).warnings[0]?.message).toContain('also has rag/100');
+  });
+
   it('says what else differs, and how far apart the runs were', () => {
     const [before, now] = ['A', 'B'].map((cpu, day) =>
       measured(20, { startedAt: `2026-03-0${day + 1}T00:00:00Z`, scenario: { arms: [{ name: 'guard', model: cpu }] } }),
