@@ -57,9 +57,12 @@ function lacksEvidence(cell: StepFigures, { metric }: Finding): boolean {
   return cell.errorRate.value === 0;
 }
 
-function hasStalled({ sendLagMs }: StepFigures, slo: Slo): boolean {
-  const limitsMs = limitsOf(slo).flatMap(([metric, limit]) => (isLatencyMetric(metric) ? [limit] : []));
-  return (sendLagMs.max ?? 0) > Math.max(STALL.ms, STALL.share * Math.min(...limitsMs));
+/** Whether this machine paused for long enough to explain a miss: a pause delays no call by more than its own length. */
+function hasStalled(cell: StepFigures, slo: Slo): boolean {
+  const limits = limitsOf(slo).filter(([metric]) => isLatencyMetric(metric));
+  const tightestMs = Math.min(...limits.map(([, limit]) => limit));
+  const missesMs = limits.map(([metric, limit]) => (estimateOf(cell, metric)?.value ?? 0) - limit);
+  return (cell.sendLagMs.max ?? 0) > Math.max(STALL.ms, STALL.share * tightestMs, ...missesMs);
 }
 
 /** Judges one step of an arm, with the same step of its baseline. `stopped` is for one that was cut short as hopeless. */

@@ -46,6 +46,17 @@ test('one stall does not fail a good step', () => {
   expect(found.rate).toBe(400);
 });
 
+test.each([
+  ['explains its miss is repeated', 100, 400],
+  ['is too short to explain its miss steps down', 20, 360],
+])('a confirmation with a pause of this machine that %s', (_, sendLagMs, rate) => {
+  const alter: Queue['alter'] = ({ seq }, _step, nth) =>
+    nth === 9 && seq < 400 && { latencyMs: 110, sendLagMs: seq === 0 ? sendLagMs : 0 };
+  const found = searchOn({ ...FOUR_SLOTS, alter }, { p99: 50 });
+  expect(found.trials[9]).toMatchObject({ step: 'confirm', result: 'fail' });
+  expect(found).toMatchObject({ rate, confirmed: true });
+});
+
 test('quick refusals are a failure, not a fast server', () => {
   const alter: Queue['alter'] = ({ seq }, { rate }) =>
     rate > 150 && seq % 10 === 0 && { outcome: 'error', latencyMs: 1 };

@@ -71,15 +71,15 @@ test('a server that is too slow at any rate has no capacity, and its steps are s
 test('an arm is measured with its baseline in each step, and the baseline has no search', async () => {
   const [model, gateway] = [await serveInASecond(), await serveSlowly(1100)];
   const arms = [armAt(model.url, { name: 'model' }), armAt(gateway.url, { baseline: 'model' })];
-  const run = await capacity({ arms, slo: { p50: '900ms' } }, ['--rate', '40', '--max-rate', '40']);
-  expect(run.summary?.capacity).toMatchObject([{ arm: 'guard', rate: 40 }]);
+  const run = await capacity({ arms, slo: { p50: '900ms' } }, ['--rate', '80', '--max-rate', '80']);
+  expect(run.summary?.capacity).toMatchObject([{ arm: 'guard', rate: 80 }]);
   expect(run.summary?.cells.slice(0, 2)).toMatchObject([{ arm: 'model' }, { arm: 'guard', addedBasis: 'baseline' }]);
 });
 
 test('a cap that holds the rate back is named instead of the server, with a search for each cap', async () => {
   const { url } = await serveSlowly(500);
   const scenario = { arms: [armAt(url)], slo: { p50: '800ms' }, load: { concurrency: [10, 12], duration: '1s' } };
-  const run = await capacity(scenario, ['--rate', '80', '--min-rate', '60']);
+  const run = await capacity(scenario, ['--rate', '60', '--min-rate', '60']);
   expect(run.summary?.capacity).toMatchObject([
     { concurrency: 10, limitedBy: 'concurrency' },
     { concurrency: 12, limitedBy: 'concurrency' },
