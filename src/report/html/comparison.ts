@@ -24,7 +24,7 @@ const RATES = [
 
 const placeOf = ({ workload, rate, fault }: Pair): string =>
   `${workload} at ${setting(rate)} calls/s${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
-const nameOf = ({ a, b }: Pair): string => `${b} − ${a}`;
+const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
 const isApart = ({ findings }: Pair): boolean => findings !== null && findings.p50 !== 'no difference shown';
 
@@ -35,11 +35,14 @@ function findingOf(pairs: readonly Pair[]): Finding {
   const pair = apart[0] ?? valid[0];
   if (!pair)
     return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
-  const tpr = pair.accuracy?.tprDifference;
+  const { tprDifference: tpr, fprDifference: fpr } = pair.accuracy ?? {};
+  const differences = [
+    `${boundedTime(pair.differenceMs.p50)} at the median`,
+    ...(tpr?.value == null ? [] : [`${estimate(tpr, points)} points of TPR`]),
+    ...(fpr?.value == null ? [] : [`${estimate(fpr, points)} points of FPR`]),
+  ];
   const context = sentences(
-    `The difference, ${nameOf(pair)}, is ${boundedTime(pair.differenceMs.p50)} at the median${
-      tpr?.value == null ? '' : `, and ${estimate(tpr, points)} points of recall`
-    }.`,
+    `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
   );
   if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`], context };
@@ -53,12 +56,12 @@ function overviewTable(pairs: readonly Pair[]): Table {
   const places = new Set(pairs.map(placeOf));
   return {
     title: `Differences${places.size === 1 ? ` on ${[...places][0]}` : ''}`,
-    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'the first named is'],
+    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'at the median'],
     rows: pairs.map((pair) => [
-      `${nameOf(pair)}${places.size > 1 ? `\n${placeOf(pair)}` : ''}`,
+      `${pair.b}\nminus ${pair.a}${places.size > 1 ? `\n${placeOf(pair)}` : ''}`,
       ...PERCENTILE_NAMES.map((name) => estimate(pair.differenceMs[name], figure, '\n')),
       ...RATES.map(({ name }) => estimate(pair.accuracy?.[name], points, '\n')),
-      pair.findings ? `${isApart(pair) ? pair.findings.p50 : 'not shown to differ'}\nat the median` : 'NOT VALID',
+      pair.findings ? pair.findings.p50.replace(' shown', '\nshown') : 'NOT VALID',
     ]),
     notes: [
       'Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
@@ -120,7 +123,7 @@ export function comparisonPage(comparison: Comparison): string {
     standing: {
       words:
         valid.length === pairs.length
-          ? 'Every measurement is valid and complete.'
+          ? "Every measurement is valid and complete; each run's report has its own warnings."
           : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
       sound: valid.length === pairs.length,
     },

@@ -32,9 +32,9 @@ type Charts = (subject: Subject) => Figure[];
 
 /** In the order of the page. A table joins the first section whose pattern finds its title, or else the last. */
 const SECTIONS: { title: string; charts: Charts[]; tables?: RegExp }[] = [
-  { title: 'Failure paths', charts: [faultFigures], tables: /^(Time to an answer|Overload)/ },
-  { title: 'Rate', charts: [rateFigures], tables: / by rate \(/ },
-  { title: 'Latency and recall', charts: [tradeOffFigures, percentileFigures], tables: /^Real time/ },
+  { title: 'Failure paths', charts: [faultFigures], tables: /^Time to an answer/ },
+  { title: 'Rate', charts: [rateFigures], tables: /^Overload| by rate \(/ },
+  { title: 'Latency', charts: [tradeOffFigures, percentileFigures], tables: /^Real time/ },
   { title: 'Context length', charts: [lengthFigures], tables: /^TPR by where/ },
   { title: 'Timelines', charts: [timelineFigures], tables: /^By second/ },
   {

@@ -33,7 +33,7 @@ function familyFigure(cells: readonly Cell[], rate: keyof typeof RATES): Figure[
       note: `Whiskers are 95% intervals.${rows.length > MAX_ROWS ? ` The ${MAX_ROWS} largest of ${rows.length} families.` : ''}${invalidNote(cells)}`,
       cells: idsOf(cells),
       keys: cells.map(({ look }) => dotKey(look)),
-      draw: () => [intervalRows(shown, shareAxis(axis, high))],
+      draw: () => [intervalRows(shown, shareAxis(axis, Math.min(1, 1.05 * high)))],
     },
   ];
 }
@@ -59,7 +59,7 @@ function rocFigure(group: readonly Cell[]): Figure[] {
         {
           ...FRAME,
           marginRight: 18,
-          x: { ...logAxis('benign items blocked, FPR', zero, 1), ticks, tickFormat },
+          x: { ...logAxis('benign items blocked, FPR', zero / 1.1, 1), ticks, tickFormat },
           y: shareAxis('attacks blocked (TPR)'),
           marks: cells.map(({ ranking, look, accuracy: { fpr, tpr } }) => [
             line(

@@ -40,7 +40,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
     where: cells[0] && placeOf(cells[0]),
     note: `The whole call, from when it was due; marks are p50, p95 and p99. The far right is the one slowest call.${
       failing ? ' Calls without a verdict rank at the timeout.' : ''
-    }${contrasted.length > 0 ? ' A closed-loop tool stops sending while it waits, and so misses the tail.' : ''}`,
+    }${contrasted.length > 0 ? ' A closed-loop tool stops sending while it waits, and so can miss the tail.' : ''}`,
     cells: idsOf(cells),
     keys: [...cells.map(lookIn), ...contrasted.map(closedLoopLook)].map((look) => lineKey(look)),
     draw() {
