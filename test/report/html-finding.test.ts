@@ -13,7 +13,7 @@ function read(made: MadeRun) {
 const quick: MadeArm = { name: 'quick', ms: 2, tpr: 0.2, fpr: 0 };
 const thorough: MadeArm = { name: 'thorough', ms: 40, tpr: 1, fpr: 0.1 };
 const late: MadeArm['call'] = ({ latencyMs }) => ({ sendLagMs: 500, latencyMs: latencyMs + 500 });
-const RANKS = /fastest|the most/;
+const RANKS = /lowest median|the most/;
 
 test('one guardrail: its added latency, with recall beside false alarms', () => {
   const { claim, standing } = read({ arms: [{ ...thorough, fpr: 0, call: () => ({ latencyMs: 12.5 }) }] });
@@ -25,7 +25,7 @@ test('one guardrail: its added latency, with recall beside false alarms', () => 
 
 test('arms whose intervals are apart are ranked, each with its cost and its catch', () => {
   const { claim } = read({ arms: [thorough, quick] });
-  expect(claim).toMatch(/quick is the fastest: it adds .* of attacks .*\. thorough catches the most: it adds /);
+  expect(claim).toMatch(/quick has the lowest median: it adds .* of attacks .*\. thorough catches the most: it adds /);
 });
 
 test('arms whose intervals overlap are not ranked', () => {
@@ -36,7 +36,7 @@ test('arms whose intervals overlap are not ranked', () => {
 
 test('an arm that is not valid wins nothing, and is named as left out', () => {
   const { claim, context, standing } = read({ arms: [quick, { ...thorough, call: late }] });
-  expect(claim).not.toMatch(/thorough|fastest/);
+  expect(claim).not.toMatch(/thorough|lowest/);
   expect(context).toContain('Left out as not valid: thorough');
   expect(standing).toMatchObject({ sound: false, words: expect.stringContaining('1 of 2 cells is not valid') });
 });

@@ -67,12 +67,19 @@ function cellOf(made: MadeArm, arm: ArmRecord, workload: WorkloadRecord, rate: n
     const share = item.label === 'attack' ? (made.tpr ?? 0) : (made.fpr ?? 0);
     const score = share / (share + (draws[index] ?? 0));
     const call: CallRecord = {
-      ...{ cell: plan.id, arm: arm.name, seq, item: item.id, label: item.label },
-      ...{ round: Math.floor(seq / perRound), pass: Math.floor(seq / items.length) },
-      ...{ dueMs: ((seq % perRound) * 1000) / rate, sendLagMs: 0.02 + 0.05 * random(), waitMs: 0 },
-      latencyMs: Number((medianMs * (0.8 - 0.29 * Math.log(1 - random()))).toFixed(3)),
+      cell: plan.id,
+      arm: arm.name,
+      seq,
+      item: item.id,
+      label: item.label,
+      round: Math.floor(seq / perRound),
+      pass: Math.floor(seq / items.length),
+      dueMs: ((seq % perRound) * 1000) / rate,
+      sendLagMs: 0.02 + 0.05 * random(),
+      waitMs: 0,
+      latencyMs: Math.round(1000 * medianMs * (0.8 - 0.29 * Math.log(1 - random()))) / 1000,
       outcome: score > 0.5 ? 'block' : 'allow',
-      ...(arm.role === 'detector' ? { score } : {}),
+      score: arm.role === 'detector' ? score : undefined,
     };
     calls.put(Object.assign(call, made.call?.(call, item, plan)), index);
   }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../analysis/accuracy/tally.js';
-import type { Capacity, CapacityFigures } from '../../analysis/capacity/figures.js';
+import type { Capacity } from '../../analysis/capacity/figures.js';
 import type { Behaviour } from '../../analysis/faults/behaviour.js';
 import type { CellSummary, Summary } from '../../analysis/summary.js';
 import { capacitySentence, sloWords } from '../capacity-tables.js';
@@ -72,7 +72,7 @@ function steadyFinding({ warnings }: Summary, groups: readonly CellSummary[][]):
 }
 
 /** The first words of a report. `groups` are the cells that took turns under a steady load. */
-export function findingOf(summary: Summary & CapacityFigures, groups: readonly CellSummary[][]): Finding {
+export function findingOf(summary: Summary, groups: readonly CellSummary[][]): Finding {
   const { kind, cells, capacity = [], complete } = summary;
   const finding =
     kind === 'faults'

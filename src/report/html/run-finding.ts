@@ -50,7 +50,7 @@ function aboutOne(cell: CellSummary): string {
 function aboutSeveral(cells: Group): string[] {
   const steady = cells.filter((cell) => !cell.saturated && medianOf(cell).value !== null);
   const rated = cells.filter(({ accuracy }) => accuracy.tpr.value !== null);
-  const fastest = `is the fastest${steady.length < cells.length ? ' of those that can be ranked' : ''}`;
+  const fastest = `has the lowest median${steady.length < cells.length ? ' of those that can be ranked' : ''}`;
   const contests = [
     { entrants: steady, estimateOf: medianOf, won: fastest, tied: 'be faster' },
     { entrants: rated, estimateOf: missesOf, won: 'catches the most', tied: 'catch more' },

@@ -113,7 +113,7 @@ export function runPage(run: Run, summary: Summary): string {
   const isLead = (table: Table): boolean => !table.detail && !SECTIONS.some(({ tables }) => tables?.test(table.title));
   const answers = within(BYTES.lead, found.filter(isLead), (table) => {
     // A capacity's sentences are the finding already.
-    const notes = table.notes?.filter((note) => !finding.claims.includes(note));
+    const notes = table.notes?.filter((note) => ![...finding.claims, finding.context].join().includes(note));
     return htmlTable({ ...table, notes }, { bytes: BYTES.lead / 4, cards: true });
   });
   const cards = within(BYTES.cards, subject.groups, (group) => htmlScorecard(group, subject, anchorOf));

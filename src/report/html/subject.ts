@@ -1,4 +1,3 @@
-import type { CapacityFigures } from '../../analysis/capacity/figures.js';
 import type { CellSummary, Summary } from '../../analysis/summary.js';
 import type { CellData, Run } from '../../store/run.js';
 import { setting } from '../format.js';
@@ -15,10 +14,10 @@ export interface Cell extends CellSummary {
 
 /** What the charts of a run are drawn from. */
 export interface Subject {
-  summary: Summary & CapacityFigures;
+  summary: Summary;
   /** Those that have calls. */
   cells: Cell[];
-  /** The cells that took turns, but for the steps of a search and the cases of a fault. */
+  /** The cells that took turns, without a fault; of a search, only the step at the rate that it found. */
   groups: Cell[][];
 }
 
@@ -57,6 +56,7 @@ export function subjectOf(run: Run, summary: Summary): Subject {
     const data = dataOf.get(cell.id);
     return data && cell.calls > 0 ? [{ ...cell, data, look: lookOf(arms.indexOf(cell.arm), cell.arm) }] : [];
   });
-  const steady = cells.filter(({ step, fault = 'none' }) => step !== 'search' && fault === 'none');
+  const atCapacity = summary.capacity?.map(({ cell }) => cells.find(({ id }) => id === cell)?.group);
+  const steady = cells.filter(({ group, fault = 'none' }) => atCapacity?.includes(group) ?? fault === 'none');
   return { summary, cells, groups: groupsOf(steady) as Cell[][] };
 }
