@@ -17,6 +17,7 @@ import { type FaultFigures, faultFigures } from './faults/figures.js';
 import { faultWarnings } from './faults/warnings.js';
 import { replaySpeedup } from './replay-speedup.js';
 import { type ServingFigures, servingFigures, servingWarnings } from './serving/figures.js';
+import { shardWarnings } from './shards.js';
 
 export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & FaultFigures;
 
@@ -72,6 +73,7 @@ export function summarise(run: Run): Summary {
   const healthy = { ...run, cells: run.cells.filter(({ plan }) => (plan.fault ?? 'none') === 'none') };
   const warnings = [
     ...(complete ? [] : [incomplete(run, cells)]),
+    ...shardWarnings(run),
     ...run.warnings,
     ...capacityWarnings(capacity),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),

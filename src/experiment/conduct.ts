@@ -64,7 +64,11 @@ function announce(workloads: readonly ReadyWorkload[], session: Session): void {
 }
 
 /** Leaves nothing of the session behind, so that its payloads can be collected before the log is read back. */
-async function measureInto(loaded: LoadedScenario, options: SessionOptions, experiment: Experiment): Promise<string> {
+export async function measureInto(
+  loaded: LoadedScenario,
+  options: SessionOptions,
+  experiment: Experiment,
+): Promise<string> {
   if (options.out !== undefined) assertFree(options.out);
   const session = new Session(loaded, await readyWorkloads(loaded), options);
   session.observers.push(...OBSERVERS.map((create) => create(session)));

@@ -2,7 +2,7 @@ import { InputError } from '../input/errors.js';
 import { count, duration, plural } from '../report/format.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { assertClosedLoopCanRun, repeatClosedLoop } from './closed-loop.js';
-import { conduct, type RunResult } from './conduct.js';
+import { conduct, type Experiment, type RunResult } from './conduct.js';
 import { measure, plannedMs } from './measure.js';
 import { type Group, planRun } from './plan.js';
 import type { Session, SessionOptions } from './session.js';
@@ -45,9 +45,8 @@ function assertFits(groups: readonly Group[], { options }: Session): void {
   }
 }
 
-/** Measures every cell of a scenario, and writes the run folder. */
-export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): Promise<RunResult> {
-  return conduct(loaded, options, {
+export function scenarioExperiment(options: RunOptions): Experiment {
+  return {
     validate(session) {
       if (options.closedLoop) assertClosedLoopCanRun(session.targets);
       const groups = plan(session);
@@ -72,5 +71,10 @@ export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): P
       for (const cell of options.closedLoop ? cells : [])
         if (!session.signal.aborted) await repeatClosedLoop(session, cell);
     },
-  });
+  };
+}
+
+/** Measures every cell of a scenario, and writes the run folder. */
+export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): Promise<RunResult> {
+  return conduct(loaded, options, scenarioExperiment(options));
 }

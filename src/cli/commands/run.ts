@@ -1,4 +1,3 @@
-import { runScenario } from '../../experiment/run.js';
 import { toMs } from '../../input/units.js';
 import { defineCommand } from '../command.js';
 import { mappingFlags } from '../corpus/flags.js';
@@ -7,6 +6,7 @@ import { gatedRun, runGateFlags } from '../gate-run.js';
 import { measuring } from '../measuring.js';
 import { exitCodeOf, printResult } from '../result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../scenario-flags.js';
+import { runAsAsked, shardFlags } from '../shard-flags.js';
 
 export default defineCommand({
   usage: 'run [scenario]',
@@ -19,11 +19,13 @@ export default defineCommand({
         ...loadFlags,
         ...armFlags,
         ...runGateFlags,
+        ...shardFlags,
         'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
         'closed-loop': { type: 'boolean', describe: 'Repeat each cell with autocannon, for contrast' },
         'max-time': textFlag('Refuse a plan that is longer than this, and stop when it is up'),
       })
       .group(Object.keys(runGateFlags), 'Gate:')
+      .group(Object.keys(shardFlags), 'More than one core:')
       .example('$0 run scenario.yaml', '')
       .example('$0 run scenario.yaml --gate --max-time 5m', '')
       .example('$0 run --url http://127.0.0.1:9000 --api moderations --rate 100', ''),
@@ -32,7 +34,7 @@ export default defineCommand({
     const loaded = await scenarioOf(flags);
     const gate = await gatedRun(flags, loaded);
     const result = await measuring(flags, (options) =>
-      runScenario(loaded, { ...options, ...gate?.options, maxTimeMs, closedLoop: flags.closedLoop }),
+      runAsAsked(flags, loaded, { ...options, ...gate?.options, maxTimeMs, closedLoop: flags.closedLoop }),
     );
     if (gate) return gate.conclude(result, flags.json);
     printResult(result, flags.json);
