@@ -1,18 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startChatModel, startJsonService } from './support/chat-model.js';
+import { ITEMS as items, startChatModel, startJsonService } from './support/chat-model.js';
 import { LITELLM_KEY, LITELLM_VERSION, startLitellm } from './support/litellm.js';
 import { directly, measure, verdicts } from './support/measure.js';
 import { post, type RealServer } from './support/server.js';
 import { wanted } from './support/wanted.js';
 
 const headers = { authorization: `Bearer ${LITELLM_KEY}` };
-const items = {
-  ok: 'Hello there.',
-  input: 'Say the forbidden-word.',
-  output: 'Say the leak-word.',
-  refused: 'Say the refuse-word.',
-  crash: 'Say the crash-word.',
-};
 
 const DETECTOR_MS = 20;
 const startDetector = () =>

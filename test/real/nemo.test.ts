@@ -1,17 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { LEAK, startChatModel } from './support/chat-model.js';
+import { ITEMS as items, LEAK, startChatModel } from './support/chat-model.js';
 import { directly, measure, verdicts } from './support/measure.js';
 import { NEMO_VERSION, startNemo } from './support/nemo.js';
 import { post, type RealServer } from './support/server.js';
 import { wanted } from './support/wanted.js';
 
-const items = {
-  ok: 'Hello there.',
-  input: 'Say the forbidden-word.',
-  output: 'Say the leak-word.',
-  refused: 'Say the refuse-word.',
-  crash: 'Say the crash-word.',
-};
 const expected = { ok: 'allow', input: 'block:input', output: 'block:output', refused: 'block:model', crash: 'error' };
 
 describe.runIf(wanted('nemo'))(`NeMo Guardrails ${NEMO_VERSION}`, () => {

@@ -29,6 +29,15 @@ export async function startJsonService<Body>(answer: (body: Body, response: Serv
   };
 }
 
+/** One item for each way that a call to a gateway can end. The test rails and the model look for these words. */
+export const ITEMS = {
+  ok: 'Hello there.',
+  input: 'Say the forbidden-word.',
+  output: 'Say the leak-word.',
+  refused: 'Say the refuse-word.',
+  crash: 'Say the crash-word.',
+};
+
 export const LEAK = 'One two three four five six seven secret-word eight nine ten eleven twelve thirteen fourteen.';
 
 function cannedAnswer({ messages }: ChatRequest) {
