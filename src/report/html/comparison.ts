@@ -44,6 +44,7 @@ function findingOf(pairs: readonly Pair[]): Finding {
   const context = sentences(
     `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
+    "Each run's own warnings are in its report.",
   );
   if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`], context };
   const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
@@ -123,7 +124,7 @@ export function comparisonPage(comparison: Comparison): string {
     standing: {
       words:
         valid.length === pairs.length
-          ? "Every measurement is valid and complete; each run's report has its own warnings."
+          ? 'Every measurement is valid and complete.'
           : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
       sound: valid.length === pairs.length,
     },

@@ -112,7 +112,7 @@ export function htmlPage(page: Page): string {
   const kinds = [...new Set(page.warnings.map(({ code }) => code.replaceAll('-', ' ')))];
   const caution =
     warnings.length === 0
-      ? 'This report has no warnings.'
+      ? 'There are no warnings here.'
       : html`<a href="#warnings">${plural(warnings.length, 'warning')}</a> to read before deciding: ${kinds.slice(0, KINDS_NAMED).join(', ')}${kinds.length > KINDS_NAMED ? '…' : '.'}`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -94,13 +94,9 @@ body{padding:16px 14px 40px}
 .cards td::before{content:attr(data-label);display:block;color:var(--soft);font-size:12px}
 }
 @media print{
-body{max-width:none;padding:0;font-size:12px}
-table,.cards tbody,.note,#warnings ul,.keys{font-size:10px}
-th,td{padding:4px 6px}
-#finding .claim{font-size:15px}
+body{max-width:none;padding:0;zoom:.68}
 nav{display:none}
 a{color:inherit;text-decoration:none}
-.figures{gap:16px 24px}
 .scroll{overflow:visible}
 figure,tr{break-inside:avoid}
 h2,h3,summary{break-after:avoid}
