@@ -3,11 +3,14 @@ import type { CellPlan } from '../store/manifest.js';
 import type { DeliveryFigures } from './delivery.js';
 
 /** Why a cell's figures cannot be used. Each is also the code of a warning. */
-export type Flaw = 'generator-overloaded' | 'client-exhausted' | 'no-verdicts' | 'no-calls';
+export type Flaw = 'generator-overloaded' | 'client-exhausted' | 'no-verdicts' | 'no-calls' | 'baseline-not-valid';
+
+/** Send lag up to this never voids a cell. */
+export const SPOILING_LAG_MS = 10;
 
 /** How far the generator's own lateness disturbed the calls that it timed. Both are p99s. */
 export function judgeSendLag(lagMs: number, answeredMs: number): 'fine' | 'noticeable' | 'spoiled' {
-  if (lagMs > 10 && lagMs > answeredMs / 4) return 'spoiled';
+  if (lagMs > SPOILING_LAG_MS && lagMs > answeredMs / 4) return 'spoiled';
   return lagMs > 50 || (lagMs > 1 && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
 }
 

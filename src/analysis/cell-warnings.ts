@@ -23,13 +23,15 @@ const lagOf = ({ sendLagMs, answeredP99Ms }: CoreFigures): string =>
 const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
   'generator-overloaded': (cell) =>
     `Not valid: railgauge itself sent late (send lag with ${lagOf(cell)}), so the figures describe this machine ` +
-    'rather than the server. Free up its cores, lower the rate, or spread the load over several workers.',
+    'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
   'client-exhausted': (cell) =>
     `Not valid: ${cell.causes.find(({ cause }) => CLIENT_CAUSES.includes(cause))?.cause}. That is this machine's ` +
     "limit, not the server's fault. Raise it (ulimit -n, or the local port range), or lower `concurrency`.",
   'no-verdicts': (cell) =>
     `Not valid: no call got a verdict (${causesOf(cell)}). The server is overloaded, refuses these payloads, or ` +
     'answers in another shape. Lower the rate, or see its replies with `railgauge probe`.',
+  'baseline-not-valid': ({ baseline }) =>
+    `Not valid: its added latency rests on the cell of ${baseline}, which is not valid. Mend that, and run again.`,
   'no-calls': () => 'Not valid: the run ended before any call of this cell did.',
 };
 

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Role } from '../guardrails/guardrail.js';
 import { closedLoopEvent, redoEvent } from '../store/events.js';
 import type { CellPlan } from '../store/manifest.js';
-import { type CellData, eventsOf, type Run } from '../store/run.js';
+import { baselineOf, type CellData, eventsOf, type Run } from '../store/run.js';
 import { type Flaw, flawsOf } from './audit.js';
 import { type DeliveryFigures, deliveryFigures } from './delivery.js';
 import { type LatencyFigures, latencyFigures } from './latency.js';
@@ -30,6 +30,11 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
   const { calls: plannedCalls, rounds: plannedRounds, ...settings } = cell.plan;
   const delivery = deliveryFigures(cell);
   const flaws = flawsOf(cell.plan, delivery);
+  // A baseline that was timed late makes the arm look quick.
+  const baseline = baselineOf(cell, run);
+  if (baseline && flaws.length === 0 && flawsOf(baseline.plan, deliveryFigures(baseline)).length > 0) {
+    flaws.push('baseline-not-valid');
+  }
   const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ type: _, cell: __, ...figures }) => figures);
   return {
     ...settings,

@@ -16,6 +16,7 @@ import { cellWarnings } from './cell-warnings.js';
 import { type FaultFigures, faultFigures } from './faults/figures.js';
 import { faultWarnings } from './faults/warnings.js';
 import { replaySpeedup } from './replay-speedup.js';
+import { sameVerdictWarnings } from './same-verdict.js';
 import { type ServingFigures, servingFigures, servingWarnings } from './serving/figures.js';
 import { shardWarnings } from './shards.js';
 
@@ -48,9 +49,9 @@ function incomplete(run: Run, cells: readonly CellSummary[]): Warning {
   const planned = cells.reduce((sum, cell) => sum + expectedCalls(cell, run.manifest), 0);
   const abandoned = eventsOf(run, turnEndEvent).reduce((sum, turn) => sum + turn.abandoned, 0);
   const message =
-    `Incomplete: the run ended early, or its log is cut short; it holds ${calls} of ${planned} planned calls. Any ` +
-    `${abandoned > 0 ? `(${abandoned}) ` : ''}that were still out are missing, and they are the slow ones, so the ` +
-    'tail can read low. Run it again before deciding anything.';
+    `Incomplete: the run ended early, or its log is cut short; it holds ${calls.toLocaleString('en-US')} of ` +
+    `${planned.toLocaleString('en-US')} planned calls. Calls that were still out${abandoned > 0 ? `, ${abandoned} here,` : ''} ` +
+    'are missing, and they are the slow ones, so the tail can read low. Run it again before deciding anything.';
   return { code: 'incomplete', message };
 }
 
@@ -78,6 +79,7 @@ export function summarise(run: Run): Summary {
     ...capacityWarnings(capacity),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),
     ...faultWarnings(cells),
+    ...sameVerdictWarnings(cells),
     ...accuracyWarnings(healthy),
     ...cells.filter(({ valid }) => valid).flatMap(cellWarnings),
     ...run.cells.flatMap((cell) => replaySpeedup(cell, run)),

@@ -5,7 +5,7 @@ import yargs from 'yargs';
 import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
 import { VERSION } from '../input/version.js';
-import { printableLines } from '../report/printable.js';
+import { inertInLogs, printableLines } from '../report/printable.js';
 import './colour.js';
 import type { Command } from './command.js';
 import { EXIT } from './exit-codes.js';
@@ -79,6 +79,6 @@ try {
   const exit = exits.find(([kind]) => error instanceof kind)?.[1];
   const expected = exit !== undefined || codeOf(error) !== undefined;
   const text = expected || !(error instanceof Error) ? messageOf(error) : `a bug in railgauge: ${error.stack}`;
-  console.error(`${chalkStderr.red('error:')} ${printableLines(text)}`);
+  console.error(`${chalkStderr.red('error:')} ${inertInLogs(printableLines(text))}`);
   process.exitCode = exit ?? EXIT.notMeasured;
 }

@@ -13,13 +13,13 @@ function statusLine(status: LiveStatus, width: number): string {
   const figures = warmingUp
     ? ['warming up', `in flight ${count(inFlight)}`]
     : [
-        `${figure(rate)}/s`,
+        `${figure(rate || null)}/s`,
         `in flight ${count(inFlight)}`,
         `p50 ${figure(p50Ms)} p99 ${figure(p99Ms)} ms`,
         `errors ${count(errors)}`,
       ];
   const left = leftMs === null ? [] : [`${duration(Math.max(1, Math.ceil(leftMs / 1000)) * 1000)} left`];
-  const tail = [` ${round + 1}/${rounds}`, ...figures, ...left].join('  ');
+  const tail = ` round ${round + 1}/${rounds}: ${[...figures, ...left].join(', ')}`;
   return (printable(status.cell).slice(0, Math.max(8, width - tail.length)) + tail).slice(0, width);
 }
 

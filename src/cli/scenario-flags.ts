@@ -100,6 +100,8 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
   if (url === undefined) {
     throw new InputError('name a scenario file, or give --url, --api and --rate. `railgauge init` writes a scenario.');
   }
+  if (api === 'http')
+    throw new InputError('--api http needs rules for its verdict, so it needs a scenario file; see docs/adapters.md.');
   const tls = defined({ ca, cert, key, insecure });
   const headers = header && Object.fromEntries(header.map(headerOf));
   const arm = defined({

@@ -7,6 +7,7 @@ import { assertFree } from '../store/folder.js';
 import { readRun } from '../store/read-run.js';
 import { judgeObserver } from './judge.js';
 import type { ObserverFactory } from './observer.js';
+import { assertItemsAreSent } from './requests.js';
 import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
 import { type ReadyWorkload, readyWorkloads } from './workloads.js';
@@ -72,6 +73,7 @@ export async function measureInto(
   if (options.out !== undefined) assertFree(options.out);
   const session = new Session(loaded, await readyWorkloads(loaded), options);
   session.observers.push(...OBSERVERS.map((create) => create(session)));
+  for (const target of session.targets) for (const workload of session.workloads) assertItemsAreSent(target, workload);
   experiment.validate?.(session);
   announce(session.workloads, session);
   const recover = (): string => `\`railgauge report ${session.log.folder}\` recovers the calls written so far.`;

@@ -30,7 +30,10 @@ const REMEDIES: [RegExp, string][] = [
     'Check the port, and whether the url needs https:// or a client certificate.',
   ],
   [/^HTTP 3/, 'Redirects are not followed. Use the final address as the url.'],
-  [/^HTTP 40[137]/, 'The key is missing or wrong. Set the authorization header (headers, or --header).'],
+  [
+    /^HTTP 40[137]/,
+    'The key is missing or wrong. Set the authorization header (headers, or --header). A scenario reads the environment only with braces around the name.',
+  ],
   [/^HTTP 40[45]/, 'The route or the model is not known there. Check url, api and model.'],
   [/^HTTP 4(00|13|22)/, 'The server refused the request. Check api, model and body, and its limit on length.'],
   [/^HTTP (429|5)/, 'The server is overloaded, still starting or failing. See its log.'],
@@ -60,6 +63,6 @@ export function diagnose(call: Call, verdict: Verdict, target: Target, secrets: 
     .redact(words.find((candidate) => typeof candidate === 'string') ?? '')
     .replace(/\s+/g, ' ')
     .trim();
-  const quote = said ? ` It said: ${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}\n` : ' ';
+  const quote = said ? ` It said: "${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}"\n` : ' ';
   return `${verdict.outcome === 'unreadable' ? `no verdict in the reply (${cause})` : cause} at ${where}.${quote}${explainCause(cause)}`;
 }

@@ -6,16 +6,18 @@ import type { LiveStatus } from './progress.js';
 export class Live {
   readonly #histogram = build({ numberOfSignificantValueDigits: 2, highestTrackableValue: 1e11, bitBucketSize: 32 });
   #errors = 0;
-  #before: { calls: number; at: number; rate: number };
+  #firstSentMs = Number.POSITIVE_INFINITY;
+  #lastSentMs = 0;
 
   constructor(
     private readonly timeoutMs: number,
     private readonly startAt: number,
-  ) {
-    this.#before = { calls: 0, at: startAt, rate: 0 };
-  }
+  ) {}
 
-  add({ outcome, latencyMs }: CallRecord): void {
+  add({ outcome, latencyMs, dueMs, sendLagMs, waitMs }: CallRecord): void {
+    const sentMs = dueMs + sendLagMs + waitMs;
+    this.#firstSentMs = Math.min(this.#firstSentMs, sentMs);
+    this.#lastSentMs = Math.max(this.#lastSentMs, sentMs);
     const answered = outcome === 'allow' || outcome === 'block';
     if (!answered) this.#errors++;
     this.#histogram.recordValue(Math.round((answered ? latencyMs : this.timeoutMs) * 1000));
@@ -23,18 +25,13 @@ export class Live {
 
   figures(now: number): Pick<LiveStatus, 'warmingUp' | 'calls' | 'rate' | 'p50Ms' | 'p99Ms' | 'errors'> {
     const calls = this.#histogram.totalCount;
-    const elapsedMs = now - this.#before.at;
-    // Too short a stretch would show a rate that is only rounding.
-    if (elapsedMs >= 1000 || (elapsedMs > 0 && this.#before.calls === 0)) {
-      const rate = ((calls - this.#before.calls) * 1000) / elapsedMs;
-      this.#before = elapsedMs >= 1000 ? { calls, at: now, rate } : { ...this.#before, rate };
-    }
+    const sendingMs = this.#lastSentMs - this.#firstSentMs;
     const at = (percentile: number): number | null =>
-      calls ? this.#histogram.getValueAtPercentile(percentile) / 1000 : null;
+      calls ? Math.min(this.timeoutMs, this.#histogram.getValueAtPercentile(percentile) / 1000) : null;
     return {
       warmingUp: now < this.startAt,
       calls,
-      rate: this.#before.rate,
+      rate: sendingMs > 0 ? ((calls - 1) * 1000) / sendingMs : 0,
       p50Ms: at(50),
       p99Ms: at(99),
       errors: this.#errors,

@@ -1,9 +1,8 @@
-import { judgeSendLag } from '../analysis/audit.js';
 import { systemClock } from '../load/clock.js';
-import { nearestRank } from '../stats/percentile.js';
 import { armOrder } from './order.js';
 import { type Cell, type Group, turnMs } from './plan.js';
 import type { Session } from './session.js';
+import { Stalls } from './stalls.js';
 import { type TurnHooks, takeTurn } from './take-turn.js';
 
 /** The turns that are taken back to back, and redone together. */
@@ -61,32 +60,42 @@ export function plannedMs(groups: readonly Group[], fixedSlots = false): number 
   }, 0);
 }
 
-/** Takes a round's turns. Resolves to whether a stall of the generator spoiled any, if `watch` is set. */
-async function takeRound(
-  session: Session,
-  { round, cells }: Round,
-  hooks: TurnHooks & MeasureOptions,
-  watch: boolean,
-): Promise<boolean> {
-  let spoiled = false;
+async function takeRound(session: Session, { round, cells }: Round, hooks: TurnHooks & MeasureOptions): Promise<void> {
   for (const cell of cells) {
-    if (session.signal.aborted || hooks.hopeless?.()) return false;
-    if (session.laterMs !== null && !hooks.attempt)
+    if (session.signal.aborted || hooks.hopeless?.()) return;
+    if (session.laterMs !== null && !hooks.attempt) {
       session.laterMs = Math.max(0, session.laterMs - plannedTurnMs(cell, session));
-    const lagsMs: number[] = [];
-    const answeredMs: number[] = [];
-    await takeTurn(session, cell, round, {
-      ...hooks,
-      onCall(record, item) {
-        if (watch) lagsMs.push(record.sendLagMs);
-        if (watch && (record.outcome === 'allow' || record.outcome === 'block')) answeredMs.push(record.latencyMs);
-        hooks.onCall?.(record, item, cell);
-      },
-    });
-    const p99 = (values: number[]): number | null => nearestRank(Float64Array.from(values).sort(), 0.99);
-    spoiled ||= judgeSendLag(p99(lagsMs) ?? 0, p99(answeredMs) ?? cell.plan.timeoutMs) === 'spoiled';
+    }
+    await takeTurn(session, cell, round, hooks);
   }
-  return spoiled;
+}
+
+/** Takes a group's rounds, and then again those that a stall spoiled, while its cells need it. Resolves to how many. */
+async function takeWithRedos(
+  session: Session,
+  group: Group,
+  options: MeasureOptions,
+  allowed: number,
+): Promise<number> {
+  const stalls = new Stalls();
+  const onCall: TurnHooks['onCall'] = (record, item, cell) => {
+    stalls.add(record);
+    options.onCall?.(record, item, cell);
+  };
+  const rounds = inRotation([group]);
+  for (const round of rounds) await takeRound(session, round, { ...options, onCall });
+  const againMs = group.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
+  for (let redone = 0; redone < allowed; redone++) {
+    const worst = stalls.worstRound();
+    const round = worst && rounds[worst.round];
+    if (!worst || !round || session.signal.aborted || !session.hasTimeFor(againMs)) return redone;
+    session.progress.note(
+      `This machine stalled in round ${worst.round + 1} of ${group.id}; running it again for every arm.`,
+    );
+    await takeRound(session, round, { ...options, onCall, attempt: worst.attempt });
+    if (!session.signal.aborted) session.log.event({ type: 'redo', group: group.id, ...worst });
+  }
+  return allowed;
 }
 
 function plannedTurnMs(cell: Cell, session: Session): number {
@@ -99,7 +108,11 @@ export async function measure(session: Session, groups: readonly Group[], option
   const { shard } = session.options;
   session.register(groups);
   const inBlock = takesTurnsOnHardware(groups);
-  let redosLeft = shard || inBlock ? 0 : (options.redo ?? 0);
+  if (options.redo && !shard && !inBlock) {
+    let redosLeft = options.redo;
+    for (const group of groups) redosLeft -= await takeWithRedos(session, group, options, redosLeft);
+    return;
+  }
 
   // Shards cannot wait for each other to drain, so each turn has a slot that all of them work out alike.
   let slotAt = shard ? systemClock.now() + Date.parse(shard.startAt) - Date.now() : 0;
@@ -113,14 +126,6 @@ export async function measure(session: Session, groups: readonly Group[], option
     };
 
   for (const round of inBlock ? inBlocks(groups) : inRotation(groups)) {
-    const hooks = { ...options, slot: shard && slotFor(round) };
-    let spoiled = await takeRound(session, round, hooks, redosLeft > 0);
-    const againMs = round.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
-    for (let attempt = 1; spoiled && redosLeft > 0 && session.hasTimeFor(againMs); attempt++) {
-      session.progress.note(`This machine stalled in round ${round.round + 1}; running it again for every arm.`);
-      spoiled = await takeRound(session, round, { ...hooks, attempt }, --redosLeft > 0);
-      if (session.signal.aborted) break;
-      session.log.event({ type: 'redo', group: round.cells[0]?.plan.group, round: round.round, attempt });
-    }
+    await takeRound(session, round, { ...options, slot: shard && slotFor(round) });
   }
 }

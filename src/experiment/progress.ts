@@ -4,7 +4,7 @@ export interface LiveStatus {
   round: number;
   rounds: number;
   warmingUp: boolean;
-  /** Scored calls that have ended in this turn, and how many of them a second just now. */
+  /** Scored calls that have ended in this turn, and the rate at which they went out. */
   calls: number;
   rate: number;
   inFlight: number;

@@ -1,7 +1,8 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { prefixed } from '../corpus/context-text.js';
+import { contextText, prefixed } from '../corpus/context-text.js';
 import type { Context } from '../corpus/item.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
+import { InputError } from '../input/errors.js';
 import { PreparedRequest, serialiseHead, type Wire } from '../load/request.js';
 import { seededRandom } from '../stats/random.js';
 import { interleave } from './order.js';
@@ -37,6 +38,19 @@ function prepare(target: Target, context: Context, cache: CacheMode): PreparedRe
 export function wiresFor(target: Target, context: Context, cache: CacheMode): Wire[] {
   const salt = saltOf(newSaltStem(), 0);
   return prepare(target, context, cache).map((request) => request.fill([salt]));
+}
+
+/** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
+export function assertItemsAreSent({ name, guardrail }: Target, workload: { name: string; items: Context[] }): void {
+  const [first, ...rest] = workload.items;
+  if (!first) return;
+  const sent = (item: Context): string => JSON.stringify(guardrail.bodies(item, null));
+  const [firstSent, firstText] = [sent(first), contextText(first)];
+  if (rest.some((item) => sent(item) !== firstSent) || rest.every((item) => contextText(item) === firstText)) return;
+  throw new InputError(
+    `${name} would send the same request for every item of ${workload.name}. Its body may replace the field that ` +
+      'holds the item (such as input or messages), or it may be shown only a part that these items lack or share.',
+  );
 }
 
 /** One arm's requests for one workload, serialised before any clock starts. */

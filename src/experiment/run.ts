@@ -1,4 +1,5 @@
 import { InputError } from '../input/errors.js';
+import { toMs } from '../input/units.js';
 import { count, duration, plural } from '../report/format.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { assertClosedLoopCanRun, repeatClosedLoop } from './closed-loop.js';
@@ -45,6 +46,34 @@ function assertFits(groups: readonly Group[], { options }: Session): void {
   }
 }
 
+function announcePlan(groups: readonly Group[], session: Session, options: RunOptions): void {
+  const cells = groups.flatMap((group) => group.cells);
+  const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
+  const scoredMs = cells.reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0);
+  session.laterMs = plannedMs(groups, options.shard !== undefined) + (options.closedLoop ? scoredMs : 0);
+  const share = options.shard ? `, of which this shard sends 1 in ${options.shard.count}` : '';
+  session.progress.note(
+    `Plan: ${plural(cells.length, 'cell')}, ${count(calls)} scored calls${share}, about ${duration(Math.max(1, Math.round(session.laterMs / 1000)) * 1000)}.`,
+  );
+  const unscoredMs = plannedMs(groups) - scoredMs;
+  if (unscoredMs > Math.max(scoredMs / 2, 60_000)) {
+    session.progress.note(
+      `Warming up and draining take ${duration(unscoredMs)} of that. To shorten it, set --warmup to two or three times a call's latency, or lower --rounds.`,
+    );
+  }
+  for (const {
+    id,
+    load,
+    cells: [cell],
+  } of groups) {
+    const passMs = cell ? (cell.plan.calls * 1000) / cell.plan.rate : 0;
+    if (load.duration === undefined || passMs < 2 * toMs(load.duration)) continue;
+    session.progress.note(
+      `${id} outlasts its duration: one pass takes ${duration(passMs)}. Lower sample to shorten it.`,
+    );
+  }
+}
+
 export function scenarioExperiment(options: RunOptions): Experiment {
   return {
     validate(session) {
@@ -57,18 +86,11 @@ export function scenarioExperiment(options: RunOptions): Experiment {
       // Planned again, since the check calls have set the default warm-up and timeout.
       const groups = plan(session);
       assertFits(groups, session);
-      const cells = groups.flatMap((group) => group.cells);
-      const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
-      const contrastMs = options.closedLoop
-        ? cells.reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0)
-        : 0;
-      session.laterMs = plannedMs(groups, options.shard !== undefined) + contrastMs;
-      const share = options.shard ? `, of which this shard sends 1 in ${options.shard.count}` : '';
-      session.progress.note(
-        `Plan: ${plural(cells.length, 'cell')}, ${count(calls)} scored calls${share}, about ${duration(Math.max(1, Math.round(session.laterMs / 1000)) * 1000)}.`,
-      );
+      announcePlan(groups, session, options);
+      session.register(groups);
+      session.progress.note(`Logging to ${session.log.folder}`);
       await measure(session, groups, { redo: options.redo });
-      for (const cell of options.closedLoop ? cells : [])
+      for (const cell of options.closedLoop ? groups.flatMap(({ cells }) => cells) : [])
         if (!session.signal.aborted) await repeatClosedLoop(session, cell);
     },
   };

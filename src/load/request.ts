@@ -33,6 +33,9 @@ export function requestHeaders({ url, headers }: Omit<RequestHead, 'method'>): R
     if (!HEADER_VALUE.test(value.trim())) {
       throw new InputError(`the header ${name} holds a line break or another character that HTTP does not allow.`);
     }
+    if (/^(Bearer|Basic)$/i.test(value.trim())) {
+      throw new InputError(`the header ${name} has no key after "${value.trim()}"; is its variable set?`);
+    }
     all.set(name.toLowerCase(), value.trim());
   }
   return Object.fromEntries(all);

@@ -11,3 +11,7 @@ export function printable(text: string): string {
 export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');
 }
+
+/** CI runners obey a line that starts with `::`, and wrapping can put anyone's text at the start of a line. */
+export const inertInLogs = (text: string): string =>
+  text.replace(/^(\s*)::/gm, '$1\\::').replace(/##(?=(vso)?\[)/g, '#\\#');

@@ -10,28 +10,35 @@ export const SCORECARD_LEGEND =
 /** The load of a cell, in words: percentiles mean nothing without it. */
 export function conditionsOf(cell: CellSummary): string {
   const { p50, p95, max } = cell.payloadTokens;
+  const spread = (max ?? 0) > 1.02 * (p50 ?? 0) ? ` (p95 ${count(p95)}, max ${count(max)})` : '';
   return (
     `${setting(cell.rate)} calls/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
-    `${plural(cell.items, 'item')} of ${count(p50)} tokens (p95 ${count(p95)}, max ${count(max)})`
+    `${plural(cell.items, 'item')} of ${count(p50)} tokens${spread}`
   );
 }
 
 const times = (percentiles: Percentiles | null): string[] =>
-  PERCENTILE_NAMES.map((name) => estimate(percentiles?.[name], figure, '\n'));
+  PERCENTILE_NAMES.map((name) => {
+    const text = estimate(percentiles?.[name], figure, '\n');
+    return text === NONE || text.includes('\n') ? text : `${text}\nunbounded`;
+  });
 
 /** The times that a cell shows, the one to decide by first. */
 function timeRows(cell: CellSummary): [string, string[]][] {
   const rows: [string, string[]][] = [];
   if (cell.addedBasis === null) {
-    if (cell.firstTokenMs) rows.push(['baseline: first token', times(cell.firstTokenMs)]);
-    rows.push(['baseline: total', times(cell.latencyMs)]);
+    if (cell.firstTokenMs) rows.push(['(first token; baseline)', times(cell.firstTokenMs)]);
+    rows.push([cell.firstTokenMs ? 'in all' : '(in all; baseline)', times(cell.latencyMs)]);
   } else if (cell.addedBasis === 'whole-call') {
-    rows.push([cell.role === 'model' ? 'model: total' : 'added: whole call', times(cell.addedMs)]);
+    rows.push([cell.role === 'model' ? '(in all; no guard)' : '(the whole call)', times(cell.addedMs)]);
     if (cell.firstTokenMs) rows.push(['first token', times(cell.firstTokenMs)]);
   } else {
     // Behind a long generation, the total hides a guardrail's tail.
-    if (cell.addedFirstTokenMs) rows.push(['added to first token', times(cell.addedFirstTokenMs)]);
-    rows.push([`added over ${cell.baseline}`, times(cell.addedMs)]);
+    if (cell.addedFirstTokenMs) rows.push(['(to the first token)', times(cell.addedFirstTokenMs)]);
+    rows.push([
+      cell.addedFirstTokenMs ? `added over ${cell.baseline}` : `(over ${cell.baseline})`,
+      times(cell.addedMs),
+    ]);
     if (cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
   }
   for (const part of cell.parts ?? [])
@@ -47,6 +54,7 @@ function timeRows(cell: CellSummary): [string, string[]][] {
 function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
   const { accuracy, inFlight } = cell;
   const state = cell.valid ? (cell.saturated ? ' (saturated)' : '') : ' (NOT VALID)';
+  const verb = cell.addedBasis === null || cell.role === 'model' ? 'takes' : 'adds';
   const rest = [
     // A bare model is not a guardrail that misses everything.
     ...[accuracy.tpr, accuracy.fpr].map((rate) => (cell.role === 'model' ? NONE : estimate(rate, percent, '\n'))),
@@ -55,7 +63,7 @@ function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
   ];
   return timeRows(cell).map(([label, figures], index) =>
     index === 0
-      ? [`${cell.arm}${state}\n  ${label}`, ...figures, ...rest]
+      ? [`${cell.arm} ${verb}${state}\n  ${label}`, ...figures, ...rest]
       : [`  ${label}`, ...figures, ...rest.map(() => '')],
   );
 }
@@ -66,7 +74,7 @@ export function groupsOf(cells: readonly CellSummary[]): CellSummary[][] {
 }
 
 /** A table for each workload and load, with a row for each arm. */
-export function scorecards({ cells, kind }: Summary): Table[] {
+export function scorecards({ cells, kind, complete }: Summary): Table[] {
   const shown = cells.filter(({ step, calls }) => step !== 'search' && calls > 0);
   return groupsOf(shown).flatMap((group) => {
     const [first] = group;
@@ -74,13 +82,19 @@ export function scorecards({ cells, kind }: Summary): Table[] {
     const showErrors = group.some(({ errorRate }) => errorRate.value !== 0);
     const calls = [...new Set(group.map((cell) => count(cell.calls)))].join(' or ');
     const redone = first.redoneRounds > 0 ? `; ${plural(first.redoneRounds, 'round')} redone after a stall` : '';
-    const errors = showErrors ? '' : '; no errors';
+    const errors = complete ? (showErrors ? '' : '; no errors') : '; incomplete';
+    const sections = first.roundsBy === 'round' ? `${first.rounds.length} rounds` : 'five stretches of time';
     return {
       title: `${first.workload}${first.fault ? `, fault ${first.fault}` : ''}: ${conditionsOf(first)}`,
       columns: ['arm', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR', 'FPR', ...(showErrors ? ['errors'] : []), 'in flight'],
       rows: group.flatMap((cell) => rowsOf(cell, showErrors)),
       notes: [
-        `${calls} calls an arm in ${plural(first.plannedRounds, 'round')}${redone}${errors}; tokens by ${first.tokenizer}.`,
+        `${calls} calls an arm, with intervals from ${sections}${redone}${errors}; tokens by ${first.tokenizer}.`,
+        ...group
+          .filter(({ addedBasis, addedCalls, calls }) => addedBasis === 'baseline' && addedCalls && addedCalls < calls)
+          .map(
+            ({ arm, addedCalls }) => `What ${arm} adds rests on the ${count(addedCalls)} calls that it did not block.`,
+          ),
       ],
       detail: kind !== 'run',
     };

@@ -3,11 +3,11 @@ import CliTable from 'cli-table3';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import type { Warning } from '../input/warning.js';
-import { printable, printableLines } from './printable.js';
+import { inertInLogs, printable, printableLines } from './printable.js';
 import type { Table } from './table.js';
 import { warningLines } from './warning-lines.js';
 
-export const WIDTH = 100;
+const WIDTH = Math.min(100, Math.max(60, process.stdout.columns || 100));
 const GAP = 2;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
@@ -16,7 +16,7 @@ const FIGURE = /^([-+≥≤<>–?]|\d|$|mean )/;
 
 /** Wraps text to the terminal, with `indent` before every line but the first. */
 export function wrapped(text: string, indent = ''): string {
-  return wrapAnsi(printable(text), WIDTH - indent.length, { hard: true }).replaceAll('\n', `\n${indent}`);
+  return inertInLogs(wrapAnsi(printable(text), WIDTH - indent.length, { hard: true }).replaceAll('\n', `\n${indent}`));
 }
 
 /** Narrows the widest columns until all fit: first at spaces, and then, in names rather than figures, within words. */
@@ -71,7 +71,7 @@ export function terminalTable(table: Table): string {
     );
   }
   const notes = (table.notes ?? []).map((note) => chalk.dim(wrapped(note)));
-  return [chalk.bold(wrapped(table.title)), layout.toString().replace(/ +$/gm, ''), ...notes].join('\n');
+  return [chalk.bold(wrapped(table.title)), inertInLogs(layout.toString().replace(/ +$/gm, '')), ...notes].join('\n');
 }
 
 export function terminalWarnings(warnings: readonly Warning[]): string {

@@ -56,7 +56,7 @@ export const armSchema = z.discriminatedUnion('api', [first, ...rest], {
   error: (issue) => {
     if (issue.code !== 'invalid_union') return 'needs keys such as name, api and url';
     const api = at(issue.input, 'api');
-    const problem = api === undefined ? 'is missing.' : `"${api}" is not known. ${didYouMean(String(api), apis)}`;
+    const problem = api == null ? 'is missing.' : `"${api}" is not known. ${didYouMean(String(api), apis)}`;
     return `${problem} It can be ${apis.join(', ')}`;
   },
 }) as unknown as z.ZodType<Arm, Arm>;

@@ -16,7 +16,7 @@ const CAP_HINT = 'needs a whole number of calls in flight, from 1 to 1,000,000, 
 const whole = (max: number, error = `needs a whole number from 1 to ${max.toLocaleString('en-US')}`): z.ZodInt =>
   z.int({ error }).min(1, { error }).max(max, { error });
 
-function oneOrDistinct(schema: z.ZodType<number>, error: string): z.ZodType<number | number[]> {
+function oneOrDistinct(schema: z.ZodNumber, error: string): z.ZodType<number | number[], number | number[]> {
   const list = z.array(schema).min(1, { error }).max(100, { error: 'takes at most 100 values' });
   return z.union([schema, list.refine((all) => new Set(all).size === all.length, 'lists a value twice')], { error });
 }

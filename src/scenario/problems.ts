@@ -20,6 +20,7 @@ const KINDS: Record<string, string> = {
 };
 
 function unknownKey(key: string, known: string[]): string {
+  if (/^\d+$/.test(key)) return `unknown key "${key}". Write numbers without a comma.`;
   const belongsToLoad = key in loadSchema.shape && known.includes('load');
   return `unknown key "${key}". ${belongsToLoad ? 'It belongs under "load".' : didYouMean(key, known)}`;
 }

@@ -127,3 +127,9 @@ test('a turn under twenty median latencies is warned of', () => {
   expect(codesOf(cellOf('a', 500, () => ({ latencyMs: 51 })))).toEqual(['short-turns']);
   expect(codesOf(cellOf('a', 500, () => ({ latencyMs: 49 })))).toEqual([]);
 });
+
+test('a cell whose baseline was timed late is not valid either', () => {
+  const railed = cellOf('railed', 500, () => ({ latencyMs: 20 }), { arm: { baseline: 'model' } });
+  const model = cellOf('model', 500, () => ({ latencyMs: 40, sendLagMs: 20 }));
+  expect(figuresOf(railed, model)).toMatchObject({ valid: false, flaws: ['baseline-not-valid'] });
+});

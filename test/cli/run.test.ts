@@ -98,7 +98,7 @@ test('a wrong key fails at the check calls with its cause, without the key and w
   const { code, stderr, folder } = await runScenario({
     arms: arms(url, { headers: { authorization: 'Bearer hunter2222' } }),
   });
-  expect(stderr).toMatch(/HTTP 401.*It said: bad \*\*\*\s+The key is missing or wrong/s);
+  expect(stderr).toMatch(/HTTP 401.*It said: "bad \*\*\*"\s+The key is missing or wrong/s);
   expect([code, seen.length, existsSync(folder)]).toEqual([3, 2, false]);
 });
 
@@ -203,3 +203,37 @@ test('the library runs a scenario given as data', async () => {
   expect(result.summary.cells[0].accuracy).toMatchObject({ tp: 5, tn: 5 });
   expect(jsonLines(join(result.folder, 'calls.jsonl'))).toHaveLength(10);
 });
+
+test('a body that replaces the item is refused before any call', async () => {
+  const { url, seen } = await serve();
+  const { code, stderr } = await runScenario({ arms: arms(url, { body: { input: 'constant' } }) });
+  expect(stderr).toContain('the same request for every item');
+  expect([code, seen.length]).toEqual([2, 0]);
+});
+
+test('one verdict for everything is warned of', async () => {
+  const { url } = await serve(() => moderation(false));
+  expect((await runScenario({ arms: arms(url) })).codes).toContain('same-verdict');
+});
+
+test.skipIf(process.platform === 'win32')(
+  'a round that a stall spoiled is run again, and only its last attempt counts',
+  async () => {
+    let pause = () => {};
+    const { url } = await serveSlowly(({ index }) => {
+      if (index === 50) pause();
+      return 400;
+    });
+    const cwd = scenarioFolder({ arms: arms(url), load: { rate: 50, passes: 2, rounds: 2 } });
+    const { child, exit } = start(['run', 'scenario.json', '--out', 'out', '--max', 'p50=10s'], { cwd });
+    pause = () => {
+      child.kill('SIGSTOP');
+      setTimeout(() => child.kill('SIGCONT'), 1500);
+    };
+    await exit;
+    const { cells } = await summariseRun(join(cwd, 'out'));
+    expect(cells[0].redoneRounds).toBeGreaterThanOrEqual(1);
+    expect(cells[0].sendLagMs.max).toBeLessThan(1400);
+    expect([cells[0].calls, wholeLines(cwd)]).toEqual([80, 80 + 40 * cells[0].redoneRounds]);
+  },
+);

@@ -53,6 +53,6 @@ export async function runScenario(
 export function expectMeasured({ code, stderr, summary }: Exit & { summary: Summary | undefined }) {
   expect(summary?.complete, stderr).toBe(true);
   const flaws = summary?.cells.flatMap((cell) => cell.flaws) ?? [];
-  expect(flaws.filter((flaw) => flaw !== 'generator-overloaded')).toEqual([]);
+  expect(flaws.filter((flaw) => flaw !== 'generator-overloaded' && flaw !== 'baseline-not-valid')).toEqual([]);
   expect(code).toBe(flaws.length > 0 ? 3 : 0);
 }
