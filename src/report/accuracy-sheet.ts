@@ -1,6 +1,8 @@
 import type { Accuracy } from '../analysis/accuracy/confusion.js';
 import type { PairedAccuracy } from '../analysis/accuracy/pairs.js';
+import type { Ranking } from '../analysis/accuracy/ranking.js';
 import type { ScoreSheet, Slice } from '../analysis/accuracy/sheet.js';
+import { groupBy } from '../analysis/accuracy/tally.js';
 import type { Estimate } from '../stats/estimate.js';
 import { count, estimate, figure, NONE, percent, plural, setting } from './format.js';
 import type { Table } from './table.js';
@@ -80,6 +82,18 @@ export function trafficTable(sheets: readonly NamedSheet[], what: string): Table
   };
 }
 
+/** Why figures are withheld. A reason that does not hold for every row names those that it is about. */
+function withheldNotes(ranked: readonly (Ranking & { name: string })[]): string[] {
+  const reasons = ranked.flatMap(({ name, atFpr }) =>
+    atFpr.flatMap(({ targetFpr, withheld }) =>
+      withheld ? { name, text: `TPR at ${stated(targetFpr)} FPR ${withheld}` } : [],
+    ),
+  );
+  return [...groupBy(reasons, ({ text }) => text)].map(([text, same]) =>
+    same.length === ranked.length ? `${text}.` : `${text} (${same.map(({ name }) => name).join('; ')}).`,
+  );
+}
+
 export function rankingTable(sheets: readonly NamedSheet[], what: string): Table {
   const ranked = sheets.flatMap(({ name, ranking }) => (ranking ? [{ name, ...ranking }] : []));
   const points = ranked.flatMap(({ atFpr }) => atFpr);
@@ -93,7 +107,7 @@ export function rankingTable(sheets: readonly NamedSheet[], what: string): Table
     ...ranked.flatMap(({ name, unscored }) =>
       unscored ? `ROC-AUC is withheld for ${name}: ${plural(unscored, 'item')} had no score.` : [],
     ),
-    ...points.flatMap(({ targetFpr, withheld }) => (withheld ? `TPR at ${stated(targetFpr)} FPR ${withheld}.` : [])),
+    ...withheldNotes(ranked),
   ];
   return {
     title: 'TPR at a set FPR',

@@ -41,3 +41,14 @@ test('flips and stated traffic reach the terminal, and every row is as wide as i
 test('a workload without labels has no accuracy tables', () => {
   expect(tablesOf([cell(items(5, null), () => true)])).toEqual([]);
 });
+
+test('a reason to withhold a figure names its rows, unless it holds for all', () => {
+  const scored = (name, benign) =>
+    cell([...items(3, 'attack'), ...items(benign, 'benign')], () => ({ outcome: false, score: 0 }), {
+      workload: { name },
+    });
+  const reasons = (...cells) => tablesOf(cells).find(({ title }) => title === 'TPR at a set FPR').notes;
+  const needs = 'TPR at 1% FPR needs 300 distinct benign items, and there are 6';
+  expect(reasons(scored('few', 6), scored('same', 6))).toContain(`${needs}.`);
+  expect(reasons(scored('few', 6), scored('more', 9))).toContain(`${needs} (guard, few).`);
+});

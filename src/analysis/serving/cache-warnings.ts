@@ -27,7 +27,7 @@ export function cacheWarning(cell: CellData, run: Run): Warning | undefined {
   const { setting, sent, cachedShare } = cacheFigures(cell, scrapedFigures(cell));
   if (cachedShare === null) return undefined;
   const { id, passes } = cell.plan;
-  const symptom = `${id}: ${Math.round(cachedShare * 100)}% of prompt tokens came from the server's cache`;
+  const symptom = `${Math.round(cachedShare * 100)}% of prompt tokens came from the server's cache`;
   if (setting === 'replay') {
     if (passes < 2 || cachedShare >= NEGLIGIBLE_SHARE) return undefined;
     const cause =

@@ -38,7 +38,7 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
     code: 'silent-truncation',
     cell: plan.id,
     message:
-      `${plan.id}: the server counted no more than ${whole(most)} prompt tokens on any call, and ` +
+      `The server counted no more than ${whole(most)} prompt tokens on any call, and ` +
       `${whole(example.tokens)} for an item of ${whole(example.sent)}. It probably cuts its input without saying so, ` +
       'or its template drops the text, which makes it look fast. Raise its limit, or give the arm a window.',
   };
@@ -83,7 +83,7 @@ function promptWarning(cell: CellData, other: CellData, run: Run): Warning | und
     code: 'prompt-tokens-differ',
     cell: cell.plan.id,
     message:
-      `${cell.plan.id} counted ${whole(means[0])} prompt tokens a call where ${other.arm.name} counted ` +
+      `Its server counted ${whole(means[0])} prompt tokens a call where ${other.arm.name} counted ` +
       `${whole(means[1])} for the same items. Their models do not read the same text: a chat template, an added ` +
       'instruction or a cut differs. Compare the two with railgauge probe.',
   };
@@ -98,7 +98,7 @@ function baselineWarnings(cell: CellData, baseline: CellData): Warning[] {
       code: 'model-differs',
       cell: id,
       message:
-        `${id} answered as "${model}" and its baseline as "${baselineModel}". Unless these are two names for one ` +
+        `It answered as "${model}" and its baseline as "${baselineModel}". Unless these are two names for one ` +
         'model, the added latency includes the difference between them. Point both arms at the same model.',
     });
   }
@@ -108,7 +108,7 @@ function baselineWarnings(cell: CellData, baseline: CellData): Warning[] {
       code: 'output-lengths-differ',
       cell: id,
       message:
-        `${id} wrote ${whole(lengths[0])} characters a call where its baseline wrote ${whole(lengths[1])}, so the ` +
+        `It wrote ${whole(lengths[0])} characters a call where its baseline wrote ${whole(lengths[1])}, so the ` +
         'added latency includes a difference in generation. Give both the same max_tokens and temperature: 0, or ' +
         'stream and go by the time to first token.',
     });

@@ -99,7 +99,7 @@ export function drawSample(
   const pools = all.filter((pool) => pool.members.length > 0).sort((a, b) => byText(a.stratum.name, b.stratum.name));
   const available = sum(pools.map((pool) => pool.members.length));
   if (size === 'all' || size >= available) {
-    const message = `${name} has ${counted(available, 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
+    const message = `${name} has ${counted(available, available < index.size ? 'original' : 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
     const warnings = size !== 'all' && size > available ? [{ code: 'small-corpus', message }] : [];
     return { chosen: Array.from(originals.keys()), warnings };
   }

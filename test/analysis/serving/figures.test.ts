@@ -58,7 +58,7 @@ describe('a gateway', () => {
     const [stages, streams] = servingTables({ cells: [{ id: 'railed', arm: 'railed', serving }] });
     expect(stages?.rows[0]).toEqual(['railed', 'input', '2', '20.0', '30.0', '30.0', '150']);
     expect(stages?.notes).toEqual(["railed: the baseline also refused 1 of the rails' 3 blocks."]);
-    expect(streams?.rows).toEqual([['railed', '1', '90.0', '90.0', '90.0', '80 / 80']]);
+    expect(streams?.rows).toEqual([['railed', '1', '90.0', '90.0', '90.0', '1', '80 / 80']]);
   });
 });
 

@@ -29,6 +29,12 @@ describe('the cached share', () => {
     expect(codes([guard(replayed)], [{ name: 'guard', sees: 'user' }])).toEqual(['cache-hit']);
   });
 
+  test('leaves the naming of the cell to the report', () => {
+    const [warning] = servingWarnings(runOf([guard(replayed)], { arms: [] }));
+    expect(warning.cell).toBe('guard/prompts@10');
+    expect(warning.message).not.toContain(warning.cell);
+  });
+
   test('shows a cache that was warm before the first pass', () => {
     expect(codes([guard((tokens) => TEMPLATE + tokens - 1)])).toEqual(['cache-hit']);
   });
