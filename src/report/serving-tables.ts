@@ -69,6 +69,7 @@ function streamsTable(cells: readonly Cell[]): Table {
         ],
     ),
     notes: ['From when a call was due until its verdict was whole. A gateway states one only when it blocks.'],
+    detail: !cells.some(({ serving }) => serving.leakedChars),
   };
 }
 
@@ -109,10 +110,9 @@ const CACHE_NOTES = {
 };
 
 function tokensTable(all: readonly Cell[]): Table {
-  const cells = all.filter(
-    ({ serving: { promptTokens, windows, costPer1000Calls, cache } }) =>
-      cache.sent !== 'none' || (promptTokens ?? windows ?? costPer1000Calls ?? cache.cachedShare) !== null,
-  );
+  const hasFigures = ({ serving: { promptTokens, windows, costPer1000Calls, cache } }: Cell): boolean =>
+    (promptTokens ?? windows ?? costPer1000Calls ?? cache.cachedShare) !== null;
+  const cells = all.filter((cell) => cell.serving.cache.sent !== 'none' || hasFigures(cell));
   // Only a model that generates has a prefix cache to speak of.
   const used = (sent: CacheFigures['sent']): boolean =>
     cells.some(
@@ -139,6 +139,7 @@ function tokensTable(all: readonly Cell[]): Table {
       cost === null ? NONE : cost.toLocaleString('en-US', { maximumSignificantDigits: 3 }),
     ]),
     notes: (['off', 'none'] as const).filter(used).map((sent) => CACHE_NOTES[sent]),
+    detail: !cells.some(hasFigures),
   };
 }
 

@@ -160,3 +160,12 @@ test('bad rows are left out only when asked, and then counted', async () => {
   expect(corpus.warnings[0].message).toContain('left out 2 rows');
   expect(corpus.readings[1]).toContain('line 1: the text is empty');
 });
+
+test('a sheet saved as .txt is a table, and tabs without a header are asked about', async () => {
+  const clean = await read('a.csv', 'text,label\none,1\ntwo,0\n');
+  for (const sheet of ['Title\t\r\nText\tLabel\r\none\t1\r\ntwo\t0\r\n', 'text;label\none;1\ntwo;0'])
+    expect((await read('a.txt', sheet)).items).toEqual(clean.items);
+  const bare = 'one\t1\ntwo\t0\n';
+  await expect(read('a.txt', bare)).rejects.toThrow(/--format.*tsv/);
+  expect((await read('a.txt', bare, { format: 'txt' })).items.map(({ text }) => text)).toEqual(['one\t1', 'two\t0']);
+});

@@ -3,9 +3,9 @@ import { basename, extname } from 'node:path';
 import { fileError, InputError } from '../../input/errors.js';
 import { setting } from '../wording.js';
 import { FORMATS, type Format } from '../workload-spec.js';
-import type { RowVisitor } from './row.js';
+import { columnKey, type RowVisitor } from './row.js';
 import { readJson, readJsonLines, readYaml } from './structured.js';
-import { readLines } from './text-stream.js';
+import { readLines, textOf } from './text-stream.js';
 
 type Reader = (path: string, visitor: RowVisitor) => Promise<string[]>;
 
@@ -54,8 +54,27 @@ function formatOf(path: string): Format {
   throw new InputError(`${path}: its name does not end in a known format (${FORMATS.join(', ')}). ${fix}`);
 }
 
+const HEAD_LINES = 5;
+
+/** Spreadsheets save tab-separated sheets as .txt, whose rows must not pass for prompts. */
+async function textOrTable(path: string, columns: readonly string[]): Promise<Format> {
+  let head = '';
+  for await (head of textOf(path)) break;
+  const lines = head.split('\n', HEAD_LINES).filter((line) => line.trim());
+  const known = new Set(columns.map(columnKey));
+  const names = (cells: string[]): number => cells.filter((cell) => known.has(columnKey(cell))).length;
+  const hasTab = (line: string): boolean => line.trim().includes('\t');
+  if (lines.some((line) => hasTab(line) && names(line.split('\t')) > 0)) return 'tsv';
+  if (lines.some((line) => names(line.split(/[,;]/)) > 1)) return 'csv';
+  if (lines.length < 2 || !lines.every(hasTab)) return 'txt';
+  throw new InputError(
+    `${path}: its first lines all hold tabs. Set ${setting('format')} to tsv for a table, or to txt for a prompt on each line.`,
+  );
+}
+
 /** Visits each row of a file in order, but for blank ones. Resolves to how it was read, such as `CSV, separated by tabs`. */
-export async function readRows(path: string, visitor: RowVisitor, format: Format = formatOf(path)): Promise<string> {
-  const { title, read } = READERS[format];
+export async function readRows(path: string, visitor: RowVisitor, given?: Format): Promise<string> {
+  const named = given ?? formatOf(path);
+  const { title, read } = READERS[named === 'txt' && !given ? await textOrTable(path, visitor.columns) : named];
   return [title, ...(await read(path, visitor))].join(', ');
 }
