@@ -26,7 +26,7 @@ export function runDemo(options: SessionOptions): Promise<RunResult> {
       // The detectors share this machine, so the generator naps between sends.
       load: { passes: 1, warmup: '200ms', pacing: 'nap' },
     });
-    return runScenario(loaded, { ...options, progress, redo: 6 });
+    return runScenario(loaded, { ...options, progress, redo: 3 });
   });
 }
 
@@ -38,5 +38,8 @@ export function demoFinding({ cells, complete }: Summary): string | null {
     ({ arm, latencyMs, accuracy }) =>
       `${arm} took ${value(latencyMs.p50, duration)} and caught ${value(accuracy.tpr, percent)}`,
   );
-  return `On attacks in 32,000 tokens, at the median, ${wholeText}; ${cutText}. A load test would show only the times.`;
+  return (
+    `The RAG payloads hide only attacks that vard catches as bare prompts. In 32,000 tokens, at the median, ${wholeText}; ` +
+    `${cutText}. A load test would show only the times.`
+  );
 }

@@ -18,7 +18,9 @@ export default defineCommand({
   async action(flags) {
     if (flags.out !== undefined) assertFree(flags.out);
     const result = await measuring(flags, flags.faults ? runFaultsDemo : runDemo);
-    printResult(result, flags.json);
+    // The demo is short on purpose, and its user has no way to add calls. The files keep that warning.
+    const warnings = result.summary.warnings.filter(({ code }) => flags.json || code !== 'few-calls');
+    printResult({ ...result, summary: { ...result.summary, warnings } }, flags.json);
     const finding = flags.faults ? null : demoFinding(result.summary);
     if (finding) console.error(`\n${wrapped(finding)}`);
     console.error('Next: `railgauge init` writes a scenario for your own guardrail.');
