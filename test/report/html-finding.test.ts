@@ -38,7 +38,7 @@ test('an arm that is not valid wins nothing, and is named as left out', () => {
   const { claim, context, standing } = read({ arms: [quick, { ...thorough, call: late }] });
   expect(claim).not.toMatch(/thorough|lowest/);
   expect(context).toContain('Left out as not valid: thorough');
-  expect(standing).toMatchObject({ sound: false, words: expect.stringContaining('1 of 2 cells is not valid') });
+  expect(standing).toMatchObject({ sound: false, words: expect.stringContaining('Not valid: 1 of 2 cells') });
 });
 
 test('nothing is claimed when no cell is valid, when the baseline is not, or when the run is incomplete', () => {

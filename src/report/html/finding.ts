@@ -50,7 +50,7 @@ function faultsFinding(cells: readonly CellSummary[]): Finding {
   const recovery = listed(stuck.map(({ arm, fault }) => `${arm} after ${fault}`));
   return {
     claims,
-    context: sentences(stuck.length > 0 && `Not recovered while it was watched: ${recovery}.`, context),
+    context: sentences(context, stuck.length > 0 && `Not recovered while it was watched: ${recovery}.`),
   };
 }
 
@@ -90,13 +90,13 @@ export function findingOf(summary: Summary, groups: readonly CellSummary[][]): F
   };
 }
 
-export function standingOf({ cells, complete }: Summary): Page['standing'] {
-  // A step of a search that this machine spoiled is run again, or ends the search, and the finding says so.
-  const counted = cells.filter(({ step }) => step !== 'search');
+export function standingOf({ cells, complete, capacity }: Summary): Page['standing'] {
+  // Of a search's short steps, only one that a capacity rests on matters here.
+  const counted = cells.filter(({ step, id }) => step !== 'search' || capacity?.some(({ cell }) => cell === id));
   const invalid = counted.filter(({ valid }) => !valid).length;
   const validity =
     invalid > 0
-      ? `${count(invalid)} of ${plural(counted.length, 'cell')} ${invalid === 1 ? 'is' : 'are'} not valid.`
+      ? `Not valid: ${count(invalid)} of ${plural(counted.length, 'cell')}.`
       : cells.every(({ valid }) => valid) && cells.length > 0 && 'Every cell is valid.';
   return {
     words: sentences(`The run is ${complete ? '' : 'not '}complete.`, validity),
