@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import { isRecord, parseJson } from '../guardrails/json-reply.js';
 import { fileError, InputError } from '../input/errors.js';
 import { FILES, toJson, writeWhole } from './folder.js';
@@ -16,6 +17,17 @@ export type Shard = NonNullable<Manifest['shard']> & {
   folder: string;
   manifest: Manifest;
 };
+
+/** What merging needs of run.json, beyond what every reader checks. */
+const shardManifest = z.object({
+  shard: z
+    .object({ index: z.int().nonnegative(), count: z.int(), startAt: z.string() })
+    .refine(({ index, count }) => index < count),
+  name: z.string(),
+  command: z.array(z.string()),
+  versions: z.object({}),
+  scenario: z.object({}),
+});
 
 /** What the shards of one run have in common. Paths and machines may differ. */
 function likenessOf({ manifest, count, startAt }: Shard): Record<string, unknown> {
@@ -36,8 +48,12 @@ function likenessOf({ manifest, count, startAt }: Shard): Record<string, unknown
 function readShard(path: string): Shard {
   const folder = runFolder(path);
   const manifest = readManifest(folder);
-  if (manifest.shard) return { ...manifest.shard, folder, manifest };
-  throw new InputError(`${folder} is a whole run, not a shard; merge joins the folders of \`run --shard\`.`);
+  if (!manifest.shard) {
+    throw new InputError(`${folder} is a whole run, not a shard; merge joins the folders of \`run --shard\`.`);
+  }
+  const [damage] = shardManifest.safeParse(manifest).error?.issues ?? [];
+  if (damage) throw new InputError(`${join(folder, FILES.manifest)}: this is damaged, at ${damage.path.join('.')}.`);
+  return { ...manifest.shard, folder, manifest };
 }
 
 function assertAlike(shard: Shard, first: Shard): void {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { rootCertificates } from 'node:tls';
 import { afterEach, expect, it, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { bundleScenario } from '../../src/experiment/shards/bundle.js';
@@ -58,6 +59,15 @@ it('delivers every file that the scenario names, once', async () => {
     { corpus: 'files/0/items.jsonl', rag: { documents: ['files/1/notes.txt'] } },
   ]);
   expect(variables).toEqual([]);
+}, 60_000);
+
+it('takes PEM files from the Secret', async () => {
+  const pem = rootCertificates[0] ?? '';
+  const arm = { ...ARM, url: 'https://127.0.0.1:9', tls: { ca: 'our ca.pem' } };
+  const { files, secretFiles } = await bundle({ arms: [arm] }, { 'our ca.pem': pem });
+  expect([...secretFiles.keys()]).toEqual(['our_ca.pem']);
+  expect(parse(String(files.get('scenario.yaml'))).arms[0].tls.ca).toBe('/secret/our_ca.pem');
+  expect([...files.values()].join()).not.toContain('BEGIN');
 }, 60_000);
 
 it('refuses files that no ConfigMap holds, unless the image has them', async () => {

@@ -70,6 +70,7 @@ describe('shards', SLOW, () => {
     };
     for (const [folders, message] of [
       [['s1'], 'shard 0 of 2 is missing'],
+      [['s0', edited('"index": 1', 'index')], 'damaged, at shard'],
       [['s0', 's1', 's1/run.json'], 'shard 1 is repeated'],
       [['s0', edited('"seed": 1', 'seed')], 'differ in their seed (1 and 11)'],
       [['s0', edited('"sampleSha256": "', 'items')], 'differ in their items'],
