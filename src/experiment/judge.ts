@@ -55,7 +55,7 @@ export function judgeObserver(session: Session): Observer {
     async checked() {
       if (target.checked) return;
       const { progress, signal } = session;
-      const options = { tokens: 0, timeoutMs: undefined, cache: CACHE, secrets, progress, signal } as const;
+      const options = { tokens: 100, timeoutMs: undefined, cache: CACHE, secrets, progress, signal } as const;
       for (const warning of await checkTarget(target, options)) session.warn(warning);
     },
     call(record, item, verdict) {
