@@ -103,7 +103,12 @@ function planTable(all: readonly Capacity[]): Table {
       `${outcome === 'found' ? '' : 'at most '}${plural(replicas, 'replica')}${confirmed ? '' : ' (not confirmed)'}`,
       figure(costPerHour),
     ]),
-    notes: ['One replica was measured. This assumes that load is spread evenly, and that replicas share nothing.'],
+    notes: [
+      'One replica was measured. This assumes that load is spread evenly, and that replicas share nothing.',
+      ...planned
+        .filter(({ limitedBy }) => limitedBy === 'baseline')
+        .map(({ arm, workload }) => `${arm} on ${workload} was limited by its baseline: scale that first.`),
+    ],
   };
 }
 

@@ -29,7 +29,8 @@ export function conclude(trials: readonly Trial[], maxRate: number, end: EndReas
   const { passing, failing } = bracketOf(counted);
   const held = winner && (!failing || winner.rate < failing.rate || winner === confirms.at(-1)) ? winner : passing;
   const rate = held?.rate ?? null;
-  const above = bracketOf(counted.filter((trial) => trial.rate > (rate ?? 0))).failing;
+  const higher = counted.filter((trial) => trial.rate > (rate ?? 0) && !trial.missed.includes('generator'));
+  const above = bracketOf(higher).failing;
   const cause = above ?? confirms.findLast((trial) => trial.rate > (rate ?? 0));
   const found = {
     rate,

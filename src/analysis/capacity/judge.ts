@@ -93,8 +93,11 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
   ];
   if (missed.length === 0 && cell.errorRate.value === 1) missed.push('errorRate');
 
+  // Late sends to the baseline make the arm seem to add less, so they cannot explain a miss of the arm's own.
+  const isArmsMiss = missed.length > 0 && !baselineGaveWay;
+  const baselineFlaws = (baseline?.flaws ?? []).filter((flaw) => !isArmsMiss || flaw !== 'generator-overloaded');
+  const flaws = [...cell.flaws, ...baselineFlaws];
   // Send lag is part of the latency, so a search step that met the SLO in spite of it may stand.
-  const flaws = [...cell.flaws, ...(baseline?.flaws ?? [])];
   const isHarmless = step === 'search' && missed.length === 0 && flaws.every((flaw) => flaw === 'generator-overloaded');
   if (flaws.length > 0 && !isHarmless) return trial('fail', ['generator'], { doubtful: true });
 

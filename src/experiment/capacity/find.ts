@@ -100,6 +100,8 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
     // When the time is short, each search gets its share of it.
     const reserveMs = totalMs(searches.slice(search.index + 1)) * Math.min(1, (maxTimeMs ?? 0) / plannedTotalMs);
     const reason = await runSearch(session, search, boundsFor(search), reserveMs);
+    if (reason === 'max-time')
+      session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
     session.event({ type: 'capacityEnd', search: search.index, reason });
   }
 }
