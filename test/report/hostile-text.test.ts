@@ -60,6 +60,8 @@ function expectNoKey(name: string, text: string) {
 function expectInert(name: string, text: string) {
   if (/\.jsonl?$/.test(name)) return;
   expect(text.replaceAll(/\r?\n/g, ''), name).not.toMatch(/[\p{Cc}\u202e]/u);
+  // A CI runner obeys a line that begins so.
+  if (name.startsWith('terminal')) expect(text, name).not.toMatch(/^\s*::/m);
   if (name.endsWith('.html')) {
     expect(parseHTML(text).document.querySelectorAll('script, img, [onerror]'), name).toHaveLength(0);
     expect(text, name).not.toMatch(/<script|<img|href="(?!#|data:,)|could not be drawn/);

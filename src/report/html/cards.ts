@@ -1,7 +1,7 @@
 import { scorecards } from '../scorecard.js';
 import { type Content, html, type Markup } from './markup.js';
 import type { Cell, Subject } from './subject.js';
-import { htmlTable, lines } from './table.js';
+import { htmlTable } from './table.js';
 
 const CARD_BYTES = 40_000;
 
@@ -14,13 +14,16 @@ export function htmlScorecard(group: Cell[], { summary }: Subject, anchorOf: (ce
     const firsts = table.rows.filter(([label = '']) => !label.startsWith(' '));
     const head = (row: readonly string[]): Content => {
       const cell = group[firsts.indexOf(row as string[])];
-      const [name = '', ...labels] = (row[0] ?? '').split('\n');
-      if (!cell) return html`<small>${[name, ...labels].join(' ')}</small>`;
+      const [label = ''] = row;
+      if (!cell) return html`<small>${label}</small>`;
+      const [words = '', ...basis] = label.slice(cell.arm.length).split('\n');
+      const [verb, state] = words.split(/(?=\()/);
       const notes = Object.entries(cell.data.arm.notes).map(([key, note]) => `${key}: ${note}`);
-      const state = name.slice(cell.arm.length);
-      return html`<a href="#${anchorOf(cell.id)}">${name.slice(0, cell.arm.length)}</a>${
-        state && html`<span class="flag">${state}</span>`
-      }${lines(`\n${[labels.join(' '), ...notes].join(' · ')}`)}`;
+      return [
+        html`<a href="#${anchorOf(cell.id)}">${cell.arm}</a><span class="verb">${verb}</span>`,
+        state && html`<span class="flag">${state}</span>`,
+        html` <small>${[...basis, ...notes].join(' · ')}</small>`,
+      ];
     };
     return htmlTable({ ...table, detail: false }, { bytes: CARD_BYTES, cards: true, head });
   });

@@ -26,6 +26,7 @@ header p,.note,small{color:var(--soft);font-size:13px;font-weight:400;margin:0}
 #finding p{margin:8px 0 0;font-size:14px}
 #finding .claim+.claim{margin-top:4px}
 #finding .claim{margin:0;font-size:18px;line-height:1.42}
+.verb{font-weight:400}
 .flag{color:var(--bad)}
 #warnings{margin:20px 0;padding:2px 18px;border-left:4px solid var(--caution)}
 #warnings h2{font-size:15px;margin:0;padding:0;border:0}
