@@ -10,12 +10,14 @@ const ERASE_LINE = '\r\x1b[2K';
 
 function statusLine(status: LiveStatus, width: number): string {
   const { round, rounds, warmingUp, rate, inFlight, p50Ms, p99Ms, errors, leftMs } = status;
+  // Calls without a verdict rank at the timeout.
+  const atLeast = (shareBeyond: number): string => (errors > shareBeyond * status.calls ? '≥' : '');
   const figures = warmingUp
     ? ['warming up', `in flight ${count(inFlight)}`]
     : [
         `${figure(rate || null)}/s`,
         `in flight ${count(inFlight)}`,
-        `p50 ${figure(p50Ms)} p99 ${figure(p99Ms)} ms`,
+        `p50 ${atLeast(0.5)}${figure(p50Ms)} p99 ${atLeast(0.01)}${figure(p99Ms)} ms`,
         `errors ${count(errors)}`,
       ];
   const left = leftMs === null ? [] : [`${duration(Math.max(1, Math.ceil(leftMs / 1000)) * 1000)} left`];

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname, parse, resolve } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { createGuardrail } from '../guardrails/create.js';
 import { isRecord } from '../guardrails/json-reply.js';
@@ -124,5 +124,6 @@ export async function readScenario(file: string, environment: Environment = proc
   } catch (cause) {
     throw new InputError(`${file}: ${messageOf(cause)}`);
   }
-  return parseScenario(data, { baseDir: dirname(resolve(file)), environment, locate });
+  const named = isRecord(data) ? { name: parse(file).name, ...data } : data;
+  return parseScenario(named, { baseDir: dirname(resolve(file)), environment, locate });
 }
