@@ -72,8 +72,11 @@ function curveTable({ arm, workload, arrivals, concurrency, slo, curve }: Capaci
   };
 }
 
+/** A short step can pass above the true capacity, so only a confirmed rate bounds it. */
+const isLowerBound = ({ outcome, confirmed }: Pick<Capacity, 'outcome' | 'confirmed'>): boolean =>
+  confirmed && outcome !== 'found';
+
 function answerTable(all: readonly Capacity[]): Table {
-  const atLeast = ({ outcome }: Capacity): string => (outcome === 'found' ? '' : '≥');
   return {
     title: `Capacity for ${sloWords(all[0]?.slo ?? {})}`,
     columns: ['arm', 'workload', 'cap', 'calls/s', 'confirmed', 'fails at', 'limited by'],
@@ -81,7 +84,7 @@ function answerTable(all: readonly Capacity[]): Table {
       capacity.arm,
       capacity.workload,
       count(capacity.concurrency),
-      capacity.rate === null ? NONE : `${atLeast(capacity)}${setting(capacity.rate)}`,
+      capacity.rate === null ? NONE : `${isLowerBound(capacity) ? '≥' : ''}${setting(capacity.rate)}`,
       capacity.confirmed ? 'yes' : 'no',
       capacity.failsAt === null ? NONE : setting(capacity.failsAt),
       capacity.limitedBy ?? NONE,
@@ -100,7 +103,7 @@ function planTable(all: readonly Capacity[]): Table {
       arm,
       workload,
       count(concurrency),
-      `${outcome === 'found' ? '' : 'at most '}${plural(replicas, 'replica')}${confirmed ? '' : ' (not confirmed)'}`,
+      `${isLowerBound({ outcome, confirmed }) ? 'at most ' : ''}${plural(replicas, 'replica')}${confirmed ? '' : ' (not confirmed)'}`,
       figure(costPerHour),
     ]),
     notes: [
