@@ -1,9 +1,14 @@
+import { join } from 'node:path';
 import { parseHTML } from 'linkedom';
 import { expect, test } from 'vitest';
 import type { Capacity } from '../../src/analysis/capacity/figures.js';
+import { compareRuns } from '../../src/analysis/compare/compare.js';
+import { readStored } from '../../src/analysis/compare/read.js';
 import { summarise } from '../../src/analysis/summary.js';
+import { comparisonPage } from '../../src/report/html/comparison.js';
 import { runPage } from '../../src/report/html/run.js';
-import { madeRun } from './made-run.js';
+import { scratch } from '../support/cli.js';
+import { type MadeArm, madeRun } from './made-run.js';
 
 function read(page: string) {
   expect(page).not.toMatch(/could not be drawn|NaN|undefined/);
@@ -57,4 +62,19 @@ test('a faults report says how the gateway failed, and shades the fault', () => 
   expect(claims).toEqual(['gateway fails open (attacks get through) under refuse.']);
   expect(texts('figcaption b')).toEqual(expect.arrayContaining(['What each fault costs', 'gateway: refuse']));
   expect(texts('.keys li').filter((key) => key === 'fault on')).toHaveLength(1);
+});
+
+test('a comparison does not call an arm faster without saying that it drops calls', async () => {
+  const lossy: MadeArm = { name: 'lossy', ms: 5, call: ({ seq }) => seq % 10 === 0 && { outcome: 'error' } };
+  const summary = summarise(madeRun({ arms: [{ name: 'steady', ms: 20 }, lossy] }));
+  const path = join(scratch({ 'two.json': JSON.stringify(summary) }), 'two.json');
+  const { claims, texts } = read(comparisonPage(compareRuns([{ path, logs: null, ...(await readStored(path)) }])));
+  expect(claims).toEqual([expect.stringContaining('faster'), 'More calls got no verdict from lossy than steady.']);
+  expect(texts('[data-label="errors, points"]')).toEqual([expect.stringMatching(/^10\.0 /)]);
+});
+
+test('every tick of a log axis has its label', () => {
+  const run = madeRun({ arms: [{ name: 'guard', ms: 20, tpr: 0.8 }], lengths: [90, 8000, 900_000], passes: 1 });
+  const labels = read(runPage(run, summarise(run))).texts('[aria-label*="context length, p50"] text');
+  expect(labels).toEqual(expect.arrayContaining(['90', '8,000', '900,000', 'tokens (log scale)']));
 });

@@ -33,6 +33,12 @@ function findingOf(pairs: readonly Pair[]): Finding {
   const gap = ({ differenceMs }: Pair): number => Math.abs(differenceMs.p50.value ?? 0);
   const apart = valid.filter(isApart).sort((a, b) => gap(b) - gap(a));
   const pair = apart[0] ?? valid[0];
+  // A quick median says little of an arm that leaves more calls without a verdict.
+  const failing = valid.filter(({ errorRateDifference: { low, high } }) => (low ?? 0) > 0 || (high ?? 0) < 0);
+  const worse = failing.map(({ a, b, errorRateDifference: { value } }) =>
+    (value ?? 0) > 0 ? `${b} than ${a}` : `${a} than ${b}`,
+  );
+  const errors = worse.length > 0 ? [`More calls got no verdict from ${listed([...new Set(worse)])}.`] : [];
   if (!pair)
     return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
   const { tprDifference: tpr, fprDifference: fpr } = pair.accuracy ?? {};
@@ -46,22 +52,23 @@ function findingOf(pairs: readonly Pair[]): Finding {
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
     "Each run's own warnings are in its report.",
   );
-  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`], context };
+  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`, ...errors], context };
   const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
   return apart.length > 0
-    ? { claims: [tally, `The widest gap is on ${placeOf(pair)}: ${pair.sentence}`], context }
-    : { claims: [tally] };
+    ? { claims: [tally, `The widest gap is on ${placeOf(pair)}: ${pair.sentence}`, ...errors], context }
+    : { claims: [tally, ...errors] };
 }
 
 function overviewTable(pairs: readonly Pair[]): Table {
   const places = new Set(pairs.map(placeOf));
   return {
     title: `Differences${places.size === 1 ? ` on ${[...places][0]}` : ''}`,
-    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'at the median'],
+    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'errors, points', 'at the median'],
     rows: pairs.map((pair) => [
       `${pair.b}\nminus ${pair.a}${places.size > 1 ? `\n${placeOf(pair)}` : ''}`,
       ...PERCENTILE_NAMES.map((name) => estimate(pair.differenceMs[name], figure, '\n')),
       ...RATES.map(({ name }) => estimate(pair.accuracy?.[name], points, '\n')),
+      estimate(pair.errorRateDifference, points, '\n'),
       pair.findings ? pair.findings.p50.replace(' shown', '\nshown') : 'NOT VALID',
     ]),
     notes: [

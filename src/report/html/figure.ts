@@ -30,8 +30,17 @@ export interface Figure {
 
 const { document } = parseHTML('<html></html>');
 
+/** Left to itself, Plot blanks the labels of a log axis's ticks that are not near a power of ten. */
+function everyTick(along: 'x' | 'y', scale: Plot.ScaleOptions = {}): Plot.Markish {
+  const { type, ticks, tickFormat, tickSize, tickPadding, labelArrow } = scale;
+  if (type !== 'log' || !Array.isArray(ticks) || typeof tickFormat !== 'function') return null;
+  const options = { text: tickFormat, tickSize, tickPadding, labelArrow };
+  return along === 'x' ? Plot.axisX(ticks, options) : Plot.axisY(ticks, options);
+}
+
 function svg(options: Plot.PlotOptions, description?: string): Markup {
-  const chart = Plot.plot({ document, width: WIDTH, className: 'plot', ...options });
+  const marks = [everyTick('x', options.x), everyTick('y', options.y), options.marks];
+  const chart = Plot.plot({ document, width: WIDTH, className: 'plot', ...options, marks });
   chart.querySelector('style')?.remove();
   for (const element of chart.querySelectorAll('*')) {
     element.removeAttribute('aria-label');

@@ -20,7 +20,7 @@ export interface TableOptions {
 /** The lines after the first, such as an interval, are set small. */
 export function lines(text: string): Markup {
   const [first, ...rest] = text.split('\n');
-  return html`${first}${rest.map((line) => html` <small>${line.trim()}</small>`)}`;
+  return html`${first}${rest.map((line) => html` <small${line.includes('NOT VALID') && html` class="flag"`}>${line.trim()}</small>`)}`;
 }
 
 export function htmlTable(table: Table, { bytes, cards, head, anchor }: TableOptions): Markup {

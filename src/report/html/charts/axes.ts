@@ -49,7 +49,9 @@ export function shareAxis(label: string, high = 1): Axis {
 
 /** An interval along one axis, `at` a place on the other. A side with no bound is dotted to the edge, with an arrow. */
 export function whisker(along: 'x' | 'y', at: number, estimate: Estimate, axis: Axis, stroke: string): Plot.Markish {
-  const { value, low, high } = estimate;
+  const { value, high } = estimate;
+  // A censored value is itself a lower bound.
+  const low = estimate.low ?? ('censored' in estimate && estimate.censored ? value : null);
   if (value === null || (low === value && high === value)) return [];
   const [min, max] = axis.domain;
   const point = (place: number): Point => {
