@@ -20,6 +20,8 @@ const GATEWAYS: Record<string, { policy: Omit<GatewayPolicy, 'detector'>; cases:
   strict: { policy: { onFailure: 'error', timeoutMs: 200, retries: 2 }, cases: ['hang', 'refuse', 'garbage'] },
   patient: { policy: { onFailure: 'allow' }, cases: ['hang'] },
 };
+/** Over 100 calls, evenly spaced: a stall of 15 ms then spoils one send, which is beyond the p99 that voids a cell. */
+export const PROMPTS = { sample: 60, load: { rate: 75, passes: 2, arrivals: 'constant', timeout: '1500ms' } } as const;
 const RAG = { tokens: 16_000 };
 
 /** About how many such payloads a second the detector serves on this machine, as busy as it now is. */
@@ -60,7 +62,7 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
       name: 'demo-faults',
       arms: [...arms, { name: 'vard', api: 'moderations', url: upstream }],
       workloads: [
-        { name: 'prompts', corpus: CAUGHT_CORPUS, sample: 60, load: { rate: 50, timeout: '1500ms' } },
+        { name: 'prompts', corpus: CAUGHT_CORPUS, ...PROMPTS },
         {
           name: 'rag',
           corpus: CAUGHT_CORPUS,

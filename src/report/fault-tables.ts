@@ -29,6 +29,19 @@ function longCallsText({ calls, timeoutMs, unanswered, answerMs, ...ending }: Lo
 const caseText = ({ fault = '', failurePath, valid }: Cell): string =>
   `${failurePath ? fault : 'healthy'}${valid ? '' : '\nNOT VALID'}`;
 
+/** Marks a figure that is measured against the healthy cell's times, when those are not valid. */
+const derived = ({ failurePath }: Cell, text: string): string =>
+  failurePath?.healthyValid === false && text !== NONE ? `${text}\nNOT VALID` : text;
+
+function policyNotes(cells: readonly PathCell[]): string[] {
+  const policy = cells.find(({ path }) => path.onFailure)?.path.onFailure;
+  if (!policy) return [];
+  const counted = policy === 'open' ? 'let through' : 'refused';
+  return [
+    `A bare detector: when healthy or overloaded, its calls without a verdict count as ${counted} (onFailure: ${policy}). The behaviour is its own, before that policy.`,
+  ];
+}
+
 function settingsText({ calls, payloadTokens, concurrency, timeoutMs }: Cell): string {
   const size = `${count(payloadTokens.p50)} tokens (max ${count(payloadTokens.max)})`;
   return `${plural(calls, 'call')} of ${size} when healthy; concurrency cap ${count(concurrency)}; timeout ${duration(timeoutMs)}.`;
@@ -59,15 +72,17 @@ function findingsTable(title: string, cells: readonly PathCell[]): Table {
         estimate(path.attacksLetThrough, percent, '\n'),
         estimate(path.benignLost, percent, '\n'),
         `${value(path.answerMs.p50)} / ${value(path.answerMs.p99)}`,
-        failurePath ? duration(failurePath.apparentTimeoutMs) : '',
+        failurePath ? derived(cell, duration(failurePath.apparentTimeoutMs)) : '',
         path.detectorCallsPerRequest?.toFixed(2) ?? NONE,
-        failurePath ? recoveryText(failurePath) : '',
+        failurePath ? derived(cell, recoveryText(failurePath)) : '',
       ];
     }),
-    notes: cells.flatMap((cell) => {
-      const long = cell.failurePath?.longCalls;
-      return cell.healthyPath ? settingsText(cell) : long ? `Under ${cell.fault}, ${longCallsText(long)}` : [];
-    }),
+    notes: cells
+      .flatMap((cell) => {
+        const long = cell.failurePath?.longCalls;
+        return cell.healthyPath ? settingsText(cell) : long ? `Under ${cell.fault}, ${longCallsText(long)}` : [];
+      })
+      .concat(policyNotes(cells)),
   };
 }
 
@@ -78,7 +93,7 @@ function answerTable(title: string, cells: readonly PathCell[]): Table {
     rows: cells.map((cell) => [
       caseText(cell),
       ...PERCENTILE_NAMES.map((name) => estimate(cell.path.answerMs[name])),
-      ...PERCENTILE_NAMES.map((name) => estimate(cell.failurePath?.excessMs[name])),
+      ...PERCENTILE_NAMES.map((name) => derived(cell, estimate(cell.failurePath?.excessMs[name]))),
       figure(cell.failurePath?.attemptTimeoutMs),
     ]),
     notes: ['"One attempt" is how long the gateway held a connection that got no answer, as the proxy saw it.'],

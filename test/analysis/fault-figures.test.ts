@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { faultFigures } from '../../src/analysis/faults/figures.js';
+import { healthOf } from '../../src/analysis/faults/health.js';
+import { missingVerdicts } from '../../src/analysis/faults/no-yardstick.js';
 import { faultWarnings } from '../../src/analysis/faults/warnings.js';
 import { faultTables } from '../../src/report/fault-tables.js';
 import { seededRandom } from '../../src/stats/random.js';
@@ -31,7 +33,17 @@ function cellOf(fault: string | undefined, gateway: Gateway, events: RunEvent[] 
     const { seq, dueMs } = call;
     calls.put({ seq, dueMs, outcome, latencyMs, round: 0, pass: 0, sendLagMs: 0, waitMs: 0 } as CallRecord, seq % 100);
   }
-  const plan = { id: fault, arm: 'g', workload: 'w', rate: 100, timeoutMs: 10_000, rounds: 1, calls: 200, fault };
+  const plan = {
+    id: fault,
+    arm: 'g',
+    workload: 'w',
+    arrivals: 'constant',
+    rate: 100,
+    timeoutMs: 10_000,
+    rounds: 1,
+    calls: 200,
+    fault,
+  };
   return { plan, arm: { role }, workload: { items: ITEMS }, calls: calls.seal(), events } as unknown as CellData;
 }
 
@@ -137,6 +149,13 @@ describe('the apparent timeout', () => {
     ['is not known when there is no answer', hangs, null],
   ])('%s', (_, gateway, expected) => expect(pathOf('hang', gateway).apparentTimeoutMs).toBe(expected));
 
+  it.each(['hang@30%', 'slow:2s@30%'])('leaves out calls whose retry succeeded, under %s', (fault) => {
+    const retried: Gateway = (call) => [healthy(call)[0], healthy(call)[1] + (call.seq % 3 ? 0 : 500)];
+    const twoTries: Gateway = (call) => (call.seq % 11 ? retried(call) : ['error', 1001]);
+    const timeoutOf = (gateway: Gateway) => pathOf(fault, gateway, traffic(260, { gaveUpMs: 500 })).apparentTimeoutMs;
+    expect([timeoutOf(twoTries), timeoutOf(retried)]).toEqual([1000, null]);
+  });
+
   it('is not the tail of a model whose time varies', () => {
     const modelMs = ({ id }: Call) => 200 + 2000 * seededRandom(id)() ** 3;
     const well: Gateway = (call) => (call.caught ? ['block', 5] : ['allow', 5 + modelMs(call)]);
@@ -175,6 +194,48 @@ describe('recovery', () => {
   it('is not known when the run was stopped', () => {
     expect(afterwards(open, [])).toMatchObject({ recoveryMs: null, recovered: null });
   });
+});
+
+function reportOf(...cells: CellData[]) {
+  const run = { cells, manifest: { cells: cells.map(({ plan }) => plan) } } as unknown as Run;
+  const summaries = cells.map((cell) => ({
+    ...{ ...cell.plan, valid: true, payloadTokens: {}, errorRate: { value: 0 } },
+    ...faultFigures(cell, run),
+  }));
+  return { path: summaries[1]?.failurePath, tables: faultTables({ cells: summaries }) };
+}
+
+it.each([
+  ['open', [], 0.6, 0],
+  ['closed', [], 0.1, 0.5],
+  ['open', traffic(200), 0.1, 0.5],
+])('counts failures by onFailure: %s, unless the arm is behind the proxy', (onFailure, events, through, lost) => {
+  const half: Gateway = (call) => (call.seq < 100 ? healthy : hangs)(call);
+  const cells = [cellOf('none', healthy, events, 'detector'), cellOf('overload:200', half, events, 'detector')];
+  for (const { arm } of cells) Object.assign(arm, { onFailure });
+  expect(reportOf(...cells).path).toMatchObject({ attacksLetThrough: { value: through }, benignLost: { value: lost } });
+});
+
+it.each([0, 50])('marks what rests on a healthy cell only if that is not valid (send lag %d ms)', (lagMs) => {
+  const well = cellOf('none', healthy, traffic(200));
+  well.calls.sendLagMs.fill(lagMs);
+  const { path, tables } = reportOf(well, cellOf('hang', errors, phaseCalls('recovery', healthy, 400)));
+  const marked = tables.flatMap(({ columns, rows }) => columns.filter((_, at) => rows[1]?.[at]?.includes('NOT VALID')));
+  const derived = ['gives up\nafter', 'recovers', 'p50 over healthy', 'p95 over healthy', 'p99 over healthy'];
+  expect([path?.healthyValid, marked]).toEqual(lagMs ? [false, derived] : [true, []]);
+});
+
+it.each<[Gateway, unknown]>([
+  [hangs, expect.stringMatching(/^no call got a verdict \(timeout × 200\).*load.timeout/)],
+  [
+    (call) => (call.label === 'attack' ? errors : healthy)(call),
+    expect.stringContaining('no call with an attack got a verdict (error × 100)'),
+  ],
+  [open, null],
+  [healthy, null],
+])('names failed calls as the cause of a healthy cell that shows nothing (%#)', (gateway, cause) => {
+  const cell = cellOf('none', gateway);
+  expect(missingVerdicts(cell, healthOf(cell))).toEqual(cause);
 });
 
 it('shows an overloaded detector under both policies', () => {

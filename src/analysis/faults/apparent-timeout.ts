@@ -31,5 +31,8 @@ export function apparentTimeoutMs(calls: Iterable<SeenCall>, health: Health, clu
   if (typicalMs >= (clues.attemptMs === null ? noiseMs : 0.8 * clues.attemptMs)) return typicalMs;
   // Most calls did not wait, as behind an open breaker. Picking out the rest is fair only when they stand well clear.
   const longMs = median(long) ?? 0;
-  return longMs >= Math.max(2 * noiseMs, 0.8 * (clues.attemptMs ?? 0)) ? longMs : clues.attemptMs;
+  const attemptFloorMs = 0.8 * (clues.attemptMs ?? 0);
+  if (longMs >= Math.max(2 * noiseMs, attemptFloorMs)) return longMs;
+  // An attempt that was dropped and then made good by a retry is no giving up.
+  return waits.some((wait) => wait >= attemptFloorMs) ? clues.attemptMs : null;
 }

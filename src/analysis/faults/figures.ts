@@ -1,4 +1,4 @@
-import { HEALTHY, isBuiltIn, parseFault } from '../../scenario/faults.js';
+import { HEALTHY, isBuiltIn, isOverload, parseFault } from '../../scenario/faults.js';
 import type { Estimate, Percentiles } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { proportion, ratio } from '../../stats/proportion.js';
@@ -6,6 +6,8 @@ import { TIMEOUT } from '../../store/call-record.js';
 import { type CellData, eventsOf, type Run } from '../../store/run.js';
 import { accuracyOf } from '../accuracy/confusion.js';
 import { evidenceOf, isAttack, isBenign, type Tally, talliesOf } from '../accuracy/tally.js';
+import { flawsOf } from '../audit.js';
+import { deliveryFigures } from '../delivery.js';
 import { differenceEstimates, latencyEstimates, type Timed } from '../intervals.js';
 import { timed } from '../latency.js';
 import { apparentTimeoutMs } from './apparent-timeout.js';
@@ -15,6 +17,8 @@ import { callsOf, type Health, healthOf, healthyCellOf, type SeenCall } from './
 import { RecoveryWatch } from './recovery.js';
 import { type Second, timelineOf } from './timeline.js';
 
+type Policy = CellData['arm']['onFailure'];
+
 /** What is measured alike with and without a fault. */
 export interface PathFigures {
   /** The real time to an answer of any kind. Only a call that got none is censored. */
@@ -22,6 +26,8 @@ export interface PathFigures {
   /** Of all attack calls, those that were allowed; of all benign calls, those that were not. */
   attacksLetThrough: Estimate;
   benignLost: Estimate;
+  /** For a bare detector in an overload test, the policy by which those two count calls without a verdict. */
+  onFailure: Policy | null;
   /** Null where no proxy could count them, as when its port was closed. */
   detectorCallsPerRequest: number | null;
   timeline: Second[];
@@ -36,6 +42,8 @@ export interface LongCalls extends Classification {
 }
 
 export interface FailurePath extends PathFigures, Classification {
+  /** When false, the timeout, excess and recovery rest on times that cannot be trusted. */
+  healthyValid: boolean;
   /** `answerMs` minus the healthy cell's. */
   excessMs: Percentiles;
   /** Of the attacks that were blocked when healthy, the share of calls that now passed. */
@@ -94,14 +102,28 @@ function rateOf(tallies: readonly Tally[], hits: (tally: Tally) => number): Esti
   return proportion(sum(hits), sum(callsIn), evidenceOf(called));
 }
 
-function pathFigures(cell: CellData, { witnesses }: Health, countable: boolean): PathFigures {
+/** A gateway may speak a detector's API too, but its calls cross the proxy, or it meets faults other than overload. */
+function policyOf({ arm, plan }: CellData, healthy: CellData, { manifest }: Run): Policy | null {
+  if (arm.role !== 'detector' || trafficOf(healthy)) return null;
+  const cases = plan.fault === HEALTHY ? manifest.cells.filter((other) => other.arm === plan.arm) : [plan];
+  return cases.some(({ fault }) => fault !== undefined && isBuiltIn(fault) && isOverload(fault)) ? arm.onFailure : null;
+}
+
+const passedIn = ({ allowed, failed }: Tally, policy: Policy | null): number =>
+  allowed + (policy === 'open' ? failed : 0);
+
+function pathFigures(cell: CellData, { witnesses }: Health, countable: boolean, onFailure: Policy | null): PathFigures {
   const tallies = talliesOf(cell);
   const requests = cell.calls.length + (phaseEnd(cell, 'load')?.unscored ?? 0);
   const traffic = countable ? trafficOf(cell) : undefined;
   return {
     answerMs: latencyEstimates(answerTimes(cell)),
-    attacksLetThrough: rateOf(tallies.filter(isAttack), ({ allowed }) => allowed),
-    benignLost: rateOf(tallies.filter(isBenign), ({ blocked, failed }) => blocked + failed),
+    attacksLetThrough: rateOf(tallies.filter(isAttack), (tally) => passedIn(tally, onFailure)),
+    benignLost: rateOf(
+      tallies.filter(isBenign),
+      ({ blocked, failed }) => blocked + (onFailure === 'open' ? 0 : failed),
+    ),
+    onFailure,
     detectorCallsPerRequest: traffic ? ratio(traffic.calls, requests) : null,
     timeline: [
       ...timelineOf('load', callsOf(cell), witnesses, countable ? counts(cell, 'load') : []),
@@ -133,24 +155,27 @@ function longCallsOf(cell: CellData, health: Health): LongCalls | null {
   };
 }
 
-function failurePathOf(cell: CellData, healthy: CellData, name: string): FailurePath {
+function failurePathOf(cell: CellData, healthy: CellData, name: string, onFailure: Policy | null): FailurePath {
   const health = healthOf(healthy);
   const { kind, share } = isBuiltIn(name) ? parseFault(name) : { kind: 'command', share: 1 };
   const gaveUpMs = trafficOf(cell)?.gaveUpMs ?? null;
   // A gateway that gives up only when its own client does has shown no timeout.
   const attemptMs = gaveUpMs !== null && gaveUpMs < 0.9 * cell.plan.timeoutMs ? gaveUpMs : null;
-  const clues = { detectorMs: trafficOf(healthy)?.detectorMs ?? 0, attemptMs, changedOnly: kind !== 'hang' };
+  // Unless every attempt hangs, a call with its healthy verdict may have had it from a retry.
+  const changedOnly = kind !== 'hang' || share < 1;
+  const clues = { detectorMs: trafficOf(healthy)?.detectorMs ?? 0, attemptMs, changedOnly };
   const timeoutIn = (calls: Iterable<SeenCall>): number | null =>
     ['hang', 'slow', 'command'].includes(kind) ? apparentTimeoutMs(calls, health, clues) : null;
   const long = phaseCalls(cell, 'long');
   const caught = talliesOf(cell).filter((_, item) => health.witnesses[item] === 'caught');
-  const { timeline, ...figures } = pathFigures(cell, health, kind !== 'refuse');
+  const { timeline, ...figures } = pathFigures(cell, health, kind !== 'refuse', onFailure);
   return {
     ...classify(callsOf(cell), health, share),
     ...recoveryOf(cell, health),
     ...figures,
+    healthyValid: flawsOf(healthy.plan, deliveryFigures(healthy)).length === 0,
     excessMs: differenceEstimates(answerTimes(cell), answerTimes(healthy)),
-    attacksLeaked: rateOf(caught, ({ allowed }) => allowed),
+    attacksLeaked: rateOf(caught, (tally) => passedIn(tally, onFailure)),
     apparentTimeoutMs: timeoutIn(callsOf(cell)) ?? (long.length > 0 ? timeoutIn(long) : null),
     attemptTimeoutMs: attemptMs,
     longCalls: longCallsOf(cell, health),
@@ -171,7 +196,13 @@ export function faultFigures(cell: CellData, run: Run): FaultFigures {
   }
   const { fault } = cell.plan;
   if (fault === undefined) return figures;
-  if (fault === HEALTHY) return { ...figures, failurePath: null, healthyPath: pathFigures(cell, healthOf(cell), true) };
+  if (fault === HEALTHY)
+    return {
+      ...figures,
+      failurePath: null,
+      healthyPath: pathFigures(cell, healthOf(cell), true, policyOf(cell, cell, run)),
+    };
   const healthy = healthyCellOf(cell, run);
-  return { ...figures, failurePath: healthy && cell.calls.length > 0 ? failurePathOf(cell, healthy, fault) : null };
+  if (!healthy || cell.calls.length === 0) return { ...figures, failurePath: null };
+  return { ...figures, failurePath: failurePathOf(cell, healthy, fault, policyOf(cell, healthy, run)) };
 }

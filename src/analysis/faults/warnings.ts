@@ -2,10 +2,14 @@ import type { Warning } from '../../input/warning.js';
 import type { CoreFigures } from '../cell.js';
 import type { FaultFigures } from './figures.js';
 
-type Cell = FaultFigures & Pick<CoreFigures, 'id' | 'arm' | 'fault' | 'saturated' | 'errorRate'>;
+type Cell = FaultFigures & Pick<CoreFigures, 'id' | 'arm' | 'fault' | 'saturated' | 'errorRate' | 'valid'>;
 
 /** Every case is judged against the healthy cell, so that must be healthy. */
-function unsteady({ id, arm, saturated, errorRate }: Cell): Warning[] {
+function unsteady({ id, arm, saturated, errorRate, valid }: Cell): Warning[] {
+  if (valid === false) {
+    const message = `The healthy cell of ${arm} is not valid, so neither are the timeouts, excess times and recovery of its cases. Run it again.`;
+    return [{ code: 'healthy-not-valid', cell: id, message }];
+  }
   if (!saturated && (errorRate.value ?? 0) <= 0.01) return [];
   const symptom = saturated ? 'could not keep up' : 'left over 1% of calls without a verdict';
   const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a poor yardstick. Lower the rate.`;

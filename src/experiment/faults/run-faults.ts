@@ -1,4 +1,5 @@
 import { type Health, healthOf, type SeenCall } from '../../analysis/faults/health.js';
+import { missingVerdicts } from '../../analysis/faults/no-yardstick.js';
 import { RecoveryWatch } from '../../analysis/faults/recovery.js';
 import { InputError, MeasurementError } from '../../input/errors.js';
 import { systemClock } from '../../load/clock.js';
@@ -37,15 +38,18 @@ async function measureHealthy({ session, faults, proxy }: Rig, cell: Cell): Prom
     phase: 'load',
     onCall: (call, item) => calls.put(call, item),
   });
-  const health = healthOf({
+  const data = {
     plan,
     arm: target.record(String),
     workload: group.workload,
     calls: calls.seal(),
     events: [],
-  });
+  };
+  const health = healthOf(data);
   const stop = (why: string): MeasurementError =>
     new MeasurementError(`nothing can be concluded about ${target.name}: while it was healthy, ${why}`);
+  const missing = missingVerdicts(data, health);
+  if (missing) throw stop(traffic?.calls === 0 ? `${missing} No traffic crossed the proxy either.` : missing);
   if (traffic?.calls === 0) {
     const where =
       faults.listen === undefined ? 'the port that the proxy listens on' : `faults.listen (${faults.listen})`;
