@@ -1,5 +1,5 @@
 import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -76,6 +76,10 @@ export function readShards(paths: readonly string[]): [Shard, ...Shard[]] {
   for (const shard of rest) {
     assertAlike(shard, first);
     const other = folders.get(shard.index);
+    // Told to "keep one" of the same folder, a user might delete the only copy.
+    if (other && resolve(other) === resolve(shard.folder)) {
+      throw new InputError(`shard ${shard.index} is repeated: ${other} is named twice; name it once.`);
+    }
     if (other) throw new InputError(`shard ${shard.index} is repeated, in ${other} and ${shard.folder}; keep one.`);
     folders.set(shard.index, shard.folder);
   }

@@ -71,7 +71,8 @@ describe('shards', SLOW, () => {
     for (const [folders, message] of [
       [['s1'], 'shard 0 of 2 is missing'],
       [['s0', edited('"index": 1', 'index')], 'damaged, at shard'],
-      [['s0', 's1', 's1/run.json'], 'shard 1 is repeated'],
+      [['s0', 's1', 's1/run.json'], 'shard 1 is repeated: s1 is named twice'],
+      [['s0', 's1', edited('nothing to change', 'copy')], 'shard 1 is repeated, in s1 and copy'],
       [['s0', edited('"seed": 1', 'seed')], 'differ in their seed (1 and 11)'],
       [['s0', edited('"sampleSha256": "', 'items')], 'differ in their items'],
       [['s0', edited('"rate": 200', 'rate')], 'differ in their load'],
