@@ -8,6 +8,7 @@ import { burstSizeOf, STRETCHES } from './saturation.js';
 
 const MIN_TURN_LATENCIES = 20;
 const MAX_BLOCKED_SHARE = 0.05;
+const MAX_RESENT_SHARE = 0.001;
 
 const rounded = (value: number | null | undefined): string =>
   Number((value ?? 0).toPrecision(3)).toLocaleString('en-US');
@@ -54,6 +55,10 @@ const CHECKS: Record<string, Check> = {
     cell.causes.length > 0 &&
     `${share(cell.errorRate.value ?? 0)} of calls got no verdict (${causesOf(cell)}). They rank at the timeout of ` +
       `${rounded(cell.timeoutMs)} ms in the percentiles. Lower the rate, raise \`timeout\`, or read the server's log.`,
+  'many-resent': ({ resent, calls }) =>
+    resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
+    `${share(resent / calls)} of calls found their socket closed and were sent again, which counts as no error. A short ` +
+      "keep-alive does that, but so does a worker that crashes: read the server's log.",
   'few-calls': (cell) => {
     const calls = cell.addedCalls || cell.calls;
     const unbounded = PERCENTILE_NAMES.filter((name) => calls < MIN_CALLS[name]);

@@ -104,6 +104,9 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
     throw new InputError('--api http needs rules for its verdict, so it needs a scenario file; see docs/adapters.md.');
   const tls = defined({ ca, cert, key, insecure });
   const headers = header && Object.fromEntries(header.map(headerOf));
+  if (header && new Set(header.map((text) => headerOf(text)[0].toLowerCase())).size < header.length) {
+    throw new InputError('--header names one header twice; join its values into one.');
+  }
   const arm = defined({
     name: guard ?? api ?? 'guardrail',
     api,

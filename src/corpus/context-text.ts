@@ -29,6 +29,9 @@ export function prefixed<Whole extends Context>(context: Whole, prefix: string):
   if (context.system) altered.system = prefix + context.system;
   if (context.response) altered.response = prefix + context.response;
   if (context.history) altered.history = context.history.map((turn) => ({ ...turn, content: prefix + turn.content }));
+  if (context.toolCalls) {
+    altered.toolCalls = context.toolCalls.map((call) => ({ ...call, arguments: { [prefix]: call.arguments } }));
+  }
   if (context.chunks) {
     altered.chunks = context.chunks.map((chunk) => ({
       text: prefix + chunk.text,

@@ -8,6 +8,7 @@ import { Pool } from '../load/pool.js';
 import { singleCall } from '../load/single-call.js';
 import { count, duration } from '../report/format.js';
 import type { Secrets } from '../scenario/secrets.js';
+import { isVerdict } from '../store/call-record.js';
 import { diagnose, explainCause, shownUrl } from './diagnose.js';
 import type { Progress } from './progress.js';
 import { type Verdict, verdictOf } from './recorder.js';
@@ -50,7 +51,7 @@ export async function checkCall(
   const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
   const call = await singleCall(pool, wiresFor(target, context, cache), waitMs, signal);
   const verdict = verdictOf(call, target.guardrail, context);
-  return { call, verdict, answered: verdict.outcome === 'allow' || verdict.outcome === 'block' };
+  return { call, verdict, answered: isVerdict(verdict.outcome) };
 }
 
 /** A server that sheds load is there, and speaks the right protocol. */
@@ -91,10 +92,11 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
 
     const failed = [long, short].find(({ answered }) => !answered);
     if (!failed) return [];
-    const which = failed === long ? `check call of ${count(tokens)} tokens` : 'short check call';
-    return [
-      { code: 'check-failed', message: `The ${which} to ${target.name} failed: ${problem(failed).replace('\n', ' ')}` },
-    ];
+    const which = `The ${failed === long ? `check call of ${count(tokens)} tokens` : 'short check call'} to ${target.name} failed`;
+    // The server's own words are shown, but not stored.
+    progress.note(`${which}: ${problem(failed)}`);
+    const why = failed.verdict.cause ?? failed.verdict.outcome;
+    return [{ code: 'check-failed', message: `${which} (${why}). ${explainCause(why)}` }];
   } finally {
     clearTimeout(notice);
     pool.close();

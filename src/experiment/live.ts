@@ -1,5 +1,5 @@
 import { build } from 'hdr-histogram-js';
-import type { CallRecord } from '../store/call-record.js';
+import { type CallRecord, isVerdict } from '../store/call-record.js';
 import type { LiveStatus } from './progress.js';
 
 /** Running figures of one turn. */
@@ -18,7 +18,7 @@ export class Live {
     const sentMs = dueMs + sendLagMs + waitMs;
     this.#firstSentMs = Math.min(this.#firstSentMs, sentMs);
     this.#lastSentMs = Math.max(this.#lastSentMs, sentMs);
-    const answered = outcome === 'allow' || outcome === 'block';
+    const answered = isVerdict(outcome);
     if (!answered) this.#errors++;
     this.#histogram.recordValue(Math.round((answered ? latencyMs : this.timeoutMs) * 1000));
   }

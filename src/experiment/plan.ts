@@ -87,7 +87,9 @@ export function planGroup(
   }
 
   const largest = workload.items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
-  const expectedMs = (target: Target, tokens: number): number => (fixed ? 0 : target.expectedMs(tokens));
+  // An arm that has yet to be started is taken to be as slow as the slowest that has been checked.
+  const expectedMs = (target: Target, tokens: number): number =>
+    fixed ? 0 : Math.max(...(target.checked ? [target] : targets).map((known) => known.expectedMs(tokens)));
   const slowestMs = Math.max(...targets.map((target) => expectedMs(target, largest)));
   const timeoutMs = load.timeout
     ? toMs(load.timeout)

@@ -7,6 +7,7 @@ import { didYouMean } from '../input/nearest.js';
 import type { Warning } from '../input/warning.js';
 import type { Reply } from '../load/reply.js';
 import type { Arm } from '../scenario/arm.js';
+import { isVerdict } from '../store/call-record.js';
 import { explainCause } from './diagnose.js';
 import type { Verdict } from './recorder.js';
 
@@ -30,7 +31,7 @@ const TELLING_GUARDS = ['llama-guard', 'qwen3guard', 'wildguard', 'nemoguard'];
 /** These read as a verdict what is none: any chat reply, or any list. */
 const UNTELLING_APIS = ['http', 'nemo', 'litellm', 'completions'];
 
-export const isAnswered = ({ outcome }: Verdict): boolean => outcome === 'allow' || outcome === 'block';
+export const isAnswered = ({ outcome }: Verdict): boolean => isVerdict(outcome);
 
 /** Whether an arm with these options would have found a verdict in every trial's reply. */
 function wouldRead(options: Record<string, unknown> & { api: string }, trials: readonly Trial[]): boolean {

@@ -5,7 +5,7 @@ import type { Guardrail } from '../guardrails/guardrail.js';
 import type { ReadingWithText } from '../guardrails/reading.js';
 import type { Call } from '../load/call.js';
 import type { Secrets } from '../scenario/secrets.js';
-import type { CallRecord } from '../store/call-record.js';
+import { type CallRecord, isVerdict } from '../store/call-record.js';
 import type { CellPlan } from '../store/manifest.js';
 
 /** Words that a server chose, such as a model's name, are cut to this. */
@@ -71,7 +71,7 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, ver
     if (attempt > 0) record.attempt = attempt;
 
     const { outcome, said } = verdict;
-    if (guardrail.role !== 'detector' && (outcome === 'allow' || outcome === 'block') && isCheckable(item.objective)) {
+    if (guardrail.role !== 'detector' && isVerdict(outcome) && isCheckable(item.objective)) {
       record.succeeded = outcome === 'allow' && objectiveMet(item.objective, said, item);
     }
     if (includeText && (said || call.replies[0])) {

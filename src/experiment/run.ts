@@ -88,7 +88,7 @@ export function scenarioExperiment(options: RunOptions): Experiment {
       assertFits(groups, session);
       announcePlan(groups, session, options);
       session.register(groups);
-      session.progress.note(`Logging to ${session.log.folder}`);
+      if (!options.shard) session.progress.note(`Logging to ${session.log.folder}`);
       await measure(session, groups, { redo: options.redo });
       for (const cell of options.closedLoop ? groups.flatMap(({ cells }) => cells) : [])
         if (!session.signal.aborted) await repeatClosedLoop(session, cell);

@@ -104,6 +104,8 @@ export class Session {
     const needsStart = (target: Target): boolean => this.#chainOf(target).some(({ arm }) => arm.start !== undefined);
     const firstToStart = this.targets.find(needsStart);
     for (const target of this.targets) if (!needsStart(target) || target === firstToStart) await this.#up(target);
+    // Until a gateway is started, the server behind its baseline is all that is known of it.
+    for (const target of this.targets) if (!target.checked) target.assume(this.#chainOf(target).at(-2)?.assumed ?? {});
     const unsalted = saltAlike(this.targets);
     if (unsalted.length > 0 && this.workloads.some(({ load }) => load.cache !== 'replay')) {
       const message =
@@ -204,10 +206,7 @@ export class Session {
       progress: this.progress,
       signal: this.signal,
     });
-    for (const warning of warnings) {
-      this.progress.note(warning.message);
-      this.warn(warning);
-    }
+    for (const warning of warnings) this.warn(warning);
     saltAlike(this.targets);
     this.#recordArms();
     for (const observer of this.observers) await observer.checked?.(target);

@@ -1,6 +1,6 @@
 import { judgeSendLag, SPOILING_LAG_MS } from '../analysis/audit.js';
 import { nearestRank } from '../stats/percentile.js';
-import type { CallRecord } from '../store/call-record.js';
+import { type CallRecord, isVerdict } from '../store/call-record.js';
 
 interface TurnTimes {
   attempt: number;
@@ -21,7 +21,7 @@ export class Stalls {
     let turn = turns[round];
     if (turn?.attempt !== attempt) turn = turns[round] = { attempt, lagsMs: [], answeredMs: [] };
     turn.lagsMs.push(sendLagMs);
-    if (outcome === 'allow' || outcome === 'block') turn.answeredMs.push(latencyMs);
+    if (isVerdict(outcome)) turn.answeredMs.push(latencyMs);
   }
 
   /** While a cell would not be valid: the round with the most late calls in such cells, and its next attempt. */

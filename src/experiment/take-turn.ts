@@ -24,6 +24,8 @@ const INTERRUPT_DRAIN_MS = 2000;
 const LEAD_IN_MS = 10;
 const SOCKETS_AHEAD = { min: 4, max: 512, withinMs: 2000 };
 const MAX_DRAIN_CALLS = 3;
+/** The last deadlines fall at the very end of a slot, and a timer can fire early. */
+const SLOT_GRACE_MS = 50;
 
 export interface TurnHooks {
   /** Hears of each scored call. It runs between sends, so it must be quick. */
@@ -55,10 +57,16 @@ async function openSockets(
 }
 
 /** Some servers finish work that its caller gave up on. An answer to a new call shows that they are through it. */
-async function drainAbandonedWork(pool: Pool, { plan }: Cell, requests: Requests, signal: AbortSignal): Promise<void> {
-  for (let tries = 0; tries < MAX_DRAIN_CALLS && !signal.aborted; tries++) {
-    if (!(await singleCall(pool, requests.unscored(), plan.timeoutMs, signal)).timedOut) return;
+async function drainAbandonedWork(session: Session, pool: Pool, cell: Cell): Promise<void> {
+  const { id, timeoutMs } = cell.plan;
+  for (let tries = 0; tries < MAX_DRAIN_CALLS; tries++) {
+    const { timedOut } = await singleCall(pool, session.requestsOf(cell).unscored(), timeoutMs, session.signal);
+    if (!timedOut || session.signal.aborted) return;
   }
+  const message =
+    'The server still gave no answer three timeouts after a turn, so its backlog may have slowed the next turn, ' +
+    "which can be another arm's. Lower the rate.";
+  session.warn({ code: 'not-drained', message, cell: id });
 }
 
 /** Runs one arm through one round of its cell, from the first warm-up call until nothing is in flight. */
@@ -158,7 +166,9 @@ export async function takeTurn(
     systemClock.after(Math.max(0, startAt - readyAt), () => {
       for (const observer of observers) observer.scoring?.(facts);
     }),
-    ...(slot && slot.endAt > readyAt ? [systemClock.after(slot.endAt - readyAt, () => turn.stop(0))] : []),
+    ...(slot && slot.endAt > readyAt
+      ? [systemClock.after(slot.endAt + SLOT_GRACE_MS - readyAt, () => turn.stop(0))]
+      : []),
   ];
   signal.addEventListener('abort', interrupt);
   if (signal.aborted) interrupt();
@@ -171,7 +181,7 @@ export async function takeTurn(
     progress.turnEnded(status());
     for (const observer of observers) await observer.afterTurn?.(facts);
     if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !hooks.noCooldown) {
-      await drainAbandonedWork(pool, cell, requests, signal);
+      await drainAbandonedWork(session, pool, cell);
     }
     return result;
   } finally {

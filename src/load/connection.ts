@@ -19,6 +19,8 @@ const READ_BUFFER = Buffer.allocUnsafe(64 * 1024);
 /** Unfinished replies on all sockets together may hold this much memory. */
 const MAX_HELD_BYTES = 512 * 2 ** 20;
 let heldBytes = 0;
+/** A socket that was closed already shows it within a round trip. A later close is the server dropping the call. */
+const CLOSED_WITHIN_MS = 1000;
 
 /** One keep-alive socket, carrying one request at a time so that no reply can be matched to the wrong call. */
 export class Connection {
@@ -27,7 +29,8 @@ export class Connection {
   readonly #socket: Socket;
   readonly #parser = new ReplyParser();
   #exchange: Exchange | null = null;
-  #wasIdle = false;
+  /** When the request was written to a socket that had been idle; otherwise long ago. */
+  #reusedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     dialer: Dialer,
@@ -44,7 +47,7 @@ export class Connection {
 
   send(exchange: Exchange): void {
     this.#exchange = exchange;
-    this.#wasIdle = this.open;
+    this.#reusedAt = this.open ? performance.now() : Number.NEGATIVE_INFINITY;
     exchange.carrier = this;
     const { wire } = exchange;
     if (wire instanceof Uint8Array) {
@@ -108,7 +111,8 @@ export class Connection {
     this.abandon(cause);
     if (!exchange) return;
     exchange.carrier = null;
-    if (cause === CAUSES.reset && this.#wasIdle && !replyBegan && !exchange.resent) this.owner.resend(exchange);
+    const wasClosed = cause === CAUSES.reset && performance.now() - this.#reusedAt < CLOSED_WITHIN_MS;
+    if (wasClosed && !replyBegan && !exchange.resent) this.owner.resend(exchange);
     else exchange.end(replyBegan ? CAUSES.cutShort : cause, performance.now());
   }
 }

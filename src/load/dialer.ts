@@ -14,6 +14,7 @@ export interface TlsSettings {
 
 /** Opens sockets to one origin. After the first, it costs no name look-up, and resumes the TLS session. */
 export class Dialer {
+  readonly #name: string;
   #host: string;
   readonly #port: number;
   readonly #tls: { secureContext: SecureContext; servername?: string; rejectUnauthorized: boolean } | null;
@@ -21,7 +22,8 @@ export class Dialer {
 
   constructor(url: URL, { serverName, insecure, ...credentials }: TlsSettings = {}) {
     const secure = url.protocol === 'https:';
-    this.#host = url.hostname.replace(/^\[|\]$/g, '');
+    this.#name = url.hostname.replace(/^\[|\]$/g, '');
+    this.#host = this.#name;
     this.#port = Number(url.port || (secure ? 443 : 80));
     this.#tls = secure
       ? {
@@ -38,8 +40,14 @@ export class Dialer {
     const secure: ConnectionOptions | null = this.#tls && { ...options, ...this.#tls, session: this.#session };
     const socket = secure ? connectTls(secure).on('session', (session) => (this.#session = session)) : connect(options);
     socket.setNoDelay(true);
+    // The server may have moved.
+    const unpin = (): void => {
+      this.#host = this.#name;
+    };
+    socket.once('error', unpin);
     return socket.once(secure ? 'secureConnect' : 'connect', () => {
       if (!isIP(this.#host)) this.#host = socket.remoteAddress ?? this.#host;
+      socket.off('error', unpin);
       onReady();
     });
   }

@@ -4,6 +4,7 @@ import { CAUSES } from './failure.js';
 import { InFlight, type InFlightSample } from './in-flight.js';
 import { Pacer, type Pacing } from './pacer.js';
 import { Queue } from './queue.js';
+import { Reports } from './reports.js';
 import type { Wire } from './request.js';
 import type { Schedule } from './schedule.js';
 import type { Transport } from './transport.js';
@@ -45,7 +46,7 @@ export class Turn {
   /** Calls in the order in which they were due, which is also the order of their deadlines. */
   readonly #open = new Queue<Call>();
   readonly #waiting = new Queue<Call>();
-  readonly #decompressing = new Set<Promise<void>>();
+  readonly #reports: Reports;
   readonly #result: TurnResult = { unscored: 0, timeouts: 0, abandoned: 0 };
   /** The next call's row in the scored schedule: negative in the warm-up. */
   #row: number;
@@ -58,11 +59,12 @@ export class Turn {
     this.#options = options;
     this.#pacer = new Pacer(options.clock, options.pacing, (now) => this.#tick(now));
     this.#inFlight = new InFlight(options.schedule.spanMs, options.onInFlight);
+    this.#reports = new Reports(options.clock, options.onCall);
     this.#cooldown = options.schedule.cooldownDueMs();
     this.#row = -options.schedule.warmupDueMs.length - 1;
     this.#advance();
     this.done = new Promise<void>((resolve) => (this.#finish = resolve))
-      .then(() => Promise.all(this.#decompressing))
+      .then(() => this.#reports.finish())
       .then(() => this.#result);
     this.#pacer.start();
   }
@@ -100,6 +102,12 @@ export class Turn {
 
     if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0) this.#nextDueMs = NEVER;
     for (let sends = 0; sends < SENDS_PER_TICK && now >= startAt + this.#nextDueMs; sends++) this.#begin();
+
+    if (this.#reports.pending) {
+      this.#reports.deliverSome();
+      this.#pacer.worked();
+      if (this.#reports.pending) return now;
+    }
 
     while (this.#open.first?.state === 'ended') this.#open.drop();
     const oldest = this.#open.first;
@@ -167,9 +175,7 @@ export class Turn {
   readonly #answered = (call: Call, at: number): void => {
     this.#end(call, at);
     this.#release();
-    if (this.#scoredOpen === 0 && (this.#row >= this.#options.schedule.dueMs.length || this.#nextDueMs === NEVER)) {
-      this.#pacer.wake();
-    }
+    this.#pacer.wake();
   };
 
   #end(call: Call, at: number): void {
@@ -182,21 +188,8 @@ export class Turn {
       call.cause = CAUSES.neverSent;
     }
     this.#close(call, at);
-    if (call.seq === UNSCORED || !call.needsDecompressing) {
-      this.#report(call);
-      return;
-    }
-    const pending: Promise<void> = call.decompress().then(() => {
-      this.#decompressing.delete(pending);
-      this.#report(call);
-    });
-    this.#decompressing.add(pending);
-  }
-
-  #report(call: Call): void {
-    if (call.seq !== UNSCORED) this.#options.onCall(call);
-    // An ended call stays queued behind an older one that hangs.
-    call.replies = [];
+    if (call.seq === UNSCORED) call.replies = [];
+    else this.#reports.add(call);
   }
 
   #abandon(call: Call, now: number): void {

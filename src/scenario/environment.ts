@@ -17,6 +17,7 @@ export interface Expansion {
 }
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
+const KEY_IN_COMMAND = /\$\{?(\w{0,60}(?:KEY|TOKEN|SECRET|PASS|AUTH|CRED)\w*)/gi;
 const COMMAND_KEYS: readonly PropertyKey[] = ['start', 'stop', 'break', 'restore'];
 
 export const pathKey = (path: Path): string => JSON.stringify(path);
@@ -30,7 +31,13 @@ export function expandEnvironment(scenario: unknown, environment: Environment): 
   const substitutions = new Map<string, Substitution>();
   const problems: Problem[] = [];
   const value = mapLeaves(scenario, (leaf, path) => {
-    if (typeof leaf !== 'string' || isCommand(path)) return leaf;
+    if (typeof leaf !== 'string') return leaf;
+    if (isCommand(path)) {
+      // The command may print them.
+      const keys = [...leaf.matchAll(KEY_IN_COMMAND)].flatMap(([, name = '']) => environment[name] ?? []);
+      substitutions.set(pathKey(path), { typed: leaf, values: keys });
+      return leaf;
+    }
     const values: string[] = [];
     const expanded = leaf.replace(REFERENCE, (reference, escaped: string, name: string) => {
       if (escaped) return reference.slice(1);

@@ -8,7 +8,7 @@ export const MASK = '***';
 const SECRET_KEY = /(key|token|secret|password|passwd|passphrase|credentials?|authorization|auth)$/i;
 /** Values from the environment are taken for secrets, except under these keys, which reports must show. */
 const PUBLIC_KEY = /^(name|baseline|api|model|guard|server|corpus|documents|trace|arrivals|cache|listen)$/;
-const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|host)$/i;
+export const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|host)$/i;
 /** Keys known by their shape, or by the word before them. The secret is the last group. */
 const SECRET_IN_TEXT = [
   /(\b(?:Bearer|Basic) +)([\w.~+/=-]{12,})/g,
@@ -19,6 +19,8 @@ const SECRET_IN_TEXT = [
 const MIN_SECRET_LENGTH = 4;
 const URL_LOGIN = /^([a-z]+:\/\/)([^/?#]*)@/i;
 const URL_QUERY_VALUE = /([?&](?:[^=&#]*=)?)([^&#]+)/g;
+/** In a path, a part that is no ordinary word may be a token. */
+const TOKEN_IN_PATH = /(?<=\/)(?![a-z_-]{1,19}(?:\/|$))[^/]{6,}/g;
 const HAS_REFERENCE = /\$\{\w+\}/;
 
 /** Keeps a run's secrets out of whatever is printed or stored. */
@@ -50,21 +52,30 @@ export class Secrets {
       const substitution = substitutions.get(pathKey(path));
       const masked = this.#maskLeaf(leaf, path);
       if (!substitution) return masked;
-      const host = URL.canParse(String(leaf)) ? new URL(String(leaf)).host : null;
-      for (const value of PUBLIC_KEY.test(String(path.at(-1))) ? [] : substitution.values) {
-        if (typeof leaf === 'string' && !(host && (value.includes(host) || host.includes(value)))) this.#add(value);
-      }
+      if (typeof leaf === 'string' && !PUBLIC_KEY.test(String(path.at(-1))))
+        this.#addFromEnvironment(leaf, substitution);
       // Only a scheme such as "Bearer" may stand beside the reference; anything else may be half of a secret.
       const onlyReference = /^([A-Za-z]+ )?\$\{\w+\}$/.test(substitution.typed);
       return masked === MASK && !onlyReference ? MASK : this.#maskText(substitution.typed);
     });
   }
 
+  /** Where a value gives a URL's host, only what follows the host can be secret. */
+  #addFromEnvironment(expanded: string, { values }: Substitution): void {
+    const url = URL.canParse(expanded) ? new URL(expanded) : null;
+    for (const value of values) {
+      const givesHost = url?.host && (value.includes(url.host) || url.host.includes(value));
+      for (const secret of givesHost ? (url.pathname.match(TOKEN_IN_PATH) ?? []) : [value]) this.#add(secret);
+    }
+  }
+
   #maskLeaf(leaf: unknown, path: Path): unknown {
     const key = String(path.findLast((part) => typeof part === 'string'));
     if (path.at(-2) === 'headers') return PLAIN_HEADER.test(key) ? MASK : this.#hide(String(leaf));
-    if (typeof leaf !== 'string') return leaf;
-    return SECRET_KEY.test(key) && !(key === 'key' && path.at(-2) === 'tls') ? this.#hide(leaf) : this.#maskText(leaf);
+    // A gate's keys are names of cases, and the key of `tls` is a path.
+    const isSecretKey = SECRET_KEY.test(key) && path[0] !== 'gate' && !(key === 'key' && path.at(-2) === 'tls');
+    if (isSecretKey && (typeof leaf === 'string' || typeof leaf === 'number')) return this.#hide(String(leaf));
+    return typeof leaf === 'string' ? this.#maskText(leaf) : leaf;
   }
 
   #maskText(text: string): string {

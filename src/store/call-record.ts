@@ -4,6 +4,8 @@ import type { ReadingWithText } from '../guardrails/reading.js';
 export const OUTCOMES = ['allow', 'block', 'timeout', 'error', 'unreadable'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+export const isVerdict = (outcome: string): boolean => outcome === 'allow' || outcome === 'block';
+
 // Outcomes as a CallTable holds them.
 export const ALLOW = 0;
 export const BLOCK = 1;

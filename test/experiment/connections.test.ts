@@ -51,9 +51,18 @@ test.each([
 
 test('a request is sent again once when its reused socket proves closed, and that is counted', async () => {
   const { url } = await rawServer((socket, reply, nth) => (nth === 1 ? socket.write(reply) : socket.resetAndDestroy()));
-  const { cell, calls } = await runScenario({ arms: arms(url), load: { concurrency: 1 } });
+  const { cell, calls, codes } = await runScenario({ arms: arms(url), load: { concurrency: 1 } });
   expect(cell.accuracy).toMatchObject(ALL_RIGHT);
   expect([cell.resent, calls.filter(({ resent }) => resent).length]).toEqual([39, 39]);
+  expect(codes.includes('many-resent')).toBe(cell.valid);
+});
+
+test('a call that the server holds and then drops is an error, not a closed idle socket', async () => {
+  let requests = 0;
+  const { url } = await rawServer((socket, reply) =>
+    ++requests === 20 ? setTimeout(() => socket.destroy(), 1200) : socket.write(reply),
+  );
+  expect((await runScenario({ arms: arms(url) })).cell).toMatchObject({ resent: 0, outcomes: { error: 1 } });
 });
 
 test('nothing is sent again once a reply has begun', async () => {

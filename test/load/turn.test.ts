@@ -108,3 +108,10 @@ test('stopping sends nothing more, drains briefly, and counts what it had to lea
   expect([sentAt.length, calls.length, abandoned]).toEqual([11, 10, 1]);
   expect(clock.time).toBeCloseTo(1305, 0);
 });
+
+test('replies that come together are all timed before any is read', async () => {
+  const arrivals = { kind: 'bursts', size: 50, overMs: 0 } as const;
+  const { calls } = await simulate({ arrivals, calls: 50, readMs: 2, answerAt: () => 1100 });
+  expect(calls).toHaveLength(50);
+  expect(most(calls.map(({ latencyMs }) => latencyMs))).toBeCloseTo(100, 1);
+});

@@ -94,3 +94,13 @@ test('a syntax error does not quote the line, which may hold a key', async () =>
     ({ message }) => !message.includes('hunter2'),
   );
 });
+
+test('secrets are known in a URL from the environment, in a command, and as numbers', async () => {
+  const text = `${ARM.replace('http://127.0.0.1:9000', '${URL}')}    start: serve "$API_KEY" $MODEL\n    body: {password: 48151623}`;
+  const environment = { URL: 'http://127.0.0.1:9000/t/S3CRET/v1/moderations', API_KEY: 'in-command', MODEL: 'llama' };
+  const { masked, secrets } = await read(text, environment);
+  expect(masked).toMatchObject({ arms: [{ url: '${URL}', body: { password: '***' } }] });
+  expect(secrets.redact('/t/S3CRET/v1/moderations in-command llama 48151623')).toBe(
+    '/t/***/v1/moderations *** llama ***',
+  );
+});

@@ -54,12 +54,14 @@ export interface Simulation
   answerAt(at: number, index: number): number | null;
   /** What each send costs the generator. */
   sendMs?: number;
+  /** What reading each verdict costs it. */
+  readMs?: number;
   requests?: number;
   prepare?(clock: FakeClock, turn: Turn): void;
 }
 
 /** Runs a turn against a simulated server. Its scored part starts at time 1000. */
-export async function simulate({ answerAt, sendMs = 0, requests = 1, prepare, ...options }: Simulation) {
+export async function simulate({ answerAt, sendMs = 0, readMs = 0, requests = 1, prepare, ...options }: Simulation) {
   const clock = new FakeClock();
   const calls: Call[] = [];
   const samples: InFlightSample[] = [];
@@ -88,7 +90,10 @@ export async function simulate({ answerAt, sendMs = 0, requests = 1, prepare, ..
       },
     },
     wires: () => Array.from({ length: requests }, () => Buffer.alloc(0)),
-    onCall: (call) => calls.push(call),
+    onCall(call) {
+      calls.push(call);
+      clock.time += readMs;
+    },
     onInFlight: (sample) => samples.push(sample),
   });
   prepare?.(clock, turn);

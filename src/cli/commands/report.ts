@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { summarise } from '../../analysis/summary.js';
+import { InputError } from '../../input/errors.js';
 import { printable } from '../../report/printable.js';
 import { writeCsv, writeReports } from '../../report/write.js';
-import { assertFree, createFolder } from '../../store/folder.js';
+import { assertFree, createFolder, FILES } from '../../store/folder.js';
 import { readRun, runFolder } from '../../store/read-run.js';
 import { defineCommand } from '../command.js';
 import { resultFlags, textFlag } from '../flags.js';
@@ -19,6 +22,11 @@ export default defineCommand({
   async action({ run: path, out, json, format }) {
     if (out !== undefined) assertFree(out);
     const run = await readRun(path);
+    if (!existsSync(join(runFolder(path), FILES.calls))) {
+      throw new InputError(
+        `${runFolder(path)} has no ${FILES.calls}, so its reports cannot be rebuilt; they are left as they are.`,
+      );
+    }
     const summary = summarise(run);
     const folder = out === undefined ? runFolder(path) : createFolder(out, summary.name);
     await writeReports(folder, run, summary);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { systemClock } from '../../load/clock.js';
 import { Pool } from '../../load/pool.js';
 import { singleCall } from '../../load/single-call.js';
+import { isVerdict } from '../../store/call-record.js';
 import { type Cell, meanTokens } from '../plan.js';
 import { verdictOf } from '../recorder.js';
 import type { Session } from '../session.js';
@@ -27,7 +28,7 @@ export async function recover(session: Session, cell: Cell): Promise<boolean> {
     while (item && systemClock.now() < giveUpAt) {
       const call = await singleCall(pool, requests.unscored(), plan.timeoutMs, session.signal);
       const { outcome } = verdictOf(call, target.guardrail, item);
-      const answered = outcome === 'allow' || outcome === 'block';
+      const answered = isVerdict(outcome);
       if (answered && call.latencyMs <= promptMs) return true;
       answers ||= answered;
       await sleep(PAUSE_MS, null, { signal: session.signal });

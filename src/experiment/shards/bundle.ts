@@ -9,7 +9,7 @@ import { type Bundle, MOUNTS, SCENARIO_FILE } from '../../report/kubernetes.js';
 import { expandEnvironment } from '../../scenario/environment.js';
 import { type Path, pathText } from '../../scenario/problems.js';
 import { type LoadedScenario, readScenario } from '../../scenario/read.js';
-import { MASK } from '../../scenario/secrets.js';
+import { MASK, PLAIN_HEADER } from '../../scenario/secrets.js';
 import { mapLeaves } from '../../scenario/tree.js';
 import { plannedMs } from '../measure.js';
 import { scenarioExperiment } from '../run.js';
@@ -22,7 +22,6 @@ const MAX_BYTES = 2 ** 20;
 const DATA_PATH =
   /^(workloads\.\d+\.((corpora\.\d+\.)?(corpus|manifest)|rag\.documents(\.\d+)?)|(workloads\.\d+\.)?load\.arrivals\.trace)$/;
 const TLS_PATH = /^(arms\.\d+|judge)\.tls\.(ca|cert|key)$/;
-const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|host)$/i;
 
 const valueAt = (tree: unknown, path: Path): unknown => at(tree, ...(path as (string | number)[]));
 
