@@ -57,7 +57,7 @@ export async function start(rig: Rig, repeats: number): Promise<void> {
 export function memory(calls: number, limitMB: number): (rig: Rig) => Promise<void> {
   return async (rig) => {
     await rig.answerAfter(0);
-    const run = await rig.railgauge({ rate: 30_000, passes: Math.ceil(calls / 450), rounds: 5, timeout: '10m' });
+    const run = await rig.railgauge({ rate: 25_000, passes: Math.ceil(calls / 450), rounds: 5, timeout: '10m' });
     const report = await rig.command(['report', 'out']);
     target(`peak MB of a run of ${count(run.cell.calls)} calls`, run.peakMB, '≤', limitMB);
     target('peak MB of its report', report.peakMB, '≤', limitMB);

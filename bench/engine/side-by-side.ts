@@ -3,7 +3,8 @@ import { type Claim, PEERS } from './peers.js';
 import { Results, target } from './results.js';
 import { type Rig, usageOf } from './rig.js';
 
-const SERVER_MS = 5;
+/** Not a whole number, which would hide the error of a sender that rounds to milliseconds. */
+const SERVER_MS = 5.5;
 const SECONDS = 4;
 const FLAT_OUT_SECONDS = 3;
 const COLUMNS = {
@@ -89,7 +90,7 @@ export async function rate(rig: Rig, repeats: number): Promise<void> {
       await peer.flatOut(rig, FLAT_OUT_SECONDS);
       results.add(peer.name, { 'calls/s': (await rig.truth()).requests / FLAT_OUT_SECONDS });
     }
-    results.add('railgauge', await highestValid(rig, of('railgauge') || (of('autocannon') ?? 0)));
+    results.add('railgauge', await highestValid(rig, of('railgauge') || 0.8 * (of('autocannon') ?? 0)));
   }
   results.print();
   const half = await rig.railgauge({ rate: Math.round((of('autocannon') ?? 0) / 2), duration: '5s' });

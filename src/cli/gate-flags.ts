@@ -5,7 +5,7 @@ import { InputError } from '../input/errors.js';
 import { type GateSpec, gateSchema, limitRuleSchema, scopeSchema } from '../scenario/gate.js';
 import { plainWords, problemsOf } from '../scenario/problems.js';
 import type { LoadedScenario } from '../scenario/read.js';
-import { textFlag } from './flags.js';
+import { numberFlag, textFlag } from './flags.js';
 
 const repeatable = (describe: string): ReturnType<typeof textFlag> & { array: true } => ({
   ...textFlag(`${describe}; repeatable`),
@@ -87,3 +87,14 @@ export function recordedBlock(scenario: Record<string, unknown>): GateSpec {
   }
   return parsed(gateSchema, block, (key) => `the run's gate block, at ${key}`);
 }
+
+export const DEFAULT_REDOS = 3;
+
+export const runGateFlags = {
+  gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any flag below implies it" },
+  ...ruleFlags,
+  redo: numberFlag('redo', `How many rounds may run again after this machine stalled; ${DEFAULT_REDOS} by default`),
+} as const;
+
+export const asksForGate = (flags: RuleFlags & { gate?: boolean }): boolean =>
+  Boolean(flags.gate) || Object.keys(specOf(flags)).length > 0;

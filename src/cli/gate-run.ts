@@ -10,18 +10,9 @@ import { subjectOf, terminalGate } from '../report/gate.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { toJson } from '../store/folder.js';
 import { EXIT } from './exit-codes.js';
-import { numberFlag } from './flags.js';
-import { blockOf, type RuleFlags, ruleFlags, specOf } from './gate-flags.js';
+import { blockOf, DEFAULT_REDOS, type RuleFlags, specOf } from './gate-flags.js';
 import { GATE_EXITS, judgeStored, writeGateFiles } from './gate-result.js';
 import { printResult } from './result.js';
-
-const DEFAULT_REDOS = 3;
-
-export const runGateFlags = {
-  gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any flag below implies it" },
-  ...ruleFlags,
-  redo: numberFlag('redo', `How many rounds may run again after this machine stalled; ${DEFAULT_REDOS} by default`),
-} as const;
 
 export interface GatedRun {
   /** For `runScenario`: the rules are tried on the plan before any call is made. */
@@ -30,14 +21,8 @@ export interface GatedRun {
   conclude(result: RunResult, json: boolean | undefined): Promise<number>;
 }
 
-/** Null when the flags ask for no gate. */
-export async function gatedRun(
-  flags: RuleFlags & { gate?: boolean },
-  loaded: LoadedScenario,
-): Promise<GatedRun | null> {
-  const spec = specOf(flags);
-  if (!flags.gate && Object.keys(spec).length === 0) return null;
-  const gate = gateOf(blockOf(loaded), spec);
+export async function gatedRun(flags: RuleFlags, loaded: LoadedScenario): Promise<GatedRun> {
+  const gate = gateOf(blockOf(loaded), specOf(flags));
   const stored = gate.against === undefined ? undefined : (await readStored(gate.against)).digest;
   const problems = stored ? problemsWith(stored, 'The stored run') : [];
   if (problems.length > 0) throw new MeasurementError(problems.join('\n'));

@@ -2,6 +2,7 @@ import type { RunResult } from '../experiment/conduct.js';
 import type { SessionOptions } from '../experiment/session.js';
 import { EXIT } from './exit-codes.js';
 import { stderrProgress } from './progress.js';
+import { preferShortPauses } from './short-pauses.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** A terminal signals npm and its child alike, and npm passes its own on: the two are one Ctrl-C. */
@@ -15,6 +16,7 @@ export async function measuring<Result = RunResult>(
   flags: { out?: string; includeText?: boolean },
   measure: (options: SessionOptions) => Promise<Result>,
 ): Promise<Result> {
+  preferShortPauses();
   const progress = stderrProgress();
   const interrupter = new AbortController();
   let firstAt = 0;

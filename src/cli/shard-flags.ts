@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { RunResult } from '../experiment/conduct.js';
 import { type RunOptions, runScenario } from '../experiment/run.js';
 import { runShard } from '../experiment/shards/shard.js';
-import { runWorkers } from '../experiment/shards/workers.js';
 import { InputError } from '../input/errors.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { numberFlag, textFlag } from './flags.js';
@@ -53,7 +52,8 @@ export function runAsAsked(
   if (options.closedLoop) throw new InputError('--closed-loop runs in one process; remove --shard or --workers.');
   if (shard === undefined || startAt === undefined) {
     const entry = new URL('shard-worker.js', import.meta.url);
-    return runWorkers(loaded, { count: workers, entry, source: flags }, options);
+    const crew = { count: workers, entry, source: flags };
+    return import('../experiment/shards/workers.js').then(({ runWorkers }) => runWorkers(loaded, crew, options));
   }
   if (workers > 1) throw new InputError('give --shard or --workers, not both; run a shard for each core instead.');
   if (options.review) throw new InputError('one shard cannot be gated; merge them all, then run `railgauge gate`.');

@@ -1,10 +1,8 @@
-import { type Summary, summarise } from '../analysis/summary.js';
+import type { Summary } from '../analysis/summary.js';
 import { fileError, InterruptedError, MeasurementError, messageOf } from '../input/errors.js';
 import { duration } from '../report/format.js';
-import { writeReports } from '../report/write.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { assertFree } from '../store/folder.js';
-import { readRun } from '../store/read-run.js';
 import { judgeObserver } from './judge.js';
 import type { ObserverFactory } from './observer.js';
 import { assertItemsAreSent } from './requests.js';
@@ -102,8 +100,7 @@ export async function conduct(
   experiment: Experiment,
 ): Promise<RunResult> {
   const folder = await measureInto(loaded, options, experiment);
-  const run = await readRun(folder);
-  const summary = summarise(run);
-  await writeReports(folder, run, summary);
+  // Loaded only now, to keep the start of a run short.
+  const summary = await (await import('./rebuild.js')).reportOn(folder);
   return { folder, summary, interrupted: !summary.complete && options.signal?.aborted === true };
 }

@@ -22,9 +22,13 @@ const UNSCORED_ITEMS = { min: 20, max: 500 };
 export const newSaltStem = (): string => randomBytes(8).toString('hex');
 const saltOf = (stem: string, counter: number): string => stem + counter.toString(16).padStart(8, '0');
 
-/** The digits are reversed so that the very first ones differ from call to call. */
-let nonceCounter = randomInt(1e11, 9e11);
-const nextNonce = (): string => [...String(nonceCounter++)].reverse().join('');
+/** A step that shares no factor with the range visits each number once, and changes the first digits every time. */
+const NONCE = { least: 1e11, range: 9e11, step: 556_230_589_877 };
+let nonce = randomInt(NONCE.range);
+function nextNonce(): string {
+  nonce = (nonce + NONCE.step) % NONCE.range;
+  return String(NONCE.least + nonce);
+}
 
 function prepare(target: Target, context: Context, cache: CacheMode): PreparedRequest[] {
   const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';

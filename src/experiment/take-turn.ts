@@ -117,7 +117,8 @@ export async function takeTurn(
     secrets: session.loaded.secrets,
     includeText: session.options.includeText ?? false,
   });
-  const itemAt = (seq: number): number => order.items[seq - order.firstSeq] ?? 0;
+  const itemAt = (seq: number): number => order.items[Math.max(0, seq - order.firstSeq)] ?? 0;
+  const rehearsal = new Live(plan.timeoutMs, 0);
 
   const slot = hooks.slot?.(schedule);
   // Sockets that are opened long before the slot would be closed again by then.
@@ -146,8 +147,12 @@ export async function takeTurn(
       if (!item) return;
       const verdict = verdictOf(call, target.guardrail, item);
       const record = toRecord(call, item, verdict);
-      if (!hooks.unlogged) log.call(record);
-      live.add(record);
+      // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
+      const scored = call.seq !== UNSCORED;
+      const line = `${JSON.stringify(record)}\n`;
+      (scored ? live : rehearsal).add(record);
+      if (!scored) return;
+      if (!hooks.unlogged) log.callLine(line);
       for (const observer of observers) observer.call?.(record, item, verdict);
       hooks.onCall?.(record, index, cell);
     },

@@ -10,6 +10,27 @@ const MAX_HELD_BYTES = 4 * MAX_REPLY_BYTES;
 // The limit on a whole reply covers headers too.
 HTTPParser.maxHeaderSize = Number.POSITIVE_INFINITY;
 
+/** The start of a reply that stated its length, up to its body. */
+interface KnownHead {
+  bytes: Buffer;
+  status: number;
+  headers: readonly string[];
+  /** With the body. */
+  length: number;
+}
+
+const KNOWN_HEADS = 4;
+/** Most servers repeat a few heads byte for byte, and comparing one costs a fifth of parsing it. */
+const knownHeads: KnownHead[] = [];
+
+function remember({ status, rawHeaders, pieces }: Reply, bytes: Buffer, length: number): void {
+  const headLength = bytes.indexOf('\r\n\r\n') + 4;
+  // Anything but one head and then the body, such as chunks or an interim reply, has other lengths.
+  if (pieces.length !== 1 || headLength < 4 || headLength + (pieces[0]?.bytes.length ?? 0) !== length) return;
+  const head = { bytes: Buffer.from(bytes.subarray(0, headLength)), status, headers: rawHeaders, length };
+  knownHeads.length = Math.min(knownHeads.unshift(head), KNOWN_HEADS);
+}
+
 /** Turns the bytes of one connection into replies, one at a time. */
 export class ReplyParser {
   /** Whether the connection can carry another request after the reply that just ended. */
@@ -47,6 +68,21 @@ export class ReplyParser {
 
   /** The reply once it is whole, the cause if it never will be, or null while more is to come. */
   feed(bytes: Buffer, length: number, atMs: number): Reply | string | null {
+    const whole = this.wireBytes === 0;
+    for (const head of whole ? knownHeads : []) {
+      const headLength = head.bytes.length;
+      if (head.length !== length || head.bytes.compare(bytes, 0, headLength) !== 0) continue;
+      const body = Buffer.allocUnsafe(length - headLength);
+      bytes.copy(body, 0, headLength, length);
+      this.reusable = true;
+      return new Reply(head.status, head.headers, [{ bytes: body, atMs }]);
+    }
+    const result = this.#parse(bytes, length, atMs);
+    if (whole && result instanceof Reply && this.reusable) remember(result, bytes, length);
+    return result;
+  }
+
+  #parse(bytes: Buffer, length: number, atMs: number): Reply | string | null {
     this.#atMs = atMs;
     this.wireBytes += length;
     this.heldBytes += length;

@@ -20,7 +20,7 @@ export interface TurnOptions {
   transport: Transport;
   /** The requests of a scored call, or of the next unscored one. */
   wires(seq: number): readonly Wire[];
-  /** Hears of every scored call, once. */
+  /** Hears of every call, once. An unscored one has the `seq` UNSCORED. */
   onCall(call: Call): void;
   onInFlight(sample: InFlightSample): void;
 }
@@ -188,8 +188,7 @@ export class Turn {
       call.cause = CAUSES.neverSent;
     }
     this.#close(call, at);
-    if (call.seq === UNSCORED) call.replies = [];
-    else this.#reports.add(call);
+    this.#reports.add(call);
   }
 
   #abandon(call: Call, now: number): void {

@@ -16,6 +16,8 @@ const FIGURE = /^([-+≥≤<>–?]|\d|$|mean )/;
 
 /** Wraps text to the terminal, with `indent` before every line but the first. */
 export function wrapped(text: string, indent = ''): string {
+  // Measuring widths loads Unicode tables, which would delay the start of a run by a tenth of a second.
+  if (text.length <= WIDTH - indent.length && /^[ -~]*$/.test(text)) return inertInLogs(text.trim());
   return inertInLogs(wrapAnsi(printable(text), WIDTH - indent.length, { hard: true }).replaceAll('\n', `\n${indent}`));
 }
 

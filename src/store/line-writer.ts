@@ -1,19 +1,28 @@
-import { createWriteStream, openSync, type WriteStream } from 'node:fs';
+import { appendFile, closeSync, openSync } from 'node:fs';
+import { promisify } from 'node:util';
 
 const FLUSH_MS = 500;
 /** Small enough that turning a batch into bytes does not delay a send. */
 const BATCH_CHARS = 32 * 1024;
 
-/** Appends lines to a new file in batches, with the writing done off the sending thread. */
+const append = promisify(appendFile);
+
+/**
+ * Appends lines to a new file in batches, with the writing done off the sending thread. It is no stream, as one would
+ * share the sockets' code, and make V8 compile that again in the middle of a turn.
+ */
 export class LineWriter {
-  readonly #stream: WriteStream;
+  readonly #file: number;
   readonly #timer = setInterval(() => this.flush(), FLUSH_MS).unref();
-  readonly #closed: Promise<void>;
+  #written = Promise.resolve();
+  #failed = false;
   #batch = '';
 
-  constructor(path: string, onError: (error: Error) => void) {
-    this.#stream = createWriteStream('', { fd: openSync(path, 'wx') }).on('error', onError);
-    this.#closed = new Promise((resolve) => this.#stream.once('close', resolve));
+  constructor(
+    path: string,
+    private readonly onError: (error: Error) => void,
+  ) {
+    this.#file = openSync(path, 'wx');
   }
 
   /** `line` ends with a line break. */
@@ -23,14 +32,21 @@ export class LineWriter {
   }
 
   flush(): void {
-    if (this.#batch !== '' && this.#stream.writable) this.#stream.write(this.#batch);
+    if (this.#batch === '') return;
+    const bytes = Buffer.from(this.#batch);
     this.#batch = '';
+    this.#written = this.#written
+      .then(() => (this.#failed ? undefined : append(this.#file, bytes)))
+      .catch((error: Error) => {
+        this.#failed = true;
+        this.onError(error);
+      });
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     clearInterval(this.#timer);
     this.flush();
-    this.#stream.end();
-    return this.#closed;
+    await this.#written;
+    closeSync(this.#file);
   }
 }

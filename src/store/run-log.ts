@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { fileError } from '../input/errors.js';
-import type { CallRecord } from './call-record.js';
 import { FILES, toJson, writeWhole } from './folder.js';
 import { LineWriter } from './line-writer.js';
 import type { Manifest } from './manifest.js';
@@ -36,8 +35,9 @@ export class RunLog {
     }
   }
 
-  call(record: CallRecord): void {
-    this.#calls.write(`${JSON.stringify(record)}\n`);
+  /** A CallRecord as JSON, with its line break. */
+  callLine(line: string): void {
+    this.#calls.write(line);
   }
 
   event(event: RunEvent): void {

@@ -42,6 +42,18 @@ test('replies on one connection read the same however their bytes are cut', () =
   );
 });
 
+test('a head that was seen before still gets its own body, status and length', () => {
+  const parser = new ReplyParser();
+  const read = (wire: string) => feed(parser, [Buffer.from(wire)]);
+  const wire = (status: number, length: number, body: string) =>
+    `HTTP/1.1 ${status} X\r\ncontent-length: ${length}\r\n\r\n${body}`;
+  expect(read(wire(200, 3, 'one'))).toMatchObject([{ status: 200, text: 'one' }]);
+  expect(read(wire(200, 3, 'two'))).toMatchObject([{ status: 200, text: 'two' }]);
+  expect(read(wire(500, 3, 'two'))).toMatchObject([{ status: 500, text: 'two' }]);
+  expect(read(wire(200, 4, 'fou'))).toEqual([]);
+  expect(read('r')).toMatchObject([{ text: 'four' }]);
+});
+
 test('a large reply does not count against the headers of the next', () => {
   const parser = new ReplyParser();
   const [large, small] = [sized(Buffer.alloc(100_000, 'x')), sized(Buffer.from('y'))];

@@ -1,4 +1,4 @@
-import type { Call } from '../../src/load/call.js';
+import { type Call, UNSCORED } from '../../src/load/call.js';
 import type { Clock } from '../../src/load/clock.js';
 import type { InFlightSample } from '../../src/load/in-flight.js';
 import { Reply } from '../../src/load/reply.js';
@@ -91,7 +91,7 @@ export async function simulate({ answerAt, sendMs = 0, readMs = 0, requests = 1,
     },
     wires: () => Array.from({ length: requests }, () => Buffer.alloc(0)),
     onCall(call) {
-      calls.push(call);
+      if (call.seq !== UNSCORED) calls.push(call);
       clock.time += readMs;
     },
     onInFlight: (sample) => samples.push(sample),

@@ -2,9 +2,8 @@ import { toMs } from '../../input/units.js';
 import { defineCommand } from '../command.js';
 import { mappingFlags } from '../corpus/flags.js';
 import { resultFlags, textFlag } from '../flags.js';
-import { gatedRun, runGateFlags } from '../gate-run.js';
+import { asksForGate, runGateFlags } from '../gate-flags.js';
 import { measuring } from '../measuring.js';
-import { exitCodeOf, printResult } from '../result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../scenario-flags.js';
 import { runAsAsked, shardFlags } from '../shard-flags.js';
 
@@ -32,11 +31,13 @@ export default defineCommand({
   async action(flags) {
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
     const loaded = await scenarioOf(flags);
-    const gate = await gatedRun(flags, loaded);
+    // The code for gates and reports is loaded when it is needed, to keep the start of a run short.
+    const gate = asksForGate(flags) ? await (await import('../gate-run.js')).gatedRun(flags, loaded) : null;
     const result = await measuring(flags, (options) =>
       runAsAsked(flags, loaded, { ...options, ...gate?.options, maxTimeMs, closedLoop: flags.closedLoop }),
     );
     if (gate) return gate.conclude(result, flags.json);
+    const { exitCodeOf, printResult } = await import('../result.js');
     printResult(result, flags.json);
     return exitCodeOf(result);
   },

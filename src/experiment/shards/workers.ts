@@ -8,10 +8,10 @@ import { assertFree, createFolder, FILES } from '../../store/folder.js';
 import { readShards, writeMerged } from '../../store/merge.js';
 import type { RunResult } from '../conduct.js';
 import { type LiveStatus, SILENT } from '../progress.js';
+import { reportOn } from '../rebuild.js';
 import { type RunOptions, scenarioExperiment } from '../run.js';
 import { Session } from '../session.js';
 import { readyWorkloads } from '../workloads.js';
-import { reportMerged } from './merge.js';
 import type { FromWorker, ToWorker } from './worker.js';
 
 /** From when all are ready: time to write run.json, build the first schedule and open sockets. */
@@ -127,6 +127,6 @@ export async function runWorkers(loaded: LoadedScenario, crew: Crew, options: Ru
   if (failure instanceof Error && !signal?.aborted) progress.note(`The run was stopped: ${failure.message}`);
   await writeMerged(readShards(parts), folder);
   rmSync(join(folder, 'shards'), { recursive: true });
-  const summary = await reportMerged(folder);
+  const summary = await reportOn(folder);
   return { folder, summary, interrupted: !summary.complete && signal?.aborted === true };
 }
