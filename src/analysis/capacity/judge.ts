@@ -96,7 +96,7 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
   // Late sends to the baseline make the arm seem to add less, so they cannot explain a miss of the arm's own.
   const isArmsMiss = missed.length > 0 && !baselineGaveWay;
   const baselineFlaws = (baseline?.flaws ?? []).filter((flaw) => !isArmsMiss || flaw !== 'generator-overloaded');
-  const flaws = [...cell.flaws, ...baselineFlaws];
+  const flaws = [...cell.flaws.filter((flaw) => flaw !== 'baseline-not-valid'), ...baselineFlaws];
   // Send lag is part of the latency, so a search step that met the SLO in spite of it may stand.
   const isHarmless = step === 'search' && missed.length === 0 && flaws.every((flaw) => flaw === 'generator-overloaded');
   if (flaws.length > 0 && !isHarmless) return trial('fail', ['generator'], { doubtful: true });
