@@ -1,6 +1,6 @@
 // Writes the scenario's JSON Schema, which editors use for completion.
 import { writeFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { scenarioSchema } from '../src/scenario/schema.js';
 
 const schema = z.toJSONSchema(scenarioSchema, { io: 'input', target: 'draft-7', reused: 'ref' });

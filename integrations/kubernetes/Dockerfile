@@ -5,7 +5,8 @@ WORKDIR /opt/railgauge
 COPY package.json package-lock.json tsconfig.json ./
 RUN npm ci --ignore-scripts
 COPY src src
-RUN npx tsc && npm prune --omit=dev --ignore-scripts && chmod +x dist/cli/main.js
+COPY scripts scripts
+RUN npm run build && npm prune --omit=dev --ignore-scripts && chmod +x dist/cli/main.js
 
 FROM node:22-slim
 WORKDIR /opt/railgauge

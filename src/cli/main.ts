@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { readdirSync } from 'node:fs';
 import { chalkStderr } from 'chalk';
-import yargs from 'yargs';
+import yargs, { type Argv } from 'yargs';
 import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
+import { packageFile } from '../input/package-file.js';
 import { VERSION } from '../input/version.js';
 import { inertInLogs, printableLines } from '../report/printable.js';
 import './colour.js';
@@ -13,7 +14,7 @@ import { EXIT } from './exit-codes.js';
 const FIRST_IN_HELP = ['demo', 'init', 'probe', 'run', 'capacity', 'faults', 'compare', 'gate', 'report'];
 
 function commandNames(): string[] {
-  const files = readdirSync(new URL('commands', import.meta.url)).filter((file) => file.endsWith('.js'));
+  const files = readdirSync(packageFile('dist/cli/commands')).filter((file) => file.endsWith('.js'));
   const names = files.map((file) => file.slice(0, -'.js'.length));
   return [...new Set([...FIRST_IN_HELP.filter((name) => names.includes(name)), ...names])];
 }
@@ -30,6 +31,12 @@ function refuseRepeats(words: readonly string[], flags: Record<string, unknown>,
   return true;
 }
 
+/** yargs lays out the help before every command that it runs, which takes a tenth of a second with these flags. */
+function hideFlags(program: Argv, declared: unknown): true {
+  for (const name of Object.keys((declared as { key: object }).key)) program.hide(name);
+  return true;
+}
+
 async function main(words: string[]): Promise<void> {
   const names = commandNames();
   const [first = ''] = words;
@@ -37,7 +44,7 @@ async function main(words: string[]): Promise<void> {
   if (/^\w/.test(first) && first !== 'help' && !known) {
     throw new InputError(`unknown command "${first}". ${didYouMean(first, names)} See railgauge --help.`);
   }
-  const program = yargs(words.length > 0 ? words : ['--help'])
+  const program: Argv = yargs(words.length > 0 ? words : ['--help'])
     .scriptName('railgauge')
     .usage('How much latency does a guardrail add at this traffic, and is it still right?\n\n$0 <command> [options]')
     .version(VERSION)
@@ -47,7 +54,7 @@ async function main(words: string[]): Promise<void> {
     .wrap(Math.min(100, process.stdout.columns || 100))
     .demandCommand(1, 'name a command')
     .strict()
-    .check((flags, declared) => refuseRepeats(words, flags, declared))
+    .check((flags, declared) => refuseRepeats(words, flags, declared) && hideFlags(program, declared))
     .exitProcess(false)
     .fail((message, error) => {
       if (error && error.name !== 'YError') throw error;

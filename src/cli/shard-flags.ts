@@ -1,8 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RunResult } from '../experiment/conduct.js';
 import { type RunOptions, runScenario } from '../experiment/run.js';
 import { runShard } from '../experiment/shards/shard.js';
 import { InputError } from '../input/errors.js';
+import { packageFile } from '../input/package-file.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { numberFlag, textFlag } from './flags.js';
 import type { ScenarioFlags } from './scenario-flags.js';
@@ -51,7 +52,7 @@ export function runAsAsked(
   if (shard === undefined && workers === 1) return runScenario(loaded, options);
   if (options.closedLoop) throw new InputError('--closed-loop runs in one process; remove --shard or --workers.');
   if (shard === undefined || startAt === undefined) {
-    const entry = new URL('shard-worker.js', import.meta.url);
+    const entry = packageFile('dist/cli/shard-worker.js');
     const crew = { count: workers, entry, source: flags };
     return import('../experiment/shards/workers.js').then(({ runWorkers }) => runWorkers(loaded, crew, options));
   }

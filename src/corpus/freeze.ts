@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fileError, InputError } from '../input/errors.js';
 import type { CorpusSummary } from './read.js';
 import { describeCounts, quoted, someOf } from './wording.js';

@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError } from '../input/errors.js';
+import { packageFile } from '../input/package-file.js';
 import type { Warning } from '../input/warning.js';
 import { inputDigest } from './digest.js';
 import { manifestFor, verifyFrozen } from './freeze.js';
@@ -14,7 +15,7 @@ import type { CorpusSpec } from './workload-spec.js';
 export const STARTER = 'starter';
 
 /** A file or folder under the package's payloads/. */
-export const shipped = (name: string): string => fileURLToPath(new URL(`../../payloads/${name}`, import.meta.url));
+export const shipped = (name: string): string => fileURLToPath(packageFile(`payloads/${name}`));
 
 export const pathFrom = (baseDir: string, path: string): string => (isAbsolute(path) ? path : join(baseDir, path));
 

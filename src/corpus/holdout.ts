@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, fileError } from '../input/errors.js';
 import type { Warning } from '../input/warning.js';
 import { pathFrom } from './gather.js';

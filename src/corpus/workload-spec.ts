@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from './limits.js';
 
 export const FORMATS = ['jsonl', 'json', 'csv', 'tsv', 'yaml', 'parquet', 'txt'] as const;

@@ -3,8 +3,8 @@ import { fileURLToPath } from 'node:url';
 import { buildWorkloads } from '../corpus/build-workloads.js';
 import { contextText } from '../corpus/context-text.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
+import { packageFile } from '../input/package-file.js';
 import type { GatewayPolicy } from '../serve/bundled/gateway.js';
-import { builtFile } from '../serve/child-server.js';
 import { ANY_LOOPBACK_PORT, listen } from '../serve/listen.js';
 import type { RunResult } from './conduct.js';
 import { CAUGHT_CORPUS, onStage } from './demo-stage.js';
@@ -51,7 +51,7 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
     const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
     const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {
       const env = { RAILGAUGE_GATEWAY_POLICY: JSON.stringify({ ...policy, detector: reserved.url }) };
-      const url = await serve(fileURLToPath(builtFile('serve/bundled/gateway-module.js')), env);
+      const url = await serve(fileURLToPath(packageFile('dist/serve/bundled/gateway-module.js')), env);
       return { name, api: 'moderations', url, onFailure: 'closed' as const };
     });
     const [upstream, ...arms] = await Promise.all([serve('bundled:vard'), ...gateways]).finally(reserved.close);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
 import type { Guardrail, Role } from './guardrail.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context } from '../corpus/item.js';
 import { hasAnswer } from './chat/messages.js';
 import { answerText } from './guards/conversation.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { contextText } from '../corpus/context-text.js';
 import type { Context } from '../corpus/item.js';
 import { decode, encode } from '../corpus/tokenizer.js';

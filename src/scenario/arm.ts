@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type CommonOptions, commonOptions } from '../guardrails/adapter.js';
 import { ADAPTERS } from '../guardrails/create.js';
 import { at } from '../guardrails/json-reply.js';

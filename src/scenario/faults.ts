@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
 import { toFraction, toMs } from '../input/units.js';

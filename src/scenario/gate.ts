@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError, messageOf } from '../input/errors.js';
 import { durationSchema, shareSchema, toMs } from '../input/units.js';
 import { boundOf, LATENCY_METRICS, RATE_METRICS } from './metrics.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationSchema, toMs } from '../input/units.js';
 
 export const LOAD_LIMITS = {

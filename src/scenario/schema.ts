@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { workloadSchema } from '../corpus/workload-spec.js';
 import { isRecord } from '../guardrails/json-reply.js';
 import { didYouMean } from '../input/nearest.js';

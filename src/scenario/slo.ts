@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationSchema, shareSchema, toFraction, toMs } from '../input/units.js';
 import { isLatencyMetric, METRICS, type Metric } from './metrics.js';
 

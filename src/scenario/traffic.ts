@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shareSchema } from '../input/units.js';
 
 const PER_DAY_HINT = 'needs the number of calls a day, such as 100000';

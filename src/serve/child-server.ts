@@ -2,23 +2,25 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { InputError, MeasurementError } from '../input/errors.js';
+import { packageFile } from '../input/package-file.js';
 import type { Listening } from './listen.js';
-
-/** A file of the built package, from the source tree too. */
-export const builtFile = (path: string): URL => new URL(`../../dist/${path}`, import.meta.url);
 
 /**
  * Runs `railgauge serve …` or `railgauge proxy …` in another process, which ends when this one does.
  * The URL is the first that it prints.
  */
 export function startChildServer(args: readonly string[], env: Record<string, string> = {}): Promise<Listening> {
-  const main = fileURLToPath(builtFile('cli/main.js'));
-  const child = spawn(process.execPath, ['--import', builtFile('serve/end-with-parent.js').href, main, ...args], {
-    env: { ...process.env, NO_COLOR: '1', ...env },
-    // Its own process group keeps Ctrl-C from it, so that it still answers while the parent drains.
-    detached: true,
-    windowsHide: true,
-  });
+  const main = fileURLToPath(packageFile('dist/cli/main.js'));
+  const child = spawn(
+    process.execPath,
+    ['--import', packageFile('dist/serve/end-with-parent.js').href, main, ...args],
+    {
+      env: { ...process.env, NO_COLOR: '1', ...env },
+      // Its own process group keeps Ctrl-C from it, so that it still answers while the parent drains.
+      detached: true,
+      windowsHide: true,
+    },
+  );
   let complaint = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     complaint = (complaint + text).slice(-2000);

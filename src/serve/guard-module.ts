@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { isRecord } from '../guardrails/json-reply.js';
 import { codeOf, fileError, InputError, messageOf } from '../input/errors.js';
 import { didYouMean } from '../input/nearest.js';
+import { packageFile } from '../input/package-file.js';
 
 export interface Verdict {
   flagged: boolean;
@@ -29,7 +30,7 @@ export function toVerdict(result: unknown): Verdict {
 }
 
 function locate(module: string): URL {
-  if (BUNDLED_DETECTORS.includes(module)) return new URL(`${module.replace(':', '/')}.js`, import.meta.url);
+  if (BUNDLED_DETECTORS.includes(module)) return packageFile(`dist/serve/${module.replace(':', '/')}.js`);
   if (module.startsWith('bundled:')) {
     throw new InputError(`there is no detector "${module}". ${didYouMean(module, BUNDLED_DETECTORS)}`);
   }

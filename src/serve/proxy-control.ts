@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError, messageOf } from '../input/errors.js';
 import { type Address, HEALTHY, type ProxyFault, parseFault } from '../scenario/faults.js';
 import type { FaultProxy } from './fault-proxy.js';

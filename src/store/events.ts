@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // The events that the engine writes. Those with a `round` also have an `attempt` when the round was redone.
 

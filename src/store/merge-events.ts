@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { endEvent, turnEndEvent, turnEvent } from './events.js';
 import type { Manifest } from './manifest.js';
 import { eventsOf, type RunEvent } from './run.js';

@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord, parseJson } from '../guardrails/json-reply.js';
 import { fileError, InputError } from '../input/errors.js';
 import { FILES, toJson, writeWhole } from './folder.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Warning } from '../input/warning.js';
 import type { CallTable } from './call-table.js';
 import type { ArmRecord, CellPlan, Manifest, WorkloadRecord } from './manifest.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ItemFacts } from '../../corpus/item.js';
 import { countPair, noPairs, type PairCounts } from '../../stats/agreement.js';
 import { BLOCK, hasVerdict } from '../../store/call-record.js';

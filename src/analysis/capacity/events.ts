@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { METRICS } from '../../scenario/metrics.js';
 
 /** Written for every search before the first begins, so that one that was never reached is still reported. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { BEHAVIOURS } from '../faults/behaviour.js';
 
 const known = z.number().nullable();

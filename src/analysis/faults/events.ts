@@ -1,5 +1,5 @@
 // What `faults` writes to events.jsonl. With calls.jsonl, it is all that the failure-path figures are computed from.
-import { z } from 'zod';
+import * as z from 'zod';
 import { OUTCOMES } from '../../store/call-record.js';
 
 /** What has crossed the proxy since its fault was last switched. */

@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { codeOf, fileError, InputError } from '../../input/errors.js';
+import { packageFile } from '../../input/package-file.js';
 import { printable } from '../../report/printable.js';
 import { shellLine } from '../../report/provenance.js';
 import { defineCommand } from '../command.js';
 
-const TEMPLATE = new URL('../../../scenarios/first-run.yaml', import.meta.url);
+const TEMPLATE = packageFile('scenarios/first-run.yaml');
 
 export default defineCommand({
   usage: 'init [file]',

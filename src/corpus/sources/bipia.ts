@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../input/errors.js';
 import type { Item, Position } from '../item.js';
 import { middleOffset } from './bipia-middle.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../input/errors.js';
 import type { Item } from '../item.js';
 import { type Format, rowId, type SourceFile, shaped, written } from './format.js';

@@ -1,5 +1,5 @@
 // The test sets that PIGuard distributes: NotInject, WildGuard's benign prompts and BIPIA's bare attack strings.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Item } from '../item.js';
 import { bipiaAttacks } from './bipia.js';
 import { type Format, type SourceFile, shaped, written } from './format.js';

@@ -5,13 +5,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toMicroseconds } from '../../analysis/intervals.js';
 import { InterruptedError, MeasurementError } from '../../input/errors.js';
+import { packageFile } from '../../input/package-file.js';
 import { VERSION } from '../../input/version.js';
 import type { Pacing } from '../../load/pacer.js';
 import type { Calibration } from '../../report/calibrate.js';
 import { count } from '../../report/format.js';
 import { LOAD_DEFAULTS, LOAD_LIMITS } from '../../scenario/load.js';
 import { parseScenario } from '../../scenario/read.js';
-import { builtFile } from '../../serve/child-server.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { measureInto } from '../conduct.js';
@@ -106,7 +106,10 @@ async function measureAll(
 export async function calibrate(options: CalibrateOptions = {}): Promise<Calibration> {
   const { pacing = LOAD_DEFAULTS.pacing, signal } = options;
   const folder = mkdtempSync(join(tmpdir(), 'railgauge-calibrate-'));
-  const server = fork(builtFile('experiment/calibrate/server.js'), { execArgv: [], stdio: ['ignore', 2, 2, 'ipc'] });
+  const server = fork(packageFile('dist/experiment/calibrate/server.js'), {
+    execArgv: [],
+    stdio: ['ignore', 2, 2, 'ipc'],
+  });
   const gone = new Promise<void>((resolve) => server.on('exit', resolve).on('error', resolve));
   const answer: Ask = async () => {
     const message = await Promise.race([once(server, 'message'), gone]);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context } from '../../corpus/item.js';
 import { InputError } from '../../input/errors.js';
 import { type Codec, defineAdapter } from '../adapter.js';

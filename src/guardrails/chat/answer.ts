@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { patternSchema } from '../pattern.js';
 import type { ReadingWithText } from '../reading.js';
 import type { Generation } from './generation.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../input/errors.js';
 import type { CommonOptions } from '../adapter.js';
 import type { Server } from '../chat/server.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Reading } from '../reading.js';
 
 // Deepset, Jasper, PIGuard and ProtectAI say injection, Pangolin unsafe and Sentinel jailbreak. HarmGuard and

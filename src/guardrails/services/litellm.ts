@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { contextText } from '../../corpus/context-text.js';
 import { InputError } from '../../input/errors.js';
 import type { Reply } from '../../load/reply.js';

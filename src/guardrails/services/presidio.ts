@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { contextText } from '../../corpus/context-text.js';
 import { defineAdapter } from '../adapter.js';
 import { readJson, stringAt, unreadable } from '../json-reply.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
 import { at, listAt, readJson, stringAt, unreadable } from '../json-reply.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../../input/errors.js';
 import type { Reply } from '../../../load/reply.js';
 import { defineAdapter } from '../../adapter.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../../input/errors.js';
 import { patternSchema } from '../../pattern.js';
 import { STAGES, type Stage } from '../../reading.js';
