@@ -1,4 +1,4 @@
-"""Presidio's analyzer behind its /analyze route. The package on PyPI has the engine and request class, but no server."""
+"""Presidio's analyzer behind its /analyze route. Its package has the engine and request class, but no server."""
 
 import sys
 
