@@ -60,6 +60,7 @@ export class Call {
     for (const exchange of this.#exchanges) {
       this.resent ||= exchange.resent;
       exchange.carrier?.abandon();
+      if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }
     this.#exchanges.length = 0;
   }

@@ -1,8 +1,11 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { InputError } from '../input/errors.js';
 
-/** A request as it goes on the wire: one buffer, or several that are written together. */
-export type Wire = Buffer | readonly Buffer[];
+/**
+ * A request as it goes on the wire: one buffer, or several that are written together. `release` says that no socket
+ * reads them any more.
+ */
+export type Wire = Buffer | (readonly Buffer[] & { release?(): void });
 
 export interface RequestHead {
   method: string;
@@ -54,6 +57,7 @@ export class PreparedRequest {
   readonly #bytes: Buffer;
   readonly #slots: { offset: number; blank: number }[] = [];
   readonly #bodyOffset: number;
+  #spare: Buffer | null = null;
 
   constructor(head: string, body: string, blanks: readonly string[] = []) {
     const bodyBytes = Buffer.byteLength(body);
@@ -72,7 +76,8 @@ export class PreparedRequest {
   /** `values` are ASCII, in the order of the blanks. */
   fill(values: readonly string[]): Wire {
     if (this.#slots.length === 0) return this.#bytes;
-    if (this.#bytes.length <= COPY_BYTES || this.#slots.length > 2) return this.#filledCopy(values);
+    if (this.#bytes.length <= COPY_BYTES) return this.#filledCopy(values);
+    if (this.#slots.length > 2) return this.#lentCopy(values);
     const parts: Buffer[] = [];
     let from = 0;
     for (const { offset, blank } of this.#slots) {
@@ -86,6 +91,18 @@ export class PreparedRequest {
 
   body(values: readonly string[]): Buffer {
     return this.#filledCopy(values).subarray(this.#bodyOffset);
+  }
+
+  /** Hundreds of parts are slow to write, and a new long copy is slow to get memory for, so one copy is used again. */
+  #lentCopy(values: readonly string[]): Wire {
+    const copy = this.#spare ?? Buffer.from(this.#bytes);
+    this.#spare = null;
+    const filled = values.map((value) => Buffer.from(value, 'latin1'));
+    for (const { offset, blank } of this.#slots) copy.set(filled[blank] ?? [], offset);
+    const release = (): void => {
+      this.#spare = copy;
+    };
+    return Object.assign([copy], { release });
   }
 
   #filledCopy(values: readonly string[]): Buffer {

@@ -1,6 +1,7 @@
 import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Call, UNSCORED } from '../../src/load/call.js';
 import { decompress } from '../../src/load/decompress.js';
 import { CAUSES } from '../../src/load/failure.js';
 import { Reply } from '../../src/load/reply.js';
@@ -125,4 +126,26 @@ test('filling blanks equals serialising the values, at any size', () => {
       );
     }),
   );
+});
+
+test('a long request with many blanks keeps its values until its call ends, and only then gives up its memory', () => {
+  const body = (nonce: string) => `${nonce} ${'word '.repeat(1000)}`.repeat(5);
+  const request = new PreparedRequest('POST / HTTP/1.1\r\n', body('NONCE!'), ['NONCE!']);
+  const sent = (nonce: string) => {
+    const wire = request.fill([nonce]);
+    const call = new Call(UNSCORED, 0, 0);
+    call.send([wire], { send() {} }, () => {});
+    return { call, bytes: [wire].flat()[0] };
+  };
+  const bodyOf = ({ bytes }: ReturnType<typeof sent>) => String(bytes).split('\r\n\r\n')[1];
+
+  const [first, second] = [sent('111111'), sent('222222')];
+  expect([first, second].map(bodyOf)).toEqual([body('111111'), body('222222')]);
+
+  first.call.close();
+  const third = sent('333333');
+  first.call.close();
+  const fourth = sent('444444');
+  expect(third.bytes).toBe(first.bytes);
+  expect([second, third, fourth].map(bodyOf)).toEqual([body('222222'), body('333333'), body('444444')]);
 });
