@@ -2,6 +2,7 @@ import { recordHoldoutUse } from '../corpus/holdout.js';
 import { toMs } from '../input/units.js';
 import type { Warning } from '../input/warning.js';
 import { systemClock } from '../load/clock.js';
+import { Contention } from '../load/contention.js';
 import { singleCall } from '../load/single-call.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { baselinesOf } from '../scenario/schema.js';
@@ -37,6 +38,7 @@ export interface SessionOptions {
 
 /** What one run holds while it measures: its arms, their servers, their prepared requests and its logs. */
 export class Session {
+  readonly contention = new Contention();
   readonly targets: Target[];
   readonly progress: Progress;
   readonly manifest: Manifest;

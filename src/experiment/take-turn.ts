@@ -138,6 +138,7 @@ export async function takeTurn(
     cap: Math.ceil((plan.concurrency - slice.index) / slice.count),
     timeoutMs: plan.timeoutMs,
     pacing: group.load.pacing,
+    contention: session.contention,
     clock: systemClock,
     transport: pool,
     wires: (seq) => (seq === UNSCORED ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem)),

@@ -1,6 +1,10 @@
 import type { Clock } from './clock.js';
+import type { Contention } from './contention.js';
 
-/** `spin` keeps a core busy just before each send; `nap` gives most of it back, for a little more error. */
+/**
+ * `spin` keeps a core busy just before each send, unless others want that core; `nap` gives most of it back, for a
+ * little more error.
+ */
 export type Pacing = 'spin' | 'nap';
 
 /** Timers are only good to about this much, so the rest of a wait is spent polling. */
@@ -15,6 +19,7 @@ const OVERWORK_MS = 2;
 
 /** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
 export class Pacer {
+  #spinningSince: number | null = null;
   #cancelSleep: (() => void) | null = null;
   #seenIdleMs = 0;
   #lastTickAt = 0;
@@ -26,6 +31,7 @@ export class Pacer {
   constructor(
     private readonly clock: Clock,
     private readonly pacing: Pacing,
+    private readonly contention: Contention,
     private readonly job: (now: number) => number | null,
   ) {}
 
@@ -83,12 +89,17 @@ export class Pacer {
     if (nextAt === null) return;
     const doneAt = this.#worked ? this.clock.now() : now;
     const waitMs = nextAt - doneAt;
+    // With the job's own time: the core is mostly lost inside a send, which wakes the server.
+    if (this.#spinningSince !== null) this.contention.polled(doneAt - this.#spinningSince, doneAt);
+    this.#spinningSince = null;
     if (waitMs >= POLL_MS + 1) {
       this.#seenIdleMs = this.clock.idleMs();
       this.#cancelSleep = this.clock.after(Math.floor(waitMs - POLL_MS), this.#afterSleep);
       return;
     }
-    if (this.pacing === 'nap' && waitMs > NAP_MARGIN_MS && !this.#worked) this.clock.nap(NAP_MS);
+    if (this.pacing === 'nap' || this.contention.yields(doneAt)) {
+      if (waitMs > NAP_MARGIN_MS && !this.#worked) this.clock.nap(NAP_MS);
+    } else if (waitMs > 0) this.#spinningSince = doneAt;
     this.clock.soon(this.#tick);
   };
 

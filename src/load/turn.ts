@@ -1,5 +1,6 @@
 import { Call, UNSCORED } from './call.js';
 import type { Clock } from './clock.js';
+import type { Contention } from './contention.js';
 import { CAUSES } from './failure.js';
 import { InFlight, type InFlightSample } from './in-flight.js';
 import { Pacer, type Pacing } from './pacer.js';
@@ -16,6 +17,8 @@ export interface TurnOptions {
   cap: number;
   timeoutMs: number;
   pacing: Pacing;
+  /** Shared by a run's turns, so that each need not find it out again. */
+  contention: Contention;
   clock: Clock;
   transport: Transport;
   /** The requests of a scored call, or of the next unscored one. */
@@ -57,7 +60,7 @@ export class Turn {
 
   constructor(options: TurnOptions) {
     this.#options = options;
-    this.#pacer = new Pacer(options.clock, options.pacing, (now) => this.#tick(now));
+    this.#pacer = new Pacer(options.clock, options.pacing, options.contention, (now) => this.#tick(now));
     this.#inFlight = new InFlight(options.schedule.spanMs, options.onInFlight);
     this.#reports = new Reports(options.clock, options.onCall);
     this.#cooldown = options.schedule.cooldownDueMs();

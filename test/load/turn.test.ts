@@ -25,6 +25,26 @@ test('napping makes far fewer trips round the loop, and still sends on time', as
   expect(most(nap.calls.map(({ sendLagMs }) => sendLagMs))).toBeLessThan(0.02);
 });
 
+test('a generator that loses its core whenever it spins naps instead, and so reads replies on time', async () => {
+  const { calls } = await simulate({ calls: 2000, answerAt: after(21), lostMs: (_, napped) => (napped ? 0 : 4) });
+  const readLate = calls.filter(({ latencyMs }) => latencyMs > 21.5);
+  expect(readLate.length).toBeGreaterThan(0);
+  expect(readLate.length).toBeLessThan(0.04 * calls.length);
+});
+
+test('it spins again once the core is free', async () => {
+  const { nappedBefore } = await simulate({ calls: 400, answerAt: after(21), lostMs: (at) => (at < 1500 ? 4 : 0) });
+  expect(nappedBefore.slice(0, 50)).toContain(true);
+  expect(nappedBefore.slice(300)).not.toContain(true);
+});
+
+test('a long pause now and then is not contention', async () => {
+  const lostMs = (at: number) => (at % 500 < 0.5 ? 30 : 0);
+  const { clock, calls } = await simulate({ rate: 1000, calls: 2000, answerAt: after(0.2), lostMs });
+  expect(most(calls.map(({ sendLagMs }) => sendLagMs))).toBeGreaterThan(25);
+  expect(clock.naps).toBe(0);
+});
+
 test.each([1024, 10])('a freeze of the server delays every call that was due in it, with a cap of %i', async (cap) => {
   const answerAt = (at: number) => (at >= 1500 && at < 3500 ? 3500 : at) + 1;
   const { calls } = await simulate({ calls: 400, cap, answerAt });

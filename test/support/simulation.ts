@@ -1,5 +1,6 @@
 import { type Call, UNSCORED } from '../../src/load/call.js';
 import type { Clock } from '../../src/load/clock.js';
+import { Contention } from '../../src/load/contention.js';
 import type { InFlightSample } from '../../src/load/in-flight.js';
 import { Reply } from '../../src/load/reply.js';
 import { buildSchedule, type ScheduleOptions } from '../../src/load/schedule.js';
@@ -54,6 +55,8 @@ export interface Simulation
   answerAt(at: number, index: number): number | null;
   /** What each send costs the generator. */
   sendMs?: number;
+  /** How long a send loses the core for, given the time and whether the generator has napped since the last one. */
+  lostMs?(at: number, napped: boolean): number;
   /** What reading each verdict costs it. */
   readMs?: number;
   requests?: number;
@@ -61,11 +64,21 @@ export interface Simulation
 }
 
 /** Runs a turn against a simulated server. Its scored part starts at time 1000. */
-export async function simulate({ answerAt, sendMs = 0, readMs = 0, requests = 1, prepare, ...options }: Simulation) {
+export async function simulate({
+  answerAt,
+  sendMs = 0,
+  readMs = 0,
+  lostMs,
+  requests = 1,
+  prepare,
+  ...options
+}: Simulation) {
   const clock = new FakeClock();
   const calls: Call[] = [];
   const samples: InFlightSample[] = [];
   const sentAt: number[] = [];
+  const nappedBefore: boolean[] = [];
+  let naps = 0;
   const turn = new Turn({
     schedule: buildSchedule({
       arrivals: { kind: 'constant' },
@@ -80,11 +93,14 @@ export async function simulate({ answerAt, sendMs = 0, readMs = 0, requests = 1,
     cap: options.cap ?? 1024,
     timeoutMs: options.timeoutMs ?? 10_000,
     pacing: options.pacing ?? 'spin',
+    contention: new Contention(),
     clock,
     transport: {
       send(exchange) {
         const at = answerAt(clock.time, sentAt.push(clock.time) - 1);
-        clock.time += sendMs;
+        nappedBefore.push(clock.naps > naps);
+        clock.time += sendMs + (lostMs?.(clock.time, clock.naps > naps) ?? 0);
+        naps = clock.naps;
         if (at !== null)
           exchange.carrier = { abandon: clock.at(at, () => exchange.end(new Reply(200, [], []), clock.time)) };
       },
@@ -98,5 +114,5 @@ export async function simulate({ answerAt, sendMs = 0, readMs = 0, requests = 1,
   });
   prepare?.(clock, turn);
   clock.runOut();
-  return { ...(await turn.done), calls: calls.sort((a, b) => a.seq - b.seq), samples, sentAt, clock };
+  return { ...(await turn.done), calls: calls.sort((a, b) => a.seq - b.seq), samples, sentAt, nappedBefore, clock };
 }
