@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { builtFile, serveInChild } from '../../src/serve/child-server.js';
+import { serveInChild } from '../../src/serve/child-server.js';
 import { hostGuard, MAX_BODY_BYTES } from '../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT } from '../../src/serve/listen.js';
 import { railgauge, scratch, start } from '../support/cli.js';
@@ -90,7 +90,7 @@ describe('railgauge serve', () => {
   });
 
   it('ends with a parent that was killed outright', async () => {
-    const script = `import { serveInChild } from '${builtFile('serve/child-server.js')}';
+    const script = `import { serveInChild } from '${new URL('../../dist/serve/child-server.js', import.meta.url)}';
       console.log((await serveInChild('bundled:vard')).url);`;
     const parent = spawn(process.execPath, ['--input-type=module', '-e', script]);
     onTestFinished(() => void parent.kill('SIGKILL'));
