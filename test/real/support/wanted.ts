@@ -2,10 +2,12 @@ const BY_DEFAULT = ['nemo', 'litellm'];
 const ON_DEMAND = [
   'any-guardrail',
   'guardrails-ai',
+  'kubernetes',
   'llama.cpp',
   'nemo-legacy',
   'ollama',
   'presidio',
+  'ray',
   'sglang',
   'vllm',
 ];
