@@ -1,0 +1,42 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+/** Users' scripts name this path, so it is written out here and not read from package.json. */
+export const BIN = 'dist/cli/main.js';
+
+export interface Ended {
+  code: number | string | null | undefined;
+  stdout: string;
+  stderr: string;
+}
+
+export function node(args: readonly string[], cwd: string): Promise<Ended> {
+  // NODE_PATH would let a package find modules that it does not declare.
+  const env = { ...process.env, NODE_PATH: undefined, FORCE_COLOR: undefined, NO_COLOR: '1' };
+  return new Promise((resolve) => {
+    execFile(process.execPath, args, { cwd, env, maxBuffer: 2 ** 26, timeout: 110_000 }, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+  });
+}
+
+/** Runs the built command of the package in `root`. The line is split at spaces. */
+export const railgauge = (root: string, line: string, cwd: string): Promise<Ended> =>
+  node([join(root, BIN), ...line.split(' ').filter(Boolean)], cwd);
+
+export function jsonOf<T = unknown>({ code, stdout, stderr }: Ended): T {
+  try {
+    return JSON.parse(stdout);
+  } catch {
+    throw new Error(`No JSON was printed, and the exit code was ${code}:\n${stdout}${stderr}`);
+  }
+}
+
+/** The commands that a help page lists below `parent`. */
+export const commandsIn = (help: string, parent = ''): string[] =>
+  [...help.matchAll(/^ {2}railgauge((?: [a-z][\w-]*)+)/gm)]
+    .filter(({ index }) => !help.slice(0, index).includes('\nExamples:'))
+    .map(([, words = '']) => words.trim())
+    .filter((name) => name !== parent);
