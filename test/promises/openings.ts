@@ -21,6 +21,7 @@ export const OPENINGS: Record<string, string> = {
   'gate-baseline': 'gate plain --against baseline.json --tolerance 50%,10ms',
   'gate-summary': 'gate plain/summary.json --max p50=1ms --min tpr=20%',
   'gate-inconclusive': 'gate plain --max p99=5s',
+  'gate-not-valid': 'gate shard-0 --max p50=5s',
   'gate-faults': 'gate faults --expect hang=closed --max recovery=20s',
 };
 
