@@ -1,5 +1,6 @@
 // Replaces the compiled command with a bundle. Node takes longer to load its 480 files than all the rest of a start.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { build } from 'esbuild';
 
 const OUT = 'dist/cli';
@@ -14,6 +15,19 @@ const LEFT_OUT = [
   'tinybench',
 ];
 
+/**
+ * Split into a part of its own, a CommonJS package has only a default export, where Node also finds its named ones.
+ * So a package that our code loads with import() is left to Node, and behaves as it does in the library.
+ */
+const leaveLazyPackagesToNode = {
+  name: 'leave-lazy-packages-to-node',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[@a-z]/ }, ({ kind, importer }) =>
+      kind === 'dynamic-import' && !relative('.', importer).includes('node_modules') ? { external: true } : undefined,
+    );
+  },
+};
+
 for (const file of readdirSync(OUT)) if (file.startsWith('part-')) rmSync(`${OUT}/${file}`);
 
 const { metafile } = await build({
@@ -26,6 +40,7 @@ const { metafile } = await build({
   platform: 'node',
   format: 'esm',
   external: LEFT_OUT,
+  plugins: [leaveLazyPackagesToNode],
   // The CommonJS packages in the bundle require Node's own modules.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
@@ -33,6 +48,13 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 });
+
+// A bundled package may do the same to another, and that shows only when the line runs.
+for (const [importer, { imports }] of Object.entries(metafile.inputs)) {
+  const lazy = imports.find(({ kind, path }) => kind === 'dynamic-import' && metafile.inputs[path]?.format === 'cjs');
+  if (lazy)
+    throw new Error(`${importer} loads the CommonJS file ${lazy.path} with import(). Add its package to LEFT_OUT.`);
+}
 
 // Their licences ask that the notice travels with the code.
 const packages = new Set(
