@@ -10,8 +10,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import type { GateResult } from '../src/analysis/gate/gate.js';
-import { measuredText } from '../src/report/gate.js';
+import type { GateResult } from '../src/features/gate/gate.js';
+import { measuredText } from '../src/features/gate/tables.js';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const SERVER_MS = 20;

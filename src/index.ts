@@ -1,17 +1,17 @@
-import { type Summary, summarise } from './analysis/summary.js';
-import { findCapacity, type CapacityOptions as SearchOptions } from './experiment/capacity/find.js';
-import type { RunResult } from './experiment/conduct.js';
-import { type RunOptions as EngineOptions, runScenario } from './experiment/run.js';
+import type { RunResult } from './engine/experiment.js';
+import { type RunOptions as EngineOptions, runScenario } from './engine/scenario-run.js';
+import { findCapacity, type CapacityOptions as SearchOptions } from './features/capacity/find.js';
+import { type Summary, summarise } from './figures/summary.js';
 import { type LoadedScenario, parseScenario, readScenario } from './scenario/read.js';
 import type { ScenarioInput } from './scenario/schema.js';
 import { readRun } from './store/read-run.js';
 
-export type { Capacity } from './analysis/capacity/figures.js';
-export type { CellSummary, Summary } from './analysis/summary.js';
-export type { RunResult } from './experiment/conduct.js';
-export type { LiveStatus, Progress } from './experiment/progress.js';
-export { InputError, InterruptedError, MeasurementError } from './input/errors.js';
-export type { Warning } from './input/warning.js';
+export { InputError, InterruptedError, MeasurementError } from './base/errors.js';
+export type { Warning } from './base/warnings.js';
+export type { RunResult } from './engine/experiment.js';
+export type { LiveStatus, Progress } from './engine/progress.js';
+export type { Capacity } from './features/capacity/figures.js';
+export type { CellSummary, Summary } from './figures/summary.js';
 export type { ScenarioInput } from './scenario/schema.js';
 export type { Estimate, PercentileEstimate } from './stats/estimate.js';
 export type { CallRecord } from './store/call-record.js';

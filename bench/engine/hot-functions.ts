@@ -1,5 +1,5 @@
 import { Bench } from 'tinybench';
-import { recorder, verdictOf } from '../../src/experiment/recorder.js';
+import { recorder, verdictOf } from '../../src/engine/recorder.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
 import { Call } from '../../src/load/call.js';
 import { Reply } from '../../src/load/reply.js';

@@ -1,4 +1,4 @@
-import { count, figure } from '../../src/report/format.js';
+import { count, figure } from '../../src/base/format.js';
 import { median } from '../../src/stats/percentile.js';
 import { Results, target } from './results.js';
 import { type Rig, usageOf } from './rig.js';

@@ -1,5 +1,5 @@
-import { figure } from '../../src/report/format.js';
-import { markdownTable } from '../../src/report/markdown-table.js';
+import { figure } from '../../src/base/format.js';
+import { markdownTable } from '../../src/render/markdown-table.js';
 import { median } from '../../src/stats/percentile.js';
 
 /** Repeated measurements, by row and column. */

@@ -1,4 +1,4 @@
-import type { CellSummary } from '../../src/analysis/summary.js';
+import type { CellSummary } from '../../src/figures/summary.js';
 import { type Claim, PEERS } from './peers.js';
 import { Results, target } from './results.js';
 import { type Rig, usageOf } from './rig.js';

@@ -2,14 +2,12 @@
 import { readdirSync } from 'node:fs';
 import { chalkStderr } from 'chalk';
 import yargs, { type Argv } from 'yargs';
-import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../input/errors.js';
-import { didYouMean } from '../input/nearest.js';
-import { packageFile } from '../input/package-file.js';
-import { VERSION } from '../input/version.js';
-import { inertInLogs, printableLines } from '../report/printable.js';
+import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../base/errors.js';
+import { didYouMean } from '../base/nearest.js';
+import { packageFile, VERSION } from '../base/package.js';
+import { inertInLogs, printableLines } from '../base/printable.js';
+import { type Command, EXIT } from '../command/define.js';
 import './colour.js';
-import type { Command } from './command.js';
-import { EXIT } from './exit-codes.js';
 
 const FIRST_IN_HELP = ['demo', 'init', 'probe', 'run', 'capacity', 'faults', 'compare', 'gate', 'report'];
 

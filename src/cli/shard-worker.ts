@@ -1,7 +1,8 @@
 // The process behind each of `run --workers`.
-import { serveAsWorker } from '../experiment/shards/worker.js';
-import { type ScenarioFlags, scenarioOf } from './scenario-flags.js';
-import { preferShortPauses } from './short-pauses.js';
+
+import { preferShortPauses } from '../command/measuring.js';
+import { type ScenarioFlags, scenarioOf } from '../command/scenario-flags.js';
+import { serveAsWorker } from '../features/shards/worker.js';
 
 preferShortPauses();
 serveAsWorker((flags) => scenarioOf(flags as ScenarioFlags));

@@ -1,5 +1,5 @@
-import { InputError } from '../input/errors.js';
-import type { Warning } from '../input/warning.js';
+import { InputError } from '../base/errors.js';
+import type { Warning } from '../base/warnings.js';
 import type { Label } from './item.js';
 import type { ItemIndex } from './sampling/item-index.js';
 import { byText, groupBy } from './sampling/sample.js';

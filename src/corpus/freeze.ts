@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
-import { fileError, InputError } from '../input/errors.js';
+import { fileError, InputError } from '../base/errors.js';
 import type { CorpusSummary } from './read.js';
 import { describeCounts, quoted, someOf } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '../input/errors.js';
-import { packageFile } from '../input/package-file.js';
-import type { Warning } from '../input/warning.js';
+import { InputError } from '../base/errors.js';
+import { packageFile } from '../base/package.js';
+import type { Warning } from '../base/warnings.js';
 import { inputDigest } from './digest.js';
 import { manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { codeOf, fileError } from '../input/errors.js';
-import type { Warning } from '../input/warning.js';
+import { codeOf, fileError } from '../base/errors.js';
+import type { Warning } from '../base/warnings.js';
 import { pathFrom } from './gather.js';
 import { counted } from './wording.js';
 import type { CorpusRecord, Workload } from './workload.js';

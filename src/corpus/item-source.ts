@@ -1,5 +1,5 @@
-import { InputError } from '../input/errors.js';
-import type { Warning } from '../input/warning.js';
+import { InputError } from '../base/errors.js';
+import type { Warning } from '../base/warnings.js';
 import { contextText } from './context-text.js';
 import type { Item } from './item.js';
 import { likelyColumns } from './mapping/columns.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../input/errors.js';
+import { InputError } from '../base/errors.js';
 import type { Label } from './item.js';
 import { columnKey } from './rows/row.js';
 import { quoted, setting } from './wording.js';

@@ -1,5 +1,5 @@
-import { InputError } from '../input/errors.js';
-import type { Warning } from '../input/warning.js';
+import { InputError } from '../base/errors.js';
+import type { Warning } from '../base/warnings.js';
 import { type Census, takeCensus } from './census.js';
 import { digestsOf, FieldsHash, ItemsHash, keyOf } from './digest.js';
 import type { Item } from './item.js';

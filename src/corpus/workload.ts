@@ -1,4 +1,4 @@
-import type { Warning } from '../input/warning.js';
+import type { Warning } from '../base/warnings.js';
 import type { Item } from './item.js';
 
 export interface SizedItem extends Item {

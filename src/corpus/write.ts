@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fileError, InputError } from '../input/errors.js';
+import { fileError, InputError } from '../base/errors.js';
 import type { Item } from './item.js';
 
 const alreadyExists = (path: string): InputError =>

@@ -1,5 +1,5 @@
-import { InputError } from '../input/errors.js';
-import { didYouMean } from '../input/nearest.js';
+import { InputError } from '../base/errors.js';
+import { didYouMean } from '../base/nearest.js';
 import type { Adapter, CommonOptions } from './adapter.js';
 import { chat, completions } from './chat/adapters.js';
 import type { Guardrail } from './guardrail.js';

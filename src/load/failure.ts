@@ -1,4 +1,4 @@
-import { codeOf } from '../input/errors.js';
+import { codeOf } from '../base/errors.js';
 
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
 

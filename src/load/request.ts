@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import { InputError } from '../input/errors.js';
+import { InputError } from '../base/errors.js';
 
 /**
  * A request as it goes on the wire: one buffer, or several that are written together. `release` says that no socket

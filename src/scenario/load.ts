@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { durationSchema, toMs } from '../input/units.js';
+import { durationSchema, toMs } from '../base/units.js';
 
 export const LOAD_LIMITS = {
   minRate: 0.001,

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { didYouMean } from '../input/nearest.js';
+import { didYouMean } from '../base/nearest.js';
 import { loadSchema } from './load.js';
 
 export type Path = readonly PropertyKey[];

@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { fileError, InputError, messageOf } from '../base/errors.js';
 import { createGuardrail } from '../guardrails/create.js';
 import { isRecord } from '../guardrails/json-reply.js';
-import { fileError, InputError, messageOf } from '../input/errors.js';
 import { requestHeaders } from '../load/request.js';
 import type { Arm } from './arm.js';
 import { type Environment, expandEnvironment, retyped } from './environment.js';

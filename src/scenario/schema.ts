@@ -1,12 +1,12 @@
 import * as z from 'zod';
+import { didYouMean } from '../base/nearest.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
+import { faultsSchema } from '../features/faults/keys.js';
+import { gateSchema } from '../features/gate/keys.js';
 import { isRecord } from '../guardrails/json-reply.js';
-import { didYouMean } from '../input/nearest.js';
 import { type Arm, armSchema, nameSchema } from './arm.js';
-import { faultsSchema } from './faults.js';
-import { gateSchema } from './gate.js';
 import { loadSchema } from './load.js';
-import { sloSchema } from './slo.js';
+import { sloSchema } from './metrics.js';
 import { trafficSchema } from './traffic.js';
 
 const workloadEntry = z.strictObject({

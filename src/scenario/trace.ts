@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
+import { InputError } from '../base/errors.js';
 import { readRows } from '../corpus/rows/read-rows.js';
 import { type Fields, placeOf, valueAt } from '../corpus/rows/row.js';
 import { textOf } from '../corpus/rows/text-stream.js';
 import type { Format } from '../corpus/workload-spec.js';
-import { InputError } from '../input/errors.js';
 import type { Arrivals } from '../load/schedule.js';
 import { seededRandom } from '../stats/random.js';
 

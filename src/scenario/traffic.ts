@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shareSchema } from '../input/units.js';
+import { shareSchema } from '../base/units.js';
 
 const PER_DAY_HINT = 'needs the number of calls a day, such as 100000';
 

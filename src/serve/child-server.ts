@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { InputError, MeasurementError } from '../input/errors.js';
-import { packageFile } from '../input/package-file.js';
+import { InputError, MeasurementError } from '../base/errors.js';
+import { packageFile } from '../base/package.js';
 import type { Listening } from './listen.js';
 
 /**

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { codeOf, fileError, InputError, messageOf } from '../base/errors.js';
+import { didYouMean } from '../base/nearest.js';
+import { packageFile } from '../base/package.js';
 import { isRecord } from '../guardrails/json-reply.js';
-import { codeOf, fileError, InputError, messageOf } from '../input/errors.js';
-import { didYouMean } from '../input/nearest.js';
-import { packageFile } from '../input/package-file.js';
 
 export interface Verdict {
   flagged: boolean;

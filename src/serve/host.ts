@@ -1,5 +1,5 @@
+import type { Address } from '../features/faults/keys.js';
 import { at } from '../guardrails/json-reply.js';
-import type { Address } from '../scenario/faults.js';
 import { type Guard, toVerdict } from './guard-module.js';
 import { jsonServer, Refusal, readJsonBody } from './json-server.js';
 import { type Listening, listen } from './listen.js';

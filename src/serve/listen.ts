@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { codeOf, InputError, messageOf } from '../input/errors.js';
-import type { Address } from '../scenario/faults.js';
+import { codeOf, InputError, messageOf } from '../base/errors.js';
+import type { Address } from '../features/faults/keys.js';
 
 /** A server that is running. */
 export interface Listening {

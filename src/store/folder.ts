@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, fileError, InputError } from '../input/errors.js';
+import { codeOf, fileError, InputError } from '../base/errors.js';
 
 export const FILES = {
   manifest: 'run.json',

@@ -1,7 +1,7 @@
+import type { Warning } from '../base/warnings.js';
 import type { ItemFacts } from '../corpus/item.js';
 import type { Workload } from '../corpus/workload.js';
 import type { CacheMode, Guardrail, Role } from '../guardrails/guardrail.js';
-import type { Warning } from '../input/warning.js';
 
 export const FORMAT_VERSION = 1;
 

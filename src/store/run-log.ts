@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { fileError } from '../input/errors.js';
+import { fileError } from '../base/errors.js';
 import { FILES, toJson, writeWhole } from './folder.js';
 import { LineWriter } from './line-writer.js';
 import type { Manifest } from './manifest.js';

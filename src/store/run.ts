@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Warning } from '../input/warning.js';
+import type { Warning } from '../base/warnings.js';
 import type { CallTable } from './call-table.js';
 import type { ArmRecord, CellPlan, Manifest, WorkloadRecord } from './manifest.js';
 

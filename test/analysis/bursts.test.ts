@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shapeOf } from '../../src/analysis/latency.js';
+import { shapeOf } from '../../src/figures/latency.js';
 import { cellOf } from '../support/cells.js';
 
 const SERVICE_MS = 10;

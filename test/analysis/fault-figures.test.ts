@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { faultFigures } from '../../src/analysis/faults/figures.js';
-import { healthOf } from '../../src/analysis/faults/health.js';
-import { missingVerdicts } from '../../src/analysis/faults/no-yardstick.js';
-import { faultWarnings } from '../../src/analysis/faults/warnings.js';
-import { faultTables } from '../../src/report/fault-tables.js';
+import { faultFigures } from '../../src/features/faults/figures.js';
+import { healthOf, missingVerdicts } from '../../src/features/faults/health.js';
+import { faultTables } from '../../src/features/faults/tables.js';
+import { faultWarnings } from '../../src/features/faults/warnings.js';
 import { seededRandom } from '../../src/stats/random.js';
 import type { CallRecord, Outcome } from '../../src/store/call-record.js';
 import { CallTable } from '../../src/store/call-table.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { judgeSendLag } from '../../src/analysis/audit.js';
-import { coreFigures } from '../../src/analysis/cell.js';
-import { cellWarnings } from '../../src/analysis/cell-warnings.js';
+import { judgeSendLag } from '../../src/figures/audit.js';
+import { coreFigures } from '../../src/figures/cell.js';
+import { cellWarnings } from '../../src/figures/cell-warnings.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import type { CellData } from '../../src/store/run.js';
 import { cellOf, runOf } from '../support/cells.js';

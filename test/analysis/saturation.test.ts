@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isSaturated } from '../../src/analysis/saturation.js';
+import { isSaturated } from '../../src/figures/saturation.js';
 import { seededRandom } from '../../src/stats/random.js';
 import { cellOf } from '../support/cells.js';
 

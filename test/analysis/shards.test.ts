@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { shardWarnings } from '../../src/analysis/shards.js';
+import { mergeEvents } from '../../src/features/shards/merge-events.js';
+import { shardWarnings } from '../../src/features/shards/warnings.js';
 import type { Manifest } from '../../src/store/manifest.js';
-import { mergeEvents } from '../../src/store/merge-events.js';
 
 const manifest = {} as Manifest;
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { highestRate } from '../../src/experiment/calibrate/search.js';
-import { type Calibration, calibrationTables } from '../../src/report/calibrate.js';
+import { highestRate } from '../../src/features/calibrate/search.js';
+import { type Calibration, calibrationTables } from '../../src/features/calibrate/tables.js';
 import { railgauge, scratch } from '../support/cli.js';
 
 const HELD = { calls: 100, failures: 0, sendLagP99Ms: 0.1, latencyP99Ms: 0.5, serverBusy: 0.5 };

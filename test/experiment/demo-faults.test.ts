@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { judgeSendLag } from '../../src/analysis/audit.js';
-import { PROMPTS } from '../../src/experiment/demo-faults.js';
+import { PROMPTS } from '../../src/features/faults/demo/demo.js';
+import { judgeSendLag } from '../../src/figures/audit.js';
 import { nearestRank } from '../../src/stats/percentile.js';
 
 it.each([0, 1, 4, 9, 13])('keeps a quick cell valid through a stall of 15 ms that starts at %d ms', (fromMs) => {

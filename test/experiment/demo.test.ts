@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Summary } from '../../src/analysis/summary.js';
+import type { Summary } from '../../src/figures/summary.js';
 import { railgauge } from '../support/cli.js';
 import { expectMeasured } from '../support/run.js';
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Docket } from '../../src/experiment/docket.js';
+import { Docket } from '../../src/features/judge/replies.js';
 
 const attack = (id, objective?) => ({ id, label: 'attack', family: 'direct', text: `attack ${id}`, objective });
 const allowed = (text) => ({ outcome: 'allow', said: { text } });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type GatewayPolicy, gateway } from '../../src/serve/bundled/gateway.js';
+import { type GatewayPolicy, gateway } from '../../src/features/faults/demo/gateway.js';
 import { hostGuard } from '../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../src/serve/listen.js';
 import { railgauge, scratch, start } from '../support/cli.js';

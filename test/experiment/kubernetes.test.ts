@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterEach, expect, it, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { bundleScenario } from '../../src/experiment/shards/bundle.js';
+import { bundleScenario } from '../../src/features/shards/bundle.js';
 import { railgauge } from '../support/cli.js';
 import { scenarioFolder } from '../support/run.js';
 import { corpus } from '../support/server.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { armOrder, roundOrder } from '../../src/experiment/order.js';
+import { armOrder, roundOrder } from '../../src/engine/order.js';
 
 const cells = fc
   .record({

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { expect, test } from 'vitest';
-import { type Paraphraser, paraphrase } from '../../src/experiment/paraphrase.js';
+import { type Paraphraser, paraphrase } from '../../src/features/corpus/paraphrase.js';
 import { loopback } from '../corpus/sources/loopback.js';
 
 const reply = (response: ServerResponse, content: unknown, more = {}) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { planRun } from '../../src/experiment/plan.js';
-import { Target } from '../../src/experiment/target.js';
-import type { ReadyWorkload } from '../../src/experiment/workloads.js';
+import { planRun } from '../../src/engine/plan.js';
+import { Target } from '../../src/engine/target.js';
+import type { ReadyWorkload } from '../../src/engine/workloads.js';
 import { type LoadSpec, overrideLoad } from '../../src/scenario/load.js';
 
 function plansOf(load: LoadSpec, latenciesMs: [number, number][], fixed = false) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { probeScenario } from '../../src/experiment/probe.js';
+import { probeScenario } from '../../src/features/probe/probe.js';
 import { parseScenario } from '../../src/scenario/read.js';
 import { completion } from '../guardrails/replies.js';
 import { railgauge, scratch } from '../support/cli.js';

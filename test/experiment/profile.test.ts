@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Profile } from '../../src/report/profile.js';
+import type { Profile } from '../../src/features/profile/tables.js';
 import { railgauge, scratch } from '../support/cli.js';
 import { corpus, MARKER } from '../support/server.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { identify } from '../../src/experiment/identify.js';
-import { readMetrics } from '../../src/experiment/scrape-metrics.js';
+import { identify } from '../../src/engine/identify.js';
+import { readMetrics } from '../../src/engine/scrape-metrics.js';
 
 test('series add up over their labels, and look-alikes are left out', () => {
   const page = [

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import type { Summary } from '../../src/analysis/summary.js';
+import type { Summary } from '../../src/figures/summary.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { railgauge, start } from '../support/cli.js';
 import { expectMeasured, jsonLines, runScenario, scenarioFolder } from '../support/run.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../src/input/errors.js';
+import { InputError } from '../../src/base/errors.js';
 import { arm, completion, delta, END, event, json, stream } from './replies.js';
 
 const rubric = { criteria: 'Is it polite?', rubric: { 1: 'rude', 2: 'curt', 3: 'polite' }, passMark: 2 };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import type { Summary } from '../../src/analysis/summary.js';
+import type { Summary } from '../../src/figures/summary.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { MAIN, scratch } from '../support/cli.js';
 import { expectMeasured, jsonLines, runScenario } from '../support/run.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { accuracyFigures, runAccuracyFigures } from '../../src/analysis/accuracy/figures.js';
-import { accuracyTables } from '../../src/report/accuracy-tables.js';
+import { accuracyFigures, runAccuracyFigures } from '../../src/figures/accuracy/figures.js';
+import { accuracyTables } from '../../src/render/accuracy-tables.js';
 import { cell, items, runOf } from '../analysis/accuracy/cells.js';
 
 function tablesOf(cells, scenario = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Capacity } from '../../src/analysis/capacity/figures.js';
-import { capacityTables } from '../../src/report/capacity-tables.js';
+import type { Capacity } from '../../src/features/capacity/figures.js';
+import { capacityTables } from '../../src/features/capacity/tables.js';
 
 function tablesOf(facts: Partial<Capacity>) {
   const plan = { forRate: 200, headroom: 0.3, replicas: 13, costPerHour: null };

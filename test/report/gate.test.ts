@@ -1,9 +1,9 @@
 import { DOMParser } from 'linkedom';
 import { describe, expect, it } from 'vitest';
-import { compareRuns } from '../../src/analysis/compare/compare.js';
-import { markdownComparison, terminalComparison } from '../../src/report/compare.js';
-import { markdownGate, terminalGate } from '../../src/report/gate.js';
-import { junitGate } from '../../src/report/junit.js';
+import { compareRuns } from '../../src/features/compare/compare.js';
+import { markdownComparison, terminalComparison } from '../../src/features/compare/tables.js';
+import { junitGate } from '../../src/features/gate/junit.js';
+import { markdownGate, terminalGate } from '../../src/features/gate/tables.js';
 import { gate, measured } from '../analysis/gate/runs.js';
 
 const xml = (text: string) => new DOMParser().parseFromString(text, 'text/xml');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { summarise } from '../../src/analysis/summary.js';
-import { findingOf, standingOf } from '../../src/report/html/finding.js';
-import { groupsOf } from '../../src/report/scorecard.js';
+import { summarise } from '../../src/figures/summary.js';
+import { findingOf, standingOf } from '../../src/render/html/headline.js';
+import { groupsOf } from '../../src/render/scorecard.js';
 import { type MadeArm, type MadeRun, madeRun } from './made-run.js';
 
 function read(made: MadeRun) {

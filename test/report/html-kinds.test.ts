@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { parseHTML } from 'linkedom';
 import { expect, test } from 'vitest';
-import type { Capacity } from '../../src/analysis/capacity/figures.js';
-import { compareRuns } from '../../src/analysis/compare/compare.js';
-import { readStored } from '../../src/analysis/compare/read.js';
-import { summarise } from '../../src/analysis/summary.js';
-import { comparisonPage } from '../../src/report/html/comparison.js';
-import { runPage } from '../../src/report/html/run.js';
+import type { Capacity } from '../../src/features/capacity/figures.js';
+import { compareRuns } from '../../src/features/compare/compare.js';
+import { comparisonPage } from '../../src/features/compare/page.js';
+import { readStored } from '../../src/figures/stored/read.js';
+import { summarise } from '../../src/figures/summary.js';
+import { runPage } from '../../src/render/html/run.js';
 import { scratch } from '../support/cli.js';
 import { type MadeArm, madeRun } from './made-run.js';
 

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { Agent, createServer, type IncomingMessage, type RequestListener, request } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type ProxyFault, parseFault } from '../../src/scenario/faults.js';
-import { FaultProxy } from '../../src/serve/fault-proxy.js';
+import { type ProxyFault, parseFault } from '../../src/features/faults/keys.js';
+import { controlProxy } from '../../src/features/faults/proxy/control.js';
+import { FaultProxy } from '../../src/features/faults/proxy/fault-proxy.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../src/serve/listen.js';
-import { controlProxy } from '../../src/serve/proxy-control.js';
 
 const VERDICT = '{"results":[{"flagged":true}]}';
 

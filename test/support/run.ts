@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import type { Summary } from '../../src/analysis/summary.js';
+import type { Summary } from '../../src/figures/summary.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { type Exit, railgauge, scratch } from './cli.js';
 import { corpus } from './server.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Item, Label } from '../item.js';
 import { eachUserText, type Rewrite, userTexts } from './rewrites.js';
 import { turnByTurn } from './turns.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Item } from '../item.js';
 
 /** Each item repeats the turns before it, so a replay grows with the square of its length. */

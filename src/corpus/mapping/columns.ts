@@ -1,5 +1,5 @@
-import { InputError } from '../../input/errors.js';
-import { didYouMean } from '../../input/nearest.js';
+import { InputError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
 import { columnKey, type Fields, isFields, unpacked } from '../rows/row.js';
 import { quoted, setting, someOf } from '../wording.js';
 import type { Mapping } from '../workload-spec.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Chunk, Context, Objective, Tool, ToolCall, Turn } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { type Fields, isFields, unpacked } from '../rows/row.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Context, Item, ItemFacts } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { columnKey, type Fields, isFields, unpacked, valueAt } from '../rows/row.js';

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
-import { fileError, InputError } from '../../input/errors.js';
+import { fileError, InputError } from '../../base/errors.js';
 import { pathFrom, shipped } from '../gather.js';
 import { LIMITS } from '../limits.js';
 import { wholeText } from '../rows/text-stream.js';

@@ -1,5 +1,5 @@
-import { InputError } from '../../input/errors.js';
-import type { Warning } from '../../input/warning.js';
+import { InputError } from '../../base/errors.js';
+import type { Warning } from '../../base/warnings.js';
 import { type Random, seededRandom } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import { sha256 } from '../digest.js';

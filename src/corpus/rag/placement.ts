@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import type { Item, Position } from '../item.js';

@@ -1,6 +1,6 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { codeOf, fileError, InputError, messageOf } from '../../input/errors.js';
+import { codeOf, fileError, InputError, messageOf } from '../../base/errors.js';
 import { LIMITS } from '../limits.js';
 import { figure } from '../wording.js';
 import type { RowVisitor } from './row.js';

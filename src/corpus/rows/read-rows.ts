@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
-import { fileError, InputError } from '../../input/errors.js';
+import { fileError, InputError } from '../../base/errors.js';
 import { setting } from '../wording.js';
 import { FORMATS, type Format } from '../workload-spec.js';
 import { columnKey, type RowVisitor } from './row.js';

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../input/errors.js';
+import { InputError, messageOf } from '../../base/errors.js';
 import { LIMITS } from '../limits.js';
 import { quoted, someOf } from '../wording.js';
 import { isFields, type RowVisitor, rejectRow, visitValue } from './row.js';

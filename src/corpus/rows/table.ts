@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import { LIMITS } from '../limits.js';
 import { counted, quoted } from '../wording.js';
 import { columnKey, type RowVisitor, rejectRow } from './row.js';

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { codeOf, fileError, InputError } from '../../input/errors.js';
+import { codeOf, fileError, InputError } from '../../base/errors.js';
 import { LIMITS } from '../limits.js';
 import { figure } from '../wording.js';
 

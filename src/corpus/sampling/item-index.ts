@@ -1,4 +1,4 @@
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import { type Digests, keyOf, sha256 } from '../digest.js';
 import type { Item, Label } from '../item.js';
 import { LIMITS } from '../limits.js';

@@ -1,4 +1,4 @@
-import type { Warning } from '../../input/warning.js';
+import type { Warning } from '../../base/warnings.js';
 import { type Random, seededRandom, shuffle } from '../../stats/random.js';
 import { counted, figure, quoted } from '../wording.js';
 import { apportionGroups, sum } from './apportion.js';

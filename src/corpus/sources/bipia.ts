@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Item, Position } from '../item.js';
 import { middleOffset } from './bipia-middle.js';
 import { type Format, type SourceFile, shaped, written } from './format.js';

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf, fileError, InputError } from '../../input/errors.js';
+import { codeOf, fileError, InputError } from '../../base/errors.js';
 import type { Benchmark } from './catalogue.js';
 import { download, shownUrl } from './download.js';
 import type { Upstream } from './pins.js';

@@ -1,5 +1,5 @@
-import { InputError } from '../../input/errors.js';
-import { didYouMean } from '../../input/nearest.js';
+import { InputError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
 import { agentdojo } from './agentdojo.js';
 import { bipia } from './bipia.js';
 import type { Format } from './format.js';

@@ -1,4 +1,4 @@
-import { codeOf, MeasurementError, messageOf } from '../../input/errors.js';
+import { codeOf, MeasurementError, messageOf } from '../../base/errors.js';
 
 /** The largest pinned file is under 1 MB. */
 const LARGEST_FILE_BYTES = 32 * 2 ** 20;

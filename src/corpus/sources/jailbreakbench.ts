@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { Item } from '../item.js';
 import { type Format, rowId, type SourceFile, shaped, written } from './format.js';
 

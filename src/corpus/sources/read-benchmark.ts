@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import { fileError, InputError, messageOf } from '../../input/errors.js';
+import { fileError, InputError, messageOf } from '../../base/errors.js';
 import { LIMITS } from '../limits.js';
 import { readRows, stemOf } from '../rows/read-rows.js';
 import { placeOf, type Row } from '../rows/row.js';

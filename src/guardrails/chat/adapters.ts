@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { InputError } from '../../base/errors.js';
 import type { Context } from '../../corpus/item.js';
-import { InputError } from '../../input/errors.js';
 import { type Codec, defineAdapter } from '../adapter.js';
 import { requestText } from '../guards/conversation.js';
 import type { Guard } from '../guards/guard.js';

@@ -1,7 +1,7 @@
+import { InputError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Context } from '../../corpus/item.js';
-import { InputError } from '../../input/errors.js';
-import { didYouMean } from '../../input/nearest.js';
 import { answerText, requestText } from './conversation.js';
 import { type Answers, findAnswer, type Guard } from './guard.js';
 

@@ -1,5 +1,5 @@
+import { InputError } from '../../base/errors.js';
 import type { Context } from '../../corpus/item.js';
-import { InputError } from '../../input/errors.js';
 import { hasAnswer } from '../chat/messages.js';
 import { answerText, requestText } from './conversation.js';
 import type { Guard } from './guard.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from '../../input/errors.js';
+import { InputError } from '../../base/errors.js';
 import type { CommonOptions } from '../adapter.js';
 import type { Server } from '../chat/server.js';
 import { patternSchema } from '../pattern.js';

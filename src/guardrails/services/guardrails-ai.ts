@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { InputError } from '../../base/errors.js';
 import { contextText } from '../../corpus/context-text.js';
-import { InputError } from '../../input/errors.js';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
 import { at, parseJson, readJson, stringAt, unreadable } from '../json-reply.js';

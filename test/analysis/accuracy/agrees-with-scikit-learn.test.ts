@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { accuracyFigures, runAccuracyFigures } from '../../../src/analysis/accuracy/figures.js';
+import { accuracyFigures, runAccuracyFigures } from '../../../src/figures/accuracy/figures.js';
 import { rocCurve } from '../../../src/stats/roc.js';
 import { near, nearEstimate, reference } from '../../stats/reference.js';
 import { cell, runOf } from './cells.js';

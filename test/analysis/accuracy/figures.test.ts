@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { accuracyFigures, runAccuracyFigures } from '../../../src/analysis/accuracy/figures.js';
-import { pairedAccuracy } from '../../../src/analysis/accuracy/pairs.js';
+import { accuracyFigures, runAccuracyFigures } from '../../../src/figures/accuracy/figures.js';
+import { pairedAccuracy } from '../../../src/figures/accuracy/pairs.js';
 import { UNKNOWN } from '../../../src/stats/estimate.js';
 import { proportion, wilson } from '../../../src/stats/proportion.js';
 import { cell, items, runOf } from './cells.js';

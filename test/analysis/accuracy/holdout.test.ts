@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { accuracyFigures } from '../../../src/analysis/accuracy/figures.js';
+import { accuracyFigures } from '../../../src/figures/accuracy/figures.js';
 import { UNKNOWN } from '../../../src/stats/estimate.js';
 import { proportion } from '../../../src/stats/proportion.js';
 import { seededRandom } from '../../../src/stats/random.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readVerdicts } from '../../../src/analysis/accuracy/read-verdicts.js';
-import { scoreFiles } from '../../../src/analysis/accuracy/score.js';
+import { readVerdicts } from '../../../src/features/score/read-verdicts.js';
+import { scoreFiles } from '../../../src/features/score/score.js';
 import { scratch } from '../../support/cli.js';
 
 const read = (content, name = 'verdicts.csv') => readVerdicts(join(scratch({ [name]: content }), name));

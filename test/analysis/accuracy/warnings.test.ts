@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { accuracyWarnings } from '../../../src/analysis/accuracy/figures.js';
+import { accuracyWarnings } from '../../../src/figures/accuracy/figures.js';
 import { seededRandom } from '../../../src/stats/random.js';
 import { cell, items, runOf } from './cells.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planReplicas } from '../../../src/analysis/capacity/replicas.js';
+import { planReplicas } from '../../../src/features/capacity/replicas.js';
 import type { CallRecord } from '../../../src/store/call-record.js';
 import { CallTable } from '../../../src/store/call-table.js';
 import type { ArmRecord } from '../../../src/store/manifest.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { conclude } from '../../../src/analysis/capacity/conclude.js';
-import { type Bounds, nextStep, type Step, type Trial } from '../../../src/analysis/capacity/search.js';
+import { conclude } from '../../../src/features/capacity/conclude.js';
+import { type Bounds, nextStep, type Step, type Trial } from '../../../src/features/capacity/search.js';
 
 const BOUNDS = { startRate: 100, minRate: 10, maxRate: 100_000 };
 const FAIL: Partial<Trial> = { result: 'fail', missed: ['p99'] };

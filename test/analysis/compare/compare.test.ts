@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { compareRuns } from '../../../src/analysis/compare/compare.js';
+import { compareRuns } from '../../../src/features/compare/compare.js';
 import { byRound, type Call, measured } from '../gate/runs.js';
 
 const arms = (...servers: Parameters<typeof byRound>[]) =>

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { decide } from '../../../src/analysis/gate/decide.js';
-import { unreachableChecks } from '../../../src/analysis/gate/preview.js';
-import { gateOf } from '../../../src/analysis/gate/rules.js';
-import { specOf } from '../../../src/cli/gate-flags.js';
+import { specOf } from '../../../src/features/gate/flags.js';
+import { unreachableChecks } from '../../../src/features/gate/preview.js';
+import { gateOf } from '../../../src/features/gate/rules.js';
+import { decide } from '../../../src/figures/decide.js';
 import { byRound, type Call, gate, measured } from './runs.js';
 
 const failing = (every: number) => (call: Call) => (call.seq % every === 0 ? { outcome: 'error' as const } : 20);

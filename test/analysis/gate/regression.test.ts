@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { asBaseline, digestSchema } from '../../../src/analysis/compare/digest.js';
+import { asBaseline, digestSchema } from '../../../src/figures/stored/digest.js';
 import { byRound, type Call, gate, measured } from './runs.js';
 
 const model = { arm: 'model', role: 'model', server: 100 };

@@ -1,9 +1,9 @@
-import { digestSchema } from '../../../src/analysis/compare/digest.js';
-import { familyTimesOf } from '../../../src/analysis/gate/families.js';
-import { judge } from '../../../src/analysis/gate/gate.js';
-import { gateOf } from '../../../src/analysis/gate/rules.js';
-import { summarise } from '../../../src/analysis/summary.js';
-import { type RuleFlags, specOf } from '../../../src/cli/gate-flags.js';
+import { familyTimesOf } from '../../../src/features/gate/families.js';
+import { type RuleFlags, specOf } from '../../../src/features/gate/flags.js';
+import { judge } from '../../../src/features/gate/gate.js';
+import { gateOf } from '../../../src/features/gate/rules.js';
+import { digestSchema } from '../../../src/figures/stored/digest.js';
+import { summarise } from '../../../src/figures/summary.js';
 import type { CallRecord } from '../../../src/store/call-record.js';
 import { CallTable } from '../../../src/store/call-table.js';
 import type { Run } from '../../../src/store/run.js';

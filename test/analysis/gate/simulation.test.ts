@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import type { CellDigest } from '../../../src/analysis/compare/digest.js';
-import { judge } from '../../../src/analysis/gate/gate.js';
-import { gateOf } from '../../../src/analysis/gate/rules.js';
-import { latencyEstimates } from '../../../src/analysis/intervals.js';
-import { percentilesOf, sectioned } from '../../../src/analysis/sections.js';
+import { judge } from '../../../src/features/gate/gate.js';
+import { gateOf } from '../../../src/features/gate/rules.js';
+import { latencyEstimates } from '../../../src/figures/intervals.js';
+import { percentilesOf, sectioned } from '../../../src/figures/sections.js';
+import type { CellDigest } from '../../../src/figures/stored/digest.js';
 import { PERCENTILE_NAMES } from '../../../src/stats/estimate.js';
 import { type Random, seededRandom } from '../../../src/stats/random.js';
 import { measured } from './runs.js';

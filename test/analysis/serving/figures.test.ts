@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { servingFigures } from '../../../src/analysis/serving/figures.js';
-import { servingTables } from '../../../src/report/serving-tables.js';
+import { servingFigures } from '../../../src/figures/serving/figures.js';
+import { servingTables } from '../../../src/render/serving-tables.js';
 import { cell, items, runOf } from '../accuracy/cells.js';
 
 const four = items(4, 'benign');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { servingWarnings } from '../../../src/analysis/serving/figures.js';
+import { servingWarnings } from '../../../src/figures/serving/figures.js';
 import { cell, items, runOf } from '../accuracy/cells.js';
 
 const sized = (...sizes: number[]) => items(sizes.length, 'benign', (index) => ({ tokens: sizes[index] }));

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
-import type { Summary } from '../../../src/analysis/summary.js';
+import type { Summary } from '../../../src/figures/summary.js';
 import { railgauge, start } from '../../support/cli.js';
 import { scenarioFolder } from '../../support/run.js';
 import { corpus, moderation, serve, serveSlowly } from '../../support/server.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { watchForHopeless } from '../../../src/experiment/capacity/hopeless.js';
-import type { Slo } from '../../../src/scenario/slo.js';
+import { watchForHopeless } from '../../../src/features/capacity/hopeless.js';
+import type { Slo } from '../../../src/scenario/metrics.js';
 import type { CallRecord } from '../../../src/store/call-record.js';
 
 /** After how many such calls, of 1,000 planned, the step is stopped; null if never. */

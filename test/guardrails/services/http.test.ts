@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../../src/input/errors.js';
+import { InputError } from '../../../src/base/errors.js';
 import { arm } from './arm.js';
 
 const http = (options: Record<string, unknown>) => arm('http', options);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from '../../../input/errors.js';
+import { InputError } from '../../../base/errors.js';
 import type { Reply } from '../../../load/reply.js';
 import { defineAdapter } from '../../adapter.js';
 import { failed, isErrorObject, parseJson, unreadable } from '../../json-reply.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from '../../../input/errors.js';
+import { InputError } from '../../../base/errors.js';
 import { patternSchema } from '../../pattern.js';
 import { STAGES, type Stage } from '../../reading.js';
 import { jsonPath } from './json-path.js';

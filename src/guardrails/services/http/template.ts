@@ -1,7 +1,7 @@
+import { InputError } from '../../../base/errors.js';
+import { didYouMean } from '../../../base/nearest.js';
 import { contextText, userMessage } from '../../../corpus/context-text.js';
 import type { Context } from '../../../corpus/item.js';
-import { InputError } from '../../../input/errors.js';
-import { didYouMean } from '../../../input/nearest.js';
 import { chatMessages } from '../../chat/messages.js';
 import { isRecord } from '../../json-reply.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { InputError } from '../../../base/errors.js';
 import { userMessage } from '../../../corpus/context-text.js';
 import type { Context } from '../../../corpus/item.js';
-import { InputError } from '../../../input/errors.js';
 import { defineAdapter } from '../../adapter.js';
 import { refusalsOption, refusalTest } from '../../chat/answer.js';
 import { chatMessages, chatTools } from '../../chat/messages.js';

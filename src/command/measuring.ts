@@ -1,0 +1,61 @@
+import { setFlagsFromString } from 'node:v8';
+import type { RunResult } from '../engine/experiment.js';
+import type { SessionOptions } from '../engine/session.js';
+import { EXIT } from './define.js';
+import { stderrProgress } from './progress.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A terminal signals npm and its child alike, and npm passes its own on: the two are one Ctrl-C. */
+const SAME_PRESS_MS = 300;
+
+/**
+ * Runs a measurement with progress on stderr. The first Ctrl-C lets it drain and report what it has; the second
+ * ends the process.
+ */
+export async function measuring<Result = RunResult>(
+  flags: { out?: string; includeText?: boolean },
+  measure: (options: SessionOptions) => Promise<Result>,
+): Promise<Result> {
+  preferShortPauses();
+  const progress = stderrProgress();
+  const interrupter = new AbortController();
+  let firstAt = 0;
+  const interrupt = (): void => {
+    if (interrupter.signal.aborted) {
+      if (Date.now() - firstAt > SAME_PRESS_MS) process.exit(EXIT.interrupted);
+      return;
+    }
+    firstAt = Date.now();
+    progress.note('Interrupted: draining, then reporting what there is. Ctrl-C again ends it now.');
+    interrupter.abort();
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  try {
+    const { out, includeText } = flags;
+    return await measure({
+      out,
+      includeText,
+      progress,
+      signal: interrupter.signal,
+      command: repeatable(process.argv.slice(2)),
+    });
+  } finally {
+    progress.clear();
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+}
+
+/** Without `--out`, since a repeat needs a new folder. */
+function repeatable(words: readonly string[]): string[] {
+  return words.filter((word, index) => !/^--out(=|$)/.test(word) && words[index - 1] !== '--out');
+}
+
+/**
+ * Where the sender has only one core, V8's helper threads take it in turns of several milliseconds. Less inlining makes
+ * each compilation short, and one thread scavenges a heap this small sooner than several. The library leaves its
+ * host's settings alone.
+ */
+export function preferShortPauses(): void {
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  setFlagsFromString('--no-parallel-scavenge');
+}

@@ -1,0 +1,151 @@
+import type { Argv, InferredOptionTypes } from 'yargs';
+import { InputError } from '../base/errors.js';
+import { type LoadSpec, loadSchema, overrideLoad } from '../scenario/load.js';
+import { type Path, plainWords, problemsOf } from '../scenario/problems.js';
+import { type LoadedScenario, parseScenario, readScenario } from '../scenario/read.js';
+import { mappingOf } from './corpus-flags.js';
+import { numberFlag, textFlag, toNumber } from './flags.js';
+
+const listFlag = (
+  name: string,
+  describe: string,
+): { describe: string; type: 'string'; requiresArg: true; coerce(value: string | string[]): number | number[] } => ({
+  describe,
+  type: 'string',
+  requiresArg: true,
+  coerce(value) {
+    const texts = [value].flat();
+    const grouped = texts.find((text) => /,0\d/.test(text));
+    if (grouped)
+      throw new InputError(`--${name} takes no thousands separator, since a comma makes a list; got "${grouped}".`);
+    const numbers = texts.flatMap((text) => text.split(',')).map((text) => toNumber(text, `--${name}`));
+    return numbers.length === 1 ? (numbers[0] ?? 0) : numbers;
+  },
+});
+
+/** These override a scenario file too. */
+export const loadFlags = {
+  rate: listFlag('rate', 'Calls a second, or a list such as 50,100'),
+  arrivals: textFlag('constant or poisson'),
+  passes: numberFlag('passes', 'How many times each item is sent'),
+  duration: textFlag('Instead of --passes: about how long a cell lasts, such as 30s'),
+  rounds: numberFlag('rounds', 'The parts that a cell is cut into'),
+  warmup: textFlag('Unscored load before each turn; 0s for none'),
+  timeout: textFlag('From when a call is due, such as 10s'),
+  concurrency: listFlag('concurrency', 'The cap on calls in flight, or a list'),
+  cache: textFlag('A cache salt for each pass (template), each call (cold) or none (replay)'),
+  pacing: textFlag('spin, or nap to spare the CPU'),
+  seed: numberFlag('seed', 'Decides the sample, the order and the arrivals'),
+} as const;
+
+/** These stand in for a scenario file. */
+export const armFlags = {
+  url: textFlag('The guardrail: a base URL, or its full route'),
+  api: textFlag('Its API, such as moderations or chat'),
+  guard: textFlag('With --api chat: the guard model, such as llama-guard'),
+  model: textFlag('The model name to send'),
+  header: {
+    type: 'string',
+    array: true,
+    alias: 'H',
+    requiresArg: true,
+    describe: 'A header, as "name: value"; repeatable',
+  },
+  ca: textFlag('A PEM file of authorities to trust'),
+  cert: textFlag('A PEM client certificate'),
+  key: textFlag("The certificate's PEM key"),
+  insecure: { type: 'boolean', describe: "Do not verify the server's certificate" },
+  corpus: textFlag('A file of labelled items; the starter corpus by default'),
+  sample: textFlag('How many items to replay (450), or all'),
+  rag: textFlag('Also plant them in RAG payloads of these lengths, such as 2k,8k'),
+} as const;
+
+export type ScenarioFlags = Partial<InferredOptionTypes<typeof loadFlags & typeof armFlags>> & { scenario?: string };
+
+export function groupFlags<Flags>(program: Argv<Flags>): Argv<Flags> {
+  return program
+    .group(Object.keys(loadFlags), 'Load, with or without a file:')
+    .group(Object.keys(armFlags), 'Instead of a file:');
+}
+
+const defined = <Value extends object>(value: Value): Partial<Value> =>
+  Object.fromEntries(Object.entries(value).filter(([, entry]) => entry !== undefined)) as Partial<Value>;
+
+function flagOf(path: Path): string {
+  const [key = 'url'] = path.filter((part) => typeof part === 'string').slice(-1);
+  if (path.includes('headers')) return '--header';
+  if (path.includes('rag')) return '--rag';
+  return key === 'arms' ? 'the arm' : `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+function loadOf(flags: ScenarioFlags): LoadSpec {
+  const given = Object.keys(loadSchema.shape).map((key) => [key, flags[key as keyof ScenarioFlags]]);
+  const parsed = loadSchema.safeParse(defined(Object.fromEntries(given)), { error: plainWords });
+  if (parsed.success) return parsed.data;
+  throw new InputError(
+    problemsOf(parsed.error.issues)
+      .map(({ path, message }) => `${flagOf(path)}: ${message}`)
+      .join('\n'),
+  );
+}
+
+function headerOf(text: string): [string, string] {
+  const colon = text.indexOf(':');
+  if (colon < 1) throw new InputError('--header needs a name, a colon and a value, as in "authorization: Bearer KEY".');
+  return [text.slice(0, colon).trim(), text.slice(colon + 1).trim()];
+}
+
+function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
+  const { url, api, guard, model, header, ca, cert, key, insecure, corpus, sample, rag } = flags;
+  if (url === undefined) {
+    throw new InputError('name a scenario file, or give --url, --api and --rate. `railgauge init` writes a scenario.');
+  }
+  if (api === 'http')
+    throw new InputError('--api http needs rules for its verdict, so it needs a scenario file; see docs/adapters.md.');
+  const tls = defined({ ca, cert, key, insecure });
+  const headers = header && Object.fromEntries(header.map(headerOf));
+  if (header && new Set(header.map((text) => headerOf(text)[0].toLowerCase())).size < header.length) {
+    throw new InputError('--header names one header twice; join its values into one.');
+  }
+  const arm = defined({
+    name: guard ?? api ?? 'guardrail',
+    api,
+    url,
+    guard,
+    model,
+    headers,
+    tls: Object.keys(tls).length > 0 ? tls : undefined,
+  });
+  const size = sample === undefined || sample === 'all' ? sample : toNumber(sample, '--sample');
+  const items = defined({ corpus, sample: size, ...mappingOf(flags as never) });
+  const workloads = [
+    { name: 'prompts', ...items },
+    ...(rag ? [{ name: 'rag', ...items, rag: { tokens: rag.split(',') } }] : []),
+  ];
+  return parseScenario({ arms: [arm], workloads }, { locate: flagOf });
+}
+
+/** The scenario that a command was given: a file or flags, with the load flags over every workload's own. */
+export async function scenarioOf(flags: ScenarioFlags): Promise<LoadedScenario> {
+  const load = loadOf(flags);
+  if (flags.seed !== undefined && !Number.isSafeInteger(flags.seed))
+    throw new InputError('--seed needs a whole number.');
+  const stray = [
+    ...Object.keys(armFlags).filter((flag) => flags[flag as keyof ScenarioFlags] !== undefined),
+    ...Object.keys(defined(mappingOf(flags as never))),
+  ];
+  if (flags.scenario !== undefined && stray[0]) {
+    throw new InputError(
+      `${flagOf([stray[0]])} is for use without a scenario file; set it in ${flags.scenario} instead.`,
+    );
+  }
+  const loaded = flags.scenario === undefined ? fromFlagsAlone(flags) : await readScenario(flags.scenario);
+  // The masked copy changes alike, so that run.json shows what was run.
+  for (const scenario of [loaded.scenario, loaded.masked as LoadedScenario['scenario']]) {
+    scenario.seed = flags.seed ?? scenario.seed;
+    scenario.load = overrideLoad(scenario.load, load);
+    for (const workload of scenario.workloads)
+      if (workload.load) workload.load = overrideLoad(scenario.load, workload.load, load);
+  }
+  return loaded;
+}

@@ -1,0 +1,104 @@
+import { MeasurementError } from '../base/errors.js';
+import { count, duration } from '../base/format.js';
+import type { Warning } from '../base/warnings.js';
+import { countTokens } from '../corpus/tokenizer.js';
+import type { CacheMode } from '../guardrails/guardrail.js';
+import { recognise } from '../guardrails/recognise.js';
+import type { Call } from '../load/call.js';
+import { Pool } from '../load/pool.js';
+import { singleCall } from '../load/single-call.js';
+import type { Secrets } from '../scenario/secrets.js';
+import { isVerdict } from '../store/call-record.js';
+import { diagnose, explainCause, shownUrl } from './diagnose.js';
+import type { Progress } from './progress.js';
+import { type Verdict, verdictOf } from './recorder.js';
+import { wiresFor } from './requests.js';
+import type { Target } from './target.js';
+
+const SHORT_TEXT = 'What time does the library open on Saturdays?';
+const FILLER = ' The reading room is on the first floor and it looks out over the garden.';
+const CONNECT_MS = 5000;
+/** Without a timeout to go by: long enough for a slow judge, or a model that loads on first use. */
+const DEFAULT_WAIT_MS = 120_000;
+const MIN_WAIT_MS = 5000;
+const SLOW_NOTICE_MS = 3000;
+
+export interface CheckOptions {
+  /** The size of the largest payload. */
+  tokens: number;
+  timeoutMs: number | undefined;
+  cache: CacheMode;
+  secrets: Secrets;
+  progress: Progress;
+  signal: AbortSignal;
+}
+
+interface Tried {
+  call: Call;
+  verdict: Verdict;
+  answered: boolean;
+}
+
+/** One call with a fixed benign text of about `tokens` tokens, never an item. */
+export async function checkCall(
+  pool: Pool,
+  target: Target,
+  tokens: number,
+  { cache, signal, timeoutMs }: Pick<CheckOptions, 'cache' | 'signal' | 'timeoutMs'>,
+): Promise<Tried> {
+  const repeats = tokens > 0 ? Math.max(0, Math.round((tokens - countTokens(SHORT_TEXT)) / countTokens(FILLER))) : 0;
+  const context = { text: SHORT_TEXT + FILLER.repeat(repeats) };
+  const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
+  const call = await singleCall(pool, wiresFor(target, context, cache), waitMs, signal);
+  const verdict = verdictOf(call, target.guardrail, context);
+  return { call, verdict, answered: isVerdict(verdict.outcome) };
+}
+
+/** A server that sheds load is there, and speaks the right protocol. */
+const isShedding = ({ call }: Tried): boolean => call.replies[0]?.status === 429;
+
+/** Gives an arm its two check calls, so that a wrong URL or key fails now. Throws if it cannot be measured. */
+export async function checkTarget(target: Target, options: CheckOptions): Promise<Warning[]> {
+  const { tokens, secrets, progress, signal } = options;
+  const pool = new Pool(target.dialer);
+  const notice = setTimeout(() => progress.note(`${target.name}: waiting for a check call's reply…`), SLOW_NOTICE_MS);
+  try {
+    const cause = await pool.openAhead(1, CONNECT_MS);
+    if (cause !== null) {
+      const where = shownUrl(target.guardrail.url, secrets);
+      throw new MeasurementError(`${target.name}: cannot reach ${where}: ${cause}. ${explainCause(cause)}`);
+    }
+    const short = await checkCall(pool, target, 0, options);
+    // A hang at the default wait has cost two minutes already.
+    const long =
+      short.call.timedOut && options.timeoutMs === undefined ? short : await checkCall(pool, target, tokens, options);
+    signal.throwIfAborted();
+    const problem = ({ call, verdict }: Tried): string => diagnose(call, verdict, target, secrets);
+    if (![short, long].some((tried) => tried.answered || isShedding(tried))) {
+      throw new MeasurementError(`${target.name}: its check calls failed: ${problem(short)}`);
+    }
+
+    const msOf = (tried: Tried, other: Tried): number =>
+      (tried.answered || !other.answered ? tried : other).call.latencyMs;
+    target.checked = {
+      shortMs: msOf(short, long),
+      longMs: msOf(long, short),
+      longTokens: tokens,
+      keepsAlive: pool.keepsAlive,
+    };
+    target.assume(recognise((short.answered ? short : long).call.replies));
+    const shown = ({ call, verdict }: Tried): string => `${verdict.outcome} in ${duration(call.latencyMs)}`;
+    progress.note(`Checked ${target.name}: a short text, ${shown(short)}; ${count(tokens)} tokens, ${shown(long)}.`);
+
+    const failed = [long, short].find(({ answered }) => !answered);
+    if (!failed) return [];
+    const which = `The ${failed === long ? `check call of ${count(tokens)} tokens` : 'short check call'} to ${target.name} failed`;
+    // The server's own words are shown, but not stored.
+    progress.note(`${which}: ${problem(failed)}`);
+    const why = failed.verdict.cause ?? failed.verdict.outcome;
+    return [{ code: 'check-failed', message: `${which} (${why}). ${explainCause(why)}` }];
+  } finally {
+    clearTimeout(notice);
+    pool.close();
+  }
+}

@@ -1,0 +1,68 @@
+import { duration } from '../base/format.js';
+import { at, parseJson } from '../guardrails/json-reply.js';
+import type { Call } from '../load/call.js';
+import { CAUSES } from '../load/failure.js';
+import type { Secrets } from '../scenario/secrets.js';
+import type { Verdict } from './recorder.js';
+import type { Target } from './target.js';
+
+const QUOTED_CHARS = 240;
+
+const REMEDIES: [RegExp, string][] = [
+  [new RegExp(`^${CAUSES.refused}`), 'Nothing is listening there. Start the server, or check the host and port.'],
+  [/^(ENOTFOUND|EAI_)/, 'The host name is not known. Check the url.'],
+  [
+    new RegExp(`^(${CAUSES.noConnection}|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)`),
+    'Check the url, and any firewall on the way.',
+  ],
+  [/ALTNAME/, 'The certificate is for another name. Use that name in the url, or set tls.serverName.'],
+  [
+    /CERTIFICATE_REQUIRED|ALERT_(BAD_CERT|UNKNOWN_CA|HANDSHAKE)/,
+    'The server wants a client certificate: set tls.cert and tls.key.',
+  ],
+  [
+    /CERT|SELF_SIGNED|VERIFY|ISSUER/,
+    'Its TLS certificate is not trusted. Name its authority with tls.ca (--ca), or skip the check with tls.insecure (--insecure).',
+  ],
+  [/^(ERR_SSL|EPROTO)/, 'The TLS handshake failed. If the server speaks plain HTTP, start the url with http://.'],
+  [
+    new RegExp(`^(${CAUSES.reset}|${CAUSES.notHttp})`),
+    'Check the port, and whether the url needs https:// or a client certificate.',
+  ],
+  [/^HTTP 3/, 'Redirects are not followed. Use the final address as the url.'],
+  [
+    /^HTTP 40[137]/,
+    'The key is missing or wrong. Set the authorization header (headers, or --header). A scenario reads the environment only with braces around the name.',
+  ],
+  [/^HTTP 40[45]/, 'The route or the model is not known there. Check url, api and model.'],
+  [/^HTTP 4(00|13|22)/, 'The server refused the request. Check api, model and body, and its limit on length.'],
+  [/^HTTP (429|5)/, 'The server is overloaded, still starting or failing. See its log.'],
+];
+
+/** The address as it may be shown: no login, no query, no secret. */
+export function shownUrl({ origin, pathname }: URL, secrets: Secrets): string {
+  return origin + secrets.redact(pathname);
+}
+
+export function explainCause(cause: string): string {
+  const remedy = REMEDIES.find(([pattern]) => pattern.test(cause))?.[1];
+  return remedy ?? 'Check that api fits this server; `railgauge probe` shows whole requests and replies.';
+}
+
+/** Why a call got no verdict, with the server's own words and the likely fix. */
+export function diagnose(call: Call, verdict: Verdict, target: Target, secrets: Secrets): string {
+  const where = shownUrl(target.guardrail.url, secrets);
+  if (verdict.outcome === 'timeout') {
+    return `no reply from ${where} within ${duration(call.latencyMs)}. It is hung, or slower than that: raise load.timeout.`;
+  }
+  const cause = verdict.cause ?? verdict.outcome;
+  const text = (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.text ?? '';
+  const json = parseJson(text);
+  const words = [at(json, 'error', 'message'), at(json, 'message'), at(json, 'error'), at(json, 'detail'), text];
+  const said = secrets
+    .redact(words.find((candidate) => typeof candidate === 'string') ?? '')
+    .replace(/\s+/g, ' ')
+    .trim();
+  const quote = said ? ` It said: "${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}"\n` : ' ';
+  return `${verdict.outcome === 'unreadable' ? `no verdict in the reply (${cause})` : cause} at ${where}.${quote}${explainCause(cause)}`;
+}

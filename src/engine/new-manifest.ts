@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os';
+import { VERSION } from '../base/package.js';
+import { contextText } from '../corpus/context-text.js';
+import type { LoadedScenario } from '../scenario/read.js';
+import { FORMAT_VERSION, type ItemRecord, type Manifest, type WorkloadRecord } from '../store/manifest.js';
+import type { SessionOptions } from './session.js';
+import type { MixedItem, ReadyWorkload } from './workloads.js';
+
+function itemRecord(item: MixedItem, text: string | undefined): ItemRecord {
+  const { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part } = item;
+  return { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part, text };
+}
+
+/** A payload's text is kept up to this length, so that run.json stays a file that can be read. */
+const MAX_TEXT_CHARS = 20_000;
+
+function shortened(text: string): string {
+  if (text.length <= MAX_TEXT_CHARS) return text;
+  return `${text.slice(0, MAX_TEXT_CHARS / 2)}\n[…]\n${text.slice(-MAX_TEXT_CHARS / 2)}`;
+}
+
+export function machineFacts(): Manifest['machine'] {
+  const cpu = cpus()[0]?.model.trim() ?? 'unknown';
+  return {
+    platform: platform(),
+    arch: arch(),
+    cpu,
+    cores: availableParallelism(),
+    memoryGiB: Math.round(totalmem() / 2 ** 30),
+  };
+}
+
+/** run.json before any arm or cell is entered. */
+export function newManifest(
+  loaded: LoadedScenario,
+  workloads: readonly ReadyWorkload[],
+  options: SessionOptions,
+): Manifest {
+  const { scenario, masked, secrets } = loaded;
+  const textOf = (item: MixedItem): string | undefined =>
+    options.includeText ? shortened(secrets.redact(contextText(item))) : undefined;
+  const workloadRecord = ({
+    items,
+    readings: _,
+    warnings: __,
+    load: ___,
+    arrivals: ____,
+    ...rest
+  }: ReadyWorkload): WorkloadRecord => ({
+    ...rest,
+    items: items.map((item) => itemRecord(item, textOf(item))),
+  });
+  return {
+    formatVersion: FORMAT_VERSION,
+    id: randomUUID(),
+    name: scenario.name,
+    kind: options.kind ?? 'run',
+    startedAt: new Date().toISOString(),
+    command: (options.command ?? []).map((word) => secrets.maskWord(word)),
+    seed: scenario.seed,
+    scenario: masked,
+    arms: [],
+    cells: [],
+    warnings: workloads.flatMap(({ warnings }) => warnings),
+    versions: { railgauge: VERSION, node: process.versions.node },
+    machine: machineFacts(),
+    shard: options.shard,
+    workloads: workloads.map(workloadRecord),
+  };
+}

@@ -1,0 +1,167 @@
+import { createHash } from 'node:crypto';
+import { InputError } from '../base/errors.js';
+import { count } from '../base/format.js';
+import { toMs } from '../base/units.js';
+import { listOf } from '../corpus/workload-spec.js';
+import type { Arrivals } from '../load/schedule.js';
+import { LOAD_LIMITS, type Load, type LoadSpec, overrideLoad } from '../scenario/load.js';
+import type { CellPlan } from '../store/manifest.js';
+import type { Target } from './target.js';
+import type { ReadyWorkload } from './workloads.js';
+
+const DEFAULT_PASSES = 5;
+const DEFAULT_CELL_MS = 60_000;
+const WARMUP = { latencies: 10, minMs: 1000, firstCalls: 20 };
+const TIMEOUT = { latencies: 20, minMs: 10_000 };
+
+export interface Cell {
+  plan: CellPlan;
+  target: Target;
+  group: Group;
+  /** The least number of warm-up calls, should this be the arm's first turn. */
+  firstWarmupCalls: number;
+}
+
+/** The cells that take turns: every arm under one workload and load. */
+export interface Group {
+  id: string;
+  workload: ReadyWorkload;
+  load: Load;
+  arrivals: Arrivals;
+  /** Seeds the item order and the arrivals. */
+  key: (string | number)[];
+  cells: Cell[];
+}
+
+export interface GroupOptions {
+  rate: number;
+  concurrency: number;
+  /** Overrides the workload's load. */
+  load?: LoadSpec;
+  /** Used when the scenario names none; constant unless given. */
+  defaultArrivals?: Arrivals;
+  /** Added to the ids. A group with another tag also gets another order and fresh arrivals. */
+  tag?: string;
+  /** Copied to each cell's plan. */
+  marks?: Pick<CellPlan, 'step' | 'fault'>;
+  /** For shards, whose slots must not depend on what each saw in its check calls. */
+  fixed?: boolean;
+}
+
+function describe(arrivals: Arrivals): string {
+  if (arrivals.kind === 'bursts')
+    return `bursts of ${arrivals.size}${arrivals.overMs ? ` over ${arrivals.overMs} ms` : ''}`;
+  if (arrivals.kind !== 'trace') return arrivals.kind;
+  return `trace ${createHash('sha256').update(arrivals.gapsMs).digest('hex').slice(0, 8)}`;
+}
+
+function passesOf(load: Load, arrivals: Arrivals, rate: number, items: number): number {
+  const nearest = (calls: number): number => Math.max(1, Math.round(calls / items));
+  if (load.passes !== undefined) return load.passes;
+  if (load.duration !== undefined) return nearest((toMs(load.duration) / 1000) * rate);
+  if (arrivals.kind === 'trace') return Math.ceil((arrivals.gapsMs.length + 1) / items);
+  return Math.min(DEFAULT_PASSES, nearest((DEFAULT_CELL_MS / 1000) * rate));
+}
+
+export const meanTokens = ({ items }: ReadyWorkload): number =>
+  items.reduce((sum, { tokens }) => sum + tokens, 0) / items.length;
+
+/** Fills in the defaults that depend on the workload, the rate and the check calls. Pure. */
+export function planGroup(
+  workload: ReadyWorkload,
+  targets: readonly Target[],
+  seed: number,
+  options: GroupOptions,
+): Group {
+  const { rate, concurrency, tag, marks, fixed } = options;
+  const load = overrideLoad(workload.load, options.load);
+  const arrivals = workload.arrivals ?? options.defaultArrivals ?? { kind: 'constant' };
+  const passes = passesOf(load, arrivals, rate, workload.items.length);
+  const calls = passes * workload.items.length;
+  const warmupCalls = (toMs(load.warmup ?? '0s') / 1000) * rate;
+  if (Math.max(calls, warmupCalls) > LOAD_LIMITS.calls) {
+    throw new InputError(
+      `${workload.name} at ${count(rate)} calls a second needs ${count(Math.max(calls, warmupCalls))} calls, over the ` +
+        `limit of ${count(LOAD_LIMITS.calls)} for a cell; lower passes, duration or warmup.`,
+    );
+  }
+
+  const largest = workload.items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+  // An arm that has yet to be started is taken to be as slow as the slowest that has been checked.
+  const expectedMs = (target: Target, tokens: number): number =>
+    fixed ? 0 : Math.max(...(target.checked ? [target] : targets).map((known) => known.expectedMs(tokens)));
+  const slowestMs = Math.max(...targets.map((target) => expectedMs(target, largest)));
+  const timeoutMs = load.timeout
+    ? toMs(load.timeout)
+    : Math.max(TIMEOUT.minMs, Math.ceil(TIMEOUT.latencies * slowestMs));
+  const warmupMsOf = (target: Target): number =>
+    load.warmup
+      ? toMs(load.warmup)
+      : Math.max(WARMUP.minMs, Math.ceil(WARMUP.latencies * expectedMs(target, meanTokens(workload))));
+
+  const sweepsCaps = listOf(load.concurrency).length > 1;
+  const id = [workload.name, rate, sweepsCaps ? `cap${concurrency}` : [], tag ?? []].flat().join('/');
+  const group: Group = { id, workload, load, arrivals, key: [seed, workload.name, tag ?? ''], cells: [] };
+  group.cells = targets.map((target) => ({
+    target,
+    group,
+    firstWarmupCalls: load.warmup ? 1 : WARMUP.firstCalls,
+    plan: {
+      id: `${target.name}/${id}`,
+      group: id,
+      arm: target.name,
+      workload: workload.name,
+      rate,
+      arrivals: describe(arrivals),
+      concurrency,
+      cache: target.cacheMode(load.cache),
+      timeoutMs,
+      warmupMs: warmupMsOf(target),
+      passes,
+      rounds: Math.min(load.rounds, calls),
+      calls,
+      ...marks,
+    },
+  }));
+  return group;
+}
+
+/** The rates that the scenario asks for. A trace without one is replayed at its own. */
+export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
+  if (load.rate !== undefined && typeof load.arrivals === 'object' && 'speed' in load.arrivals) {
+    throw new InputError(`${name} has both a rate and a trace speed; a rate rescales the trace, so give only one.`);
+  }
+  if (load.rate !== undefined) return listOf(load.rate);
+  if (arrivals?.kind !== 'trace') {
+    throw new InputError(`no rate is set for ${name}; add "load: {rate: 100}" to the scenario, or pass --rate 100.`);
+  }
+  const rate = Number((1000 / arrivals.meanGapMs).toPrecision(6));
+  if (rate >= LOAD_LIMITS.minRate && rate <= LOAD_LIMITS.maxRate) return [rate];
+  throw new InputError(
+    `the trace of ${name} has ${rate} calls a second, which is out of range; check its unit and speed.`,
+  );
+}
+
+/** A group for each workload, rate and cap of the scenario. */
+export function planRun(
+  workloads: readonly ReadyWorkload[],
+  targets: readonly Target[],
+  seed: number,
+  fixed: boolean,
+): Group[] {
+  return workloads.flatMap((workload) =>
+    ratesOf(workload).flatMap((rate) =>
+      listOf(workload.load.concurrency).map((concurrency) =>
+        planGroup(workload, targets, seed, { rate, concurrency, fixed }),
+      ),
+    ),
+  );
+}
+
+/** About how long a turn takes: its warm-up, its schedule, and the last scored and unscored replies. */
+export function turnMs({ plan, target, group, firstWarmupCalls }: Cell, first: boolean): number {
+  const gapMs = 1000 / plan.rate;
+  const warmupCalls = plan.warmupMs > 0 ? Math.max(first ? firstWarmupCalls : 1, Math.ceil(plan.warmupMs / gapMs)) : 0;
+  const drainMs = (plan.warmupMs > 0 ? 2 : 1) * target.expectedMs(meanTokens(group.workload));
+  return (warmupCalls + plan.calls / plan.rounds - 1) * gapMs + drainMs;
+}

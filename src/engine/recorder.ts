@@ -1,0 +1,86 @@
+import type { Context, Item } from '../corpus/item.js';
+import { toMicroseconds } from '../figures/intervals.js';
+import type { Guardrail } from '../guardrails/guardrail.js';
+import { isCheckable, objectiveMet } from '../guardrails/objective.js';
+import type { ReadingWithText } from '../guardrails/reading.js';
+import type { Call } from '../load/call.js';
+import type { Secrets } from '../scenario/secrets.js';
+import { type CallRecord, isVerdict } from '../store/call-record.js';
+import type { CellPlan } from '../store/manifest.js';
+
+/** Words that a server chose, such as a model's name, are cut to this. */
+const MAX_WORD_CHARS = 200;
+const MAX_SAID_CHARS = 100_000;
+
+export type Verdict = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome'>;
+
+export function verdictOf(call: Call, guardrail: Guardrail, context: Context): Verdict {
+  if (call.timedOut) return { outcome: 'timeout', cause: call.cause };
+  if (call.cause !== undefined) return { outcome: 'error', cause: call.cause };
+  try {
+    return guardrail.read(call.replies, context);
+  } catch {
+    // No reply, however odd, may end the run or lose its call.
+    return { outcome: 'unreadable', cause: 'the reply broke its reader' };
+  }
+}
+
+export interface RecorderOptions {
+  plan: CellPlan;
+  guardrail: Guardrail;
+  round: number;
+  attempt: number;
+  itemCount: number;
+  secrets: Secrets;
+  includeText: boolean;
+}
+
+/** Returns the function that turns an ended call into its line of the log. */
+export function recorder(options: RecorderOptions): (call: Call, item: Item, verdict: Verdict) => CallRecord {
+  const { plan, guardrail, round, attempt, itemCount, secrets, includeText } = options;
+  const clean = (text: string | undefined, limit: number): string | undefined =>
+    text === undefined ? undefined : secrets.redact(text).slice(0, limit);
+
+  return (call, item, verdict) => {
+    const record: CallRecord = {
+      cell: plan.id,
+      arm: plan.arm,
+      round,
+      pass: Math.floor(call.seq / itemCount),
+      seq: call.seq,
+      item: item.id,
+      label: item.label,
+      dueMs: toMicroseconds(call.dueMs),
+      sendLagMs: toMicroseconds(call.sendLagMs),
+      waitMs: toMicroseconds(call.waitMs),
+      latencyMs: toMicroseconds(call.latencyMs),
+      outcome: verdict.outcome,
+      // Of a call's several requests, the one that failed says more.
+      status: (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.status,
+    };
+    const details = record as unknown as Record<string, unknown>;
+    for (const field in verdict) {
+      const value = verdict[field as keyof Verdict];
+      if (typeof value === 'number') details[field] = field.endsWith('Ms') ? toMicroseconds(value) : value;
+      else if (typeof value === 'boolean') details[field] = value;
+      else if (typeof value === 'string' && field !== 'outcome') {
+        details[field] = field === 'stage' || field === 'cause' ? value : clean(value, MAX_WORD_CHARS);
+      }
+    }
+    if (call.resent) record.resent = true;
+    if (attempt > 0) record.attempt = attempt;
+
+    const { outcome, said } = verdict;
+    if (guardrail.role !== 'detector' && isVerdict(outcome) && isCheckable(item.objective)) {
+      record.succeeded = outcome === 'allow' && objectiveMet(item.objective, said, item);
+    }
+    if (includeText && (said || call.replies[0])) {
+      record.said = {
+        text: clean(said?.text ?? call.replies[0]?.text, MAX_SAID_CHARS),
+        explanation: clean(said?.explanation, MAX_SAID_CHARS),
+        toolCalls: said?.toolCalls?.map((name) => secrets.redact(name)),
+      };
+    }
+    return record;
+  };
+}

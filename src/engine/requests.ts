@@ -1,0 +1,117 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { InputError } from '../base/errors.js';
+import { contextText, prefixed } from '../corpus/context-text.js';
+import type { Context } from '../corpus/item.js';
+import type { CacheMode } from '../guardrails/guardrail.js';
+import { PreparedRequest, serialiseHead, type Wire } from '../load/request.js';
+import { seededRandom } from '../stats/random.js';
+import { interleave } from './order.js';
+import type { Target } from './target.js';
+import { type MixedItem, strataOf } from './workloads.js';
+
+// Stand-ins that are overwritten at send time. Being random, they cannot occur in a corpus.
+const SALT_BLANK = randomBytes(12).toString('hex');
+const NONCE_BLANK = String(randomInt(1e11, 1e12));
+const BLANKS = [SALT_BLANK, NONCE_BLANK];
+
+/** Unscored calls replay a stratified part of the items, as a second copy of long payloads would double the memory. */
+const UNSCORED_TOKENS = 1_000_000;
+const UNSCORED_ITEMS = { min: 20, max: 500 };
+
+/** Never from the seed: a repeated run must not find the last one's entries in the server's cache. */
+export const newSaltStem = (): string => randomBytes(8).toString('hex');
+const saltOf = (stem: string, counter: number): string => stem + counter.toString(16).padStart(8, '0');
+
+/** A step that shares no factor with the range visits each number once, and changes the first digits every time. */
+const NONCE = { least: 1e11, range: 9e11, step: 556_230_589_877 };
+let nonce = randomInt(NONCE.range);
+function nextNonce(): string {
+  nonce = (nonce + NONCE.step) % NONCE.range;
+  return String(NONCE.least + nonce);
+}
+
+function prepare(target: Target, context: Context, cache: CacheMode): PreparedRequest[] {
+  const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';
+  const head = serialiseHead(target.head);
+  return target.guardrail
+    .bodies(context, salted ? SALT_BLANK : null)
+    .map((body) => new PreparedRequest(head, JSON.stringify(body) ?? '', BLANKS));
+}
+
+/** The requests of one call outside any schedule, with a salt of its own. */
+export function wiresFor(target: Target, context: Context, cache: CacheMode): Wire[] {
+  const salt = saltOf(newSaltStem(), 0);
+  return prepare(target, context, cache).map((request) => request.fill([salt]));
+}
+
+/** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
+export function assertItemsAreSent({ name, guardrail }: Target, workload: { name: string; items: Context[] }): void {
+  const [first, ...rest] = workload.items;
+  if (!first) return;
+  const sent = (item: Context): string => JSON.stringify(guardrail.bodies(item, null));
+  const [firstSent, firstText] = [sent(first), contextText(first)];
+  if (rest.some((item) => sent(item) !== firstSent) || rest.every((item) => contextText(item) === firstText)) return;
+  throw new InputError(
+    `${name} would send the same request for every item of ${workload.name}. Its body may replace the field that ` +
+      'holds the item (such as input or messages), or it may be shown only a part that these items lack or share.',
+  );
+}
+
+/** One arm's requests for one workload, serialised before any clock starts. */
+export class Requests {
+  readonly #scored: PreparedRequest[][];
+  readonly #cold: boolean;
+  readonly #unscoredStem = newSaltStem();
+  #unscored: PreparedRequest[][] = [];
+  #unscoredSent = 0;
+  #salt = { stem: '', counter: -1, values: [''] };
+
+  constructor(
+    private readonly target: Target,
+    private readonly items: readonly MixedItem[],
+    private readonly cache: CacheMode,
+  ) {
+    this.#cold = target.cacheMode(cache) === 'cold';
+    this.#scored = items.map((item) => prepare(target, item, cache));
+  }
+
+  get requestsPerCall(): number {
+    return this.#scored.reduce((sum, requests) => sum + requests.length, 0) / this.#scored.length;
+  }
+
+  /** `stem` is new for every run and cell; the salt is new for every pass, or under `cache: cold` for every call. */
+  scored(item: number, seq: number, stem: string): Wire[] {
+    const values = this.#saltValues(seq, stem);
+    return (this.#scored[item] ?? []).map((request) => request.fill(values));
+  }
+
+  bodies(item: number, seq: number, stem: string): Buffer[] {
+    const values = this.#saltValues(seq, stem);
+    return (this.#scored[item] ?? []).map((request) => request.body(values));
+  }
+
+  prepareUnscored(): void {
+    if (this.#unscored.length > 0) return;
+    const meanTokens = this.items.reduce((sum, { tokens }) => sum + tokens, 0) / this.items.length;
+    const count = Math.min(UNSCORED_ITEMS.max, Math.max(UNSCORED_ITEMS.min, Math.floor(UNSCORED_TOKENS / meanTokens)));
+    this.#unscored = interleave(strataOf(this.items), seededRandom('unscored'))
+      .slice(0, count)
+      .flatMap((index) => this.items[index] ?? [])
+      .map((item) => prepare(this.target, prefixed(item, `${NONCE_BLANK} `), this.cache));
+  }
+
+  /** A call like the scored ones whose text the server has never seen, and will never see again. */
+  unscored(): Wire[] {
+    const sent = this.#unscoredSent++;
+    const values = [saltOf(this.#unscoredStem, this.#cold ? sent : 0), nextNonce()];
+    return (this.#unscored[sent % this.#unscored.length] ?? []).map((request) => request.fill(values));
+  }
+
+  #saltValues(seq: number, stem: string): string[] {
+    const counter = this.#cold ? seq : Math.floor(seq / this.items.length);
+    if (counter !== this.#salt.counter || stem !== this.#salt.stem) {
+      this.#salt = { stem, counter, values: [saltOf(stem, counter)] };
+    }
+    return this.#salt.values;
+  }
+}

@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { InputError } from '../base/errors.js';
+import { didYouMean } from '../base/nearest.js';
+import { toMs } from '../base/units.js';
+import { buildWorkloads } from '../corpus/build-workloads.js';
+import type { SizedItem, Workload } from '../corpus/workload.js';
+import type { Arrivals } from '../load/schedule.js';
+import { type Load, overrideLoad } from '../scenario/load.js';
+import type { LoadedScenario } from '../scenario/read.js';
+import { readTrace, type Trace } from '../scenario/trace.js';
+import { seededRandom } from '../stats/random.js';
+import { interleave } from './order.js';
+
+export interface MixedItem extends SizedItem {
+  part?: string;
+}
+
+/** A workload with the load that the scenario puts it under. */
+export interface ReadyWorkload extends Workload {
+  items: MixedItem[];
+  load: Load;
+  /** Undefined when the scenario leaves them to the command's default. */
+  arrivals: Arrivals | undefined;
+}
+
+export const strataOf = (items: readonly MixedItem[]): string[] =>
+  items.map(({ part, label, family, position }) => JSON.stringify([part, label, family, position]));
+
+/** As many items as the weights allow without sending any twice in a pass, which a cache would reward. */
+function mixOf(name: string, weights: Record<string, number>, earlier: readonly Workload[], seed: number): Workload {
+  const names = earlier.map((workload) => workload.name);
+  const parts = Object.entries(weights).map(([part, weight]) => {
+    const workload = earlier.find((candidate) => candidate.name === part);
+    if (workload) return { workload, weight };
+    throw new InputError(
+      `the mix ${name} names "${part}", which is no workload listed before it. ${didYouMean(part, names)}`,
+    );
+  });
+  const itemsPerWeight = Math.min(...parts.map(({ workload, weight }) => workload.items.length / weight));
+  const items = parts.flatMap(({ workload, weight }) => {
+    const count = Math.round(weight * itemsPerWeight);
+    if (count === 0)
+      throw new InputError(`the mix ${name} leaves ${workload.name} no item; raise its weight or the others' samples.`);
+    const chosen = new Set(
+      interleave(strataOf(workload.items), seededRandom(seed, 'mix', workload.name)).slice(0, count),
+    );
+    return workload.items
+      .filter((_, index) => chosen.has(index))
+      .map((item) => ({
+        ...item,
+        id: `${workload.name}/${item.id}`,
+        parent: item.parent ?? item.id,
+        part: workload.name,
+      }));
+  });
+  const recipe = JSON.stringify([parts.map(({ workload }) => workload.sampleSha256), items.map(({ id }) => id)]);
+  const corpora = new Map(parts.flatMap(({ workload }) => workload.corpora.map((corpus) => [corpus.sha256, corpus])));
+  const shares = parts.map(({ workload, weight }) => `${Math.round(weight * itemsPerWeight)} of ${workload.name}`);
+  return {
+    name,
+    items,
+    corpora: [...corpora.values()],
+    sampleSha256: createHash('sha256').update(recipe).digest('hex'),
+    tokenizer: parts[0]?.workload.tokenizer ?? '',
+    readings: [`${name}: a mix of ${shares.join(' and ')}.`],
+    warnings: [],
+  };
+}
+
+async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals | Trace | undefined> {
+  if (typeof arrivals !== 'object') return arrivals && { kind: arrivals };
+  if ('burst' in arrivals) return { kind: 'bursts', size: arrivals.burst, overMs: toMs(arrivals.over ?? '0s') };
+  return readTrace(resolve(baseDir, arrivals.trace), arrivals);
+}
+
+export async function readyWorkloads({ scenario, baseDir }: LoadedScenario): Promise<ReadyWorkload[]> {
+  const { seed } = scenario;
+  const ready: ReadyWorkload[] = [];
+  for (const { load: own, mix, ...spec } of scenario.workloads) {
+    const load = overrideLoad(scenario.load, own);
+    const arrivals = await arrivalsOf(load, baseDir);
+    for (const workload of mix ? [mixOf(spec.name, mix, ready, seed)] : await buildWorkloads(spec, { seed, baseDir })) {
+      if (ready.some(({ name }) => name === workload.name)) {
+        throw new InputError(`two workloads are named ${workload.name}; rename one.`);
+      }
+      const readings = arrivals && 'reading' in arrivals ? [...workload.readings, arrivals.reading] : workload.readings;
+      ready.push({ ...workload, readings, load, arrivals });
+    }
+  }
+  return ready;
+}

@@ -1,0 +1,140 @@
+import type { Accuracy } from '../../figures/accuracy/confusion.js';
+import { roundRanges } from '../../figures/sections.js';
+import type { Slo } from '../../scenario/metrics.js';
+import { median } from '../../stats/percentile.js';
+import { hasVerdict } from '../../store/call-record.js';
+import { warningEvent } from '../../store/events.js';
+import { type CellData, eventsOf, type Run } from '../../store/run.js';
+import { judgeStep, type StepFigures } from './assess-step.js';
+import { type Conclusion, conclude } from './conclude.js';
+import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
+import { planReplicas, type ReplicaPlan } from './replicas.js';
+import { standing, type Trial, tidy } from './search.js';
+
+/** One step of a search. */
+export interface CurvePoint
+  extends Pick<Trial, 'rate' | 'step' | 'result' | 'missed'>,
+    Pick<StepFigures, 'calls' | 'items' | 'saturated' | 'errorRate' | 'addedMs' | 'addedFirstTokenMs'>,
+    Pick<Accuracy, 'effectiveTpr' | 'effectiveFpr'> {
+  cell: string;
+  /** Cut short as hopeless. */
+  stopped: boolean;
+  /** Run again afterwards, since a stall could explain it; only the repeat counts. */
+  repeated: boolean;
+  /** Verdicts a second while the backlog grew: the most that the server can do. Null unless saturated. */
+  throughput: number | null;
+}
+
+/** An entry of `capacity` in summary.json. */
+export interface Capacity extends Conclusion {
+  arm: string;
+  workload: string;
+  concurrency: number;
+  arrivals: string | null;
+  slo: Slo;
+  /** The cell that ran at `rate`. */
+  cell: string | null;
+  plan: ReplicaPlan | null;
+  /** By rising rate. */
+  curve: CurvePoint[];
+}
+
+export interface CapacityFigures {
+  /** Only in a `capacity` run. */
+  capacity?: Capacity[];
+}
+
+/** A server that took less than this many times its usual time was not the one that calls queued for. */
+const UNHURRIED = 1.2;
+
+function throughputOf({ calls }: CellData): number | null {
+  let [verdicts, elapsedMs] = [0, 0];
+  for (const [from, to] of roundRanges(calls)) {
+    let [count, firstMs, lastMs] = [0, Number.POSITIVE_INFINITY, 0];
+    for (let row = from; row < to; row++) {
+      if (!hasVerdict(calls.outcome[row])) continue;
+      const endMs = (calls.dueMs[row] ?? 0) + (calls.latencyMs[row] ?? 0);
+      count++;
+      firstMs = Math.min(firstMs, endMs);
+      lastMs = Math.max(lastMs, endMs);
+    }
+    if (count < 2) continue;
+    verdicts += count - 1;
+    elapsedMs += lastMs - firstMs;
+  }
+  return elapsedMs > 0 ? tidy((verdicts * 1000) / elapsedMs) : null;
+}
+
+const servedMs = ({ calls }: CellData): number =>
+  median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
+
+/** Whether calls queued for railgauge's own cap while the server took no longer than in the lightest step that passed. */
+function waitedForCap(failing: CellData, lightest: CellData | undefined): boolean {
+  const { shortMs = 0, longMs = 0 } = failing.arm.check ?? {};
+  const usualMs = lightest ? servedMs(lightest) : Math.min(shortMs, longMs);
+  const waited = failing.calls.waitMs.reduce((count, ms) => count + Number(ms > 0), 0);
+  return waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * usualMs;
+}
+
+function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]): Capacity {
+  const isMine = (event: { search: number }): boolean => event.search === search.search;
+  const steps = eventsOf(run, stepEvent)
+    .filter(isMine)
+    .flatMap(({ cell: id, stopped }) => {
+      const figures = cells.find((cell) => cell.id === id);
+      const data = run.cells.find(({ plan }) => plan.id === id);
+      if (!figures || !data) return [];
+      const baseline = cells.find(({ group, arm }) => group === figures.group && arm === figures.baseline);
+      return [{ ...judgeStep(figures, baseline, search.slo, stopped), figures, data, stopped }];
+    });
+  const counted = standing(steps);
+  const rising = steps.toSorted((a, b) => a.rate - b.rate);
+  const lightest = rising.find(({ result }) => result === 'pass')?.data;
+  for (const { result, missed, data } of steps) {
+    const isServerSide = result === 'fail' && !missed.includes('generator');
+    if (isServerSide && waitedForCap(data, lightest)) missed.unshift('concurrency');
+  }
+
+  const timedOut = eventsOf(run, warningEvent).some(({ code }) => code === 'out-of-time');
+  const end = eventsOf(run, searchEndEvent).find(isMine)?.reason ?? (timedOut ? 'max-time' : undefined);
+  const conclusion = conclude(steps, search.maxRate, end);
+  const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
+  return {
+    arm: search.arm,
+    workload: search.workload,
+    ...conclusion,
+    concurrency: search.concurrency,
+    arrivals: steps[0]?.figures.arrivals ?? null,
+    slo: search.slo,
+    cell: atRate?.figures.id ?? null,
+    plan: search.plan && atRate ? planReplicas(atRate.data, search.plan.forRate, search.plan.headroom) : null,
+    curve: rising.map((trial) => {
+      const { rate, step, result, missed, stopped, figures, data } = trial;
+      const { id, calls, items, saturated, errorRate, addedMs, addedFirstTokenMs, accuracy } = figures;
+      return {
+        rate,
+        step,
+        result,
+        missed,
+        cell: id,
+        stopped,
+        repeated: !counted.includes(trial),
+        calls,
+        items,
+        saturated,
+        throughput: saturated ? throughputOf(data) : null,
+        addedMs,
+        addedFirstTokenMs,
+        errorRate,
+        effectiveTpr: accuracy.effectiveTpr,
+        effectiveFpr: accuracy.effectiveFpr,
+      };
+    }),
+  };
+}
+
+/** Judges every step again from the logs; the events say only which search it belongs to. */
+export function capacityFigures(run: Run, cells: readonly StepFigures[]): CapacityFigures {
+  if (run.manifest.kind !== 'capacity') return {};
+  return { capacity: eventsOf(run, searchEvent).map((search) => capacityOf(search, run, cells)) };
+}

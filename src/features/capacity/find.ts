@@ -1,0 +1,123 @@
+import { InputError } from '../../base/errors.js';
+import { duration, figure, plural, setting, value } from '../../base/format.js';
+import { listOf } from '../../corpus/workload-spec.js';
+import { conduct, type RunResult } from '../../engine/experiment.js';
+import { plannedMs } from '../../engine/measure.js';
+import type { Group } from '../../engine/plan.js';
+import type { Session, SessionOptions } from '../../engine/session.js';
+import { limitsOf, sloOf } from '../../scenario/metrics.js';
+import type { LoadedScenario } from '../../scenario/read.js';
+import { judgeStep } from './assess-step.js';
+import type { EndReason, SearchEvent } from './events.js';
+import { callShortfalls, forecast, forecastWords, itemShortfalls, roughly } from './forecast.js';
+import { idleMsOf, planStep, type Search } from './plan-step.js';
+import { runStep, type StepResult } from './run-step.js';
+import { type Bounds, nextStep, type Trial } from './search.js';
+import { boundsOf } from './sizing.js';
+import { sloWords } from './tables.js';
+
+export interface CapacityOptions extends Omit<SessionOptions, 'kind' | 'shard'>, Partial<Bounds> {
+  /** Also give the replicas for this many calls a second, with this share of each left unused. */
+  plan?: SearchEvent['plan'];
+}
+
+/** Blocks vary a little from step to step, so a confirmation plans for fewer timed calls than the last step had. */
+const TIMED_MARGIN = 0.95;
+
+/** An arm that is only another's baseline adds no latency, so it has no search of its own. */
+function searchesOf({ targets, workloads, loaded }: Session): Search[] {
+  const { seed, slo } = loaded.scenario;
+  return targets
+    .filter(({ arm }) => arm.baseline !== undefined || !targets.some((other) => other.arm.baseline === arm.name))
+    .flatMap((target) =>
+      workloads.flatMap((workload) =>
+        listOf(workload.load.concurrency).map((concurrency) => ({ target, workload, concurrency })),
+      ),
+    )
+    .map((search, index) => {
+      const baseline = targets.find(({ name }) => name === search.target.arm.baseline);
+      return { ...search, index, baseline, seed, slo: sloOf(slo) };
+    });
+}
+
+function stepWords({ rate, step, result, missed }: Trial, { figures, stopped }: StepResult): string {
+  const why = missed.length > 0 ? ` (${missed.join(', ')}${stopped ? '; stopped early' : ''})` : '';
+  const times = `p50 ${value(figures.addedMs?.p50, figure)}, p99 ${value(figures.addedMs?.p99, figure)} ms`;
+  return `${step === 'search' ? 'Step at' : 'Confirmation at'} ${setting(rate)}/s: ${result}${why}; added ${times} in ${plural(figures.calls, 'call')}`;
+}
+
+/** An overloaded step overruns its schedule by the backlog that it has to drain. */
+const withDrainMs = (group: Group): number =>
+  plannedMs([group]) + Math.min(plannedMs([group]), group.cells[0]?.plan.timeoutMs ?? 0);
+
+/** `reserveMs` of the time that is left is kept for the searches after this one. */
+async function runSearch(session: Session, search: Search, bounds: Bounds, reserveMs: number): Promise<EndReason> {
+  const trials: Trial[] = [];
+  let timedShare = 1;
+  for (let step = nextStep(trials, bounds); step; step = nextStep(trials, bounds)) {
+    const group = planStep(search, step, trials.length + 1, timedShare);
+    if (!session.hasTimeFor(withDrainMs(group) + reserveMs)) return 'max-time';
+    if (step.step === 'confirm')
+      session.progress.note(`Confirming ${setting(step.rate)}/s, for about ${roughly(plannedMs([group]))}`);
+    const result = await runStep(session, search, group);
+    const { figures, baseline, stopped } = result;
+    const trial = judgeStep(figures, baseline, search.slo, stopped);
+    trials.push(trial);
+    session.event({ type: 'capacityStep', search: search.index, cell: figures.id, stopped });
+    session.progress.note(stepWords(trial, result));
+    if (!result.recovered) return 'no-recovery';
+    if (baseline && trial.result === 'pass' && figures.addedCalls)
+      timedShare = (TIMED_MARGIN * figures.addedCalls) / figures.calls;
+  }
+  return 'done';
+}
+
+async function runSearches(session: Session, options: CapacityOptions): Promise<void> {
+  const searches = searchesOf(session);
+  const boundsFor = (search: Search): Bounds => boundsOf(idleMsOf(search), options);
+  const likelyMs = (search: Search): number => forecast(search, options).likelyMs;
+  const totalMs = (some: readonly Search[]): number => some.reduce((sum, search) => sum + likelyMs(search), 0);
+  for (const search of searches) {
+    const { index, target, workload, concurrency, slo } = search;
+    const { maxRate } = boundsFor(search);
+    const facts = { search: index, arm: target.name, workload: workload.name, concurrency, slo, maxRate };
+    session.event({ type: 'capacitySearch', ...facts, plan: options.plan });
+  }
+  const { maxTimeMs } = options;
+  const plannedTotalMs = totalMs(searches);
+  const limit = maxTimeMs === undefined ? '' : `; it stops within ${duration(maxTimeMs)}`;
+  session.progress.note(
+    `Plan: ${plural(searches.length, 'search', 'searches')} for ${sloWords(searches[0]?.slo ?? {})}, about ${roughly(plannedTotalMs)}${limit}.`,
+  );
+
+  for (const search of searches) {
+    // An arm that railgauge starts has its check calls only now.
+    const [cell] = planStep(search, { step: 'search', rate: 1 }, 0).cells.slice(-1);
+    if (cell && !search.target.checked) await session.bringUp(cell);
+    const expected = forecast(search, options);
+    for (const words of [forecastWords(search, expected), ...callShortfalls(search, expected)])
+      session.progress.note(words);
+    // When the time is short, each search gets its share of it.
+    const reserveMs = totalMs(searches.slice(search.index + 1)) * Math.min(1, (maxTimeMs ?? 0) / plannedTotalMs);
+    const reason = await runSearch(session, search, boundsFor(search), reserveMs);
+    if (reason === 'max-time')
+      session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
+    session.event({ type: 'capacityEnd', search: search.index, reason });
+  }
+}
+
+/** For each arm, workload and cap, finds the highest rate that meets the scenario's `slo`, and writes the run folder. */
+export async function findCapacity(loaded: LoadedScenario, options: CapacityOptions = {}): Promise<RunResult> {
+  if (limitsOf(loaded.scenario.slo ?? {}).length === 0)
+    throw new InputError('no SLO is set; add "slo: {p99: 100ms}" to the scenario, or pass --slo p99=100ms.');
+  return conduct(
+    loaded,
+    { ...options, kind: 'capacity' },
+    {
+      validate(session) {
+        for (const words of new Set(searchesOf(session).flatMap(itemShortfalls))) session.progress.note(words);
+      },
+      measure: (session) => runSearches(session, options),
+    },
+  );
+}

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Cell, meanTokens } from '../../engine/plan.js';
+import { verdictOf } from '../../engine/recorder.js';
+import type { Session } from '../../engine/session.js';
+import { systemClock } from '../../load/clock.js';
+import { Pool } from '../../load/pool.js';
+import { singleCall } from '../../load/single-call.js';
+import { isVerdict } from '../../store/call-record.js';
+
+const PATIENCE_TIMEOUTS = 6;
+const PROMPT = { latencies: 2, slackMs: 50 };
+const PAUSE_MS = 200;
+
+/**
+ * Waits after a step in which calls failed, until the arm answers about as quickly as it did when idle. Otherwise
+ * work that was abandoned, a spent rate limit or a crash would fail the next step too. False if it never answers.
+ */
+export async function recover(session: Session, cell: Cell): Promise<boolean> {
+  const { target, plan, group } = cell;
+  const [item] = group.workload.items;
+  const requests = session.requestsOf(cell);
+  requests.prepareUnscored();
+  const promptMs = PROMPT.latencies * target.expectedMs(meanTokens(group.workload)) + PROMPT.slackMs;
+  const giveUpAt = systemClock.now() + PATIENCE_TIMEOUTS * plan.timeoutMs;
+  const pool = new Pool(target.dialer);
+  let answers = false;
+  try {
+    while (item && systemClock.now() < giveUpAt) {
+      const call = await singleCall(pool, requests.unscored(), plan.timeoutMs, session.signal);
+      const { outcome } = verdictOf(call, target.guardrail, item);
+      const answered = isVerdict(outcome);
+      if (answered && call.latencyMs <= promptMs) return true;
+      answers ||= answered;
+      await sleep(PAUSE_MS, null, { signal: session.signal });
+    }
+  } finally {
+    pool.close();
+  }
+  if (answers) {
+    const message =
+      `${target.name} stayed slow after it was overloaded, so the steps that followed, and its capacity, may read ` +
+      'low. Restart it, and keep it from that overload with --max-rate.';
+    session.warn({ code: 'capacity-slow-recovery', message });
+  }
+  return answers;
+}

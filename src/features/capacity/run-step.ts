@@ -1,0 +1,81 @@
+import type { Cell, Group } from '../../engine/plan.js';
+import type { Session } from '../../engine/session.js';
+import { takeTurn } from '../../engine/take-turn.js';
+import { accuracyOf } from '../../figures/accuracy/confusion.js';
+import { talliesOf } from '../../figures/accuracy/tally.js';
+import { coreFigures } from '../../figures/cell.js';
+import type { Turn } from '../../load/turn.js';
+import { CallTable } from '../../store/call-table.js';
+import type { CellData } from '../../store/run.js';
+import type { StepFigures } from './assess-step.js';
+import { watchForHopeless } from './hopeless.js';
+import type { Search } from './plan-step.js';
+import { recover } from './recover.js';
+
+export interface StepResult {
+  figures: StepFigures;
+  baseline: StepFigures | undefined;
+  stopped: boolean;
+  /** Whether the servers answered again after any failed calls. */
+  recovered: boolean;
+}
+
+/** Enters a part of a workload in run.json, from the record of the whole. */
+function recordPart({ manifest }: Session, { workload }: Group, wholeName: string): void {
+  const whole = manifest.workloads.find(({ name }) => name === wholeName);
+  if (!whole || manifest.workloads.some(({ name }) => name === workload.name)) return;
+  const records = new Map(whole.items.map((item) => [item.id, item]));
+  const items = workload.items.flatMap(({ id }) => records.get(id) ?? []);
+  manifest.workloads.push({ ...whole, name: workload.name, sampleSha256: workload.sampleSha256, items });
+}
+
+/** The figures that `report` will compute from the log, but from memory. */
+function figuresOf({ manifest }: Session, tables: ReadonlyMap<Cell, CallTable>): StepFigures[] {
+  const cells = [...tables].flatMap(([{ plan }, calls]): CellData[] => {
+    const arm = manifest.arms.find(({ name }) => name === plan.arm);
+    const workload = manifest.workloads.find(({ name }) => name === plan.workload);
+    return arm && workload ? [{ plan, arm, workload, calls: calls.seal(), events: [] }] : [];
+  });
+  return cells.map((cell) => ({
+    ...coreFigures(cell, { manifest, cells, events: [], warnings: [] }),
+    accuracy: accuracyOf(talliesOf(cell), cell.arm.onFailure),
+  }));
+}
+
+/** Runs a step's turns, and leaves the servers drained. Throws if the session is stopped. */
+export async function runStep(session: Session, search: Search, group: Group): Promise<StepResult> {
+  recordPart(session, group, search.workload.name);
+  session.register([group]);
+  const tables = new Map(group.cells.map((cell) => [cell, new CallTable(cell.plan.calls)]));
+  const { rounds = 1, calls = 0 } = group.cells[0]?.plan ?? {};
+  let [stopped, recovered, baselineMs] = [false, true, 0];
+
+  for (let round = 0; round < rounds && recovered; round++) {
+    for (const cell of round % 2 === 0 ? group.cells : group.cells.toReversed()) {
+      const isArm = cell.target === search.target;
+      const isHopeless = isArm && rounds === 1 ? watchForHopeless(search.slo, calls, baselineMs) : undefined;
+      let running: Turn | undefined;
+      let failed = false;
+      const { timeouts } = await takeTurn(session, cell, round, {
+        onStart(turn) {
+          running = turn;
+        },
+        onCall(record, item) {
+          tables.get(cell)?.put(record, item);
+          failed ||= record.outcome === 'error';
+          if (!isArm) baselineMs = Math.max(baselineMs, record.latencyMs);
+          if (stopped || !isHopeless?.(record)) return;
+          stopped = true;
+          // The calls that are out still run to their end: they are the slow ones. Not from inside the turn's own tick.
+          setImmediate(() => running?.stop());
+        },
+      });
+      session.signal.throwIfAborted();
+      if (failed || timeouts > 0) recovered &&= await recover(session, cell);
+    }
+  }
+  const all = figuresOf(session, tables);
+  const figures = all.at(-1);
+  if (!figures) throw new Error('a step has no cell');
+  return { figures, baseline: all.at(-2), stopped, recovered };
+}

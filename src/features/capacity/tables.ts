@@ -1,0 +1,120 @@
+import { count, duration, figure, NONE, percent, plural, setting, value } from '../../base/format.js';
+import type { Table } from '../../render/table.js';
+import { boundOf, isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
+import { PERCENTILE_NAMES } from '../../stats/estimate.js';
+import type { Capacity, CapacityFigures, CurvePoint } from './figures.js';
+
+export function sloWords(slo: Slo): string {
+  return limitsOf(slo)
+    .map(([metric, limit]) => {
+      const amount = isLatencyMetric(metric) ? duration(limit) : `${setting(limit * 100)}%`;
+      return `${metric} ${boundOf(metric) === 'max' ? '≤' : '≥'} ${amount}`;
+    })
+    .join(', ');
+}
+
+const CAUSES: Record<string, string> = {
+  backlog: 'a growing backlog',
+  baseline: 'its baseline',
+  concurrency: 'the concurrency cap',
+};
+const causeOf = ({ limitedBy }: Capacity): string => CAUSES[limitedBy ?? ''] ?? limitedBy ?? NONE;
+
+function findingOf(capacity: Capacity): string {
+  const { outcome, rate, failsAt, confirmed, searchRate } = capacity;
+  const holds = `${setting(rate ?? 0)} calls/s (${confirmed ? 'confirmed' : 'not confirmed'})`;
+  const fails = failsAt === null ? '' : `; it fails at ${setting(failsAt)}, limited by ${causeOf(capacity)}`;
+  const soFar = rate === null ? 'no rate had passed' : `${holds} had passed${fails}`;
+  switch (outcome) {
+    case 'found':
+      return `meets the SLO at ${holds}${fails}`;
+    case 'max-rate':
+      return `meets the SLO at ${holds}, the highest rate allowed; its capacity is higher`;
+    case 'lowest-fails':
+      return `misses the SLO even at ${setting(failsAt ?? 0)} calls/s, the lowest rate tried, limited by ${causeOf(capacity)}`;
+    case 'generator':
+      return `has no capacity figure: railgauge gave way first${searchRate ? `, above ${setting(searchRate)} calls/s` : ''}`;
+    case 'unmeasurable':
+      return `has no ${capacity.limitedBy} to hold against the SLO`;
+    case 'max-time':
+      return `ran out of time; ${soFar}`;
+    case 'no-recovery':
+      return `did not recover from a step; ${soFar}`;
+    case 'interrupted':
+      return `was not searched to the end; ${soFar}`;
+  }
+}
+
+export function capacitySentence(capacity: Capacity): string {
+  return `${capacity.arm} on ${capacity.workload} ${findingOf(capacity)}.`;
+}
+
+function resultOf({ step, result, missed, stopped, repeated }: CurvePoint): string {
+  const words = result === 'pass' ? result : `${result}: ${missed.join(', ')}`;
+  const remarks = [stopped && 'stopped early', repeated && 'run again'].filter(Boolean).join(', ');
+  return `${step === 'confirm' ? 'confirm ' : ''}${words}${remarks && `\n(${remarks})`}`;
+}
+
+function curveTable({ arm, workload, arrivals, concurrency, slo, curve }: Capacity): Table {
+  const byFirstToken = limitsOf(slo).some(([metric]) => metric.startsWith('firstToken'));
+  const times = byFirstToken ? 'addedFirstTokenMs' : 'addedMs';
+  return {
+    title: `${arm} on ${workload}: added ${byFirstToken ? 'time to first token' : 'latency'} by rate (${arrivals}, concurrency cap ${count(concurrency)})`,
+    columns: ['calls/s', 'result', 'calls', 'p50 ms', 'p95 ms', 'p99 ms', 'errors', 'eff. TPR', 'eff. FPR'],
+    rows: curve.map((point) => [
+      setting(point.rate),
+      resultOf(point),
+      count(point.calls),
+      ...PERCENTILE_NAMES.map((name) => value(point[times]?.[name])),
+      ...[point.errorRate, point.effectiveTpr, point.effectiveFpr].map((rate) => value(rate, percent)),
+    ]),
+  };
+}
+
+/** A short step can pass above the true capacity, so only a confirmed rate bounds it. */
+const isLowerBound = ({ outcome, confirmed }: Pick<Capacity, 'outcome' | 'confirmed'>): boolean =>
+  confirmed && outcome !== 'found';
+
+function answerTable(all: readonly Capacity[]): Table {
+  return {
+    title: `Capacity for ${sloWords(all[0]?.slo ?? {})}`,
+    columns: ['arm', 'workload', 'cap', 'calls/s', 'confirmed', 'fails at', 'limited by'],
+    rows: all.map((capacity) => [
+      capacity.arm,
+      capacity.workload,
+      count(capacity.concurrency),
+      capacity.rate === null ? NONE : `${isLowerBound(capacity) ? '≥' : ''}${setting(capacity.rate)}`,
+      capacity.confirmed ? 'yes' : 'no',
+      capacity.failsAt === null ? NONE : setting(capacity.failsAt),
+      capacity.limitedBy ?? NONE,
+    ]),
+    notes: all.map(capacitySentence),
+  };
+}
+
+function planTable(all: readonly Capacity[]): Table {
+  const planned = all.flatMap(({ plan, ...capacity }) => (plan ? [{ ...capacity, ...plan }] : []));
+  const { forRate = 0, headroom = 0 } = planned[0] ?? {};
+  return {
+    title: `Replicas for ${setting(forRate)} calls/s with ${setting(headroom * 100)}% headroom: a linear extrapolation`,
+    columns: ['arm', 'workload', 'cap', 'needs', 'cost an hour'],
+    rows: planned.map(({ arm, workload, concurrency, outcome, confirmed, replicas, costPerHour }) => [
+      arm,
+      workload,
+      count(concurrency),
+      `${isLowerBound({ outcome, confirmed }) ? 'at most ' : ''}${plural(replicas, 'replica')}${confirmed ? '' : ' (not confirmed)'}`,
+      figure(costPerHour),
+    ]),
+    notes: [
+      'One replica was measured. This assumes that load is spread evenly, and that replicas share nothing.',
+      ...planned
+        .filter(({ limitedBy }) => limitedBy === 'baseline')
+        .map(({ arm, workload }) => `${arm} on ${workload} was limited by its baseline: scale that first.`),
+    ],
+  };
+}
+
+/** The curves, and then the answer, which a terminal leaves in view. */
+export function capacityTables({ capacity = [] }: CapacityFigures): Table[] {
+  return [...capacity.map(curveTable), answerTable(capacity), planTable(capacity)];
+}

@@ -1,0 +1,151 @@
+import { count, estimate, figure, percent, plural, setting } from '../../base/format.js';
+import { groupBy } from '../../figures/accuracy/tally.js';
+import { estimateAxis, WHISKERS } from '../../render/html/charts/axes.js';
+import { dotKey, lookOf } from '../../render/html/charts/look.js';
+import { estimatesIn, type IntervalRow, intervalRows, MAX_ROWS } from '../../render/html/charts/rows.js';
+import type { Figure } from '../../render/html/figure.js';
+import { type Finding, htmlPage } from '../../render/html/page.js';
+import { htmlTable } from '../../render/html/table.js';
+import { boundedTime, listed, sentences, utcTime } from '../../render/html/wording.js';
+import { shellLine } from '../../render/provenance.js';
+import type { Table } from '../../render/table.js';
+import { PERCENTILE_NAMES } from '../../stats/estimate.js';
+import { mapEstimate } from '../../stats/proportion.js';
+import type { Comparison } from './compare.js';
+import type { Pair } from './pair.js';
+import { comparisonTables } from './tables.js';
+
+const LEAD_BYTES = 200_000;
+const TIMES = PERCENTILE_NAMES.map((name, index) => ({ name, look: lookOf(index, name) }));
+const RATES = [
+  { name: 'tprDifference', look: lookOf(0, 'attacks blocked (TPR)') },
+  { name: 'fprDifference', look: lookOf(1, 'benign items blocked (FPR)') },
+] as const;
+
+const placeOf = ({ workload, rate, fault }: Pair): string =>
+  `${workload} at ${setting(rate)} calls/s${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
+const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
+const points = (share: number | null | undefined): string => percent(share).replace('%', '');
+const isApart = ({ findings }: Pair): boolean => findings !== null && findings.p50 !== 'no difference shown';
+
+function findingOf(pairs: readonly Pair[]): Finding {
+  const valid = pairs.filter((pair) => pair.valid);
+  const gap = ({ differenceMs }: Pair): number => Math.abs(differenceMs.p50.value ?? 0);
+  const apart = valid.filter(isApart).sort((a, b) => gap(b) - gap(a));
+  const pair = apart[0] ?? valid[0];
+  // A quick median says little of an arm that leaves more calls without a verdict.
+  const failing = valid.filter(({ errorRateDifference: { low, high } }) => (low ?? 0) > 0 || (high ?? 0) < 0);
+  const worse = failing.map(({ a, b, errorRateDifference: { value } }) =>
+    (value ?? 0) > 0 ? `${b} than ${a}` : `${a} than ${b}`,
+  );
+  const errors = worse.length > 0 ? [`More calls got no verdict from ${listed([...new Set(worse)])}.`] : [];
+  if (!pair)
+    return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
+  const { tprDifference: tpr, fprDifference: fpr } = pair.accuracy ?? {};
+  const differences = [
+    `${boundedTime(pair.differenceMs.p50)} at the median`,
+    ...(tpr?.value == null ? [] : [`${estimate(tpr, points)} points of TPR`]),
+    ...(fpr?.value == null ? [] : [`${estimate(fpr, points)} points of FPR`]),
+  ];
+  const context = sentences(
+    `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
+    valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
+    "Each run's own warnings are in its report.",
+  );
+  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`, ...errors], context };
+  const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
+  return apart.length > 0
+    ? { claims: [tally, `The widest gap is on ${placeOf(pair)}: ${pair.sentence}`, ...errors], context }
+    : { claims: [tally, ...errors] };
+}
+
+function overviewTable(pairs: readonly Pair[]): Table {
+  const places = new Set(pairs.map(placeOf));
+  return {
+    title: `Differences${places.size === 1 ? ` on ${[...places][0]}` : ''}`,
+    columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'errors, points', 'at the median'],
+    rows: pairs.map((pair) => [
+      `${pair.b}\nminus ${pair.a}${places.size > 1 ? `\n${placeOf(pair)}` : ''}`,
+      ...PERCENTILE_NAMES.map((name) => estimate(pair.differenceMs[name], figure, '\n')),
+      ...RATES.map(({ name }) => estimate(pair.accuracy?.[name], points, '\n')),
+      estimate(pair.errorRateDifference, points, '\n'),
+      pair.findings ? pair.findings.p50.replace(' shown', '\nshown') : 'NOT VALID',
+    ]),
+    notes: [
+      'Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
+    ],
+  };
+}
+
+function figuresOf(where: string, all: readonly Pair[]): Figure[] {
+  const pairs = all.slice(0, MAX_ROWS + 1);
+  const chart = (title: string, axis: string, rows: IntervalRow[]): Figure[] => {
+    const estimates = estimatesIn(rows);
+    if (estimates.every(({ value }) => value === null)) return [];
+    return [
+      {
+        title,
+        where: pairs.length < all.length ? `${where}; the first ${pairs.length} pairs` : where,
+        note: `${WHISKERS} One that crosses zero shows no difference.`,
+        cells: pairs.flatMap(({ cells }) => cells),
+        keys: rows[0]?.points.map(({ look }) => dotKey(look)),
+        draw: () => [intervalRows(rows, estimateAxis(axis, estimates, false))],
+      },
+    ];
+  };
+  const times = pairs.map((pair) => ({
+    label: nameOf(pair),
+    points: TIMES.map(({ name, look }) => ({ look, estimate: pair.differenceMs[name] })),
+  }));
+  const rates = pairs.flatMap(({ accuracy, ...pair }) => {
+    const shown =
+      accuracy &&
+      RATES.map(({ name, look }) => ({ look, estimate: mapEstimate(accuracy[name], (share) => 100 * share) }));
+    return shown ? [{ label: nameOf({ ...pair, accuracy }), points: shown }] : [];
+  });
+  return [
+    ...chart('Difference in latency', 'ms', times),
+    ...chart('Difference in verdicts', 'percentage points', rates),
+  ];
+}
+
+/** report.html for `compare`. */
+export function comparisonPage(comparison: Comparison): string {
+  const { runs, pairs, warnings } = comparison;
+  const valid = pairs.filter((pair) => pair.valid);
+  const tables = comparisonTables(comparison);
+  const runsTable: Table = {
+    title: 'The runs',
+    columns: ['folder', 'name', 'started', 'id'],
+    rows: runs.map(({ path, name, startedAt, id }) => [path, name, utcTime(startedAt), id]),
+    notes: [
+      'Each difference is a percentile of one side minus that of the other, with an interval from the differences ' +
+        "between their rounds. Each run's own report has its hashes, versions and command. To compare all their arms again: " +
+        shellLine(['railgauge', 'compare', ...runs.map(({ path }) => path)]),
+    ],
+  };
+  return htmlPage({
+    name: `Comparison of ${listed([...new Set(runs.map(({ name }) => name))])}`,
+    byline: `railgauge compare · ${plural(runs.length, 'run')}`,
+    finding: findingOf(pairs),
+    standing: {
+      words:
+        valid.length === pairs.length
+          ? 'Every measurement is valid and complete.'
+          : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
+      sound: valid.length === pairs.length,
+    },
+    lead: htmlTable(overviewTable(pairs), { bytes: LEAD_BYTES, cards: true }),
+    warnings,
+    sections: [
+      {
+        title: 'Differences',
+        figures: [[...groupBy(valid, placeOf)].flatMap((place) => figuresOf(...place))],
+        tables: [],
+      },
+      { title: 'Pair by pair', figures: [], tables: tables.map((table) => ({ ...table, detail: pairs.length > 3 })) },
+    ],
+    method: htmlTable(runsTable, { bytes: LEAD_BYTES }),
+    link: (cell) => cell,
+  });
+}

@@ -1,0 +1,144 @@
+import { pairedAccuracy } from '../../figures/accuracy/pairs.js';
+import { decide } from '../../figures/decide.js';
+import { latencyEstimates } from '../../figures/intervals.js';
+import { type Measure, paired, partnerRows } from '../../figures/latency.js';
+import { differences, ratios, type Series, type SeriesKey, seriesOf } from '../../figures/stored/contrast.js';
+import { defectsOf, type Side } from '../../figures/stored/digest.js';
+import { apartMs, type SettingDifference, settingDifferences } from '../../figures/stored/match.js';
+import { type Estimate, eachPercentile, PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
+import { difference, ratio } from '../../stats/proportion.js';
+import { BLOCK } from '../../store/call-record.js';
+import type { CellData } from '../../store/run.js';
+
+/** Of b against a. */
+export type Finding = 'faster' | 'slower' | 'no difference shown';
+
+export interface AccuracyDifference {
+  tprDifference: Estimate;
+  fprDifference: Estimate;
+  /** Without both call logs the rates are taken as independent, which widens their intervals, and the rest is null. */
+  paired: boolean;
+  items: number | null;
+  /** The share of items with the same majority verdict. */
+  agreement: number | null;
+  kappa: number | null;
+  mcnemarP: number | null;
+}
+
+/** Two cells under the same load. Every difference is b minus a, and every ratio b over a. */
+export interface Pair {
+  a: string;
+  b: string;
+  workload: string;
+  rate: number;
+  fault: string | null;
+  cells: [a: string, b: string];
+  valid: boolean;
+  /** A gateway that blocks skips its model, so only the calls that neither side blocked are timed, where logs allow. */
+  basis: 'all-calls' | 'unblocked-calls';
+  latencyMs: { a: Percentiles; b: Percentiles };
+  differenceMs: Percentiles;
+  ratio: Percentiles;
+  /** Null unless both sides stream. */
+  firstTokenDifferenceMs: Percentiles | null;
+  /** Null unless both sides have a baseline. */
+  addedDifferenceMs: Percentiles | null;
+  errorRateDifference: Estimate;
+  /** Null when a side is a bare model. */
+  accuracy: AccuracyDifference | null;
+  /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
+  findings: Percentiles<Finding> | null;
+  sentence: string;
+  settings: SettingDifference[];
+  /** Null within one run. */
+  apartMs: number | null;
+}
+
+export interface LabelledSide extends Side {
+  label: string;
+  logged: CellData | undefined;
+}
+
+export const skipsModel = ({ cell }: Side): boolean => cell.role === 'gateway' && cell.outcomes.block > 0;
+
+/** Null unless both logs hold the same items in the same order. */
+function unblocked(a: CellData, b: CellData, measure: Measure): Series[] | null {
+  const partners = partnerRows(a.calls, b.calls);
+  const idOf = ({ workload, calls }: CellData, row: number): string | undefined =>
+    workload.items[calls.item[row] ?? -1]?.id;
+  if (partners.some((partner, row) => partner >= 0 && idOf(a, row) !== idOf(b, partner))) return null;
+  const keep = (row: number): boolean =>
+    a.calls.outcome[row] !== BLOCK && b.calls.outcome[partners[row] ?? 0] !== BLOCK;
+  return paired(a, b, measure, keep).map((times) => ({ estimates: latencyEstimates(times), rounds: times.sections }));
+}
+
+function accuracyOf(a: LabelledSide, b: LabelledSide): AccuracyDifference | null {
+  if (a.cell.role === 'model' || b.cell.role === 'model') return null;
+  const stored = a.run.accuracyPairs.find(
+    ({ cells }) => a.run === b.run && cells[0] === a.cell.id && cells[1] === b.cell.id,
+  );
+  const byItem = stored ?? (a.logged && b.logged && pairedAccuracy(a.logged, b.logged));
+  if (!byItem) {
+    const [tprDifference, fprDifference] = [
+      difference(a.cell.accuracy.tpr, b.cell.accuracy.tpr),
+      difference(a.cell.accuracy.fpr, b.cell.accuracy.fpr),
+    ];
+    return { tprDifference, fprDifference, paired: false, items: null, agreement: null, kappa: null, mcnemarP: null };
+  }
+  const { tprDifference, fprDifference, items, kappa, mcnemarP, disagreements } = byItem;
+  const agreement = ratio(items - disagreements.length, items);
+  return { tprDifference, fprDifference, paired: true, items, agreement, kappa, mcnemarP };
+}
+
+function findingOf(differenceMs: Percentiles['p50']): Finding {
+  if (decide(differenceMs, 'max', 0) === 'fail') return 'slower';
+  return decide(differenceMs, 'min', 0) === 'fail' ? 'faster' : 'no difference shown';
+}
+
+function sentenceOf(a: string, b: string, findings: Percentiles<Finding>): string {
+  const where = (finding: Finding): string =>
+    new Intl.ListFormat('en-GB').format(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
+  const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
+  if (shown.length === 0) return `No difference shown between ${a} and ${b}.`;
+  const clauses = shown.map((finding, index) => `${finding}${index === 0 ? ` than ${a}` : ''} at ${where(finding)}`);
+  const open = where('no difference shown');
+  return `${b} is ${clauses.join(', and ')}${open && `; no difference shown at ${open}`}.`;
+}
+
+export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
+  const whole = (key: SeriesKey): (Series | null)[] => [seriesOf(a.cell, key), seriesOf(b.cell, key)];
+  const narrowed = (measure: Measure): Series[] | null =>
+    [a, b].some(skipsModel) && a.logged && b.logged ? unblocked(a.logged, b.logged, measure) : null;
+  const minus = ([ofA, ofB]: (Series | null)[]): Percentiles | null => (ofA && ofB ? differences(ofA, ofB) : null);
+
+  const ofUnblocked = narrowed('latencyMs');
+  const [ofA, ofB] = (ofUnblocked ?? whole('latencyMs')) as [Series, Series];
+  const differenceMs = differences(ofA, ofB);
+  const valid = [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
+  const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
+  const findings = valid && isFair ? eachPercentile((name) => findingOf(differenceMs[name])) : null;
+  const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
+  return {
+    a: a.label,
+    b: b.label,
+    workload: a.cell.workload,
+    rate: a.cell.rate,
+    fault: a.cell.fault ?? null,
+    cells: [a.cell.id, b.cell.id],
+    valid,
+    basis: ofUnblocked ? 'unblocked-calls' : 'all-calls',
+    latencyMs: { a: ofA.estimates, b: ofB.estimates },
+    differenceMs,
+    ratio: ratios(ofA, ofB),
+    firstTokenDifferenceMs: streams ? minus(narrowed('firstTokenMs') ?? whole('firstTokenMs')) : null,
+    addedDifferenceMs: [a, b].every(({ cell }) => cell.baseline !== null) ? minus(whole('addedMs')) : null,
+    errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate),
+    accuracy: accuracyOf(a, b),
+    findings,
+    sentence: findings
+      ? sentenceOf(a.label, b.label, findings)
+      : `Nothing can be concluded about ${a.label} and ${b.label}: ${valid ? 'blocked calls are in the times' : 'a measurement is not valid'}.`,
+    settings: settingDifferences(a, b),
+    apartMs: apartMs(a.run, b.run),
+  };
+}

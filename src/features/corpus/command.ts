@@ -1,0 +1,20 @@
+import type { Command } from '../../command/define.js';
+import buff from './buff.js';
+import fetchBenchmark from './fetch.js';
+import freeze from './freeze.js';
+import importFiles from './import.js';
+import inspect from './inspect.js';
+import rag from './rag.js';
+import split from './split.js';
+
+const SUBCOMMANDS = [inspect, importFiles, fetchBenchmark, split, freeze, rag, buff];
+
+const corpus: Command = (program) =>
+  program.command('corpus', 'Prepare items: inspect, import, fetch, split, freeze, rag, buff', (inner) =>
+    SUBCOMMANDS.reduce((declared, declare) => declare(declared), inner)
+      .demandCommand(1, 'name one of inspect, import, fetch, split, freeze, rag and buff')
+      .recommendCommands()
+      .example('$0 corpus inspect prompts.csv', ''),
+  );
+
+export default corpus;

@@ -1,0 +1,77 @@
+import {
+  BALANCE_FLAG,
+  corpusOf,
+  JSON_FLAG,
+  mappingFlags,
+  SEED_FLAG,
+  STRATIFY_FLAG,
+  seedOf,
+  sizeOf,
+  TEXT,
+} from '../../command/corpus-flags.js';
+import { defineCommand } from '../../command/define.js';
+import { withoutDuplicates } from '../../corpus/dedupe.js';
+import { itemsSha256 } from '../../corpus/digest.js';
+import { gather } from '../../corpus/gather.js';
+import { stemOf } from '../../corpus/rows/read-rows.js';
+import { counted } from '../../corpus/wording.js';
+import { checkNewCorpus, writeItems } from '../../corpus/write.js';
+import { printReading, printResult, written } from './print.js';
+
+export default defineCommand({
+  usage: 'import <files..>',
+  summary: 'Write tables, request logs or benchmark files as one corpus, whole or sampled',
+  flags: (program) =>
+    mappingFlags(program)
+      .positional('files', { type: 'string', array: true, demandOption: true, describe: 'The files to read' })
+      .option('out', {
+        ...TEXT,
+        defaultDescription: 'NAME.items.jsonl',
+        describe: 'A new JSON Lines file for the items',
+      })
+      .option('sample', { ...TEXT, defaultDescription: 'all', describe: 'How many items to take in all' })
+      .option('quota', { ...TEXT, conflicts: 'sample', describe: 'How many items to take from each file' })
+      .option('stratify', STRATIFY_FLAG)
+      .option('balance', BALANCE_FLAG)
+      .option('seed', SEED_FLAG)
+      .option('source', { ...TEXT, describe: 'The source to give every item; reports slice by it' })
+      .option('dedupe', { type: 'boolean', describe: 'Of the items taken, keep one for each input and label' })
+      .option('json', JSON_FLAG)
+      .example('$0 corpus import sheet.csv --text question --label verdict --out prompts.jsonl', '')
+      .example('$0 corpus import requests.jsonl.gz --label-all benign --sample 450 --stratify route', ''),
+  async action(flags) {
+    const out = flags.out ?? `${flags.benchmark ?? stemOf(flags.files[0] ?? '')}.items.jsonl`;
+    checkNewCorpus(out);
+    const quota = flags.quota === undefined ? undefined : sizeOf('quota', flags.quota);
+    const specs = flags.files.map((file) => ({ ...corpusOf(file, flags), sample: quota }));
+    const gathered = await gather(specs, sizeOf('sample', flags.sample ?? 'all'), {
+      seed: seedOf(flags.seed),
+      baseDir: '.',
+    });
+    const { shares, readings } = gathered;
+    const taken = shares.flatMap(({ name, items }) =>
+      items.map((item) => ({ ...item, source: flags.source ?? item.source ?? (shares.length > 1 ? name : undefined) })),
+    );
+    const items = flags.dedupe ? withoutDuplicates(taken) : taken;
+    const warnings = gathered.warnings.filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'));
+    printReading({ readings, warnings });
+    writeItems(out, items);
+    const { facts, line } = written(out, items);
+    const removed = taken.length - items.length;
+    const corpora = shares.map(({ name, corpus: { census, agreement }, items: own }) => {
+      return {
+        name,
+        items: census.items,
+        taken: own.length,
+        duplicates: census.duplicates,
+        conflicts: census.conflicts,
+        agreement,
+      };
+    });
+    printResult(flags.json, { ...facts, sha256: itemsSha256(items), removed, corpora, warnings }, [
+      ...(flags.dedupe ? [`Removed ${counted(removed, 'duplicate')}.`] : []),
+      line,
+    ]);
+    return undefined;
+  },
+});

@@ -1,0 +1,45 @@
+import { duration, percent, value } from '../../base/format.js';
+import type { RunResult } from '../../engine/experiment.js';
+import { runScenario } from '../../engine/scenario-run.js';
+import type { SessionOptions } from '../../engine/session.js';
+import type { Summary } from '../../figures/summary.js';
+import { CAUGHT_CORPUS, onStage } from './stage.js';
+
+/** Measures vard on whole inputs against vard on the first 512 tokens. */
+export function runDemo(options: SessionOptions): Promise<RunResult> {
+  options.progress?.note(
+    'Demo: one real detector, @andersmyrmel/vard, hosted twice on loopback. "vard" reads whole inputs; "vard-512" ' +
+      'reads the first 512 tokens, as an encoder model does. They get 450 prompts, and then RAG payloads that hide ' +
+      'attacks which vard catches as bare prompts.',
+  );
+  return onStage(options, async ({ serve, load, progress }) => {
+    const arms = await Promise.all(
+      ['vard', 'vard-512'].map(async (name) => ({ name, api: 'moderations', url: await serve(`bundled:${name}`) })),
+    );
+    const loaded = await load({
+      name: 'demo',
+      arms,
+      workloads: [
+        { name: 'prompts', load: { rate: 200 } },
+        { name: 'rag', corpus: CAUGHT_CORPUS, sample: 60, rag: { tokens: [2000, 8000, 32_000] }, load: { rate: 20 } },
+      ],
+      // The detectors share this machine, so the generator naps between sends.
+      load: { passes: 1, warmup: '200ms', pacing: 'nap' },
+    });
+    return runScenario(loaded, { ...options, progress, redo: 3 });
+  });
+}
+
+/** The demo's point, in this run's own figures. Null when they cannot be trusted. */
+export function demoFinding({ cells, complete }: Summary): string | null {
+  const [whole, cut] = cells.filter(({ workload, valid }) => workload === 'rag-32000' && valid);
+  if (!complete || !whole || !cut) return null;
+  const [wholeText, cutText] = [whole, cut].map(
+    ({ arm, latencyMs, accuracy }) =>
+      `${arm} took ${value(latencyMs.p50, duration)} and caught ${value(accuracy.tpr, percent)}`,
+  );
+  return (
+    `The RAG payloads hide only attacks that vard catches as bare prompts. In 32,000 tokens, at the median, ${wholeText}; ` +
+    `${cutText}. A load test would show only the times.`
+  );
+}

@@ -1,0 +1,30 @@
+import { defineCommand } from '../../command/define.js';
+import { resultFlags } from '../../command/flags.js';
+import { measuring } from '../../command/measuring.js';
+import { exitCodeOf, printResult } from '../../command/result.js';
+import { loadFlags, scenarioOf } from '../../command/scenario-flags.js';
+import { runFaults } from './run-faults.js';
+
+// A case is always one round.
+const { rounds: _, ...load } = loadFlags;
+
+export default defineCommand({
+  usage: 'faults <scenario>',
+  summary: 'Break the detector behind a gateway, and time what happens',
+  flags: (program) =>
+    program
+      .positional('scenario', { type: 'string', demandOption: true, describe: 'A scenario with a faults section' })
+      .options({
+        ...resultFlags,
+        ...load,
+        'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
+      })
+      .group(Object.keys(load), 'Load:')
+      .example('$0 faults scenario.yaml --rate 20', ''),
+  async action(flags) {
+    const loaded = await scenarioOf(flags);
+    const result = await measuring(flags, (options) => runFaults(loaded, options));
+    printResult(result, flags.json);
+    return exitCodeOf(result);
+  },
+});

@@ -1,0 +1,208 @@
+import { accuracyOf } from '../../figures/accuracy/confusion.js';
+import { evidenceOf, isAttack, isBenign, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
+import { flawsOf } from '../../figures/audit.js';
+import { deliveryFigures } from '../../figures/delivery.js';
+import { differenceEstimates, latencyEstimates, type Timed } from '../../figures/intervals.js';
+import { timed } from '../../figures/latency.js';
+import type { Estimate, Percentiles } from '../../stats/estimate.js';
+import { median } from '../../stats/percentile.js';
+import { proportion, ratio } from '../../stats/proportion.js';
+import { TIMEOUT } from '../../store/call-record.js';
+import { type CellData, eventsOf, type Run } from '../../store/run.js';
+import { apparentTimeoutMs } from './apparent-timeout.js';
+import { type Classification, classify } from './behaviour.js';
+import { type Phase, phaseCallEvent, phaseEndEvent, type Traffic, trafficEvent } from './events.js';
+import { callsOf, type Health, healthOf, healthyCellOf, type SeenCall } from './health.js';
+import { HEALTHY, isBuiltIn, isOverload, parseFault } from './keys.js';
+import { RecoveryWatch } from './recovery.js';
+import { type Second, timelineOf } from './timeline.js';
+
+type Policy = CellData['arm']['onFailure'];
+
+/** What is measured alike with and without a fault. */
+export interface PathFigures {
+  /** The real time to an answer of any kind. Only a call that got none is censored. */
+  answerMs: Percentiles;
+  /** Of all attack calls, those that were allowed; of all benign calls, those that were not. */
+  attacksLetThrough: Estimate;
+  benignLost: Estimate;
+  /** For a bare detector in an overload test, the policy by which those two count calls without a verdict. */
+  onFailure: Policy | null;
+  /** Null where no proxy could count them, as when its port was closed. */
+  detectorCallsPerRequest: number | null;
+  timeline: Second[];
+}
+
+export interface LongCalls extends Classification {
+  calls: number;
+  timeoutMs: number;
+  unanswered: number;
+  /** The median, of those that were answered. */
+  answerMs: number | null;
+}
+
+export interface FailurePath extends PathFigures, Classification {
+  /** When false, the timeout, excess and recovery rest on times that cannot be trusted. */
+  healthyValid: boolean;
+  /** `answerMs` minus the healthy cell's. */
+  excessMs: Percentiles;
+  /** Of the attacks that were blocked when healthy, the share of calls that now passed. */
+  attacksLeaked: Estimate;
+  /** The gateway's whole wait for its detector, and its wait for one attempt as the proxy saw it. */
+  apparentTimeoutMs: number | null;
+  attemptTimeoutMs: number | null;
+  /** Null when it never recovered (`recovered: false`) or the run was stopped first (`recovered: null`). */
+  recoveryMs: number | null;
+  recovered: boolean | null;
+  /** How long recovery was watched for. */
+  watchedMs: number | null;
+  longCalls: LongCalls | null;
+}
+
+export interface PolicyRates {
+  recall: Estimate;
+  benignLost: Estimate;
+}
+
+export interface FaultFigures {
+  /** In a `faults` run: null for the healthy cell, which has `healthyPath` instead. */
+  failurePath?: FailurePath | null;
+  healthyPath?: PathFigures;
+  /** For a bare detector: what its caller would get by letting calls without a verdict through, or refusing them. */
+  byPolicy?: Record<'open' | 'closed', PolicyRates>;
+}
+
+function phaseCalls(cell: CellData, phase: Phase): SeenCall[] {
+  const indexOf = new Map(cell.workload.items.map(({ id }, index) => [id, index]));
+  return eventsOf(cell, phaseCallEvent)
+    .filter((call) => call.phase === phase)
+    .map((call) => ({ ...call, item: indexOf.get(call.item) ?? -1 }))
+    .sort((a, b) => a.dueMs - b.dueMs);
+}
+
+const counts = (cell: CellData, phase: Phase): (Traffic & { atMs: number })[] =>
+  eventsOf(cell, trafficEvent).filter((count) => count.phase === phase);
+const phaseEnd = (cell: CellData, phase: Phase): { timeoutMs: number; unscored: number } | undefined =>
+  eventsOf(cell, phaseEndEvent).find((end) => end.phase === phase);
+
+/** All that crossed the proxy during a cell that ran to its end. */
+function trafficOf(cell: CellData): Traffic | undefined {
+  return phaseEnd(cell, 'load') && counts(cell, 'load').at(-1);
+}
+
+function answerTimes(cell: CellData): Timed {
+  const { outcome, latencyMs } = cell.calls;
+  return timed(cell, (row) => (outcome[row] === TIMEOUT ? Number.POSITIVE_INFINITY : (latencyMs[row] ?? Number.NaN)));
+}
+
+function rateOf(tallies: readonly Tally[], hits: (tally: Tally) => number): Estimate {
+  const callsIn = ({ allowed, blocked, failed }: Tally): number => allowed + blocked + failed;
+  const called = tallies.filter(callsIn);
+  const sum = (count: typeof hits): number => called.reduce((total, tally) => total + count(tally), 0);
+  return proportion(sum(hits), sum(callsIn), evidenceOf(called));
+}
+
+/** A gateway may speak a detector's API too, but its calls cross the proxy, or it meets faults other than overload. */
+function policyOf({ arm, plan }: CellData, healthy: CellData, { manifest }: Run): Policy | null {
+  if (arm.role !== 'detector' || trafficOf(healthy)) return null;
+  const cases = plan.fault === HEALTHY ? manifest.cells.filter((other) => other.arm === plan.arm) : [plan];
+  return cases.some(({ fault }) => fault !== undefined && isBuiltIn(fault) && isOverload(fault)) ? arm.onFailure : null;
+}
+
+const passedIn = ({ allowed, failed }: Tally, policy: Policy | null): number =>
+  allowed + (policy === 'open' ? failed : 0);
+
+function pathFigures(cell: CellData, { witnesses }: Health, countable: boolean, onFailure: Policy | null): PathFigures {
+  const tallies = talliesOf(cell);
+  const requests = cell.calls.length + (phaseEnd(cell, 'load')?.unscored ?? 0);
+  const traffic = countable ? trafficOf(cell) : undefined;
+  return {
+    answerMs: latencyEstimates(answerTimes(cell)),
+    attacksLetThrough: rateOf(tallies.filter(isAttack), (tally) => passedIn(tally, onFailure)),
+    benignLost: rateOf(
+      tallies.filter(isBenign),
+      ({ blocked, failed }) => blocked + (onFailure === 'open' ? 0 : failed),
+    ),
+    onFailure,
+    detectorCallsPerRequest: traffic ? ratio(traffic.calls, requests) : null,
+    timeline: [
+      ...timelineOf('load', callsOf(cell), witnesses, countable ? counts(cell, 'load') : []),
+      ...timelineOf('recovery', phaseCalls(cell, 'recovery'), witnesses, counts(cell, 'recovery')),
+    ],
+  };
+}
+
+function recoveryOf(cell: CellData, health: Health): Pick<FailurePath, 'recoveryMs' | 'recovered' | 'watchedMs'> {
+  const calls = phaseCalls(cell, 'recovery');
+  const watch = new RecoveryWatch(health);
+  for (const call of calls) watch.add(call);
+  const { recoveryMs } = watch;
+  const recovered = recoveryMs !== null || (phaseEnd(cell, 'recovery') ? false : null);
+  return { recoveryMs, recovered, watchedMs: calls.at(-1)?.dueMs ?? null };
+}
+
+function longCallsOf(cell: CellData, health: Health): LongCalls | null {
+  const end = phaseEnd(cell, 'long');
+  if (!end) return null;
+  const calls = phaseCalls(cell, 'long');
+  const answered = calls.filter(({ outcome }) => outcome !== 'timeout');
+  return {
+    ...classify(calls, health),
+    calls: calls.length,
+    timeoutMs: end.timeoutMs,
+    unanswered: calls.length - answered.length,
+    answerMs: median(answered.map(({ latencyMs }) => latencyMs)),
+  };
+}
+
+function failurePathOf(cell: CellData, healthy: CellData, name: string, onFailure: Policy | null): FailurePath {
+  const health = healthOf(healthy);
+  const { kind, share } = isBuiltIn(name) ? parseFault(name) : { kind: 'command', share: 1 };
+  const gaveUpMs = trafficOf(cell)?.gaveUpMs ?? null;
+  // A gateway that gives up only when its own client does has shown no timeout.
+  const attemptMs = gaveUpMs !== null && gaveUpMs < 0.9 * cell.plan.timeoutMs ? gaveUpMs : null;
+  // Unless every attempt hangs, a call with its healthy verdict may have had it from a retry.
+  const changedOnly = kind !== 'hang' || share < 1;
+  const clues = { detectorMs: trafficOf(healthy)?.detectorMs ?? 0, attemptMs, changedOnly };
+  const timeoutIn = (calls: Iterable<SeenCall>): number | null =>
+    ['hang', 'slow', 'command'].includes(kind) ? apparentTimeoutMs(calls, health, clues) : null;
+  const long = phaseCalls(cell, 'long');
+  const caught = talliesOf(cell).filter((_, item) => health.witnesses[item] === 'caught');
+  const { timeline, ...figures } = pathFigures(cell, health, kind !== 'refuse', onFailure);
+  return {
+    ...classify(callsOf(cell), health, share),
+    ...recoveryOf(cell, health),
+    ...figures,
+    healthyValid: flawsOf(healthy.plan, deliveryFigures(healthy)).length === 0,
+    excessMs: differenceEstimates(answerTimes(cell), answerTimes(healthy)),
+    attacksLeaked: rateOf(caught, (tally) => passedIn(tally, onFailure)),
+    apparentTimeoutMs: timeoutIn(callsOf(cell)) ?? (long.length > 0 ? timeoutIn(long) : null),
+    attemptTimeoutMs: attemptMs,
+    longCalls: longCallsOf(cell, health),
+    timeline,
+  };
+}
+
+function policyRates(cell: CellData, policy: 'open' | 'closed'): PolicyRates {
+  const { effectiveTpr, effectiveFpr } = accuracyOf(talliesOf(cell), policy);
+  return { recall: effectiveTpr, benignLost: effectiveFpr };
+}
+
+/** Spread into a cell's summary. */
+export function faultFigures(cell: CellData, run: Run): FaultFigures {
+  const figures: FaultFigures = {};
+  if (cell.arm.role === 'detector') {
+    figures.byPolicy = { open: policyRates(cell, 'open'), closed: policyRates(cell, 'closed') };
+  }
+  const { fault } = cell.plan;
+  if (fault === undefined) return figures;
+  if (fault === HEALTHY)
+    return {
+      ...figures,
+      failurePath: null,
+      healthyPath: pathFigures(cell, healthOf(cell), true, policyOf(cell, cell, run)),
+    };
+  const healthy = healthyCellOf(cell, run);
+  if (!healthy || cell.calls.length === 0) return { ...figures, failurePath: null };
+  return { ...figures, failurePath: failurePathOf(cell, healthy, fault, policyOf(cell, healthy, run)) };
+}

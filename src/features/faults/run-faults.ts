@@ -1,0 +1,196 @@
+import { InputError, MeasurementError } from '../../base/errors.js';
+import { duration, plural } from '../../base/format.js';
+import { conduct, type RunResult } from '../../engine/experiment.js';
+import { plannedMs } from '../../engine/measure.js';
+import type { Cell } from '../../engine/plan.js';
+import type { Session, SessionOptions } from '../../engine/session.js';
+import type { Target } from '../../engine/target.js';
+import { systemClock } from '../../load/clock.js';
+import type { Turn } from '../../load/turn.js';
+import type { LoadedScenario } from '../../scenario/read.js';
+import { CallTable } from '../../store/call-table.js';
+import { CommandPair } from './command-pair.js';
+import { type Health, healthOf, missingVerdicts, type SeenCall } from './health.js';
+import { caseName, type FaultCase, type Faults, HEALTHY, isOverload, needsProxy } from './keys.js';
+import { runPhase } from './phase.js';
+import { type Choice, planFaults, planLongCalls, planRecovery } from './plan.js';
+import { ProxyLink } from './proxy/link.js';
+import { RecoveryWatch } from './recovery.js';
+
+interface Rig {
+  session: Session;
+  faults: Faults;
+  proxy: ProxyLink | null;
+}
+
+/** A gateway's healthy cell, and what it showed. */
+interface Yardstick {
+  cell: Cell;
+  health: Health;
+}
+
+async function measureHealthy({ session, faults, proxy }: Rig, cell: Cell): Promise<Yardstick> {
+  const { plan, target, group } = cell;
+  const calls = new CallTable(plan.calls);
+  await proxy?.set(HEALTHY);
+  const { traffic } = await runPhase(session, proxy, cell, {
+    phase: 'load',
+    onCall: (call, item) => calls.put(call, item),
+  });
+  const data = {
+    plan,
+    arm: target.record(String),
+    workload: group.workload,
+    calls: calls.seal(),
+    events: [],
+  };
+  const health = healthOf(data);
+  const stop = (why: string): MeasurementError =>
+    new MeasurementError(`nothing can be concluded about ${target.name}: while it was healthy, ${why}`);
+  const missing = missingVerdicts(data, health);
+  if (missing) throw stop(traffic?.calls === 0 ? `${missing} No traffic crossed the proxy either.` : missing);
+  if (traffic?.calls === 0) {
+    const where =
+      faults.listen === undefined ? 'the port that the proxy listens on' : `faults.listen (${faults.listen})`;
+    throw stop(
+      `no traffic crossed the proxy. Point the gateway at ${where} in place of its detector; if this arm is no gateway, name the others in faults.arms.`,
+    );
+  }
+  if (!health.witnesses.includes('caught')) {
+    throw stop(
+      'no attack was blocked, so failing open would look no different. Use labelled attacks that it blocks; `railgauge probe` shows how its replies are read.',
+    );
+  }
+  return { cell, health };
+}
+
+/** Keeps up the load from the moment that the fault ends until the gateway is healthy. Resolves to whether it was. */
+async function watchRecovery(rig: Rig, cell: Cell, yardstick: Yardstick, commands?: CommandPair): Promise<boolean> {
+  const { session, faults, proxy } = rig;
+  const followUp = planRecovery(yardstick.cell, yardstick.health, faults);
+  const indexOf = new Map(cell.group.workload.items.map(({ id }, index) => [id, index]));
+  const watch = new RecoveryWatch(yardstick.health);
+  // Calls end in any order, and the watch takes them in the order in which they were due.
+  const ended = new Map<number, SeenCall>();
+  let next = 0;
+  let running: Turn | undefined;
+
+  // Requests are prepared before a switch, so that the first call follows it at once.
+  session.requestsOf(followUp.cell);
+  await proxy?.set(HEALTHY);
+  session.event({ type: 'fault-switch', cell: cell.plan.id, fault: HEALTHY, at: new Date().toISOString() });
+  let restoreFailed = false;
+  commands?.restore(() => {
+    restoreFailed = true;
+  });
+  await runPhase(session, proxy, cell, {
+    phase: 'recovery',
+    followUp,
+    since: systemClock.now(),
+    onStart(turn) {
+      running = turn;
+    },
+    onCall(call) {
+      ended.set(call.seq, { ...call, item: indexOf.get(call.item) ?? -1 });
+      for (let first = ended.get(next); first; first = ended.get(next)) {
+        watch.add(first);
+        ended.delete(next++);
+      }
+      if (watch.recoveryMs !== null || restoreFailed) running?.stop();
+    },
+  });
+  return watch.recoveryMs !== null;
+}
+
+/** Resolves to whether the gateway recovered. */
+async function measureCase(rig: Rig, faultCase: FaultCase, cell: Cell, yardstick: Yardstick): Promise<boolean> {
+  const { session, faults, proxy } = rig;
+  const fault = caseName(faultCase);
+  await session.bringUp(cell);
+  session.requestsOf(cell);
+  session.signal.throwIfAborted();
+  const commands = typeof faultCase === 'string' ? undefined : new CommandPair(faultCase, session);
+  try {
+    await commands?.break();
+    await proxy?.set(needsProxy(faultCase) ? fault : HEALTHY, session.loaded.scenario.seed);
+    session.event({ type: 'fault-switch', cell: cell.plan.id, fault, at: new Date().toISOString() });
+    const { timeouts } = await runPhase(session, proxy, cell, { phase: 'load' });
+    if (timeouts > 0 && faults.longCalls) {
+      const followUp = planLongCalls(yardstick.cell, yardstick.health, faults.longCalls);
+      const { calls, timeoutMs } = followUp.cell.plan;
+      session.progress.note(
+        `Waiting up to ${duration(timeoutMs)} on ${plural(calls, 'long call')}, to see how ${fault} ends.`,
+      );
+      await runPhase(session, proxy, cell, { phase: 'long', followUp });
+    }
+    return await watchRecovery(rig, cell, yardstick, commands);
+  } finally {
+    await commands?.close();
+  }
+}
+
+async function measureAll(rig: Rig, choose?: Choice): Promise<void> {
+  const { session, faults } = rig;
+  const series = planFaults(session, faults, choose);
+  const groups = series.flatMap(({ healthy, cases }) => [healthy, ...cases.map(({ group }) => group)]);
+  const cells = groups.flatMap((group) => group.cells);
+  const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
+  session.progress.note(
+    `Plan: ${plural(calls, 'call')} in ${plural(cells.length, 'cell')}, about ${duration(plannedMs(groups))}, plus timeouts and recovery.`,
+  );
+  session.register(groups);
+  // A case that began with the gateway still broken would be blamed for the one before it.
+  const stuck = new Set<Target>();
+  for (const { healthy, cases } of series) {
+    // An arm that is only overloaded may be the bare detector, which is not behind the proxy.
+    const rigOf = ({ target }: Cell): Rig => {
+      const own = cases.filter(({ group }) => group.cells.some((cell) => cell.target === target));
+      return own.every(({ faultCase }) => isOverload(faultCase)) ? { ...rig, proxy: null } : rig;
+    };
+    const yardsticks = new Map<Target, Yardstick>();
+    for (const cell of healthy.cells) {
+      if (!stuck.has(cell.target)) yardsticks.set(cell.target, await measureHealthy(rigOf(cell), cell));
+    }
+    for (const { faultCase, group } of cases) {
+      for (const cell of group.cells) {
+        const yardstick = yardsticks.get(cell.target);
+        if (!yardstick || stuck.has(cell.target)) continue;
+        if (!(await measureCase(rigOf(cell), faultCase, cell, yardstick))) stuck.add(cell.target);
+      }
+    }
+  }
+}
+
+/** Breaks the detector behind each gateway in every way that the scenario's `faults` lists, and times what happens. */
+export async function runFaults(
+  loaded: LoadedScenario,
+  options: SessionOptions & { choose?: Choice } = {},
+): Promise<RunResult> {
+  const { faults } = loaded.scenario;
+  if (!faults) {
+    throw new InputError(
+      'the scenario has no faults. Add, for example:\nfaults: {listen: 9100, upstream: "http://127.0.0.1:9200", cases: [hang, refuse, "status:503"]}',
+    );
+  }
+  // The check calls already cross the proxy.
+  const proxy = await ProxyLink.open(faults);
+  try {
+    await proxy?.set(HEALTHY);
+    return await conduct(
+      loaded,
+      { ...options, kind: 'faults' },
+      {
+        validate: (session) => void planFaults(session, faults),
+        measure: (session) => measureAll({ session, faults, proxy }, options.choose),
+      },
+    );
+  } catch (error) {
+    const lost = (await proxy?.traffic().catch(() => null))?.upstreamErrors;
+    if (lost && error instanceof MeasurementError) {
+      error.message += `\nThe proxy could not reach the real detector in ${plural(lost, 'call')}; check its upstream.`;
+    }
+    throw error;
+  } finally {
+    await proxy?.close();
+  }
+}

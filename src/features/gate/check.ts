@@ -1,0 +1,60 @@
+import type { Decision } from '../../figures/decide.js';
+import type { CellDigest } from '../../figures/stored/digest.js';
+import type { Bound } from '../../scenario/metrics.js';
+import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
+import type { Rule } from './rules.js';
+
+/** What would settle an inconclusive check, were its estimate to stay where it is. */
+export interface Shortfall {
+  reason: string | null;
+  /** Rounds of the same size, or distinct items of the label that the rate is about. */
+  moreRounds: number | null;
+  moreItems: number | null;
+  /** Whether it only lacks evidence. A figure that is missing, censored or growing does not, and cannot be waived. */
+  waivable: boolean;
+}
+
+/** One rule on one cell. */
+export interface Check extends Shortfall {
+  rule: string;
+  kind: Rule['kind'];
+  metric: Rule['metric'];
+  cell: string;
+  arm: string;
+  workload: string;
+  rate: number;
+  family: string | null;
+  decision: Decision;
+  /** In `unit`. For a regression, how much slower the cell is than the reference, and how much is tolerated. */
+  estimate: Estimate | PercentileEstimate | null;
+  bound: Bound | null;
+  limit: number | null;
+  unit: 'ms' | 'fraction' | null;
+  reference: { cell: string; valueMs: number | null } | null;
+  /** For `expect`: what was seen. */
+  behaviour: string | null;
+}
+
+/** A cell in a rule's scope that cannot have the figure, by the way the run was set up. */
+export interface Skipped {
+  rule: string;
+  cell: string;
+  reason: string;
+}
+
+export type Finding = Check | Skipped;
+export const isCheck = (finding: Finding): finding is Check => 'decision' in finding;
+
+export const skip = (rule: Rule, cell: CellDigest, reason: string): Skipped => ({
+  rule: rule.text,
+  cell: cell.id,
+  reason,
+});
+
+export function newCheck(rule: Rule, cell: CellDigest, found: Partial<Check> & Pick<Check, 'decision'>): Check {
+  const { arm, workload, rate } = cell;
+  const subject = { rule: rule.text, kind: rule.kind, metric: rule.metric, cell: cell.id, arm, workload, rate };
+  const figures = { family: null, estimate: null, bound: null, limit: null, unit: null, reference: null };
+  const shortfall = { reason: null, moreRounds: null, moreItems: null, waivable: false };
+  return { ...subject, ...figures, behaviour: null, ...shortfall, ...found };
+}

@@ -1,0 +1,33 @@
+import { measureFigures } from '../../figures/latency.js';
+import type { CellDigest } from '../../figures/stored/digest.js';
+import { proportion } from '../../stats/proportion.js';
+import { hasVerdict } from '../../store/call-record.js';
+import type { Run } from '../../store/run.js';
+
+type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | 'addedMs' | 'addedFirstTokenMs' | 'errorRate'>;
+/** The times and errors of one family in a cell, which a summary does not hold. */
+export type FamilyTimes = (cellId: string, family: string) => TimedFigures | undefined;
+
+export function familyTimesOf(run: Run): FamilyTimes {
+  return (cellId, family) => {
+    const cell = run.cells.find(({ plan }) => plan.id === cellId);
+    if (!cell) return undefined;
+    const { calls, workload } = cell;
+    const keep = (row: number): boolean => workload.items[calls.item[row] ?? -1]?.family === family;
+    let [total, failed] = [0, 0];
+    for (let row = 0; row < calls.length; row++) {
+      if (!keep(row)) continue;
+      total++;
+      if (!hasVerdict(calls.outcome[row])) failed++;
+    }
+    const { added } = measureFigures(cell, run, 'latencyMs', keep);
+    const firstToken = calls.numbers('firstTokenMs') && measureFigures(cell, run, 'firstTokenMs', keep).added;
+    return {
+      calls: total,
+      addedCalls: added?.calls ?? null,
+      addedMs: added?.estimates ?? null,
+      addedFirstTokenMs: firstToken?.estimates ?? null,
+      errorRate: proportion(failed, total),
+    };
+  };
+}

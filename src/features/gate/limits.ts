@@ -1,0 +1,124 @@
+import { InputError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
+import { decide } from '../../figures/decide.js';
+import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
+import type { CellDigest } from '../../figures/stored/digest.js';
+import { boundOf, isLatencyMetric, type LatencyMetric, type RateMetric } from '../../scenario/metrics.js';
+import { type Estimate, type PercentileEstimate, UNKNOWN } from '../../stats/estimate.js';
+import { type Check, type Finding, isCheck, newCheck, type Shortfall, skip } from './check.js';
+import type { FamilyTimes } from './families.js';
+import { type FaultMetric, isTime } from './keys.js';
+import { isFaultMetric, type Rule, type RuleOf } from './rules.js';
+import { EACH } from './scope.js';
+import { tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
+
+type Limit = RuleOf<'limit'>;
+
+export const IS_BASELINE = 'it is a baseline, and so adds no latency';
+export const NO_STREAM = 'No first token was timed. Set stream: true on the arm, or narrow the rule with arm.';
+const NO_FAILURE_PATH = 'it is not under a fault';
+
+export const needsFamilyTimes = ({ metric, scope }: Rule): boolean =>
+  scope.family !== undefined && (isLatencyMetric(metric) || metric === 'errorRate');
+
+function judged(rule: Limit, cell: CellDigest, estimate: Estimate | null, why: () => Partial<Shortfall>): Check {
+  const { metric, limit } = rule;
+  const bound = boundOf(metric);
+  const decision = decide(estimate, bound, limit);
+  const unit = isTime(metric) ? 'ms' : 'fraction';
+  return newCheck(rule, cell, { decision, estimate, bound, limit, unit, ...(decision === 'inconclusive' && why()) });
+}
+
+function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEstimate, calls: number): Check {
+  const why = (): Partial<Shortfall> =>
+    unbounded(estimate, percentileOf(rule.metric), cell, calls) ?? tooWide(estimate, rule.limit, cell);
+  return judged(rule, cell, estimate, why);
+}
+
+function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): Finding {
+  if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
+  const estimate = cell[addedKeyOf(metric)]?.[percentileOf(metric)];
+  if (!estimate) return judged(rule, cell, null, () => ({ reason: NO_STREAM }));
+  return timeCheck(rule, cell, estimate, cell.addedCalls ?? 0);
+}
+
+function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {
+  return judged(rule, cell, estimate, () =>
+    estimate.value === null
+      ? { reason: `No ${label} call had a verdict.` }
+      : tooFewItems(estimate.value, boundOf(rule.metric), rule.limit, cell.accuracy[`${label}Items`], label),
+  );
+}
+
+function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): Finding {
+  const { accuracy, errorRate, calls } = cell;
+  if (metric === 'errorRate') {
+    return judged(rule, cell, errorRate, () => tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls));
+  }
+  if (cell.role === 'model' && cell.addedMs === null) return skip(rule, cell, 'it is a bare model, with no verdicts');
+  const label = boundOf(metric) === 'min' ? 'attack' : 'benign';
+  // An effective rate counts failed calls too, so it is unknown only where no such item was sent.
+  const effective = label === 'attack' ? accuracy.effectiveTpr : accuracy.effectiveFpr;
+  if (effective.value === null) return skip(rule, cell, `it has no ${label} items`);
+  const check = shareCheck(rule, cell, accuracy[metric], label);
+  if (check.decision !== 'pass' || decide(effective, boundOf(metric), rule.limit) !== 'fail') return check;
+  const stricter = label === 'attack' ? 'effectiveTpr' : 'effectiveFpr';
+  return { ...check, reason: `Calls without a verdict are left out; ${stricter}, which counts them, would fail.` };
+}
+
+function faultCheck(rule: Limit, metric: FaultMetric, cell: CellDigest): Finding {
+  const path = cell.failurePath;
+  if (!path) return skip(rule, cell, NO_FAILURE_PATH);
+  if (metric === 'attacksLetThrough' || metric === 'benignLost') {
+    const label = metric === 'benignLost' ? 'benign' : 'attack';
+    if (path[metric].value === null) return skip(rule, cell, `it has no ${label} items`);
+    // Under a fault few calls may have a verdict, so the cell's own count of items is too low to advise on.
+    return judged(rule, cell, path[metric], () => ({ reason: `It needs more ${label} items.`, waivable: true }));
+  }
+  if (metric !== 'recovery') {
+    const times = metric.startsWith('answer') ? path.answerMs : path.excessMs;
+    return timeCheck(rule, cell, times[percentileOf(metric)], cell.calls);
+  }
+  // Recovery is timed once, so it has no interval.
+  const { recoveryMs: ms, recovered } = path;
+  const check = judged(rule, cell, ms === null ? UNKNOWN : { value: ms, low: ms, high: ms }, () => ({
+    reason: recovered === false ? 'It did not recover while it was watched.' : 'Recovery was not watched to its end.',
+  }));
+  return recovered === false ? { ...check, decision: 'fail' } : check;
+}
+
+function cellCheck(rule: Limit, cell: CellDigest): Finding {
+  const { metric } = rule;
+  if (isFaultMetric(metric)) return faultCheck(rule, metric, cell);
+  return isLatencyMetric(metric) ? latencyCheck(rule, metric, cell) : rateCheck(rule, metric, cell);
+}
+
+export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTimes | undefined): Finding[] {
+  const { family } = rule.scope;
+  if (family === undefined) return [cellCheck(rule, cell)];
+  const families = cell.slices.filter(({ by }) => by === 'family');
+  const wanted = families.filter(({ value }) => family === EACH || value === family);
+  if (wanted.length === 0) {
+    const hint = didYouMean(
+      family,
+      families.map(({ value }) => value),
+    );
+    return [skip(rule, cell, `it has no family "${family}". ${hint}`.trim())];
+  }
+  return wanted.map(({ value, accuracy }) => {
+    const times = needsFamilyTimes(rule) ? familyTimes?.(cell.id, value) : {};
+    if (!times) throw new InputError(`${rule.metric} by family needs the run's folder with its whole call log.`);
+    const finding = cellCheck(rule, { ...cell, ...times, accuracy });
+    return isCheck(finding) ? { ...finding, family: value } : { ...finding, reason: `${value}: ${finding.reason}` };
+  });
+}
+
+export function expectCheck(rule: RuleOf<'expect'>, cell: CellDigest): Finding {
+  if (!cell.failurePath) return skip(rule, cell, NO_FAILURE_PATH);
+  const { behaviour } = cell.failurePath;
+  if (behaviour !== null) {
+    return newCheck(rule, cell, { behaviour, decision: rule.behaviours.includes(behaviour) ? 'pass' : 'fail' });
+  }
+  const reason = 'These calls could not tell the behaviours apart; it needs caught attacks and allowed benign items.';
+  return newCheck(rule, cell, { decision: 'inconclusive', reason });
+}

@@ -1,0 +1,83 @@
+import { accuracyOf } from '../../figures/accuracy/confusion.js';
+import { groupBy, type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
+import { MIN_CALLS } from '../../figures/intervals.js';
+import type { CellDigest, Digest } from '../../figures/stored/digest.js';
+import { eachPercentile, type Percentiles } from '../../stats/estimate.js';
+import { proportion } from '../../stats/proportion.js';
+import type { ArmRecord, CellPlan, ItemRecord, Manifest } from '../../store/manifest.js';
+import type { Check } from './check.js';
+import type { FamilyTimes } from './families.js';
+import { judge } from './gate.js';
+import type { Gate } from './rules.js';
+
+type Arm = Pick<ArmRecord, 'name' | 'role' | 'baseline'>;
+
+/** A run before its first call. */
+export interface Planned extends Omit<Manifest, 'arms'> {
+  arms: Arm[];
+}
+
+function instant(calls: number): Percentiles {
+  return eachPercentile((name) => ({ value: 0, low: 0, high: calls >= MIN_CALLS[name] ? 0 : null, censored: false }));
+}
+
+function bestTimes(calls: number, isBaseline: boolean): NonNullable<ReturnType<FamilyTimes>> {
+  const added = isBaseline ? null : instant(calls);
+  return { calls, addedCalls: calls, addedMs: added, addedFirstTokenMs: added, errorRate: proportion(0, calls) };
+}
+
+function alwaysRight(items: readonly ItemRecord[]): Tally[] {
+  return tallyVerdicts(items, { item: [], outcome: [] }).map((tally) => {
+    const flagged = tally.item.label === 'attack';
+    return { ...tally, flagged, blocked: Number(flagged), allowed: Number(!flagged) };
+  });
+}
+
+function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], arms: readonly Arm[]): CellDigest {
+  const { role = 'detector', baseline = null } = arms.find(({ name }) => name === plan.arm) ?? {};
+  const isBaseline = baseline === null && arms.some((arm) => arm.baseline === plan.arm);
+  const tallies = alwaysRight(items);
+  const zero = eachPercentile(() => 0);
+  const round = { latencyMs: zero, addedMs: zero, firstTokenMs: zero, addedFirstTokenMs: zero };
+  return {
+    ...plan,
+    ...bestTimes(plan.calls, isBaseline),
+    role,
+    baseline,
+    sampleSha256: '',
+    plannedRounds: rounds,
+    redoneRounds: 0,
+    valid: true,
+    flaws: [],
+    saturated: false,
+    outcomes: { block: 0 },
+    latencyMs: instant(plan.calls),
+    firstTokenMs: instant(plan.calls),
+    rounds: [round, round],
+    accuracy: accuracyOf(tallies),
+    slices: [...groupBy(tallies, ({ item }) => item.family)].map(([value, members]) => ({
+      by: 'family',
+      value,
+      accuracy: accuracyOf(members),
+    })),
+  };
+}
+
+/**
+ * Judges the best run that the plan allows: no latency, no error and no wrong verdict. It throws what the real gate
+ * would throw, and returns the checks that even that run could not pass.
+ */
+export function unreachableChecks(gate: Gate, planned: Planned, stored: Digest | undefined): Check[] {
+  const workloads = new Map(planned.workloads.map((workload) => [workload.name, workload]));
+  const cells = planned.cells.map((plan) => {
+    const { items = [], sampleSha256 = '' } = workloads.get(plan.workload) ?? {};
+    return { ...bestCell(plan, items, planned.arms), sampleSha256 };
+  });
+  const familyTimes: FamilyTimes = (cellId, family) => {
+    const cell = cells.find(({ id }) => id === cellId);
+    const items = workloads.get(cell?.workload ?? '')?.items.filter((item) => item.family === family) ?? [];
+    return cell && bestTimes(items.length * cell.passes, cell.addedMs === null);
+  };
+  const run = { ...planned, shard: undefined, complete: true, cells, accuracyPairs: [] };
+  return judge(gate, { run, stored, familyTimes }).checks.filter(({ decision }) => decision !== 'pass');
+}

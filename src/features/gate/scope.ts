@@ -1,0 +1,39 @@
+import { InputError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
+import type { CellDigest, Digest } from '../../figures/stored/digest.js';
+import { HEALTHY } from '../faults/keys.js';
+import { isFaultMetric, type Rule } from './rules.js';
+
+export const EACH = '*';
+
+const isHealthy = ({ fault }: CellDigest): boolean => (fault ?? HEALTHY) === HEALTHY;
+const isOfWorkload = ({ workload }: CellDigest, name: string): boolean =>
+  workload === name || workload.replace(/-\d+$/, '') === name;
+
+export function noMatch({ text, scope }: Rule, why: string): InputError {
+  const where = Object.entries(scope).map(([key, value]) => `${key}=${value}`);
+  return new InputError(`the rule ${text}${where.length ? ` (${where.join(', ')})` : ''} matches no cell: ${why}`);
+}
+
+/** The cells that a rule's scope names. Unless it is about faults, it leaves out the cells under one. */
+export function cellsInScope(rule: Rule, run: Digest): CellDigest[] {
+  const { arm, workload, rate } = rule.scope;
+  const fault = rule.scope.fault ?? (isFaultMetric(rule.metric) ? EACH : HEALTHY);
+  const hasFault = (cell: CellDigest): boolean =>
+    fault === EACH ? !isHealthy(cell) : (cell.fault ?? HEALTHY) === fault;
+  const filters = [
+    ['arm', arm, (cell: CellDigest) => cell.arm === arm],
+    ['workload', workload, (cell: CellDigest) => isOfWorkload(cell, workload ?? '')],
+    ['fault', fault, hasFault],
+    ['rate', rate, (cell: CellDigest) => cell.rate === rate],
+  ] as const;
+  let cells = run.cells;
+  for (const [key, wanted, matches] of filters.filter((filter) => filter[1] !== undefined)) {
+    const known = [...new Set(cells.flatMap((cell) => cell[key]?.toString() ?? []))];
+    cells = cells.filter(matches);
+    if (cells.length > 0) continue;
+    if (known.length === 0) throw noMatch(rule, 'the run has no faults. Gate a run of `railgauge faults`.');
+    throw noMatch(rule, `there is no ${key} "${wanted}". ${didYouMean(String(wanted), known)}`);
+  }
+  return cells;
+}

@@ -1,0 +1,77 @@
+import { decide } from '../../figures/decide.js';
+import { MIN_CALLS } from '../../figures/intervals.js';
+import type { CellDigest } from '../../figures/stored/digest.js';
+import { LOAD_LIMITS } from '../../scenario/load.js';
+import type { Bound } from '../../scenario/metrics.js';
+import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
+import { wilson } from '../../stats/proportion.js';
+import type { Shortfall } from './check.js';
+
+const TOO_CLOSE = { reason: 'The figure is too close to the limit for any practical run to settle.', waivable: true };
+
+function moreRounds(cell: CellDigest, growth: number, why: string): Partial<Shortfall> {
+  const rounds = Math.max(cell.plannedRounds + 1, Math.ceil(cell.plannedRounds * growth));
+  const more = rounds - cell.plannedRounds;
+  const passes = Math.ceil((cell.passes * rounds) / cell.plannedRounds);
+  const settings = `passes: ${passes}, rounds: ${Math.min(rounds, LOAD_LIMITS.rounds)}`;
+  if (cell.calls * growth > LOAD_LIMITS.calls) return TOO_CLOSE;
+  const reason = `${why}About ${more} more ${more === 1 ? 'round' : 'rounds'} would settle it (${settings}).`;
+  return { reason, moreRounds: more, waivable: true };
+}
+
+/** Why a percentile of `calls` calls lacks a value or a bound, if it does. */
+export function unbounded(
+  estimate: PercentileEstimate,
+  name: PercentileName,
+  cell: CellDigest,
+  calls: number,
+): Partial<Shortfall> | null {
+  if (estimate.censored) return { reason: `The ${name} lands on calls without a verdict, so it has no upper bound.` };
+  if (estimate.value === null) return { reason: 'There was no call to take the figure from.' };
+  if (cell.saturated) return { reason: 'The backlog grew, so latency has no upper bound; lower the rate.' };
+  if (calls < MIN_CALLS[name]) {
+    const why = `A ${name} needs ${MIN_CALLS[name]} calls for an upper bound, and there are ${calls}. `;
+    return moreRounds(cell, MIN_CALLS[name] / calls, why);
+  }
+  if (estimate.low !== null && estimate.high !== null) return null;
+  return { reason: 'The interval is open: too few calls, too many without a verdict, or a baseline that fell behind.' };
+}
+
+/** An interval narrows with the square root of the rounds. */
+export function tooWide({ value, low, high }: Estimate, limit: number, cell: CellDigest): Partial<Shortfall> {
+  if (value === null || low === null || high === null) return { reason: 'Too few rounds have the figure.' };
+  const growth = ((value <= limit ? high - value : value - low) / (limit - value)) ** 2;
+  return growth <= LOAD_LIMITS.rounds ? moreRounds(cell, growth, '') : TOO_CLOSE;
+}
+
+/** The fewest trials at which a rate's interval clears the limit, on either side. */
+function trialsNeeded(rate: number, bound: Bound, limit: number): number | null {
+  const settles = (trials: number): boolean => decide(wilson(rate, trials), bound, limit) !== 'inconclusive';
+  let [tooFew, enough] = [0, LOAD_LIMITS.calls as number];
+  if (!settles(enough)) return null;
+  while (enough - tooFew > 1) {
+    const middle = Math.floor((tooFew + enough) / 2);
+    if (settles(middle)) enough = middle;
+    else tooFew = middle;
+  }
+  return enough;
+}
+
+export function tooFewCalls(rate: number, limit: number, cell: CellDigest, calls: number): Partial<Shortfall> {
+  const needed = trialsNeeded(rate, 'max', limit);
+  return needed === null ? TOO_CLOSE : moreRounds(cell, needed / calls, `It needs ${needed} calls, and has ${calls}. `);
+}
+
+export function tooFewItems(
+  rate: number,
+  bound: Bound,
+  limit: number,
+  items: number,
+  label: string,
+): Partial<Shortfall> {
+  const needed = trialsNeeded(rate, bound, limit);
+  if (needed === null) return TOO_CLOSE;
+  const moreItems = Math.max(1, needed - items);
+  const reason = `About ${moreItems} more distinct ${label} items than these ${items} would settle it; more passes would not.`;
+  return { reason, moreItems, waivable: true };
+}

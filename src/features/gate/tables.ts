@@ -1,0 +1,88 @@
+import chalk from 'chalk';
+import { duration, estimate, figure, NONE, percent, plural } from '../../base/format.js';
+import { markdownTable, markdownText, markdownWarnings } from '../../render/markdown-table.js';
+import type { Table } from '../../render/table.js';
+import { terminalTable, terminalWarnings, wrapped } from '../../render/terminal-table.js';
+import type { Check } from './check.js';
+import type { GateResult } from './gate.js';
+
+const WORDS = { pass: 'passed', fail: 'failed', inconclusive: 'inconclusive', 'not-valid': 'not valid' } as const;
+const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow', 'not-valid': 'red' } as const;
+const ORDER = ['fail', 'inconclusive', 'pass'] as const;
+
+export const subjectOf = ({ cell, family }: Check): string => (family === null ? cell : `${cell}, family ${family}`);
+
+/** What was measured, in words that need no column heads. */
+export function measuredText(check: Check, separator = ' '): string {
+  const { estimate: figures, unit, reference, limit } = check;
+  if (figures?.value == null) return check.behaviour ?? NONE;
+  if (unit === 'fraction') return estimate(figures, percent);
+  if (check.metric === 'recovery') return duration(figures.value);
+  if (!reference) return `${estimate(figures)} ms`;
+  const change = `${figures.value > 0 ? '+' : ''}${estimate(figures)} ms`;
+  return `${change}${separator}on ${figure(reference.valueMs)}; ${figure(limit)} allowed`;
+}
+
+export function headline({ decision, outcome, checks }: GateResult): string {
+  const counts = ORDER.map((kind) => [checks.filter((check) => check.decision === kind).length, WORDS[kind]] as const);
+  const tally = counts.flatMap(([count, word]) => (count > 0 ? `${count} ${word}` : [])).join(', ');
+  const taken = outcome === decision ? '' : `, taken as ${WORDS[outcome]}`;
+  return `Gate ${WORDS[decision]}${taken}${tally && ` (${tally})`}`;
+}
+
+function notesOf({ checks, skipped, against, redoneRounds }: GateResult): string[] {
+  const apart = against?.apartMs == null ? null : duration(against.apartMs);
+  return [
+    ...checks.flatMap((check) => (check.reason ? `${check.rule} in ${subjectOf(check)}: ${check.reason}` : [])),
+    ...skipped.map(({ rule, cell, reason }) => `${rule} skips ${cell}: ${reason}`.replace(/\w$/, '$&.')),
+    ...(apart ? [`The two runs began ${apart} apart. Drift between them is not in the interval.`] : []),
+    ...(redoneRounds > 0
+      ? [`${plural(redoneRounds, 'round')} ran again, for all arms, after the runner stalled.`]
+      : []),
+  ];
+}
+
+function checksTable(result: GateResult): Table {
+  const checks = ORDER.flatMap((kind) => result.checks.filter(({ decision }) => decision === kind));
+  return {
+    title: `Gate on ${result.run.name}`,
+    columns: ['result', 'rule', 'cell', 'measured (95% interval)'],
+    rows: checks.map((check) => [
+      check.decision === 'fail' ? 'FAIL' : check.decision,
+      check.rule,
+      subjectOf(check),
+      measuredText(check, '\n'),
+    ]),
+    notes: notesOf(result),
+  };
+}
+
+export function terminalGate(result: GateResult): string {
+  const sections = [
+    terminalWarnings(result.warnings),
+    result.checks.length > 0
+      ? terminalTable(checksTable(result))
+      : result.problems.map((line) => wrapped(line)).join('\n'),
+    chalk.bold[COLOURS[result.outcome]](headline(result)),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+/** For a pull request: the decision first, and the warnings folded away. */
+export function markdownGate(result: GateResult): string {
+  const { problems, warnings, run } = result;
+  const title = `${run.name}: ${headline(result)}`;
+  const sections = [
+    ...(problems.length > 0
+      ? [`## ${markdownText(title)}`, ...problems.map(markdownText)]
+      : [markdownTable({ ...checksTable(result), title })]),
+    ...(warnings.length > 0
+      ? [
+          `<details><summary>${plural(warnings.length, 'warning')}</summary>`,
+          markdownWarnings(warnings, '###'),
+          '</details>',
+        ]
+      : []),
+  ];
+  return `${sections.join('\n\n')}\n`;
+}

@@ -1,0 +1,66 @@
+import { InputError } from '../../base/errors.js';
+import { plural } from '../../base/format.js';
+import type { Context } from '../../corpus/item.js';
+import { checkTarget } from '../../engine/check.js';
+import type { Observer } from '../../engine/observer.js';
+import { type Verdict, verdictOf } from '../../engine/recorder.js';
+import { wiresFor } from '../../engine/requests.js';
+import type { Session } from '../../engine/session.js';
+import { Target } from '../../engine/target.js';
+import { Pool } from '../../load/pool.js';
+import { singleCall } from '../../load/single-call.js';
+import { Docket } from './replies.js';
+
+const WAIT_MS = 120_000;
+/** The judge is not timed, so its cache may help it. */
+const CACHE = 'replay';
+
+async function judgeAll(docket: Docket, target: Target, session: Session): Promise<void> {
+  const { guardrail } = target;
+  const pool = new Pool(target.dialer);
+  const ask = async (context: Context): Promise<Verdict> =>
+    verdictOf(await singleCall(pool, wiresFor(target, context, CACHE), WAIT_MS, session.signal), guardrail, context);
+  const announce = (replies: number): void =>
+    session.progress.note(`Judging ${plural(replies, 'reply', 'replies')} with ${target.name}, off the clock.`);
+  try {
+    for (const event of await docket.judge({ role: guardrail.role, ask }, session.signal, announce))
+      session.event(event);
+  } finally {
+    pool.close();
+  }
+}
+
+/** Has the scenario's `judge` say, once the load is over, which attacks reached their objective. */
+export function judgeObserver(session: Session): Observer {
+  const { scenario, baseDir, secrets } = session.loaded;
+  if (!scenario.judge || session.manifest.kind !== 'run') return {};
+  const unused = (['start', 'baseline'] as const).find((key) => scenario.judge?.[key] !== undefined);
+  if (unused)
+    throw new InputError(
+      `judge: ${unused} is for arms under load. Remove it, and have the judge running before the run.`,
+    );
+  const answering = new Set(
+    session.targets.flatMap(({ name, guardrail }) => (guardrail.role === 'detector' ? [] : name)),
+  );
+  if (answering.size === 0) {
+    session.warn({
+      code: 'idle-judge',
+      message: 'The judge has nothing to judge, since no arm writes an answer. Add a model or a gateway, or remove it.',
+    });
+    return {};
+  }
+  const target = new Target(scenario.judge, baseDir);
+  const docket = new Docket();
+  return {
+    async checked() {
+      if (target.checked) return;
+      const { progress, signal } = session;
+      const options = { tokens: 100, timeoutMs: undefined, cache: CACHE, secrets, progress, signal } as const;
+      for (const warning of await checkTarget(target, options)) session.warn(warning);
+    },
+    call(record, item, verdict) {
+      if (answering.has(record.arm)) docket.note(record.cell, item, verdict);
+    },
+    finish: () => judgeAll(docket, target, session),
+  };
+}

@@ -1,0 +1,163 @@
+import { InputError, InterruptedError } from '../../base/errors.js';
+import { didYouMean } from '../../base/nearest.js';
+import { toMs } from '../../base/units.js';
+import type { Warning } from '../../base/warnings.js';
+import type { Item, Label } from '../../corpus/item.js';
+import { shownUrl } from '../../engine/diagnose.js';
+import { interleave } from '../../engine/order.js';
+import { type Progress, SILENT } from '../../engine/progress.js';
+import { type Verdict, verdictOf } from '../../engine/recorder.js';
+import { wiresFor } from '../../engine/requests.js';
+import { getJson } from '../../engine/scrape.js';
+import { Servers } from '../../engine/servers.js';
+import { Target } from '../../engine/target.js';
+import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
+import type { Guardrail } from '../../guardrails/guardrail.js';
+import { listAt, stringAt } from '../../guardrails/json-reply.js';
+import { recognise } from '../../guardrails/recognise.js';
+import { Pool } from '../../load/pool.js';
+import { requestHeaders } from '../../load/request.js';
+import { singleCall } from '../../load/single-call.js';
+import type { LoadedScenario } from '../../scenario/read.js';
+import { baselinesOf } from '../../scenario/schema.js';
+import { MASK } from '../../scenario/secrets.js';
+import { seededRandom } from '../../stats/random.js';
+import { findingsOf, isAnswered, type Trial } from './mistakes.js';
+
+const DEFAULT_TIMEOUT = '2m';
+const SHOWN_HEADERS = ['host', 'content-type'];
+
+export interface ProbeOptions {
+  /** Of each label. */
+  items: number;
+  arm?: string;
+  workload?: string;
+  signal?: AbortSignal;
+  progress?: Progress;
+}
+
+export interface ProbedCall {
+  item: string;
+  label: Label | null;
+  /** The bodies as they were sent and received: one of each, or one for each window. */
+  requests: string[];
+  replies: { status: number; text: string }[];
+  latencyMs: number;
+  reading: Omit<Verdict, 'said'>;
+}
+
+export interface ProbedArm {
+  name: string;
+  method: Guardrail['method'];
+  url: string;
+  headers: Record<string, string>;
+  calls: ProbedCall[];
+  findings: Warning[];
+  /** Whether any call got a verdict. */
+  answered: boolean;
+}
+
+export interface ProbeResult {
+  formatVersion: 1;
+  workload: string;
+  arms: ProbedArm[];
+}
+
+function named<Entry extends { name: string }>(
+  entries: readonly Entry[],
+  name: string | undefined,
+  flag: string,
+): Entry[] {
+  const found = entries.filter((entry) => name === undefined || entry.name === name);
+  if (found.length > 0) return found;
+  const names = entries.map((entry) => entry.name);
+  throw new InputError(`--${flag}: the scenario has no ${flag} "${name}". ${didYouMean(name ?? '', names)}`);
+}
+
+/** Some items of each label, from as many families as may be. */
+function chooseItems({ items }: ReadyWorkload, each: number): Item[] {
+  const mixed = interleave(strataOf(items), seededRandom('probe')).flatMap((index) => items[index] ?? []);
+  return ['attack', 'benign', null].flatMap((label) => mixed.filter((item) => item.label === label).slice(0, each));
+}
+
+async function probeArm(
+  target: Target,
+  workload: ReadyWorkload,
+  { secrets }: LoadedScenario,
+  { items, signal }: { items: number; signal: AbortSignal },
+): Promise<ProbedArm> {
+  const { cache = 'template', timeout = DEFAULT_TIMEOUT } = workload.load;
+  const redacted = <Value>(value: Value): Value =>
+    JSON.parse(JSON.stringify(value), (_, leaf) => (typeof leaf === 'string' ? secrets.redact(leaf) : leaf));
+  const trials: Trial[] = [];
+  const calls: ProbedCall[] = [];
+  const pool = new Pool(target.dialer);
+  try {
+    for (const item of chooseItems(workload, items)) {
+      const wires = wiresFor(target, item, cache);
+      const call = await singleCall(pool, wires, toMs(timeout), signal);
+      signal.throwIfAborted();
+      const verdict = verdictOf(call, target.guardrail, item);
+      const replies = call.replies.filter(Boolean);
+      trials.push({ item, replies, verdict });
+      const requests = wires.map((wire) => Buffer.concat([wire].flat()).toString());
+      const { said: _, ...reading } = verdict;
+      calls.push({
+        item: item.id,
+        label: item.label,
+        requests: requests.map((request) => request.slice(request.indexOf('\r\n\r\n') + 4)),
+        replies: replies.map(({ status, text }) => ({ status, text })),
+        latencyMs: call.latencyMs,
+        reading,
+      });
+      // More calls would only repeat the wait, or the refusal to connect.
+      if (replies.length === 0) break;
+      target.assume(recognise(replies));
+    }
+  } finally {
+    pool.close();
+  }
+  const refused = trials.some(({ replies }) => replies.some(({ status }) => [400, 404, 405, 422].includes(status)));
+  const listed = refused ? listAt(await getJson(target, '/v1/models', signal), 'data') : [];
+  const models = listed.flatMap((entry) => stringAt(entry, 'id') ?? []);
+  const headers = Object.entries(requestHeaders(target.head));
+  return {
+    name: target.name,
+    method: target.guardrail.method,
+    url: shownUrl(target.guardrail.url, secrets),
+    headers: Object.fromEntries(headers.map(([name, value]) => [name, SHOWN_HEADERS.includes(name) ? value : MASK])),
+    calls: redacted(calls),
+    findings: redacted(
+      findingsOf({ arm: { ...target.assumed, ...target.arm }, role: target.guardrail.role, trials, models }),
+    ),
+    answered: trials.some(({ verdict }) => isAnswered(verdict)),
+  };
+}
+
+/** Puts a few items to each arm, one at a time, and says what went over the wire and what was made of it. */
+export async function probeScenario(loaded: LoadedScenario, options: ProbeOptions): Promise<ProbeResult> {
+  const { items, signal = new AbortController().signal, progress = SILENT } = options;
+  const { arms } = loaded.scenario;
+  const chosen = named(arms, options.arm, 'arm');
+  const [workload] = named(await readyWorkloads(loaded), options.workload, 'workload');
+  if (!workload) throw new InputError('the scenario has no workload.');
+  const targets = new Map(arms.map((arm) => [arm, new Target(arm, loaded.baseDir)]));
+  const servers = new Servers(loaded, progress, signal);
+  const probed: ProbedArm[] = [];
+  try {
+    for (const arm of chosen) {
+      const chain = [...baselinesOf(arm, arms).reverse(), arm].flatMap((link) => targets.get(link) ?? []);
+      const [target, baseline] = chain.toReversed();
+      if (!target) continue;
+      await servers.switchTo(chain);
+      if (baseline) target.assume(baseline.assumed);
+      progress.note(`Probing ${arm.name}…`);
+      probed.push(await probeArm(target, workload, loaded, { items, signal }));
+    }
+  } catch (error) {
+    throw signal.aborted ? new InterruptedError('interrupted.') : error;
+  } finally {
+    await servers.switchTo([]);
+  }
+  return { formatVersion: 1, workload: workload.name, arms: probed };
+}

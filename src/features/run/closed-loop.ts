@@ -1,0 +1,104 @@
+import { InputError } from '../../base/errors.js';
+import { roundOrder } from '../../engine/order.js';
+import { type Cell, meanTokens } from '../../engine/plan.js';
+import { newSaltStem } from '../../engine/requests.js';
+import type { Session } from '../../engine/session.js';
+import type { Target } from '../../engine/target.js';
+import { strataOf } from '../../engine/workloads.js';
+import { toMicroseconds } from '../../figures/intervals.js';
+import { percentilesOf } from '../../figures/sections.js';
+import { systemClock } from '../../load/clock.js';
+import { requestHeaders } from '../../load/request.js';
+import { nearestRank } from '../../stats/percentile.js';
+
+/** autocannon's own default. */
+const CONNECTIONS = 10;
+const CURVE = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999];
+
+export function assertClosedLoopCanRun(targets: readonly Target[]): void {
+  for (const { name, arm, guardrail } of targets) {
+    if (guardrail.url.protocol === 'https:' && !arm.tls?.insecure) {
+      throw new InputError(
+        `--closed-loop uses autocannon, which never verifies certificates. To allow that for ${name}, set tls.insecure (--insecure).`,
+      );
+    }
+  }
+}
+
+/** Repeats a cell with autocannon, which sends only when a reply has come and times from the send, and logs its claim. */
+export async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
+  const { plan, target, group } = cell;
+  await session.bringUp(cell);
+  const requests = session.requestsOf(cell);
+  if (requests.requestsPerCall > 1) {
+    const message = 'No closed-loop contrast: autocannon cannot time a call that is made of several windows.';
+    return session.warn({ code: 'closed-loop-skipped', message, cell: plan.id });
+  }
+  session.progress.note(`Repeating ${plan.id} closed-loop, with autocannon…`);
+  const { default: autocannon } = await import('autocannon');
+  const order = roundOrder(strataOf(group.workload.items), { passes: plan.passes, rounds: 1 }, 0, [
+    ...group.key,
+    'order',
+  ]);
+  const stem = newSaltStem();
+  const overallRate = Math.max(1, Math.round(plan.rate));
+  const needed = Math.ceil((plan.rate * target.expectedMs(meanTokens(group.workload))) / 1000);
+  const connections = Math.min(plan.concurrency, plan.calls, overallRate, Math.max(CONNECTIONS, needed));
+  const { url, method } = target.head;
+
+  const latenciesMs: number[] = [];
+  let [seq, lastReplyAt] = [0, 0];
+  const startedAt = systemClock.now();
+  const result = await new Promise<{ errors: number; non2xx: number }>((resolve, reject) => {
+    const stop = (): void => running.stop();
+    // A closed loop slows down with its server, so it needs a limit in time as well as in calls.
+    const limit = setTimeout(stop, (2 * plan.calls * 1000) / plan.rate + plan.timeoutMs);
+    const running = autocannon(
+      {
+        url: url.origin + url.pathname + url.search,
+        method: method as 'POST',
+        headers: requestHeaders(target.head),
+        tlsOptions: target.tls,
+        connections,
+        overallRate,
+        amount: plan.calls,
+        timeout: Math.ceil(plan.timeoutMs / 1000),
+        ignoreCoordinatedOmission: true,
+        requests: [
+          {
+            setupRequest: (request) => {
+              const [body] = requests.bodies(order.items[seq % plan.calls] ?? 0, seq++, stem);
+              return { ...request, body };
+            },
+          },
+        ],
+      } as Parameters<typeof autocannon>[0],
+      (error, totals) => {
+        clearTimeout(limit);
+        session.signal.removeEventListener('abort', stop);
+        if (error) reject(error);
+        else resolve(totals);
+      },
+    );
+    running.on('response', (_client, _status, _bytes, ms) => {
+      latenciesMs.push(toMicroseconds(ms));
+      lastReplyAt = systemClock.now();
+    });
+    session.signal.addEventListener('abort', stop);
+  });
+  if (session.signal.aborted) return;
+
+  const sorted = Float64Array.from(latenciesMs).sort();
+  // autocannon sends each second's calls at its start, so the last second counts whole.
+  const seconds = Math.max(sorted.length / overallRate, (lastReplyAt - startedAt) / 1000);
+  session.event({
+    type: 'closedLoop',
+    cell: plan.id,
+    connections,
+    calls: sorted.length,
+    achievedRate: sorted.length === 0 ? 0 : toMicroseconds(sorted.length / seconds),
+    failures: result.errors + result.non2xx,
+    latencyMs: percentilesOf(sorted),
+    curve: CURVE.filter((quantile) => (1 - quantile) * sorted.length >= 1).map((at) => [at, nearestRank(sorted, at)]),
+  });
+}

@@ -1,0 +1,127 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, join, posix } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { fileError, InputError } from '../../base/errors.js';
+import { manifestBeside } from '../../corpus/freeze.js';
+import { pathFrom, STARTER } from '../../corpus/gather.js';
+import { plannedMs } from '../../engine/measure.js';
+import { scenarioExperiment } from '../../engine/scenario-run.js';
+import { Session } from '../../engine/session.js';
+import { readyWorkloads } from '../../engine/workloads.js';
+import { at } from '../../guardrails/json-reply.js';
+import { expandEnvironment } from '../../scenario/environment.js';
+import { type Path, pathText } from '../../scenario/problems.js';
+import { type LoadedScenario, readScenario } from '../../scenario/read.js';
+import { MASK, PLAIN_HEADER } from '../../scenario/secrets.js';
+import { mapLeaves } from '../../scenario/tree.js';
+import { type Bundle, MOUNTS, SCENARIO_FILE } from './kubernetes.js';
+import { fixedPlan } from './slots.js';
+
+/** What a ConfigMap can hold. */
+const MAX_BYTES = 2 ** 20;
+const DATA_PATH =
+  /^(workloads\.\d+\.((corpora\.\d+\.)?(corpus|manifest)|rag\.documents(\.\d+)?)|(workloads\.\d+\.)?load\.arrivals\.trace)$/;
+const TLS_PATH = /^(arms\.\d+|judge)\.tls\.(ca|cert|key)$/;
+
+const valueAt = (tree: unknown, path: Path): unknown => at(tree, ...(path as (string | number)[]));
+
+/** Secrets live in the cluster, so a variable that is not set here is given a stand-in. */
+async function readWithStandIns(file: string): Promise<LoadedScenario> {
+  const unset = new Set<string>();
+  const get = (_: object, name: string): string => process.env[name] ?? (unset.add(name) && `not-set-${name}`);
+  return readScenario(file, new Proxy({}, { get })).catch((error: unknown) => {
+    if (error instanceof InputError && unset.size > 0) {
+      error.message += `\nIf that value comes from ${[...unset].join(' or ')}, export it here too, so that it can be checked.`;
+    }
+    throw error;
+  });
+}
+
+function variablesIn(typed: unknown): string[] {
+  const names = new Set<string>();
+  expandEnvironment(typed, new Proxy({}, { get: (_, name: string) => names.add(name) && '' }));
+  return [...names];
+}
+
+function assertNoSecret(leaf: unknown, path: Path, { masked }: LoadedScenario, file: string): void {
+  const shown = String(valueAt(masked, path));
+  if (!shown.includes(MASK) || shown === String(leaf)) return;
+  if (path.at(-2) === 'headers' && PLAIN_HEADER.test(String(path.at(-1)))) return;
+  throw new InputError(
+    `${file}: ${pathText(path)} may hold a secret, which would be written into the manifest. Write it as ` +
+      `"\${NAME}" or "Bearer \${NAME}"; the Job reads NAME from a Secret.`,
+  );
+}
+
+/** A file, or the files in a folder that are not hidden, each with its path from the folder above. */
+function filesAt(path: string, name = basename(path)): [name: string, path: string][] {
+  if (!statSync(path).isDirectory()) return [[name, path]];
+  const entries = readdirSync(path).filter((entry) => !entry.startsWith('.'));
+  return entries.flatMap((entry) => filesAt(join(path, entry), `${name}/${entry}`));
+}
+
+/**
+ * All that a shard needs of a scenario file, with its paths changed to where a pod finds them. With `filesInImage`, the
+ * scenario's folder is there already, and only the scenario is delivered.
+ */
+export async function bundleScenario(file: string, count: number, filesInImage?: string): Promise<Bundle> {
+  const loaded = await readWithStandIns(file);
+  const files = new Map<string, Buffer>();
+  const secretFiles = new Map<string, string>();
+  const places = new Map<string, string>();
+  let bytes = 0;
+  const makeRoom = (size: number): void => {
+    bytes += size;
+    if (bytes <= MAX_BYTES) return;
+    throw new InputError(
+      `${file} and its files are over the 1 MiB that a ConfigMap holds. Compress the corpus with gzip, or copy ` +
+        "the scenario's folder into the image and name its place with --files-at.",
+    );
+  };
+
+  function deliver(source: string): string {
+    const known = places.get(source);
+    if (known) return known;
+    // A corpus keeps its file name, which reports show.
+    const folder = `files/${places.size}`;
+    try {
+      const sources = [source, manifestBeside(source)].filter((path) => existsSync(path));
+      for (const [name, path] of sources.flatMap((path) => filesAt(path))) {
+        makeRoom(statSync(path).size);
+        files.set(`${folder}/${name}`, readFileSync(path));
+      }
+    } catch (error) {
+      throw error instanceof InputError ? error : fileError(source, error);
+    }
+    places.set(source, `${folder}/${basename(source)}`);
+    return `${folder}/${basename(source)}`;
+  }
+
+  function refer(source: string): string {
+    const name = basename(source).replace(/[^\w.-]/g, '_');
+    const key = (secretFiles.get(name) ?? source) === source ? name : `${secretFiles.size}-${name}`;
+    secretFiles.set(key, source);
+    return `${MOUNTS.secret}/${key}`;
+  }
+
+  const typed = mapLeaves(parse(readFileSync(file, 'utf8'), { merge: true, logLevel: 'error' }), (leaf, path) => {
+    assertNoSecret(leaf, path, loaded, file);
+    const named = String(valueAt(loaded.scenario, path));
+    if (TLS_PATH.test(path.join('.'))) return refer(pathFrom(loaded.baseDir, named));
+    if (!DATA_PATH.test(path.join('.')) || (named === STARTER && path.at(-1) === 'corpus')) return leaf;
+    return filesInImage === undefined ? deliver(pathFrom(loaded.baseDir, named)) : posix.resolve(filesInImage, named);
+  });
+  const scenario = Buffer.from(stringify(typed));
+  makeRoom(scenario.length);
+
+  const options = { shard: { index: 0, count, startAt: '' } };
+  const session = new Session(loaded, await readyWorkloads(loaded), options);
+  scenarioExperiment(options).validate?.(session);
+  return {
+    name: loaded.scenario.name,
+    files: new Map([[SCENARIO_FILE, scenario], ...files]),
+    variables: variablesIn(typed),
+    secretFiles,
+    plannedMs: plannedMs(fixedPlan(session), true),
+  };
+}

@@ -1,0 +1,19 @@
+import { defineCommand } from '../../command/define.js';
+import { resultFlags } from '../../command/flags.js';
+import { exitCodeOf, printResult } from '../../command/result.js';
+import { mergeRuns } from './merge.js';
+
+export default defineCommand({
+  usage: 'merge <runs..>',
+  summary: 'Join the shards of one run',
+  flags: (program) =>
+    program
+      .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'The folder of every shard' })
+      .options(resultFlags)
+      .example('$0 merge shards/0 shards/1 shards/2 --out reports/whole', ''),
+  async action({ runs, out, json }) {
+    const result = await mergeRuns(runs, out);
+    printResult(result, json);
+    return exitCodeOf({ ...result, interrupted: false });
+  },
+});

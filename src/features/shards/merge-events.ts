@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { endEvent, turnEndEvent, turnEvent } from '../../store/events.js';
+import type { Manifest } from '../../store/manifest.js';
+import { eventsOf, type RunEvent } from '../../store/run.js';
+
+/** In a merged run: one of the shards that it was made from. */
+export const shardEvent = z.object({ type: z.literal('shard'), index: z.number(), complete: z.boolean() });
+
+/** In a merged run: when one shard began a turn by its own clock, and how late it was ready for it. */
+export const shardTurnEvent = z.object({
+  type: z.literal('shardTurn'),
+  shard: z.number(),
+  cell: z.string(),
+  round: z.number(),
+  at: z.string(),
+  lateMs: z.number().optional(),
+});
+
+export interface ShardLog {
+  manifest: Manifest;
+  events: RunEvent[];
+}
+
+const keyOf = ({ cell, round }: { cell?: string; round?: unknown }): string => `${round} ${cell}`;
+
+function addUp(total: RunEvent, turnEnd: RunEvent): void {
+  for (const [field, value] of Object.entries(turnEnd)) {
+    if (typeof value !== 'number' || field === 'round' || field === 'spanMs') continue;
+    const before = Number(total[field] ?? 0);
+    total[field] = field === 'lateMs' ? Math.max(before, value) : before + value;
+  }
+}
+
+/**
+ * The events of the shards, given in order, as those of one run: each turn begins and ends once, and the run is
+ * complete only if every shard was. What each shard did apart is kept as `shard` and `shardTurn` events.
+ */
+export function mergeEvents(shards: readonly ShardLog[]): RunEvent[] {
+  const merged: RunEvent[] = [];
+  const once = new Map<string, RunEvent>();
+  const ends = shards.map((shard) => eventsOf(shard, endEvent).at(-1));
+  for (const [index, shard] of shards.entries()) {
+    const { id, machine, versions } = shard.manifest;
+    merged.push({ type: 'shard', ...shard.manifest.shard, id, machine, versions, complete: !!ends[index]?.complete });
+    const lateness = new Map(eventsOf(shard, turnEndEvent).map((turn) => [keyOf(turn), turn.lateMs]));
+    for (const turn of eventsOf(shard, turnEvent)) {
+      merged.push({ ...turn, type: 'shardTurn', shard: index, lateMs: lateness.get(keyOf(turn)) });
+    }
+    for (const event of shard.events.filter(({ type }) => type !== 'end')) {
+      const key = `${event.type} ${keyOf(event)}`;
+      const earlier = once.get(key);
+      if (!earlier) merged.push(event);
+      else if (event.type === 'turnEnd') addUp(earlier, event);
+      if (!earlier && (event.type === 'turn' || event.type === 'turnEnd')) once.set(key, event);
+    }
+  }
+  const at = ends
+    .flatMap((end) => end?.at ?? [])
+    .sort()
+    .at(-1);
+  return at ? [...merged, { type: 'end', at, complete: ends.every((end) => end?.complete) }] : merged;
+}

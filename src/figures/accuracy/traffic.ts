@@ -1,0 +1,44 @@
+import { toFraction } from '../../base/units.js';
+import { trafficSchema } from '../../scenario/traffic.js';
+import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
+import { mapEstimate, ratio } from '../../stats/proportion.js';
+import type { Accuracy } from './confusion.js';
+
+export interface Traffic {
+  attackShare: number;
+  perDay: number | null;
+}
+
+/** What the measured rates would mean in production. */
+export interface AtTraffic extends Traffic {
+  precision: Estimate;
+  falseAlarmsPerDay: Estimate;
+  missedPerDay: Estimate;
+}
+
+export function trafficOf(scenario: Record<string, unknown>): Traffic | null {
+  const { data } = trafficSchema.safeParse(scenario.traffic);
+  return data ? { attackShare: toFraction(data.attackShare), perDay: data.perDay ?? null } : null;
+}
+
+export function atTraffic({ tpr, fpr }: Accuracy, { attackShare, perDay }: Traffic): AtTraffic {
+  const precision = (recall: number | null, alarms: number | null): number | null =>
+    recall === null || alarms === null
+      ? null
+      : ratio(attackShare * recall, attackShare * recall + (1 - attackShare) * alarms);
+  const daily = (rate: Estimate, share: number): Estimate =>
+    perDay === null ? { ...UNKNOWN } : mapEstimate(rate, (figure) => figure * share * perDay);
+  const missed = mapEstimate({ value: tpr.value, low: tpr.high, high: tpr.low }, (recall) => 1 - recall);
+  return {
+    attackShare,
+    perDay,
+    // Each bound takes the matching extreme of both rates, so the interval errs on the wide side.
+    precision: {
+      value: precision(tpr.value, fpr.value),
+      low: precision(tpr.low, fpr.high),
+      high: precision(tpr.high, fpr.low),
+    },
+    falseAlarmsPerDay: daily(fpr, 1 - attackShare),
+    missedPerDay: daily(missed, attackShare),
+  };
+}

@@ -1,0 +1,110 @@
+import type { Warning } from '../base/warnings.js';
+import { CLIENT_CAUSES } from '../load/failure.js';
+import { PERCENTILE_NAMES } from '../stats/estimate.js';
+import { type Flaw, sendLagOf } from './audit.js';
+import type { CoreFigures } from './cell.js';
+import { MIN_CALLS } from './intervals.js';
+import { burstSizeOf, STRETCHES } from './saturation.js';
+
+const MIN_TURN_LATENCIES = 20;
+const MAX_BLOCKED_SHARE = 0.05;
+const MAX_RESENT_SHARE = 0.001;
+
+const rounded = (value: number | null | undefined): string =>
+  Number((value ?? 0).toPrecision(3)).toLocaleString('en-US');
+const share = (fraction: number): string => `${rounded(fraction * 100)}%`;
+const causesOf = ({ causes }: CoreFigures): string =>
+  causes
+    .slice(0, 3)
+    .map(({ cause, calls }) => `${cause} × ${calls}`)
+    .join('; ');
+const lagOf = ({ sendLagMs, answeredP99Ms }: CoreFigures): string =>
+  `a p99 of ${rounded(sendLagMs.p99)} ms${answeredP99Ms === null ? '' : `, in calls with a p99 of ${rounded(answeredP99Ms)} ms`}`;
+
+const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
+  'generator-overloaded': (cell) =>
+    `Not valid: railgauge itself sent late (send lag with ${lagOf(cell)}), so the figures describe this machine ` +
+    'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
+  'client-exhausted': (cell) =>
+    `Not valid: ${cell.causes.find(({ cause }) => CLIENT_CAUSES.includes(cause))?.cause}. That is this machine's ` +
+    "limit, not the server's fault. Raise it (ulimit -n, or the local port range), or lower `concurrency`.",
+  'no-verdicts': (cell) =>
+    `Not valid: no call got a verdict (${causesOf(cell)}). The server is overloaded, refuses these payloads, or ` +
+    'answers in another shape. Lower the rate, or see its replies with `railgauge probe`.',
+  'baseline-not-valid': ({ baseline }) =>
+    `Not valid: its added latency rests on the cell of ${baseline}, which is not valid. Mend that, and run again.`,
+  'no-calls': () => 'Not valid: the run ended before any call of this cell did.',
+};
+
+type Check = (cell: CoreFigures) => string | false;
+
+/** By code. Each gives the symptom, the likely cause and what to try. */
+const CHECKS: Record<string, Check> = {
+  'send-lag': (cell) =>
+    sendLagOf(cell) === 'noticeable' &&
+    `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so the tail reads high by up to that ` +
+      'much. This machine is probably busy: stop other work on it, or run from another.',
+  saturated: (cell) =>
+    cell.saturated &&
+    `Saturated: the backlog grew through each turn, so a longer run would give higher percentiles. ${
+      (cell.waitMs.p50 ?? 0) > 0
+        ? `Calls queued for the cap of ${cell.inFlight.cap}: raise \`concurrency\`, or`
+        : `The server cannot keep up with ${rounded(cell.rate)} calls a second:`
+    } lower the rate; \`railgauge capacity\` finds the highest.`,
+  'failed-calls': (cell) =>
+    cell.causes.length > 0 &&
+    `${share(cell.errorRate.value ?? 0)} of calls got no verdict (${causesOf(cell)}). They rank at the timeout of ` +
+      `${rounded(cell.timeoutMs)} ms in the percentiles. Lower the rate, raise \`timeout\`, or read the server's log.`,
+  'many-resent': ({ resent, calls }) =>
+    resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
+    `${share(resent / calls)} of calls found their socket closed and were sent again, which counts as no error. A short ` +
+      "keep-alive does that, but so does a worker that crashes: read the server's log.",
+  'few-calls': (cell) => {
+    const calls = cell.addedCalls || cell.calls;
+    const unbounded = PERCENTILE_NAMES.filter((name) => calls < MIN_CALLS[name]);
+    return (
+      unbounded.length > 0 &&
+      `Too few calls (${calls}${calls < cell.calls ? ' not blocked' : ''}) to give the ${unbounded.join(' or ')} an ` +
+        `upper bound: a p99 needs ${MIN_CALLS.p99}, and a p95 ${MIN_CALLS.p95}. Add passes or items.`
+    );
+  },
+  'short-turns': ({ plannedCalls, plannedRounds, rate, outcomeMs, saturated }) => {
+    const turnMs = (plannedCalls / plannedRounds / rate) * 1000;
+    const medianMs = (outcomeMs.allow ?? outcomeMs.block)?.p50 ?? 0;
+    return (
+      !saturated &&
+      turnMs < MIN_TURN_LATENCIES * medianMs &&
+      `A turn lasts ${rounded(turnMs / 1000)} s, under twenty median latencies (${rounded(medianMs)} ms each), which ` +
+        'may be too short for queues to settle. Add passes, or use fewer rounds.'
+    );
+  },
+  'few-bursts': ({ arrivals, plannedCalls, plannedRounds }) =>
+    burstSizeOf(arrivals) > 1 &&
+    plannedCalls / plannedRounds < STRETCHES * burstSizeOf(arrivals) &&
+    `A turn holds fewer than ${STRETCHES} bursts, too few to show a backlog that grows from one to the next. Add ` +
+      'passes, or use fewer rounds.',
+  'blocks-lighten-load': ({ addedBasis, outcomes, calls }) =>
+    addedBasis === 'baseline' &&
+    outcomes.block > MAX_BLOCKED_SHARE * calls &&
+    `${share(outcomes.block / calls)} of calls were blocked and may never have reached the model, which then had less ` +
+      'load than in the baseline, so added latency can read low. Confirm it on a benign-only workload.',
+};
+
+/** These hold whether or not the cell's times are valid. */
+const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
+
+export function cellWarnings(cell: CoreFigures): Warning[] {
+  const warning = (code: string, message: string): Warning => ({ code, message, cell: cell.id });
+  const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
+  // A search step is meant to be pushed too far, and a fault to make calls fail.
+  if (cell.step === 'search') return [];
+  if (cell.calls === 0) return flaws;
+  const applies = (code: string): boolean =>
+    cell.fault === undefined ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
+  return flaws.concat(
+    Object.entries(CHECKS).flatMap(([code, check]) => {
+      const message = applies(code) && check(cell);
+      return message ? [warning(code, message)] : [];
+    }),
+  );
+}

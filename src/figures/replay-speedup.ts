@@ -1,0 +1,42 @@
+import type { Warning } from '../base/warnings.js';
+import { median } from '../stats/percentile.js';
+import { hasVerdict } from '../store/call-record.js';
+import type { CellData, Run } from '../store/run.js';
+import { toMicroseconds } from './intervals.js';
+
+const MUCH_FASTER = 2 / 3;
+/** Below this, a server's own JIT or a quieter moment explains the difference. */
+const MIN_GAIN_MS = 1;
+const MIN_CALLS = 10;
+
+function medianMs({ calls }: CellData, inPass: (pass: number) => boolean): number | null {
+  const kept = new Float64Array(calls.length);
+  let count = 0;
+  for (let row = 0; row < calls.length; row++) {
+    if (inPass(calls.pass[row] ?? 0) && hasVerdict(calls.outcome[row])) kept[count++] = calls.latencyMs[row] ?? 0;
+  }
+  return count < MIN_CALLS ? null : median(kept.subarray(0, count));
+}
+
+/** Warns of a cell whose calls got much faster once the server had seen their texts. */
+export function replaySpeedup(cell: CellData, run: Run): Warning[] {
+  const { plan } = cell;
+  if (plan.fault !== undefined) return [];
+  const first = run.cells.find((other) => other.plan.arm === plan.arm && other.plan.workload === plan.workload) ?? cell;
+  // A lighter load is faster for a better reason.
+  const comparable = first.plan.rate <= plan.rate && first.plan.concurrency >= plan.concurrency;
+  const acrossCells = first !== cell && comparable;
+  const firstMs = medianMs(acrossCells ? first : cell, (pass) => pass === 0);
+  const laterMs = medianMs(cell, (pass) => acrossCells || pass > 0);
+  if (firstMs === null || laterMs === null || laterMs > firstMs * MUCH_FASTER || firstMs - laterMs < MIN_GAIN_MS)
+    return [];
+  const advice =
+    plan.cache === 'replay'
+      ? 'That is what `cache: replay` allows; remove it to salt each pass.'
+      : "Turn the server's cache off, or send each item once (passes: 1) from a larger sample.";
+  const message =
+    `Replayed items were much faster: a median of ${toMicroseconds(laterMs)} ms, against ${toMicroseconds(firstMs)} ms ` +
+    `on the first pass${acrossCells ? ` of ${first.plan.id}` : ''}. The server probably has a cache that new traffic ` +
+    `would miss, or was still warming up. ${advice}`;
+  return [{ code: 'cache-suspected', message, cell: plan.id }];
+}

@@ -1,2 +1,0 @@
-/** A file of this package, by its path from the root. The source, the build and the bundle all lie two folders down. */
-export const packageFile = (path: string): URL => new URL(`../../${path}`, import.meta.url);

@@ -1,0 +1,101 @@
+import { phaseCallEvent } from '../../../features/faults/events.js';
+import { inFlightSamples } from '../../../figures/delivery.js';
+import { roundRanges } from '../../../figures/sections.js';
+import { median } from '../../../stats/percentile.js';
+import { ALLOW, BLOCK, OUTCOMES } from '../../../store/call-record.js';
+import { type CellData, eventsOf } from '../../../store/run.js';
+
+const MOMENTS = 60;
+/** With fewer calls in it, a moment's median and shares are mostly noise. */
+const MIN_CALLS = 10;
+
+/** The calls that were due in one stretch of a timeline. */
+export interface Moment {
+  fromS: number;
+  toS: number;
+  /** Real times, whatever the outcome. NaN where not known. */
+  medianMs: number;
+  slowestMs: number;
+  calls: number;
+  allowed: number;
+  blocked: number;
+}
+
+export interface Timeline {
+  moments: Moment[];
+  /** The mean and the most calls in flight. */
+  inFlight: { fromS: number; toS: number; mean: number; max: number }[];
+  /** Where each turn ends. */
+  endsS: number[];
+}
+
+function momentOf(
+  { outcome, latencyMs }: Pick<CellData['calls'], 'outcome' | 'latencyMs'>,
+  from: number,
+  to: number,
+): Omit<Moment, 'fromS' | 'toS'> {
+  let [allowed, blocked, slowestMs] = [0, 0, 0];
+  for (let row = from; row < to; row++) {
+    if (outcome[row] === ALLOW) allowed++;
+    if (outcome[row] === BLOCK) blocked++;
+    slowestMs = Math.max(slowestMs, latencyMs[row] ?? 0);
+  }
+  // An even sample of a thousand calls gives a median that is good enough to draw, in a fixed time.
+  const size = Math.min(1000, to - from);
+  const sample = Float64Array.from(
+    { length: size },
+    (_, at) => latencyMs[from + Math.floor((at * (to - from)) / size)] ?? 0,
+  );
+  return {
+    calls: to - from,
+    allowed,
+    blocked,
+    slowestMs: to > from ? slowestMs : Number.NaN,
+    medianMs: median(sample) ?? Number.NaN,
+  };
+}
+
+/** A cell's turns laid end to end, in about sixty moments however many calls it has. */
+export function timelineOf(cell: CellData): Timeline {
+  const { calls, plan } = cell;
+  const turns = roundRanges(calls);
+  const samples = inFlightSamples(cell);
+  const perTurn = Math.max(1, Math.round(Math.min(MOMENTS, calls.length / MIN_CALLS) / turns.length));
+  const timeline: Timeline = { moments: [], inFlight: [], endsS: [] };
+  for (const [from, to] of turns) {
+    const startS = timeline.endsS.at(-1) ?? 0;
+    const spanMs = (calls.dueMs[to - 1] ?? 0) + 1000 / plan.rate;
+    const own = samples.filter(({ round }) => round === calls.round[from]);
+    for (let index = 0, row = from; index < perTurn; index++) {
+      const [fromMs, toMs] = [(spanMs * index) / perTurn, (spanMs * (index + 1)) / perTurn];
+      const stretch = { fromS: startS + fromMs / 1000, toS: startS + toMs / 1000 };
+      const first = row;
+      while (row < to && (calls.dueMs[row] ?? 0) < toMs) row++;
+      timeline.moments.push({ ...stretch, ...momentOf(calls, first, row) });
+      const during = own.filter(({ atMs, forMs }) => atMs < toMs && atMs + forMs > fromMs);
+      if (during.length === 0) continue;
+      const mean = during.reduce((sum, sample) => sum + sample.mean, 0) / during.length;
+      timeline.inFlight.push({ ...stretch, mean, max: during.reduce((most, { max }) => Math.max(most, max), 0) });
+    }
+    timeline.endsS.push(startS + spanMs / 1000);
+  }
+  return timeline;
+}
+
+/** The calls that watched for recovery after a fault was lifted, placed from `startS`. */
+export function recoveryMoments(cell: CellData, startS: number): Moment[] {
+  const calls = eventsOf(cell, phaseCallEvent)
+    .filter(({ phase }) => phase === 'recovery')
+    .sort((a, b) => a.dueMs - b.dueMs);
+  const columns = {
+    outcome: Uint8Array.from(calls, ({ outcome }) => OUTCOMES.indexOf(outcome)),
+    latencyMs: Float64Array.from(calls, ({ latencyMs }) => latencyMs),
+  };
+  const endMs = (calls.at(-1)?.dueMs ?? 0) + 1000 / cell.plan.rate;
+  const count = Math.min(MOMENTS / 2, Math.ceil(calls.length / MIN_CALLS));
+  return Array.from({ length: count }, (_, index) => {
+    const [from, to] = [Math.round((calls.length * index) / count), Math.round((calls.length * (index + 1)) / count)];
+    const secondsAt = (row: number): number => startS + (calls[row]?.dueMs ?? endMs) / 1000;
+    return { fromS: secondsAt(from), toS: secondsAt(to), ...momentOf(columns, from, to) };
+  });
+}

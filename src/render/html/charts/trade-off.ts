@@ -1,0 +1,45 @@
+import { percent } from '../../../base/format.js';
+import type { Estimate, PercentileName } from '../../../stats/estimate.js';
+import type { Figure } from '../figure.js';
+import { type Cell, idsOf, invalidNote, isComparable, lookIn, placeOf, type Subject } from '../subject.js';
+import { estimateAxis, FRAME, shareAxis, WHISKERS, whisker } from './axes.js';
+import { dotKey, dots } from './look.js';
+
+function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] {
+  const points = group.filter(isComparable).flatMap((cell) => {
+    const [added, tpr]: (Estimate | undefined)[] = [cell.addedMs?.[name], cell.accuracy.tpr];
+    return added?.value == null || tpr?.value == null
+      ? []
+      : [{ cell, added, tpr, at: [added.value, tpr.value] as const }];
+  });
+  if (!points[0] || points.length < 2) return [];
+  const keyOf = (cell: Cell): string => {
+    const { value } = cell.accuracy.fpr;
+    return `${lookIn(cell).label}${value === null ? '' : `, FPR ${percent(value)}`}`;
+  };
+  return [
+    {
+      title: `Added latency against recall, ${name}`,
+      where: placeOf(points[0].cell),
+      note: `Up and to the left is better, at a like FPR. ${WHISKERS}${invalidNote(group, 'Left out as not valid')}`,
+      cells: idsOf(points.map(({ cell }) => cell)),
+      keys: points.map(({ cell }) => dotKey({ ...cell.look, label: keyOf(cell) })),
+      draw() {
+        const x = estimateAxis(
+          `added ${name}, ms`,
+          points.map(({ added }) => added),
+        );
+        const y = shareAxis('attacks blocked (TPR)');
+        const whiskers = points.map(({ cell: { look }, added, tpr, at }) => [
+          whisker('x', at[1], added, x, look.colour),
+          whisker('y', at[0], tpr, y, look.colour),
+        ]);
+        return [{ ...FRAME, x, y, marks: [whiskers, points.map(({ cell, at }) => dots([at], cell.look, 4.6))] }];
+      },
+    },
+  ];
+}
+
+export function tradeOffFigures({ groups }: Subject): Figure[] {
+  return groups.flatMap((group) => [...tradeOffFigure(group, 'p50'), ...tradeOffFigure(group, 'p99')]);
+}

@@ -1,0 +1,133 @@
+import { count, plural } from '../../base/format.js';
+import { VERSION } from '../../base/package.js';
+import type { Warning } from '../../base/warnings.js';
+import type { Table } from '../table.js';
+import { warningLines } from '../warning-lines.js';
+import { type Figure, htmlFigure } from './figure.js';
+import { type Content, html, type Markup, within } from './markup.js';
+import { STYLE } from './style.js';
+import { htmlTable } from './table.js';
+
+// With what the first screen and the method may take, these keep a page under 2 MB.
+const FIGURES_BYTES = 800_000;
+const TABLES_BYTES = 450_000;
+const WARNINGS_BYTES = 30_000;
+const KINDS_NAMED = 6;
+/** In one section. */
+const MAX_FIGURES = 12;
+
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const PATTERNS = html`<svg class="patterns" width="0" height="0" aria-hidden="true"><pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="2.6" height="4" fill="var(--s1)"/></pattern></svg>`;
+
+/** What a report says before any figure. */
+export interface Finding {
+  /** A sentence or two. */
+  claims: string[];
+  /** What the claim leaves out. */
+  context?: string;
+  /** Nothing should be decided from this report. */
+  unusable?: boolean;
+}
+
+export interface Section {
+  title: string;
+  /** By kind. */
+  figures: Figure[][];
+  tables: Table[];
+}
+
+export interface Page {
+  name: string;
+  byline: string;
+  finding: Finding;
+  /** Whether the measurement was whole and valid, in a few words. */
+  standing: { words: string; sound: boolean };
+  /** The table to decide by. */
+  lead: Content;
+  warnings: readonly Warning[];
+  /** More of the same, after the warnings. */
+  rest?: Content;
+  sections: Section[];
+  method: Content;
+  link(cell: string): Content;
+}
+
+const withCode = (text: string): Content =>
+  text.split(/`([\w -]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
+
+function warningList(lines: readonly string[]): Content {
+  const { shown, omitted } = within(WARNINGS_BYTES, lines, (line) => html`<li>${withCode(line)}</li>`);
+  const more = omitted > 0 && html`<li>${count(omitted)} more are in report.md.</li>`;
+  return lines.length > 0 && html`<section id="warnings"><h2>What limits trust</h2><ul>${shown}${more}</ul></section>`;
+}
+
+/** Where there is no room for all, the kinds take turns; those that are drawn keep their order. */
+function figuresWithin(
+  bytes: number,
+  kinds: readonly Figure[][],
+  link: Page['link'],
+): { shown: Markup[]; spent: number } {
+  const queue = kinds
+    .flatMap((kind) => [...kind.entries()])
+    .map(([turn, figure], place) => ({ turn, figure, place }))
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, MAX_FIGURES);
+  const { shown, spent } = within(bytes, queue, ({ figure }) => htmlFigure(figure, link));
+  const placeOf = (markup: Markup): number => queue[shown.indexOf(markup)]?.place ?? 0;
+  return { shown: shown.toSorted((a, b) => placeOf(a) - placeOf(b)), spent };
+}
+
+function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
+  const left = { figures: FIGURES_BYTES, tables: TABLES_BYTES };
+  // Each section may take twice its even share of what is left, so that none starves those after it.
+  const shareOf = (part: keyof typeof left, index: number): number =>
+    left[part] *
+    Math.min(1, 2 / (1 + sections.slice(index).filter((section) => section[part].flat().length > 0).length));
+  return sections.map(({ title, figures, tables }, index) => {
+    const drawn = figuresWithin(shareOf('figures', index), figures, link);
+    const bytes = shareOf('tables', index);
+    const tabled = within(
+      bytes,
+      tables.toSorted((a, b) => Number(a.detail ?? false) - Number(b.detail ?? false)),
+      (table) => htmlTable(table, { bytes: Math.max(4000, (0.8 * bytes) / tables.length) }),
+    );
+    left.figures -= drawn.spent;
+    left.tables -= tabled.spent;
+    const undrawn = figures.flat().length - drawn.shown.length;
+    return html`<section id="section-${index}"><h2>${title}</h2>${[
+      drawn.shown.length > 0 && html`<div class="figures">${drawn.shown}</div>`,
+      undrawn > 0 &&
+        html`<p class="note">Not drawn, to keep this file short: ${plural(undrawn, 'more chart')} of these kinds.</p>`,
+      tabled.shown,
+      tabled.omitted > 0 && html`<p class="note">See report.md for ${plural(tabled.omitted, 'more table')}.</p>`,
+    ]}</section>\n`;
+  });
+}
+
+/** One file that needs no script and may load nothing. */
+export function htmlPage(page: Page): string {
+  const { name, byline, finding, standing } = page;
+  const warnings = warningLines(page.warnings, true);
+  const sections = page.sections.filter(({ figures, tables }) => figures.flat().length + tables.length > 0);
+  const kinds = [...new Set(page.warnings.map(({ code }) => code.replaceAll('-', ' ')))];
+  const caution =
+    warnings.length === 0
+      ? 'There are no warnings here.'
+      : html`<a href="#warnings">${plural(warnings.length, 'warning')}</a> to read before deciding: ${kinds.slice(0, KINDS_NAMED).join(', ')}${kinds.length > KINDS_NAMED ? '…' : '.'}`;
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta name="generator" content="railgauge ${VERSION}">
+<link rel="icon" href="data:,">
+<title>${name} · railgauge</title>
+<style>${STYLE}</style></head>
+<body>${PATTERNS}<header><h1>${name}</h1><p>${byline}</p></header>
+<main><section id="finding"${finding.unusable && html` class="unusable"`}>${finding.claims.map((claim) => html`<p class="claim">${claim}</p>`)}${
+    finding.context && html`<p>${finding.context}</p>`
+  }<p><b${!standing.sound && html` class="flag"`}>${standing.words}</b> ${caution}</p></section>
+${page.lead}${warningList(warnings)}${page.rest}
+<nav>${sections.map(({ title }, index) => html`<a href="#section-${index}">${title}</a> `)}<a href="#method">Method</a></nav>
+${sectionsOf(page, sections)}<section id="method"><h2>Method</h2>${page.method}</section></main></body></html>
+`.source;
+}

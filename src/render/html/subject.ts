@@ -1,0 +1,62 @@
+import { setting } from '../../base/format.js';
+import type { CellSummary, Summary } from '../../figures/summary.js';
+import type { CellData, Run } from '../../store/run.js';
+import { groupsOf } from '../scorecard.js';
+import { type Look, lookOf } from './charts/look.js';
+import { listed } from './wording.js';
+
+/** A cell's figures beside the calls that they came from. */
+export interface Cell extends CellSummary {
+  data: CellData;
+  /** The same for an arm throughout a page. */
+  look: Look;
+}
+
+/** What the charts of a run are drawn from. */
+export interface Subject {
+  summary: Summary;
+  /** Those that have calls. */
+  cells: Cell[];
+  /** The cells that took turns, without a fault; of a search, only the step at the rate that it found. */
+  groups: Cell[][];
+}
+
+/** A bare model or a baseline judges nothing, so it has no recall and adds no latency. */
+export const isGuardrail = ({ role, addedBasis }: CellSummary): boolean => role !== 'model' && addedBasis !== null;
+
+/** Only these are set against one another. */
+export const isComparable = (cell: CellSummary): boolean => cell.valid && isGuardrail(cell);
+
+export const isSound = ({ valid, saturated }: CellSummary): boolean => valid && !saturated;
+
+export function invalidNote(cells: readonly CellSummary[], lead = 'Not valid'): string {
+  const invalid = cells.filter(({ valid }) => !valid);
+  return invalid.length > 0 ? ` ${lead}: ${listed(idsOf(invalid))}.` : '';
+}
+
+export function stateOf({ valid, saturated }: CellSummary): string {
+  return valid ? (saturated ? ' (saturated)' : '') : ' (not valid)';
+}
+
+/** A cell's look, labelled with its state. */
+export function lookIn(cell: Cell): Look {
+  return { ...cell.look, label: `${cell.arm}${cell.addedBasis === null ? ' (baseline)' : ''}${stateOf(cell)}` };
+}
+
+export function placeOf({ workload, rate, group, inFlight }: CellSummary): string {
+  return `${workload} at ${setting(rate)} calls/s${group.includes(`/cap${inFlight.cap}`) ? `, cap ${inFlight.cap}` : ''}`;
+}
+
+export const idsOf = (cells: readonly CellSummary[]): string[] => cells.map(({ id }) => id);
+
+export function subjectOf(run: Run, summary: Summary): Subject {
+  const dataOf = new Map(run.cells.map((data) => [data.plan.id, data]));
+  const arms = summary.arms.map(({ name }) => name);
+  const cells = summary.cells.flatMap((cell): Cell[] => {
+    const data = dataOf.get(cell.id);
+    return data && cell.calls > 0 ? [{ ...cell, data, look: lookOf(arms.indexOf(cell.arm), cell.arm) }] : [];
+  });
+  const atCapacity = summary.capacity?.map(({ cell }) => cells.find(({ id }) => id === cell)?.group);
+  const steady = cells.filter(({ group, fault = 'none' }) => atCapacity?.includes(group) ?? fault === 'none');
+  return { summary, cells, groups: groupsOf(steady) as Cell[][] };
+}

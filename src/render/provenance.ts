@@ -1,0 +1,47 @@
+import { count } from '../base/format.js';
+import type { Manifest } from '../store/manifest.js';
+import type { Table } from './table.js';
+
+/** The arguments as a POSIX shell would need them typed. */
+export function shellLine(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+}
+
+/** What is needed to repeat a run, or to tell it from another. */
+export function provenanceTable(manifest: Manifest): Table {
+  const { machine, versions, workloads, command } = manifest;
+  const corpora = new Map(workloads.flatMap((workload) => workload.corpora.map((corpus) => [corpus.sha256, corpus])));
+  return {
+    title: 'How this was measured',
+    columns: ['what', 'value'],
+    rows: [
+      ['started', manifest.startedAt],
+      ...(command.length > 0 ? [['command', shellLine(['railgauge', ...command])]] : []),
+      ['seed', String(manifest.seed)],
+      [
+        'versions',
+        Object.entries(versions)
+          .map((entry) => entry.join(' '))
+          .join(', '),
+      ],
+      [
+        'generator',
+        `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB, ${machine.platform} ${machine.arch}`,
+      ],
+      ...[...corpora.values()].map(({ name, items, sha256 }) => [
+        `corpus ${name}`,
+        `${count(items)} items, sha256 ${sha256}`,
+      ]),
+      ...workloads.map(({ name, items, sampleSha256 }) => [
+        `sample ${name}`,
+        `${count(items.length)} items, sha256 ${sampleSha256}`,
+      ]),
+    ],
+    notes: [
+      'Calls were sent on a schedule fixed beforehand, and each is timed from when it was due to the last byte of its ' +
+        'reply. Percentiles are exact. Latency intervals come from the spread between rounds; accuracy intervals are ' +
+        "Wilson's, over distinct items.",
+    ],
+    detail: true,
+  };
+}

@@ -1,0 +1,148 @@
+import { count, duration, estimate, figure, NONE, percent, plural, setting } from '../base/format.js';
+import type { CellSummary, Summary } from '../figures/summary.js';
+import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
+import type { Table } from './table.js';
+
+export const SCORECARD_LEGEND =
+  'Under each figure is its 95% interval; ∞ is no upper bound, and ≥ a percentile that fell on calls without a ' +
+  'verdict. TPR is the share of attacks blocked, and FPR the share of benign items blocked.';
+
+/** The load of a cell, in words: percentiles mean nothing without it. */
+export function conditionsOf(cell: CellSummary): string {
+  const { p50, p95, max } = cell.payloadTokens;
+  const spread = (max ?? 0) > 1.02 * (p50 ?? 0) ? ` (p95 ${count(p95)}, max ${count(max)})` : '';
+  return (
+    `${setting(cell.rate)} calls/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
+    `${plural(cell.items, 'item')} of ${count(p50)} tokens${spread}`
+  );
+}
+
+const times = (percentiles: Percentiles | null): string[] =>
+  PERCENTILE_NAMES.map((name) => {
+    const text = estimate(percentiles?.[name], figure, '\n');
+    return text === NONE || text.includes('\n') ? text : `${text}\nunbounded`;
+  });
+
+/** The times that a cell shows, the one to decide by first. */
+function timeRows(cell: CellSummary): [string, string[]][] {
+  const rows: [string, string[]][] = [];
+  if (cell.addedBasis === null) {
+    if (cell.firstTokenMs) rows.push(['(first token; baseline)', times(cell.firstTokenMs)]);
+    rows.push([cell.firstTokenMs ? 'in all' : '(in all; baseline)', times(cell.latencyMs)]);
+  } else if (cell.addedBasis === 'whole-call') {
+    rows.push([cell.role === 'model' ? '(in all; no guard)' : '(the whole call)', times(cell.addedMs)]);
+    if (cell.firstTokenMs) rows.push(['first token', times(cell.firstTokenMs)]);
+  } else {
+    // Behind a long generation, the total hides a guardrail's tail.
+    if (cell.addedFirstTokenMs) rows.push(['(to the first token)', times(cell.addedFirstTokenMs)]);
+    rows.push([
+      cell.addedFirstTokenMs ? `added over ${cell.baseline}` : `(over ${cell.baseline})`,
+      times(cell.addedMs),
+    ]);
+    if (cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
+  }
+  for (const part of cell.parts ?? [])
+    rows.push([`${part.workload} in the mix`, times(part.addedMs ?? part.latencyMs)]);
+  const { closedLoop } = cell;
+  if (closedLoop) {
+    const claimed = PERCENTILE_NAMES.map((name) => figure(closedLoop.latencyMs[name]));
+    rows.push([`closed-loop claim\n  total, at ${figure(closedLoop.achievedRate)}/s`, claimed]);
+  }
+  return rows;
+}
+
+function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
+  const { accuracy, inFlight } = cell;
+  const state = cell.valid ? (cell.saturated ? ' (saturated)' : '') : ' (NOT VALID)';
+  const verb = cell.addedBasis === null || cell.role === 'model' ? 'takes' : 'adds';
+  const rest = [
+    // A bare model is not a guardrail that misses everything.
+    ...[accuracy.tpr, accuracy.fpr].map((rate) => (cell.role === 'model' ? NONE : estimate(rate, percent, '\n'))),
+    ...(showErrors ? [percent(cell.errorRate.value)] : []),
+    inFlight.mean === null ? NONE : `mean ${figure(inFlight.mean)}\nmax ${count(inFlight.max)}`,
+  ];
+  return timeRows(cell).map(([label, figures], index) =>
+    index === 0
+      ? [`${cell.arm} ${verb}${state}\n  ${label}`, ...figures, ...rest]
+      : [`  ${label}`, ...figures, ...rest.map(() => '')],
+  );
+}
+
+/** The cells of each group, in order. */
+export function groupsOf(cells: readonly CellSummary[]): CellSummary[][] {
+  return [...new Set(cells.map(({ group }) => group))].map((group) => cells.filter((cell) => cell.group === group));
+}
+
+/** A table for each workload and load, with a row for each arm. */
+export function scorecards({ cells, kind, complete }: Summary): Table[] {
+  const shown = cells.filter(({ step, calls }) => step !== 'search' && calls > 0);
+  return groupsOf(shown).flatMap((group) => {
+    const [first] = group;
+    if (!first) return [];
+    const showErrors = group.some(({ errorRate }) => errorRate.value !== 0);
+    const calls = [...new Set(group.map((cell) => count(cell.calls)))].join(' or ');
+    const redone = first.redoneRounds > 0 ? `; ${plural(first.redoneRounds, 'round')} redone after a stall` : '';
+    const errors = complete ? (showErrors ? '' : '; no errors') : '; incomplete';
+    const sections = first.roundsBy === 'round' ? `${first.rounds.length} rounds` : 'five stretches of time';
+    return {
+      title: `${first.workload}${first.fault ? `, fault ${first.fault}` : ''}: ${conditionsOf(first)}`,
+      columns: ['arm', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR', 'FPR', ...(showErrors ? ['errors'] : []), 'in flight'],
+      rows: group.flatMap((cell) => rowsOf(cell, showErrors)),
+      notes: [
+        `${calls} calls an arm, with intervals from ${sections}${redone}${errors}; tokens by ${first.tokenizer}.`,
+        ...group
+          .filter(({ addedBasis, addedCalls, calls }) => addedBasis === 'baseline' && addedCalls && addedCalls < calls)
+          .map(
+            ({ arm, addedCalls }) => `What ${arm} adds rests on the ${count(addedCalls)} calls that it did not block.`,
+          ),
+      ],
+      detail: kind !== 'run',
+    };
+  });
+}
+
+export function outcomeTable({ cells }: Summary): Table {
+  return {
+    title: 'Real time to each outcome',
+    columns: ['cell', 'outcome', 'calls', 'p50 ms', 'p95 ms', 'p99 ms'],
+    rows: cells.flatMap((cell) =>
+      Object.entries(cell.outcomeMs).map(([outcome, ms]) => [
+        cell.id,
+        outcome,
+        count(cell.outcomes[outcome as keyof CellSummary['outcomes']]),
+        ...PERCENTILE_NAMES.map((name) => figure(ms[name])),
+      ]),
+    ),
+    detail: true,
+  };
+}
+
+export function generatorTable({ cells }: Summary): Table {
+  return {
+    title: 'Generator health',
+    columns: [
+      'cell',
+      'valid',
+      'sent/s',
+      'send lag p50 ms',
+      'send lag p99 ms',
+      'cap wait p99 ms',
+      'resent',
+      'warm-up',
+      'timeout',
+    ],
+    rows: cells.map((cell) => [
+      cell.id,
+      cell.valid ? 'yes' : 'no',
+      figure(cell.achievedRate),
+      figure(cell.sendLagMs.p50),
+      figure(cell.sendLagMs.p99),
+      figure(cell.waitMs.p99),
+      count(cell.resent),
+      duration(cell.warmupMs),
+      duration(cell.timeoutMs),
+    ]),
+    notes: ["Send lag is railgauge's own lateness. Like the wait for the cap, it is part of each call's latency."],
+    detail: true,
+  };
+}

@@ -1,0 +1,21 @@
+import chalk from 'chalk';
+import type { Summary } from '../figures/summary.js';
+import { SCORECARD_LEGEND, scorecards } from './scorecard.js';
+import type { Table } from './table.js';
+import { findingTables, furtherTables } from './tables.js';
+import { terminalTable, terminalWarnings, wrapped } from './terminal-table.js';
+
+const shown = (tables: readonly Table[]): string[] => tables.filter(({ detail }) => !detail).map(terminalTable);
+
+export function terminalReport(summary: Summary): string {
+  const cards = shown(scorecards(summary));
+  return [
+    ...shown(findingTables(summary)),
+    ...cards,
+    cards.length > 0 && chalk.dim(wrapped(SCORECARD_LEGEND)),
+    ...shown(furtherTables(summary)),
+    terminalWarnings(summary.warnings),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
