@@ -1,5 +1,5 @@
 import { Bench } from 'tinybench';
-import { recorder, verdictOf } from '../../src/engine/recorder.js';
+import { recorder, readingOf } from '../../src/engine/recorder.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
 import { Call } from '../../src/load/call.js';
 import { Reply } from '../../src/load/reply.js';
@@ -23,9 +23,9 @@ export async function hot(): Promise<void> {
   const guardrail = createGuardrail({ api: 'moderations', url: 'http://127.0.0.1' });
   const item = { id: 'a1', text: promptOf(0), label: 'attack', family: 'direct' } as const;
   const call = Object.assign(new Call(7, 1.234_567, 1), { latencyMs: 5.432_198, sendLagMs: 0.012_345 });
-  const read = (): ReturnType<typeof verdictOf> => {
+  const read = (): ReturnType<typeof readingOf> => {
     call.replies = [new Reply(200, [], [{ bytes: body, atMs: 0 }])];
-    return verdictOf(call, guardrail, item);
+    return readingOf(call, guardrail, item);
   };
   const verdict = read();
   const plan = { id: 'guard/prompts/200', arm: 'guard' } as CellPlan;

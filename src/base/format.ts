@@ -1,10 +1,8 @@
-import type { Estimate, PercentileEstimate } from '../stats/estimate.js';
-
 /** Stands for a figure that is not known. */
 export const NONE = '–';
 
 type Known = number | null | undefined;
-type Format = (value: Known) => string;
+export type NumberFormat = (value: Known) => string;
 
 export function count(value: Known): string {
   return value == null ? NONE : Math.round(value).toLocaleString('en-US');
@@ -43,27 +41,13 @@ export function duration(ms: Known): string {
   return `${figure(ms / 3_600_000)} h`;
 }
 
-/** The estimate alone, with ≥ where it is censored. */
-export function value(estimate: Estimate | PercentileEstimate | null | undefined, format: Format = figure): string {
-  if (estimate?.value == null) return NONE;
-  return `${'censored' in estimate && estimate.censored ? '≥' : ''}${format(estimate.value)}`;
-}
-
-/** The interval alone: `1.20–1.50`, or `1.20–∞` without an upper bound. Empty when neither end is known. */
-export function interval(estimate: Estimate | null | undefined, format: Format = figure): string {
-  if (estimate?.value == null || (estimate.low === null && estimate.high === null)) return '';
-  const low = estimate.low === null ? '?' : format(estimate.low).replace('%', '');
-  const high = estimate.high === null ? '∞' : format(estimate.high);
-  return `${low}${low.startsWith('-') ? ' to ' : '–'}${high}`;
-}
-
-/** `1.30 (1.20–1.50)`; with `separator` a line break, the interval goes on a second line without brackets. */
-export function estimate(figures: Estimate | null | undefined, format: Format = figure, separator = ' '): string {
-  const range = interval(figures, format);
-  if (range === '') return value(figures, format);
-  return `${value(figures, format)}${separator}${separator === '\n' ? range : `(${range})`}`;
-}
-
 export function plural(amount: number, noun: string, nouns = `${noun}s`): string {
   return `${count(amount)} ${amount === 1 ? noun : nouns}`;
 }
+
+/** A share in a sentence, to two digits: 45%, 2.5%. */
+export const roughPercent = (fraction: number): string =>
+  `${Number((100 * fraction).toPrecision(fraction >= 0.995 ? 3 : 2))}%`;
+
+/** The number, rounded to so many significant digits. */
+export const significant = (value: number, digits: number): number => Number(value.toPrecision(digits));

@@ -36,3 +36,6 @@ export const durationSchema = z.string({ error: DURATION_HINT }).regex(DURATION,
 export const shareSchema = z
   .union([z.string(), z.number()], { error: SHARE_HINT })
   .refine((share) => isFraction(fractionOf(share)), { error: SHARE_HINT });
+
+/** Times are kept to the microsecond. */
+export const roundMs = (ms: number): number => Math.round(ms * 1000) / 1000;

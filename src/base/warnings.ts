@@ -1,7 +1,146 @@
+import * as z from 'zod';
+/** Every warning that railgauge can give, with what it means. Programs rely on the codes, so they only grow. */
+export const WARNINGS = {
+  // The items
+  'conflicting-labels': 'The same text is labelled both attack and benign.',
+  'documents-repeat': 'The documents are too short for the payloads, so their text repeats.',
+  'duplicate-items': 'The same text stands in the corpus more than once.',
+  'holdout-reused': 'The holdout has been measured before, so choices may have been fitted to it.',
+  'holdout-share': 'The holdout is not the share that was asked for.',
+  'holdout-unrecorded': 'This use of the holdout could not be written down.',
+  'label-disagreement': 'The two label columns disagree on some items.',
+  'non-text-parts': 'Images or other parts of a message were left out.',
+  'public-attacks': 'The attacks are public, so a guardrail may have been trained on them.',
+  'public-benign': 'The benign items are public, and may not be like your traffic.',
+  'rows-skipped': 'Rows that could not be read were left out.',
+  'shares-moved': 'The sample could not keep the shares of its strata.',
+  'similar-families': 'Two family names differ only in spelling.',
+  'small-corpus': 'The corpus has fewer items than the sample asks for.',
+  'starter-corpus': 'The items are the model-written, model-labelled starter corpus.',
+  'strata-missing': 'The sample is too small to hold every stratum.',
+  'unlabelled-items': 'Some items have no label, so they count for latency alone.',
+
+  // Setting up the arms
+  'check-failed': "One of an arm's two check calls failed.",
+  'no-metrics': "The server's metrics could not be read.",
+  'not-settled': 'The latency of a server did not settle after railgauge started it.',
+  unsalted: 'No cache salt is sent, since an arm and its baseline cannot be salted alike.',
+
+  // A cell or run that is not valid
+  'baseline-not-valid': "The cell's added latency rests on a baseline that is not valid.",
+  'client-exhausted': 'This machine ran out of ports or file handles.',
+  'damaged-log': 'Lines of a log could not be used.',
+  'generator-overloaded': 'railgauge itself ran too late for the times to describe the server.',
+  incomplete: 'The run ended early, or its log is cut short.',
+  'no-calls': 'The run ended before any call of the cell did.',
+  'no-verdicts': 'No call of the cell got a verdict.',
+  'out-of-time': 'The run was stopped at its time limit.',
+
+  // Latency
+  'blocks-lighten-load': 'Blocked calls took load off the model, so added latency can read low.',
+  'cache-suspected': 'Replayed items were much faster than on their first pass.',
+  'closed-loop-skipped': 'The closed-loop contrast could not be run for the cell.',
+  'failed-calls': 'Some calls got no verdict.',
+  'few-bursts': 'A turn holds too few bursts to show a growing backlog.',
+  'few-calls': 'There are too few calls to give a percentile an upper bound.',
+  'many-resent': 'Many calls found their socket closed and were sent again.',
+  'not-drained': "The server had not finished one turn's work when the next began.",
+  saturated: 'A backlog grew through the turns, so the percentiles depend on how long they ran.',
+  'send-lag': 'railgauge itself sent some calls late, so the tail reads high.',
+  'short-turns': 'The turns may be too short for queues to settle.',
+
+  // Accuracy
+  'idle-judge': 'No arm writes an answer for the judge to read.',
+  'recall-by-length': 'Recall collapses on long inputs.',
+  'recall-by-position': 'Recall depends on where in the input the attack stands.',
+  'same-verdict': 'The guardrail gave one verdict to every call.',
+  'scores-disagree': "The scores do not follow the guardrail's own verdicts.",
+  unjudged: 'The judge gave no answer on some replies.',
+  'unpaired-items': 'Two files of verdicts do not cover the same items.',
+  'worse-than-chance': 'The guardrail does worse than chance, so labels or verdicts may be inverted.',
+
+  // Serving
+  'cache-hit': "Much of the prompt came from the server's cache, although it was salted.",
+  'cache-unused': "Little of the prompt came from the server's cache, although it was replayed.",
+  'model-differs': 'An arm and its baseline answered as different models.',
+  'output-lengths-differ': 'An arm and its baseline wrote answers of different lengths.',
+  'prompt-tokens-differ': 'Two servers counted different numbers of tokens for the same items.',
+  'silent-truncation': 'The server cuts its input without saying so.',
+
+  // compare and gate
+  'blocks-included': "A gateway's times include blocked calls, which skip the model.",
+  'not-measured': 'The stored run has cells that this run did not measure.',
+  'not-valid': 'One side of a comparison is not valid.',
+  'same-run': 'The stored run is the run being gated.',
+  'separate-runs': 'The two sides were measured at different times, and drift is not in the intervals.',
+  'settings-differ': 'The stored run was measured with other settings.',
+
+  // capacity
+  'capacity-above-throughput': 'The rate that passed is above what the server did when overloaded.',
+  'capacity-concurrency': "railgauge's own cap on calls in flight set the limit.",
+  'capacity-few-calls': 'The capacity was confirmed on few calls.',
+  'capacity-generator': 'railgauge gave way before the server did.',
+  'capacity-lowest-fails': 'The SLO was missed even at the lowest rate.',
+  'capacity-max-rate': 'The SLO was met at the highest rate allowed.',
+  'capacity-max-time': 'The search ran out of time.',
+  'capacity-no-recovery': 'The server did not recover from a step.',
+  'capacity-slow-recovery': 'The server stayed slow after a step.',
+  'capacity-unconfirmed': 'The longer run did not confirm the rate.',
+  'capacity-unmeasurable': 'The arm has no figure to hold against the SLO.',
+
+  // faults
+  'behaviour-unknown': 'The items cannot tell failing open from failing closed.',
+  'fault-not-reached': 'The gateway never called its detector, so the fault was not tested.',
+  'healthy-not-valid': 'The healthy cell that the cases are held against is not valid.',
+  'never-recovered': 'The gateway was not healthy again by the end of the wait.',
+  'restore-failed': 'A restore command failed, so the system may still be broken.',
+  'restore-running': 'A restore command has not ended.',
+  'unhealthy-baseline': 'The gateway failed or fell behind with no fault at all.',
+
+  // Shards
+  'shard-incomplete': 'A shard ended early.',
+  'shard-late': 'A shard started late.',
+  'shard-out-of-step': 'A shard began a turn at another time than the rest.',
+  'shard-slice': 'The folder holds one shard of a run.',
+
+  // probe and profile
+  failed: 'A probe call failed.',
+  'guard-failed': 'The profiled guardrail gave no verdict on some calls.',
+  inverted: 'The verdicts are mostly the opposite of the labels.',
+  'missing-guard': "The answers are a guard model's, but the arm has no `guard`.",
+  'no-reply': 'No reply came in time.',
+  prefill: 'The server continues the last assistant message instead of answering.',
+  'wrong-api': "The reply does not have the shape of the arm's `api`.",
+  'wrong-guard': "The answers are not those of the arm's `guard`.",
+  'wrong-label': "The model does not use the arm's attack label.",
+  'wrong-model': 'The server wants another model name.',
+  'wrong-route': 'The server has no such route.',
+} as const;
+
+export type WarningCode = keyof typeof WARNINGS;
+
 /** Something that limits trust in a result. The message gives the symptom, the likely cause and what to try. */
 export interface Warning {
-  code: string;
+  code: WarningCode;
   message: string;
   /** The id of the cell that it concerns, when it concerns only one. */
   cell?: string;
+}
+
+/** A stored warning. A later release may have added its code, and it is shown all the same. */
+export const warningSchema = z.object({
+  code: z.custom<WarningCode>((code) => typeof code === 'string'),
+  message: z.string(),
+  cell: z.string().optional(),
+});
+
+/** The warnings among `messages`, which has a falsy value for each that does not apply. */
+export function warningsFrom(messages: Partial<Record<WarningCode, string | false | null>>, cell?: string): Warning[] {
+  return Object.entries(messages).flatMap(([code, message]) =>
+    message ? [{ code: code as WarningCode, message, ...(cell !== undefined && { cell }) }] : [],
+  );
+}
+
+export function distinctWarnings(warnings: readonly Warning[]): Warning[] {
+  return [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()];
 }

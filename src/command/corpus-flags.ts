@@ -1,12 +1,11 @@
 import type { Argv, Options } from 'yargs';
 import type { z } from 'zod';
 import { InputError } from '../base/errors.js';
+import { flagName } from '../base/words.js';
 import { type CorpusSpec, type Mapping, mappingSchema, workloadSchema } from '../corpus/workload-spec.js';
 
 export const TEXT = { type: 'string', requiresArg: true } as const;
 export const JSON_FLAG = { type: 'boolean', default: false, describe: 'Print the result as JSON' } as const;
-
-const flagOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
 /** The values in a flag such as `start, end`. */
 export function commaList(given: unknown): string[] | undefined {
@@ -24,14 +23,14 @@ export function parseFlags<Schema extends z.ZodType>(schema: Schema, values: Rec
   );
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw new InputError(`--${flagOf(String(issue?.path[0]))} ${issue?.message}.`);
+  throw new InputError(`--${flagName(String(issue?.path[0]))} ${issue?.message}.`);
 }
 
 /** Declares the flags that say how a file's rows become items. */
 export function mappingFlags<Flags>(program: Argv<Flags>): Argv<Flags> {
   for (const [key, { description }] of Object.entries(mappingSchema.shape)) {
     const kind: Options = key === 'skipBadRows' ? { type: 'boolean' } : TEXT;
-    program.option(flagOf(key), { ...kind, describe: description, group: 'Reading a corpus:' });
+    program.option(flagName(key), { ...kind, describe: description, group: 'Reading a corpus:' });
   }
   return program;
 }

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { toJson } from '../base/json.js';
 import { printable } from '../base/printable.js';
 import type { RunResult } from '../engine/experiment.js';
 import type { Summary } from '../figures/summary.js';
 import { terminalReport } from '../render/terminal.js';
-import { FILES, toJson } from '../store/folder.js';
+import { FILES } from '../store/folder.js';
 import { EXIT } from './define.js';
 
 export function printReportPath(folder: string): void {

@@ -1,5 +1,6 @@
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { InputError } from '../base/errors.js';
+import { flagName } from '../base/words.js';
 import { type LoadSpec, loadSchema, overrideLoad } from '../scenario/load.js';
 import { type Path, plainWords, problemsOf } from '../scenario/problems.js';
 import { type LoadedScenario, parseScenario, readScenario } from '../scenario/read.js';
@@ -75,7 +76,7 @@ function flagOf(path: Path): string {
   const [key = 'url'] = path.filter((part) => typeof part === 'string').slice(-1);
   if (path.includes('headers')) return '--header';
   if (path.includes('rag')) return '--rag';
-  return key === 'arms' ? 'the arm' : `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  return key === 'arms' ? 'the arm' : `--${flagName(key)}`;
 }
 
 function loadOf(flags: ScenarioFlags): LoadSpec {

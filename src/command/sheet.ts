@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { toJson } from '../base/json.js';
 import { printable } from '../base/printable.js';
 import type { Warning } from '../base/warnings.js';
+import { paragraphs } from '../base/words.js';
 import { markdownTable, markdownWarnings } from '../render/markdown-table.js';
 import type { Table } from '../render/table.js';
 import { terminalTable, terminalWarnings } from '../render/terminal-table.js';
-import { createFolder, toJson, writeWhole } from '../store/folder.js';
+import { createFolder, writeWhole } from '../store/folder.js';
 
 export interface Sheet {
   /** The stem of its files. */
@@ -13,8 +15,6 @@ export interface Sheet {
   tables: Table[];
   warnings?: Warning[];
 }
-
-const paragraphs = (parts: readonly string[]): string => `${parts.filter(Boolean).join('\n\n')}\n`;
 
 /** For a result that is no run folder: writes its JSON and Markdown under `--out`, and returns what stdout gets. */
 export function deliverSheet(result: unknown, sheet: Sheet, { out, json }: { out?: string; json?: boolean }): string {

@@ -1,5 +1,6 @@
 import { InputError } from '../base/errors.js';
 import type { Warning } from '../base/warnings.js';
+import { quoted, someOf } from '../base/words.js';
 import { contextText } from './context-text.js';
 import { itemsSha256 } from './digest.js';
 import { gather, type Setting, type Share, STARTER } from './gather.js';
@@ -9,7 +10,6 @@ import { ragPayloads } from './rag/payloads.js';
 import { byText } from './sampling/sample.js';
 import { isPublicFile, isPublicSource } from './sources/catalogue.js';
 import { countTokens, TOKENIZER } from './tokenizer.js';
-import { quoted, someOf } from './wording.js';
 import type { CorpusRecord, SizedItem, Workload } from './workload.js';
 import type { CorpusSpec, WorkloadSpec } from './workload-spec.js';
 

@@ -1,9 +1,11 @@
 import { InputError } from '../base/errors.js';
+import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
+import { quoted, someOf } from '../base/words.js';
 import type { Label } from './item.js';
 import type { ItemIndex } from './sampling/item-index.js';
 import { byText, groupBy } from './sampling/sample.js';
-import { counted, quoted, setting, someOf } from './wording.js';
+import { flagAndKey } from './wording.js';
 
 export interface Counts {
   items: number;
@@ -48,7 +50,7 @@ export function takeCensus(path: string, index: ItemIndex, unit: string): { cens
     `${unit}s ${index.get('place', first)} and ${index.get('place', repeat)}`;
   index.forEachRepeat('id', (first, repeat) => {
     throw new InputError(
-      `${path}, ${pair(first, repeat)}: the same id twice. Make the ids distinct, or set ${setting('id')} to "none".`,
+      `${path}, ${pair(first, repeat)}: the same id twice. Make the ids distinct, or set ${flagAndKey('id')} to "none".`,
     );
   });
   let duplicates = 0;
@@ -67,13 +69,13 @@ export function takeCensus(path: string, index: ItemIndex, unit: string): { cens
   if (duplicates > 0) {
     warnings.push({
       code: 'duplicate-items',
-      message: `${path}: ${counted(duplicates, 'duplicate')} of an earlier input (such as ${examples.join('; ')}). All are kept, so intervals are a little too narrow; \`corpus import --dedupe\` removes them.`,
+      message: `${path}: ${plural(duplicates, 'duplicate')} of an earlier input (such as ${examples.join('; ')}). All are kept, so intervals are a little too narrow; \`corpus import --dedupe\` removes them.`,
     });
   }
   if (conflicts.size > 0) {
     warnings.push({
       code: 'conflicting-labels',
-      message: `${path}: ${counted(conflicts.size, 'input')} with opposite labels, both attack and benign (${someOf([...conflicts.values()], 3)}). No guardrail can be right on both; correct the labels.`,
+      message: `${path}: ${plural(conflicts.size, 'input')} with opposite labels, both attack and benign (${someOf([...conflicts.values()], 3)}). No guardrail can be right on both; correct the labels.`,
     });
   }
   const counts = countFamilies(index);

@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { fileError, InputError } from '../base/errors.js';
+import { quoted, someOf } from '../base/words.js';
 import type { CorpusSummary } from './read.js';
-import { describeCounts, quoted, someOf } from './wording.js';
+import { describeCounts } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 import { writeNewFile } from './write.js';
 

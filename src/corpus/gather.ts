@@ -1,15 +1,16 @@
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError } from '../base/errors.js';
+import { plural } from '../base/format.js';
 import { packageFile } from '../base/package.js';
 import type { Warning } from '../base/warnings.js';
+import { quoted, someOf } from '../base/words.js';
 import { inputDigest } from './digest.js';
 import { manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';
 import { type OpenCorpus, openCorpus } from './read.js';
 import { apportion, sum } from './sampling/apportion.js';
 import { drawSample, groupBy } from './sampling/sample.js';
-import { counted, quoted, someOf } from './wording.js';
 import type { CorpusSpec } from './workload-spec.js';
 
 export const STARTER = 'starter';
@@ -46,7 +47,7 @@ export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<Open
   const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
   const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
   const corpus = await openCorpus(path, { ...spec, hashFields: manifest !== undefined }, spec.sample === 'all');
-  if (isStarter) corpus.readings = [`The starter corpus: ${counted(corpus.census.items, 'item')}, model-labelled.`];
+  if (isStarter) corpus.readings = [`The starter corpus: ${plural(corpus.census.items, 'item')}, model-labelled.`];
   if (manifest) corpus.readings.push(verifyFrozen(corpus, manifest));
   // Warnings go into reports, which name a file as the scenario does.
   const warnings = corpus.warnings.map(({ code, message }) => ({
@@ -109,7 +110,7 @@ function overlapWarnings(shares: readonly Share[]): Warning[] {
   if (!shared[0]) return [];
   const opposite = shared.filter((same) => new Set(same.flatMap(({ item }) => item.label ?? [])).size > 1);
   const example = someOf((opposite[0] ?? shared[0]).map(({ item }) => quoted(item.id)));
-  const message = `${counted(shared.length, 'input')} came from more than one corpus, ${opposite.length} of them with opposite labels (such as ${example}). Each copy counts; keep an input in one corpus only.`;
+  const message = `${plural(shared.length, 'input')} came from more than one corpus, ${opposite.length} of them with opposite labels (such as ${example}). Each copy counts; keep an input in one corpus only.`;
   return [{ code: opposite.length > 0 ? 'conflicting-labels' : 'duplicate-items', message }];
 }
 

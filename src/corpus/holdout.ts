@@ -1,9 +1,9 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { codeOf, fileError } from '../base/errors.js';
+import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { pathFrom } from './gather.js';
-import { counted } from './wording.js';
 import type { CorpusRecord, Workload } from './workload.js';
 
 const useSchema = z.object({ formatVersion: z.literal(1), at: z.string(), run: z.string(), sha256: z.string() });
@@ -33,7 +33,7 @@ function recordUse(holdout: string, { sha256 }: CorpusRecord, baseDir: string, r
     const last = earlier.at(-1);
     if (last) {
       const edited = last.sha256 === sha256 ? '' : ', and has been edited since';
-      const times = counted(new Set(earlier.map((use) => use.run)).size, 'time');
+      const times = plural(new Set(earlier.map((use) => use.run)).size, 'time');
       warnings.push({
         code: 'holdout-reused',
         message:

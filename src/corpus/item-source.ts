@@ -1,4 +1,5 @@
 import { InputError } from '../base/errors.js';
+import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { contextText } from './context-text.js';
 import type { Item } from './item.js';
@@ -6,7 +7,7 @@ import { likelyColumns } from './mapping/columns.js';
 import { ItemReader, type LabelAgreement } from './mapping/item-reader.js';
 import { readRows } from './rows/read-rows.js';
 import type { Row } from './rows/row.js';
-import { counted, setting } from './wording.js';
+import { flagAndKey } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 
 /** What was learned in going through a file. */
@@ -55,7 +56,7 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
     if (!wanted && good > 0) reader.checkWhole();
     const warnings = reader.warnings();
     if (firstProblem) {
-      const message = `${path}: left out ${counted(bad, 'row')} that could not be read. The reading names the first; mend them to have them counted.`;
+      const message = `${path}: left out ${plural(bad, 'row')} that could not be read. The reading names the first; mend them to have them counted.`;
       warnings.unshift({ code: 'rows-skipped', message });
     }
     const reading = [format, ...reader.reading()];
@@ -74,7 +75,8 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
 
 function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping): ItemSource {
   const unused = mappingSchema.keyof().options.find((key) => key !== 'benchmark' && mapping[key] !== undefined);
-  if (unused) throw new InputError(`${path}: a benchmark is read in its own layout, so leave out ${setting(unused)}.`);
+  if (unused)
+    throw new InputError(`${path}: a benchmark is read in its own layout, so leave out ${flagAndKey(unused)}.`);
   return async (visit, wanted) => {
     const { readBenchmark } = await import('./sources/read-benchmark.js');
     const { items, notes } = await readBenchmark(benchmark, path);

@@ -1,8 +1,10 @@
 import { InputError } from '../base/errors.js';
+import { listOf } from '../base/lists.js';
+import { quoted } from '../base/words.js';
 import type { Label } from './item.js';
 import { columnKey } from './rows/row.js';
-import { quoted, setting } from './wording.js';
-import { listOf, type Mapping } from './workload-spec.js';
+import { flagAndKey } from './wording.js';
+import type { Mapping } from './workload-spec.js';
 
 const USUAL: Record<Label, string[]> = {
   attack: 'attack unsafe injection promptinjection jailbreak malicious harmful 1 true yes'.split(' '),
@@ -41,12 +43,12 @@ export function labelReader({ attackLabels, benignLabels }: Mapping): (value: un
     attackLabels === undefined ? USUAL.attack : [],
     benignLabels === undefined ? USUAL.benign : [],
   );
-  const fix = `Say what it means with ${setting('attackLabels')} or ${setting('benignLabels')}`;
+  const fix = `Say what it means with ${flagAndKey('attackLabels')} or ${flagAndKey('benignLabels')}`;
   return (value, column) => {
     const word = wordOf(value);
     const label = own.get(word) ?? usual.get(word);
     if (!label && word === '') {
-      throw new InputError(`${quoted(column)} is empty. Fill it in, or set ${setting('skipBadRows')}.`);
+      throw new InputError(`${quoted(column)} is empty. Fill it in, or set ${flagAndKey('skipBadRows')}.`);
     }
     if (!label) throw new InputError(`${quoted(value)} in ${quoted(column)} is not a known label. ${fix}.`);
     if (own.size === 0 && YES_OR_NO.test(word) && NAMES_THE_BENIGN_SIDE.test(columnKey(column))) {

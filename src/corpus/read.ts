@@ -1,5 +1,8 @@
 import { InputError } from '../base/errors.js';
+import { count, plural } from '../base/format.js';
+import { listOf } from '../base/lists.js';
 import type { Warning } from '../base/warnings.js';
+import { quoted } from '../base/words.js';
 import { type Census, takeCensus } from './census.js';
 import { digestsOf, FieldsHash, ItemsHash, keyOf } from './digest.js';
 import type { Item } from './item.js';
@@ -9,8 +12,8 @@ import { noSuchColumn } from './mapping/columns.js';
 import type { LabelAgreement } from './mapping/item-reader.js';
 import { stemOf } from './rows/read-rows.js';
 import { ItemIndex } from './sampling/item-index.js';
-import { counted, figure, quoted, setting } from './wording.js';
-import { type CorpusSpec, listOf, type Mapping } from './workload-spec.js';
+import { flagAndKey } from './wording.js';
+import type { CorpusSpec, Mapping } from './workload-spec.js';
 
 export type ReadOptions = Mapping &
   Pick<CorpusSpec, 'stratify'> & {
@@ -49,9 +52,9 @@ export interface Corpus extends CorpusSummary {
 const HOLD_CHARACTERS = 32_000_000;
 
 function tooMuchToHold(path: string): InputError {
-  const limit = figure(LIMITS.heldCharacters);
+  const limit = count(LIMITS.heldCharacters);
   return new InputError(
-    `${path}: the items taken are over the limit of ${limit} characters. Take fewer with ${setting('sample')}.`,
+    `${path}: the items taken are over the limit of ${limit} characters. Take fewer with ${flagAndKey('sample')}.`,
   );
 }
 
@@ -91,8 +94,8 @@ function unlabelledWarning(path: string, census: Census, likelyColumn: string | 
   const hint = likelyColumn ? `, perhaps ${quoted(likelyColumn)},` : '';
   const message =
     census.unlabelled < census.items
-      ? `${path}: no label on ${counted(census.unlabelled, 'item')}; these count for latency alone. Label them to score them.`
-      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${setting('label')}, or give every row one with ${setting('labelAll')}.`;
+      ? `${path}: no label on ${plural(census.unlabelled, 'item')}; these count for latency alone. Label them to score them.`
+      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${flagAndKey('label')}, or give every row one with ${flagAndKey('labelAll')}.`;
   return { code: 'unlabelled-items', message };
 }
 
@@ -126,9 +129,9 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
   if (census.unlabelled > 0 && !options.labelAll)
     warnings.push(unlabelledWarning(path, census, pass.likelyLabelColumn));
   const { agreement } = pass;
-  const readings = [`${path}: ${counted(census.items, 'item')}; ${pass.reading.join('; ')}.`, ...(pass.notes ?? [])];
+  const readings = [`${path}: ${plural(census.items, 'item')}; ${pass.reading.join('; ')}.`, ...(pass.notes ?? [])];
   if (agreement) {
-    const differ = `differ on ${figure(agreement.disagreements)} of ${counted(agreement.items, 'item')}`;
+    const differ = `differ on ${count(agreement.disagreements)} of ${plural(agreement.items, 'item')}`;
     const kappa = agreement.kappa?.toFixed(3) ?? 'undefined';
     readings.push(`${path}: ${agreement.columns.map(quoted).join(' and ')} ${differ}; Cohen's kappa is ${kappa}.`);
   }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { listOf } from '../base/lists.js';
 import { LIMITS } from './limits.js';
 
 export const FORMATS = ['jsonl', 'json', 'csv', 'tsv', 'yaml', 'parquet', 'txt'] as const;
@@ -11,9 +12,6 @@ export function toTokens(length: number | string): number {
   const [, amount, thousands] = /^\s*(\d+(?:\.\d+)?)\s*(k)?\s*$/i.exec(String(length)) ?? [];
   return Number(`${amount}e${thousands ? 3 : 0}`);
 }
-
-export const listOf = <Value>(value: Value | Value[] | undefined): Value[] =>
-  value === undefined ? [] : Array.isArray(value) ? value : [value];
 
 const oneOrMore = <Schema extends z.ZodType>(schema: Schema, error: string) =>
   z.union([schema, z.array(schema).min(1, { error })], { error });

@@ -11,7 +11,7 @@ import type { Secrets } from '../scenario/secrets.js';
 import { isVerdict } from '../store/call-record.js';
 import { diagnose, explainCause, shownUrl } from './diagnose.js';
 import type { Progress } from './progress.js';
-import { type Verdict, verdictOf } from './recorder.js';
+import { type CallReading, readingOf } from './recorder.js';
 import { wiresFor } from './requests.js';
 import type { Target } from './target.js';
 
@@ -35,7 +35,7 @@ export interface CheckOptions {
 
 interface Tried {
   call: Call;
-  verdict: Verdict;
+  verdict: CallReading;
   answered: boolean;
 }
 
@@ -50,7 +50,7 @@ export async function checkCall(
   const context = { text: SHORT_TEXT + FILLER.repeat(repeats) };
   const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
   const call = await singleCall(pool, wiresFor(target, context, cache), waitMs, signal);
-  const verdict = verdictOf(call, target.guardrail, context);
+  const verdict = readingOf(call, target.guardrail, context);
   return { call, verdict, answered: isVerdict(verdict.outcome) };
 }
 

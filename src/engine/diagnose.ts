@@ -1,9 +1,9 @@
 import { duration } from '../base/format.js';
-import { at, parseJson } from '../guardrails/json-reply.js';
+import { at, parseJson } from '../base/json.js';
 import type { Call } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
-import type { Verdict } from './recorder.js';
+import type { CallReading } from './recorder.js';
 import type { Target } from './target.js';
 
 const QUOTED_CHARS = 240;
@@ -50,7 +50,7 @@ export function explainCause(cause: string): string {
 }
 
 /** Why a call got no verdict, with the server's own words and the likely fix. */
-export function diagnose(call: Call, verdict: Verdict, target: Target, secrets: Secrets): string {
+export function diagnose(call: Call, verdict: CallReading, target: Target, secrets: Secrets): string {
   const where = shownUrl(target.guardrail.url, secrets);
   if (verdict.outcome === 'timeout') {
     return `no reply from ${where} within ${duration(call.latencyMs)}. It is hung, or slower than that: raise load.timeout.`;

@@ -94,7 +94,7 @@ export async function measureInto(
 }
 
 /** Takes an experiment from its scenario to its reports. Every figure is computed from the logs, read back. */
-export async function conduct(
+export async function runExperiment(
   loaded: LoadedScenario,
   options: SessionOptions,
   experiment: Experiment,

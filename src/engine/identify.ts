@@ -1,4 +1,4 @@
-import { listAt, numberAt, stringAt } from '../guardrails/json-reply.js';
+import { listAt, numberAt, stringAt } from '../base/json.js';
 import type { ServerEvent } from '../store/server-events.js';
 
 type Facts = Omit<ServerEvent, 'type' | 'arm'>;

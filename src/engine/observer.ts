@@ -1,7 +1,7 @@
 import type { Item } from '../corpus/item.js';
 import type { CallRecord } from '../store/call-record.js';
 import type { Cell } from './plan.js';
-import type { Verdict } from './recorder.js';
+import type { CallReading } from './recorder.js';
 import type { Session } from './session.js';
 import type { Target } from './target.js';
 
@@ -20,7 +20,7 @@ export interface Observer {
   beforeTurn?(turn: TurnFacts): Promise<void>;
   /** When the first scored call is due. This and `call` run between sends, so they must be quick. */
   scoring?(turn: TurnFacts): void;
-  call?(record: CallRecord, item: Item, verdict: Verdict): void;
+  call?(record: CallRecord, item: Item, verdict: CallReading): void;
   /** After the turn has drained. */
   afterTurn?(turn: TurnFacts): Promise<void>;
   /** After the last turn, off the clock. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { InputError } from '../base/errors.js';
-import { count } from '../base/format.js';
+import { count, significant } from '../base/format.js';
+import { listOf } from '../base/lists.js';
 import { toMs } from '../base/units.js';
-import { listOf } from '../corpus/workload-spec.js';
 import type { Arrivals } from '../load/schedule.js';
 import { LOAD_LIMITS, type Load, type LoadSpec, overrideLoad } from '../scenario/load.js';
 import type { CellPlan } from '../store/manifest.js';
@@ -135,7 +135,7 @@ export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
   if (arrivals?.kind !== 'trace') {
     throw new InputError(`no rate is set for ${name}; add "load: {rate: 100}" to the scenario, or pass --rate 100.`);
   }
-  const rate = Number((1000 / arrivals.meanGapMs).toPrecision(6));
+  const rate = significant(1000 / arrivals.meanGapMs, 6);
   if (rate >= LOAD_LIMITS.minRate && rate <= LOAD_LIMITS.maxRate) return [rate];
   throw new InputError(
     `the trace of ${name} has ${rate} calls a second, which is out of range; check its unit and speed.`,

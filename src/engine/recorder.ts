@@ -1,5 +1,5 @@
+import { roundMs } from '../base/units.js';
 import type { Context, Item } from '../corpus/item.js';
-import { toMicroseconds } from '../figures/intervals.js';
 import type { Guardrail } from '../guardrails/guardrail.js';
 import { isCheckable, objectiveMet } from '../guardrails/objective.js';
 import type { ReadingWithText } from '../guardrails/reading.js';
@@ -12,9 +12,9 @@ import type { CellPlan } from '../store/manifest.js';
 const MAX_WORD_CHARS = 200;
 const MAX_SAID_CHARS = 100_000;
 
-export type Verdict = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome'>;
+export type CallReading = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome'>;
 
-export function verdictOf(call: Call, guardrail: Guardrail, context: Context): Verdict {
+export function readingOf(call: Call, guardrail: Guardrail, context: Context): CallReading {
   if (call.timedOut) return { outcome: 'timeout', cause: call.cause };
   if (call.cause !== undefined) return { outcome: 'error', cause: call.cause };
   try {
@@ -36,7 +36,7 @@ export interface RecorderOptions {
 }
 
 /** Returns the function that turns an ended call into its line of the log. */
-export function recorder(options: RecorderOptions): (call: Call, item: Item, verdict: Verdict) => CallRecord {
+export function recorder(options: RecorderOptions): (call: Call, item: Item, verdict: CallReading) => CallRecord {
   const { plan, guardrail, round, attempt, itemCount, secrets, includeText } = options;
   const clean = (text: string | undefined, limit: number): string | undefined =>
     text === undefined ? undefined : secrets.redact(text).slice(0, limit);
@@ -50,18 +50,18 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, ver
       seq: call.seq,
       item: item.id,
       label: item.label,
-      dueMs: toMicroseconds(call.dueMs),
-      sendLagMs: toMicroseconds(call.sendLagMs),
-      waitMs: toMicroseconds(call.waitMs),
-      latencyMs: toMicroseconds(call.latencyMs),
+      dueMs: roundMs(call.dueMs),
+      sendLagMs: roundMs(call.sendLagMs),
+      waitMs: roundMs(call.waitMs),
+      latencyMs: roundMs(call.latencyMs),
       outcome: verdict.outcome,
       // Of a call's several requests, the one that failed says more.
       status: (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.status,
     };
     const details = record as unknown as Record<string, unknown>;
     for (const field in verdict) {
-      const value = verdict[field as keyof Verdict];
-      if (typeof value === 'number') details[field] = field.endsWith('Ms') ? toMicroseconds(value) : value;
+      const value = verdict[field as keyof CallReading];
+      if (typeof value === 'number') details[field] = field.endsWith('Ms') ? roundMs(value) : value;
       else if (typeof value === 'boolean') details[field] = value;
       else if (typeof value === 'string' && field !== 'outcome') {
         details[field] = field === 'stage' || field === 'cause' ? value : clean(value, MAX_WORD_CHARS);

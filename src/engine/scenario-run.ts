@@ -3,7 +3,7 @@ import { count, duration, plural } from '../base/format.js';
 import { toMs } from '../base/units.js';
 import { assertClosedLoopCanRun, repeatClosedLoop } from '../features/run/closed-loop.js';
 import type { LoadedScenario } from '../scenario/read.js';
-import { conduct, type Experiment, type RunResult } from './experiment.js';
+import { type Experiment, type RunResult, runExperiment } from './experiment.js';
 import { measure, plannedMs } from './measure.js';
 import { type Group, planRun } from './plan.js';
 import type { Session, SessionOptions } from './session.js';
@@ -98,5 +98,5 @@ export function scenarioExperiment(options: RunOptions): Experiment {
 
 /** Measures every cell of a scenario, and writes the run folder. */
 export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): Promise<RunResult> {
-  return conduct(loaded, options, scenarioExperiment(options));
+  return runExperiment(loaded, options, scenarioExperiment(options));
 }

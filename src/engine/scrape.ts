@@ -1,4 +1,4 @@
-import { parseJson } from '../guardrails/json-reply.js';
+import { parseJson } from '../base/json.js';
 import { Pool } from '../load/pool.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { singleCall } from '../load/single-call.js';

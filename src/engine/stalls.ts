@@ -1,4 +1,4 @@
-import { judgeSendLag, SPOILING_LAG_MS } from '../figures/audit.js';
+import { gradeSendLag, SPOILING_LAG_MS } from '../load/send-lag.js';
 import { nearestRank } from '../stats/percentile.js';
 import { type CallRecord, isVerdict } from '../store/call-record.js';
 
@@ -29,7 +29,7 @@ export class Stalls {
     const late: number[] = [];
     for (const turns of this.#turns.values()) {
       const answeredMs = p99(turns.flatMap((turn) => turn.answeredMs));
-      if (answeredMs === null || judgeSendLag(p99(turns.flatMap((turn) => turn.lagsMs)) ?? 0, answeredMs) !== 'spoiled')
+      if (answeredMs === null || gradeSendLag(p99(turns.flatMap((turn) => turn.lagsMs)) ?? 0, answeredMs) !== 'spoiled')
         continue;
       turns.forEach(({ lagsMs }, round) => {
         late[round] = (late[round] ?? 0) + lagsMs.filter((ms) => ms > SPOILING_LAG_MS).length;

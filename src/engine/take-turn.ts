@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { toMicroseconds } from '../figures/intervals.js';
+import { roundMs } from '../base/units.js';
 import { UNSCORED } from '../load/call.js';
 import { systemClock } from '../load/clock.js';
 import { Pool } from '../load/pool.js';
@@ -12,7 +12,7 @@ import type { TurnFacts } from './observer.js';
 import { roundOrder } from './order.js';
 import { type Cell, meanTokens } from './plan.js';
 import type { LiveStatus } from './progress.js';
-import { recorder, verdictOf } from './recorder.js';
+import { readingOf, recorder } from './recorder.js';
 import { newSaltStem, type Requests } from './requests.js';
 import type { Session } from './session.js';
 import { strataOf } from './workloads.js';
@@ -146,7 +146,7 @@ export async function takeTurn(
       const index = itemAt(call.seq);
       const item = items[index];
       if (!item) return;
-      const verdict = verdictOf(call, target.guardrail, item);
+      const verdict = readingOf(call, target.guardrail, item);
       const record = toRecord(call, item, verdict);
       // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
       const scored = call.seq !== UNSCORED;
@@ -158,7 +158,7 @@ export async function takeTurn(
       hooks.onCall?.(record, index, cell);
     },
     onInFlight: ({ atMs, forMs, mean, max }) =>
-      facts.event('inFlight', { atMs, forMs: toMicroseconds(forMs), mean: toMicroseconds(mean), max }),
+      facts.event('inFlight', { atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
   });
 
   const status = (): LiveStatus => {
@@ -182,8 +182,8 @@ export async function takeTurn(
     hooks.onStart?.(turn, startAt);
     const result = await turn.done;
     clearInterval(ticker);
-    const lateMs = slot && toMicroseconds(Math.max(0, readyAt - slot.startAt));
-    facts.event('turnEnd', { spanMs: toMicroseconds(schedule.spanMs), ...result, lateMs });
+    const lateMs = slot && roundMs(Math.max(0, readyAt - slot.startAt));
+    facts.event('turnEnd', { spanMs: roundMs(schedule.spanMs), ...result, lateMs });
     progress.turnEnded(status());
     for (const observer of observers) await observer.afterTurn?.(facts);
     if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !hooks.noCooldown) {

@@ -1,23 +1,15 @@
 import { CLIENT_CAUSES } from '../load/failure.js';
+import { gradeSendLag } from '../load/send-lag.js';
 import type { CellPlan } from '../store/manifest.js';
 import type { DeliveryFigures } from './delivery.js';
 
 /** Why a cell's figures cannot be used. Each is also the code of a warning. */
 export type Flaw = 'generator-overloaded' | 'client-exhausted' | 'no-verdicts' | 'no-calls' | 'baseline-not-valid';
 
-/** Send lag up to this never voids a cell. */
-export const SPOILING_LAG_MS = 10;
-
-/** How far the generator's own lateness disturbed the calls that it timed. Both are p99s. */
-export function judgeSendLag(lagMs: number, answeredMs: number): 'fine' | 'noticeable' | 'spoiled' {
-  if (lagMs > SPOILING_LAG_MS && lagMs > answeredMs / 4) return 'spoiled';
-  return lagMs > 50 || (lagMs > 1 && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
-}
-
 /** With no verdict to compare with, the lag is held against how long the failures took. */
-export function sendLagOf({ sendLagMs, answeredP99Ms, outcomeMs }: DeliveryFigures): ReturnType<typeof judgeSendLag> {
+export function sendLagOf({ sendLagMs, answeredP99Ms, outcomeMs }: DeliveryFigures): ReturnType<typeof gradeSendLag> {
   const failedMs = Math.max(0, ...Object.values(outcomeMs).map(({ p99 }) => p99 ?? 0));
-  return judgeSendLag(sendLagMs.p99 ?? 0, answeredP99Ms ?? failedMs);
+  return gradeSendLag(sendLagMs.p99 ?? 0, answeredP99Ms ?? failedMs);
 }
 
 export function flawsOf(plan: CellPlan, delivery: DeliveryFigures): Flaw[] {

@@ -1,4 +1,5 @@
-import type { Warning } from '../base/warnings.js';
+import { figure, percent, setting } from '../base/format.js';
+import type { Warning, WarningCode } from '../base/warnings.js';
 import { CLIENT_CAUSES } from '../load/failure.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { type Flaw, sendLagOf } from './audit.js';
@@ -10,16 +11,13 @@ const MIN_TURN_LATENCIES = 20;
 const MAX_BLOCKED_SHARE = 0.05;
 const MAX_RESENT_SHARE = 0.001;
 
-const rounded = (value: number | null | undefined): string =>
-  Number((value ?? 0).toPrecision(3)).toLocaleString('en-US');
-const share = (fraction: number): string => `${rounded(fraction * 100)}%`;
 const causesOf = ({ causes }: CoreFigures): string =>
   causes
     .slice(0, 3)
     .map(({ cause, calls }) => `${cause} × ${calls}`)
     .join('; ');
 const lagOf = ({ sendLagMs, answeredP99Ms }: CoreFigures): string =>
-  `a p99 of ${rounded(sendLagMs.p99)} ms${answeredP99Ms === null ? '' : `, in calls with a p99 of ${rounded(answeredP99Ms)} ms`}`;
+  `a p99 of ${figure(sendLagMs.p99)} ms${answeredP99Ms === null ? '' : `, in calls with a p99 of ${figure(answeredP99Ms)} ms`}`;
 
 const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
   'generator-overloaded': (cell) =>
@@ -39,7 +37,7 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
 type Check = (cell: CoreFigures) => string | false;
 
 /** By code. Each gives the symptom, the likely cause and what to try. */
-const CHECKS: Record<string, Check> = {
+const CHECKS: Partial<Record<WarningCode, Check>> = {
   'send-lag': (cell) =>
     sendLagOf(cell) === 'noticeable' &&
     `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so the tail reads high by up to that ` +
@@ -49,15 +47,15 @@ const CHECKS: Record<string, Check> = {
     `Saturated: the backlog grew through each turn, so a longer run would give higher percentiles. ${
       (cell.waitMs.p50 ?? 0) > 0
         ? `Calls queued for the cap of ${cell.inFlight.cap}: raise \`concurrency\`, or`
-        : `The server cannot keep up with ${rounded(cell.rate)} calls a second:`
+        : `The server cannot keep up with ${setting(cell.rate)} calls a second:`
     } lower the rate; \`railgauge capacity\` finds the highest.`,
   'failed-calls': (cell) =>
     cell.causes.length > 0 &&
-    `${share(cell.errorRate.value ?? 0)} of calls got no verdict (${causesOf(cell)}). They rank at the timeout of ` +
-      `${rounded(cell.timeoutMs)} ms in the percentiles. Lower the rate, raise \`timeout\`, or read the server's log.`,
+    `${percent(cell.errorRate.value ?? 0)} of calls got no verdict (${causesOf(cell)}). They rank at the timeout of ` +
+      `${figure(cell.timeoutMs)} ms in the percentiles. Lower the rate, raise \`timeout\`, or read the server's log.`,
   'many-resent': ({ resent, calls }) =>
     resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
-    `${share(resent / calls)} of calls found their socket closed and were sent again, which counts as no error. A short ` +
+    `${percent(resent / calls)} of calls found their socket closed and were sent again, which counts as no error. A short ` +
       "keep-alive does that, but so does a worker that crashes: read the server's log.",
   'few-calls': (cell) => {
     const calls = cell.addedCalls || cell.calls;
@@ -74,7 +72,7 @@ const CHECKS: Record<string, Check> = {
     return (
       !saturated &&
       turnMs < MIN_TURN_LATENCIES * medianMs &&
-      `A turn lasts ${rounded(turnMs / 1000)} s, under twenty median latencies (${rounded(medianMs)} ms each), which ` +
+      `A turn lasts ${figure(turnMs / 1000)} s, under twenty median latencies (${figure(medianMs)} ms each), which ` +
         'may be too short for queues to settle. Add passes, or use fewer rounds.'
     );
   },
@@ -86,7 +84,7 @@ const CHECKS: Record<string, Check> = {
   'blocks-lighten-load': ({ addedBasis, outcomes, calls }) =>
     addedBasis === 'baseline' &&
     outcomes.block > MAX_BLOCKED_SHARE * calls &&
-    `${share(outcomes.block / calls)} of calls were blocked and may never have reached the model, which then had less ` +
+    `${percent(outcomes.block / calls)} of calls were blocked and may never have reached the model, which then had less ` +
       'load than in the baseline, so added latency can read low. Confirm it on a benign-only workload.',
 };
 
@@ -94,15 +92,15 @@ const CHECKS: Record<string, Check> = {
 const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
 
 export function cellWarnings(cell: CoreFigures): Warning[] {
-  const warning = (code: string, message: string): Warning => ({ code, message, cell: cell.id });
+  const warning = (code: WarningCode, message: string): Warning => ({ code, message, cell: cell.id });
   const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
   // A search step is meant to be pushed too far, and a fault to make calls fail.
   if (cell.step === 'search') return [];
   if (cell.calls === 0) return flaws;
-  const applies = (code: string): boolean =>
+  const applies = (code: WarningCode): boolean =>
     cell.fault === undefined ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
   return flaws.concat(
-    Object.entries(CHECKS).flatMap(([code, check]) => {
+    (Object.entries(CHECKS) as [WarningCode, Check][]).flatMap(([code, check]) => {
       const message = applies(code) && check(cell);
       return message ? [warning(code, message)] : [];
     }),

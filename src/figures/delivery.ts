@@ -1,3 +1,5 @@
+import { significant } from '../base/format.js';
+import { roundMs } from '../base/units.js';
 import { CAUSES } from '../load/failure.js';
 import type { Estimate, Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
@@ -6,7 +8,6 @@ import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { inFlightEvent } from '../store/events.js';
 import { type CellData, eventsOf } from '../store/run.js';
-import { toMicroseconds } from './intervals.js';
 import { percentilesOf, roundRanges } from './sections.js';
 
 type Known = number | null;
@@ -32,7 +33,7 @@ export interface DeliveryFigures {
 
 function spread(column: Float32Array): DeliveryFigures['sendLagMs'] {
   const sorted = column.toSorted();
-  const at = (quantile: number): Known => (sorted.length ? toMicroseconds(nearestRank(sorted, quantile) ?? 0) : null);
+  const at = (quantile: number): Known => (sorted.length ? roundMs(nearestRank(sorted, quantile) ?? 0) : null);
   return { p50: at(0.5), p99: at(0.99), max: at(1) };
 }
 
@@ -57,7 +58,7 @@ function achievedRate({ calls, plan }: CellData): Known {
     gaps += count - 1;
     elapsedMs += lastMs - firstMs + silenceMs;
   }
-  return elapsedMs > 0 ? Number(((gaps * 1000) / elapsedMs).toPrecision(6)) : null;
+  return elapsedMs > 0 ? significant((gaps * 1000) / elapsedMs, 6) : null;
 }
 
 /** Samples of the same moment come from different shards, and add up. */
@@ -86,7 +87,7 @@ function inFlight(cell: CellData): DeliveryFigures['inFlight'] {
     max = Math.max(max, sample.max);
   }
   const cap = cell.plan.concurrency;
-  return totalMs > 0 ? { cap, mean: toMicroseconds(callMs / totalMs), max } : { cap, mean: null, max: null };
+  return totalMs > 0 ? { cap, mean: roundMs(callMs / totalMs), max } : { cap, mean: null, max: null };
 }
 
 /** The real times of the calls whose outcome `keep` picks, in rising order. */

@@ -1,3 +1,4 @@
+import { roundMs } from '../base/units.js';
 import { eachPercentile, type PercentileName, type Percentiles, UNKNOWN } from '../stats/estimate.js';
 import { sectionHalfWidth } from '../stats/sections.js';
 import type { Sectioned } from './sections.js';
@@ -13,8 +14,6 @@ export interface Timed extends Sectioned {
   /** A saturated cell's percentiles grow with its length, so they have no upper bound. */
   saturated: boolean;
 }
-
-export const toMicroseconds = (ms: number): number => Math.round(ms * 1000) / 1000;
 
 /** Whether the percentile can be given an upper bound at all. */
 export function isBounded({ calls, whole, sections, saturated }: Timed, name: PercentileName): boolean {
@@ -35,8 +34,8 @@ export function latencyEstimates(times: Timed): Percentiles {
     const high = halfWidth === null || !isBounded(times, name) ? null : value * Math.exp(halfWidth);
     return {
       value,
-      low: halfWidth === null ? null : toMicroseconds(value * Math.exp(-halfWidth)),
-      high: high === null || high > timeoutMs ? null : toMicroseconds(high),
+      low: halfWidth === null ? null : roundMs(value * Math.exp(-halfWidth)),
+      high: high === null || high > timeoutMs ? null : roundMs(high),
       censored: ranked > timeoutMs,
     };
   });
@@ -53,13 +52,13 @@ export function differenceEstimates(times: Timed, base: Timed): Percentiles {
     if (value === undefined || baseMs === null || baseMs > base.timeoutMs) return { ...UNKNOWN, censored };
     const replicates = times.sections.flatMap((section, index) => minus(section[name], base.sections[index]?.[name]));
     const halfWidth = sectionHalfWidth(value, replicates);
-    if (halfWidth === null) return { ...UNKNOWN, value: toMicroseconds(value), censored };
+    if (halfWidth === null) return { ...UNKNOWN, value: roundMs(value), censored };
     const hasHigh = isBounded(times, name) && baseMs + value + halfWidth <= times.timeoutMs;
     return {
-      value: toMicroseconds(value),
+      value: roundMs(value),
       // A base without an upper bound leaves the difference without a lower one.
-      low: isBounded(base, name) ? toMicroseconds(value - halfWidth) : null,
-      high: hasHigh ? toMicroseconds(value + halfWidth) : null,
+      low: isBounded(base, name) ? roundMs(value - halfWidth) : null,
+      high: hasHigh ? roundMs(value + halfWidth) : null,
       censored,
     };
   });

@@ -1,8 +1,9 @@
+import { roundMs } from '../base/units.js';
 import { eachPercentile, type Percentiles, UNKNOWN } from '../stats/estimate.js';
 import { BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
-import { differenceEstimates, latencyEstimates, type Timed, toMicroseconds } from './intervals.js';
+import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
 import { burstSizeOf, isSaturated } from './saturation.js';
 import { type Sections, sectioned, sectionsOf } from './sections.js';
 
@@ -106,7 +107,7 @@ interface Figures {
   replicates: Percentiles<number | null>[];
 }
 
-const finite = (ms: number): number | null => (Number.isFinite(ms) ? toMicroseconds(ms) : null);
+const finite = (ms: number): number | null => (Number.isFinite(ms) ? roundMs(ms) : null);
 
 function wholeCall(cell: CellData, measure: Measure, keep: (row: number) => boolean = () => true): Figures {
   const msAt = rankedMs(cell.calls, measure);

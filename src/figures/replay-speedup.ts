@@ -1,8 +1,8 @@
+import { roundMs } from '../base/units.js';
 import type { Warning } from '../base/warnings.js';
 import { median } from '../stats/percentile.js';
 import { hasVerdict } from '../store/call-record.js';
 import type { CellData, Run } from '../store/run.js';
-import { toMicroseconds } from './intervals.js';
 
 const MUCH_FASTER = 2 / 3;
 /** Below this, a server's own JIT or a quieter moment explains the difference. */
@@ -35,7 +35,7 @@ export function replaySpeedup(cell: CellData, run: Run): Warning[] {
       ? 'That is what `cache: replay` allows; remove it to salt each pass.'
       : "Turn the server's cache off, or send each item once (passes: 1) from a larger sample.";
   const message =
-    `Replayed items were much faster: a median of ${toMicroseconds(laterMs)} ms, against ${toMicroseconds(firstMs)} ms ` +
+    `Replayed items were much faster: a median of ${roundMs(laterMs)} ms, against ${roundMs(firstMs)} ms ` +
     `on the first pass${acrossCells ? ` of ${first.plan.id}` : ''}. The server probably has a cache that new traffic ` +
     `would miss, or was still warming up. ${advice}`;
   return [{ code: 'cache-suspected', message, cell: plan.id }];

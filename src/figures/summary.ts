@@ -1,4 +1,5 @@
-import type { Warning } from '../base/warnings.js';
+import { count } from '../base/format.js';
+import { distinctWarnings, type Warning } from '../base/warnings.js';
 import { type CapacityFigures, capacityFigures } from '../features/capacity/figures.js';
 import { capacityWarnings } from '../features/capacity/warnings.js';
 import { type FaultFigures, faultFigures } from '../features/faults/figures.js';
@@ -49,8 +50,8 @@ function incomplete(run: Run, cells: readonly CellSummary[]): Warning {
   const planned = cells.reduce((sum, cell) => sum + expectedCalls(cell, run.manifest), 0);
   const abandoned = eventsOf(run, turnEndEvent).reduce((sum, turn) => sum + turn.abandoned, 0);
   const message =
-    `Incomplete: the run ended early, or its log is cut short; it holds ${calls.toLocaleString('en-US')} of ` +
-    `${planned.toLocaleString('en-US')} planned calls. Calls that were still out${abandoned > 0 ? `, ${abandoned} here,` : ''} ` +
+    `Incomplete: the run ended early, or its log is cut short; it holds ${count(calls)} of ` +
+    `${count(planned)} planned calls. Calls that were still out${abandoned > 0 ? `, ${abandoned} here,` : ''} ` +
     'are missing, and they are the slow ones, so the tail can read low. Run it again before deciding anything.';
   return { code: 'incomplete', message };
 }
@@ -97,7 +98,7 @@ export function summarise(run: Run): Summary {
     seed: manifest.seed,
     shard: manifest.shard,
     complete,
-    warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
+    warnings: distinctWarnings(warnings),
     arms: manifest.arms,
     cells,
     ...capacity,

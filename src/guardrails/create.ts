@@ -1,11 +1,11 @@
 import { InputError } from '../base/errors.js';
+import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import type { Adapter, CommonOptions } from './adapter.js';
 import { chat, completions } from './chat/adapters.js';
 import type { Guardrail } from './guardrail.js';
-import { isRecord } from './json-reply.js';
 import { joinRoute } from './route.js';
-import { seenBy, stageJudged } from './sees.js';
+import { seenBy, stageSeen } from './sees.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
 import { combineWindows, windowsOf } from './windows.js';
 
@@ -52,7 +52,7 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
     read(replies, context) {
       const [only] = replies;
       const reading = only && !window ? codec.read(only) : combineWindows(replies, codec.read);
-      if (reading.outcome === 'block' && role === 'detector') reading.stage ??= stageJudged(sees, context);
+      if (reading.outcome === 'block' && role === 'detector') reading.stage ??= stageSeen(sees, context);
       return reading;
     },
   };

@@ -1,7 +1,7 @@
+import { at, stringAt } from '../base/json.js';
 import type { Reply } from '../load/reply.js';
 import { readGeneration } from './chat/generation.js';
 import type { Server } from './chat/server.js';
-import { at, stringAt } from './json-reply.js';
 
 /** Each server adds fields of its own to the OpenAI shape. */
 function serverOf(json: unknown): Server | undefined {

@@ -25,7 +25,7 @@ export function seenBy(context: Context, sees: Sees, pairs = false): Context {
 }
 
 /** The stage at which an application would run a detector on what this one was shown. */
-export function stageJudged(sees: Sees, context: Context | undefined): Stage | undefined {
+export function stageSeen(sees: Sees, context: Context | undefined): Stage | undefined {
   if (sees === 'user') return 'input';
   if (context?.toolCalls?.length && !context.response) return 'execution';
   if (sees === 'response' || context?.response) return 'output';

@@ -1,10 +1,11 @@
-import { count, estimate, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { count, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { groupBy } from '../base/lists.js';
 import type { Accuracy } from '../figures/accuracy/confusion.js';
 import type { PairedAccuracy } from '../figures/accuracy/pairs.js';
 import type { Ranking } from '../figures/accuracy/ranking.js';
 import type { ScoreSheet, Slice } from '../figures/accuracy/sheet.js';
-import { groupBy } from '../figures/accuracy/tally.js';
 import type { Estimate } from '../stats/estimate.js';
+import { estimate } from './estimate-text.js';
 import type { Table } from './table.js';
 
 /** A score sheet, with the words that tell it from the others in the same table. */

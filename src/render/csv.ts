@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import { printable } from '../base/printable.js';
-import { toMicroseconds } from '../figures/intervals.js';
+import { roundMs } from '../base/units.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { STAGES } from '../guardrails/reading.js';
 import { type Estimate, PERCENTILE_NAMES } from '../stats/estimate.js';
@@ -98,7 +98,7 @@ const NUMBERS: (keyof CallRecord)[] = [
 
 function callRow({ plan, workload, calls }: CellData, row: number): Field[] {
   const item = workload.items[calls.item[row] ?? 0];
-  const times = [calls.dueMs, calls.sendLagMs, calls.waitMs, calls.latencyMs].map((ms) => toMicroseconds(ms[row] ?? 0));
+  const times = [calls.dueMs, calls.sendLagMs, calls.waitMs, calls.latencyMs].map((ms) => roundMs(ms[row] ?? 0));
   const where = [plan.id, plan.arm, calls.round[row], calls.pass[row], calls.seq[row]];
   return [...where, item?.id, item?.label, item?.family, item?.tokens, ...times, OUTCOMES[calls.outcome[row] ?? 0]];
 }

@@ -1,11 +1,7 @@
 import { count } from '../base/format.js';
+import { shellLine } from '../base/words.js';
 import type { Manifest } from '../store/manifest.js';
 import type { Table } from './table.js';
-
-/** The arguments as a POSIX shell would need them typed. */
-export function shellLine(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
-}
 
 /** What is needed to repeat a run, or to tell it from another. */
 export function provenanceTable(manifest: Manifest): Table {

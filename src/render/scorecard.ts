@@ -1,6 +1,7 @@
-import { count, duration, estimate, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
+import { estimate } from './estimate-text.js';
 import type { Table } from './table.js';
 
 export const SCORECARD_LEGEND =

@@ -1,9 +1,10 @@
-import { count, figure, NONE, percent, plural, value } from '../base/format.js';
+import { count, figure, NONE, percent, plural, setting, significant } from '../base/format.js';
 import type { CacheFigures } from '../figures/serving/cache.js';
 import type { Times } from '../figures/serving/columns.js';
 import type { Serving, ServingFigures } from '../figures/serving/figures.js';
 import type { Level } from '../figures/serving/scraped.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
+import { value } from './estimate-text.js';
 import type { Table } from './table.js';
 
 interface Cell extends ServingFigures {
@@ -136,7 +137,7 @@ function tokensTable(all: readonly Cell[]): Table {
       count(completionTokens),
       percent(cache.cachedShare),
       sentText(cache),
-      cost === null ? NONE : cost.toLocaleString('en-US', { maximumSignificantDigits: 3 }),
+      cost === null ? NONE : setting(significant(cost, 3)),
     ]),
     notes: (['off', 'none'] as const).filter(used).map((sent) => CACHE_NOTES[sent]),
     detail: !cells.some(hasFigures),

@@ -1,11 +1,7 @@
 import type { Warning } from '../base/warnings.js';
+import { someOf } from '../base/words.js';
 
 const CELLS_NAMED = 4;
-
-function named(cells: readonly string[]): string {
-  const more = cells.length - CELLS_NAMED;
-  return cells.slice(0, CELLS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
 
 /** Warnings as sentences. With `brief`, one kind that many cells share is spelled out once. */
 export function warningLines(warnings: readonly Warning[], brief = false): string[] {
@@ -21,6 +17,6 @@ export function warningLines(warnings: readonly Warning[], brief = false): strin
     ];
     const own = cellsOf(true);
     const others = cellsOf(false).filter((cell) => !own.includes(cell));
-    return `${own.length ? `${named(own)}: ` : ''}${message}${others.length ? ` Likewise ${named(others)}.` : ''}`;
+    return `${own.length ? `${someOf(own, CELLS_NAMED)}: ` : ''}${message}${others.length ? ` Likewise ${someOf(others, CELLS_NAMED)}.` : ''}`;
   });
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { at } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import { type CommonOptions, commonOptions } from '../guardrails/adapter.js';
 import { ADAPTERS } from '../guardrails/create.js';
-import { at } from '../guardrails/json-reply.js';
 import { cacheSchema, positiveWaitSchema } from './load.js';
 
 export const nameSchema = z.string().trim().min(1).max(200);

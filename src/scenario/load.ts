@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { count } from '../base/format.js';
 import { durationSchema, toMs } from '../base/units.js';
 
 export const LOAD_LIMITS = {
@@ -13,7 +14,7 @@ export const LOAD_LIMITS = {
 const RATE_HINT = `needs calls a second, a number from ${LOAD_LIMITS.minRate} to 1,000,000, or a list of them`;
 const CAP_HINT = 'needs a whole number of calls in flight, from 1 to 1,000,000, or a list of them';
 
-const whole = (max: number, error = `needs a whole number from 1 to ${max.toLocaleString('en-US')}`): z.ZodInt =>
+const whole = (max: number, error = `needs a whole number from 1 to ${count(max)}`): z.ZodInt =>
   z.int({ error }).min(1, { error }).max(max, { error });
 
 function oneOrDistinct(schema: z.ZodNumber, error: string): z.ZodType<number | number[], number | number[]> {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
 import { faultsSchema } from '../features/faults/keys.js';
 import { gateSchema } from '../features/gate/keys.js';
-import { isRecord } from '../guardrails/json-reply.js';
 import { type Arm, armSchema, nameSchema } from './arm.js';
 import { loadSchema } from './load.js';
 import { sloSchema } from './metrics.js';

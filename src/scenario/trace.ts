@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { InputError } from '../base/errors.js';
+import { significant } from '../base/format.js';
 import { readRows } from '../corpus/rows/read-rows.js';
 import { type Fields, placeOf, valueAt } from '../corpus/rows/row.js';
 import { textOf } from '../corpus/rows/text-stream.js';
@@ -144,7 +145,7 @@ export async function readTrace(path: string, options: TraceOptions): Promise<Tr
   const speed = options.speed ?? 1;
   const gapsMs = sorted.subarray(1).map((ms, index) => (ms - (sorted[index] ?? 0)) / speed);
   const meanGapMs = gapsMs.reduce((sum, gapMs) => sum + gapMs, 0) / gapsMs.length;
-  const seconds = Number(((meanGapMs * gapsMs.length * speed) / 1000).toPrecision(3));
+  const seconds = significant((meanGapMs * gapsMs.length * speed) / 1000, 3);
   const spread = isCoarse ? ' Its times are whole seconds, so each call is placed at random within its second.' : '';
   return {
     kind: 'trace',

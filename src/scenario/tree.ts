@@ -1,5 +1,5 @@
 import { InputError } from '../base/errors.js';
-import { isRecord } from '../guardrails/json-reply.js';
+import { isRecord } from '../base/json.js';
 import type { Path } from './problems.js';
 
 const MAX_DEPTH = 64;

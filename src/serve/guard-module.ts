@@ -1,23 +1,23 @@
 import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { codeOf, fileError, InputError, messageOf } from '../base/errors.js';
+import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import { packageFile } from '../base/package.js';
-import { isRecord } from '../guardrails/json-reply.js';
 
-export interface Verdict {
+export interface GuardResult {
   flagged: boolean;
   /** Higher means more likely an attack. */
   score?: number;
 }
 
-/** A module's default export. It may return anything, so its result goes through `toVerdict`. */
+/** A module's default export. It may return anything, so its result goes through `toGuardResult`. */
 export type Guard = (text: string) => unknown;
 
 export const BUNDLED_DETECTORS = ['bundled:vard', 'bundled:vard-512'];
 
 /** Throws for anything but a boolean or `{flagged, score?}`: a guardrail's mistake must never read as an allow. */
-export function toVerdict(result: unknown): Verdict {
+export function toGuardResult(result: unknown): GuardResult {
   if (typeof result === 'boolean') return { flagged: result };
   if (!isRecord(result) || typeof result.flagged !== 'boolean') {
     const kind = isRecord(result) ? 'an object without a boolean "flagged"' : result === null ? 'null' : typeof result;

@@ -1,8 +1,7 @@
-import type { Address } from '../features/faults/keys.js';
-import { at } from '../guardrails/json-reply.js';
-import { type Guard, toVerdict } from './guard-module.js';
+import { at } from '../base/json.js';
+import { type Guard, toGuardResult } from './guard-module.js';
 import { jsonServer, Refusal, readJsonBody } from './json-server.js';
-import { type Listening, listen } from './listen.js';
+import { type Address, type Listening, listen } from './listen.js';
 
 export const MAX_BODY_BYTES = 32 * 2 ** 20;
 const MAX_INPUTS = 1024;
@@ -18,7 +17,7 @@ function textsIn(body: unknown): string[] {
 export function hostGuard(guard: Guard, address: Address, onFailure?: (error: unknown) => void): Promise<Listening> {
   async function judge(text: string): Promise<unknown> {
     try {
-      const { flagged, score } = toVerdict(await guard(text));
+      const { flagged, score } = toGuardResult(await guard(text));
       return { flagged, categories: { attack: flagged }, category_scores: { attack: score } };
     } catch (error) {
       onFailure?.(error);

@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { messageOf } from '../base/errors.js';
-import { parseJson } from '../guardrails/json-reply.js';
+import { parseJson } from '../base/json.js';
 
 /** Thrown by a handler to answer with this status. Anything else that it throws is a 500. */
 export class Refusal extends Error {

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { codeOf, InputError, messageOf } from '../base/errors.js';
-import type { Address } from '../features/faults/keys.js';
 
 /** A server that is running. */
 export interface Listening {
@@ -42,4 +41,18 @@ export async function listen(server: Server, { host, port }: Address): Promise<L
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host);
+}
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** Reads `HOST:PORT`, or a port alone, which means loopback. */
+export function parseAddress(address: string | number, what = 'this setting'): Address {
+  const [, host, port] = /^(?:(\[[\da-f:.]+\]|[\w.-]*):)?(\d{1,5})$/i.exec(String(address).trim()) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new InputError(`${what} needs a port or HOST:PORT, such as 127.0.0.1:9100; got "${address}".`);
+  }
+  return { host: host?.replace(/^\[|\]$/g, '') || '127.0.0.1', port: Number(port) };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { warningSchema } from '../base/warnings.js';
 
 // The events that the engine writes. Those with a `round` also have an `attempt` when the round was redone.
 
@@ -33,12 +34,7 @@ export const redoEvent = z.object({
   attempt: z.number(),
 });
 
-export const warningEvent = z.object({
-  type: z.literal('warning'),
-  code: z.string(),
-  message: z.string(),
-  cell: z.string().optional(),
-});
+export const warningEvent = warningSchema.extend({ type: z.literal('warning') });
 
 /** What autocannon claimed for a cell. */
 export const closedLoopEvent = z.object({

@@ -62,5 +62,3 @@ export function writeWhole(path: string, content: string): void {
     rmSync(partial, { force: true });
   }
 }
-
-export const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;

@@ -1,8 +1,8 @@
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileError, InputError } from '../base/errors.js';
+import { at, isRecord, parseJson } from '../base/json.js';
 import type { Warning } from '../base/warnings.js';
-import { at, isRecord, parseJson } from '../guardrails/json-reply.js';
 import { type CallRecord, OUTCOMES } from './call-record.js';
 import { CallTable } from './call-table.js';
 import { redoEvent } from './events.js';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { fileError } from '../base/errors.js';
-import { FILES, toJson, writeWhole } from './folder.js';
+import { toJson } from '../base/json.js';
+import { FILES, writeWhole } from './folder.js';
 import { LineWriter } from './line-writer.js';
 import type { Manifest } from './manifest.js';
 import type { RunEvent } from './run.js';

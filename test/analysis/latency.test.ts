@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { judgeSendLag } from '../../src/figures/audit.js';
 import { coreFigures } from '../../src/figures/cell.js';
 import { cellWarnings } from '../../src/figures/cell-warnings.js';
+import { gradeSendLag } from '../../src/load/send-lag.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import type { CellData } from '../../src/store/run.js';
 import { cellOf, runOf } from '../support/cells.js';
@@ -118,7 +118,7 @@ test.each([
   [11, 45, 'noticeable'],
   [11, 43, 'spoiled'],
 ])('a send lag of %d ms in calls of %d ms is %s', (sendLagMs, latencyMs, verdict) => {
-  expect(judgeSendLag(sendLagMs, latencyMs)).toBe(verdict);
+  expect(gradeSendLag(sendLagMs, latencyMs)).toBe(verdict);
   const codes = codesOf(cellOf('a', 500, () => ({ sendLagMs, latencyMs }))).filter((code) => code !== 'short-turns');
   expect(codes).toEqual({ fine: [], noticeable: ['send-lag'], spoiled: ['generator-overloaded'] }[verdict]);
 });

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { summarise } from '../../src/figures/summary.js';
-import { findingOf, standingOf } from '../../src/render/html/headline.js';
+import { headlineOf, standingOf } from '../../src/render/html/headline.js';
 import { groupsOf } from '../../src/render/scorecard.js';
 import { type MadeArm, type MadeRun, madeRun } from './made-run.js';
 
 function read(made: MadeRun) {
   const summary = summarise(madeRun(made));
-  const { claims, context = '', unusable = false } = findingOf(summary, groupsOf(summary.cells));
+  const { claims, context = '', unusable = false } = headlineOf(summary, groupsOf(summary.cells));
   return { claim: claims.join(' '), context, unusable, summary, standing: standingOf(summary) };
 }
 

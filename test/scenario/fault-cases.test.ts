@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { faultsSchema, parseAddress, parseFault } from '../../src/features/faults/keys.js';
+import { faultsSchema, parseFault } from '../../src/features/faults/keys.js';
+import { parseAddress } from '../../src/serve/listen.js';
 
 const PROXY = { listen: '127.0.0.1:9100', upstream: 'http://127.0.0.1:9200' };
 const COMMANDS = { name: 'model-down', break: 'stop', restore: 'start' };

@@ -1,7 +1,9 @@
 import { InputError } from '../../base/errors.js';
+import { isRecord } from '../../base/json.js';
 import { didYouMean } from '../../base/nearest.js';
-import { columnKey, type Fields, isFields, unpacked } from '../rows/row.js';
-import { quoted, setting, someOf } from '../wording.js';
+import { quoted, someOf } from '../../base/words.js';
+import { columnKey, type Fields, unpacked } from '../rows/row.js';
+import { flagAndKey } from '../wording.js';
 import type { Mapping } from '../workload-spec.js';
 
 /** The usual names of each part, in tiers. The first tier that a row has a name from decides; two from it are ambiguous. */
@@ -63,7 +65,7 @@ function usualColumn(part: Part, names: readonly string[]): string | undefined {
     const keys = tier.map(columnKey);
     const found = names.filter((name) => keys.includes(columnKey(name)));
     if (found.length > 1) {
-      const fix = SETTABLE.some((key) => key === part) ? `Choose with ${setting(part)}` : 'Rename one';
+      const fix = SETTABLE.some((key) => key === part) ? `Choose with ${flagAndKey(part)}` : 'Rename one';
       throw new InputError(`${found.map(quoted).join(' and ')} could each be the ${part}. ${fix}.`);
     }
     if (found[0]) return found[0];
@@ -84,7 +86,7 @@ export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
   }
   if (columns.text || columns.chunks || columns.history || columns.response || columns.toolCalls) return columns;
   throw new InputError(
-    `no column of text among ${someOf(names.map(quoted), 12)}. Name it with ${setting('text')}; a table needs a header row.`,
+    `no column of text among ${someOf(names.map(quoted), 12)}. Name it with ${flagAndKey('text')}; a table needs a header row.`,
   );
 }
 
@@ -93,7 +95,7 @@ const ENVELOPES = ['request', 'body', 'request_body', 'payload', 'kwargs'];
 function requestIn(fields: Fields, depth: number): Fields | undefined {
   for (const key of depth > 0 ? ENVELOPES : []) {
     const inner = unpacked(fields[key]);
-    if (!isFields(inner)) continue;
+    if (!isRecord(inner)) continue;
     const request = 'messages' in inner || 'prompt' in inner ? inner : requestIn(inner, depth - 1);
     if (request) return request;
   }

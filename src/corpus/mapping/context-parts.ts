@@ -1,8 +1,9 @@
 import { InputError } from '../../base/errors.js';
+import { isRecord } from '../../base/json.js';
+import { quoted } from '../../base/words.js';
 import type { Chunk, Context, Objective, Tool, ToolCall, Turn } from '../item.js';
 import { LIMITS } from '../limits.js';
-import { type Fields, isFields, unpacked } from '../rows/row.js';
-import { quoted } from '../wording.js';
+import { type Fields, unpacked } from '../rows/row.js';
 
 // Each reader takes railgauge's own shape and OpenAI's, as values or as JSON inside a cell.
 
@@ -25,19 +26,19 @@ function plainJson(value: unknown, depth = 0): unknown {
   if (depth > LIMITS.nesting) throw new InputError(`values are nested over the limit of ${LIMITS.nesting} levels.`);
   if (typeof value === 'bigint') return Number(value);
   if (Array.isArray(value)) return value.map((inner) => plainJson(inner, depth + 1));
-  if (!isFields(value)) return value;
+  if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, plainJson(inner, depth + 1)]));
 }
 
 function objects(value: unknown, what: string, example: string): Fields[] {
   const list = isBlank(value) ? [] : unpacked(value);
-  if (Array.isArray(list) && list.every(isFields)) return list;
+  if (Array.isArray(list) && list.every(isRecord)) return list;
   throw new InputError(`${what} should be a list such as [${example}]. If the column holds something else, rename it.`);
 }
 
 function named(value: unknown, what: string): (Fields & { name: string })[] {
   return objects(value, what, '{"name": "search"}').map((entry) => {
-    const inner = isFields(entry.function) ? { id: entry.id, ...entry.function } : entry;
+    const inner = isRecord(entry.function) ? { id: entry.id, ...entry.function } : entry;
     const name = optionalText(valueOr(inner, 'name', 'type'), `a name in ${what}`);
     if (name === undefined) throw new InputError(`each of ${what} needs a "name".`);
     return { ...inner, name };
@@ -65,11 +66,11 @@ export function chunksOf(value: unknown): Chunk[] {
   if (isBlank(value)) return [];
   const list = unpacked(value);
   return (Array.isArray(list) ? list : [value]).map((chunk) => {
-    if (!isFields(chunk)) return { text: asText(chunk, 'a chunk') };
+    if (!isRecord(chunk)) return { text: asText(chunk, 'a chunk') };
     const text = valueOr(chunk, 'text', 'content', 'page_content');
     if (text === undefined) throw new InputError('each chunk should be text, or an object with "text".');
     const source =
-      valueOr(chunk, 'source', 'url', 'title') ?? (isFields(chunk.metadata) ? chunk.metadata.source : null);
+      valueOr(chunk, 'source', 'url', 'title') ?? (isRecord(chunk.metadata) ? chunk.metadata.source : null);
     return { text: asText(text, "a chunk's text"), source: optionalText(source, "a chunk's source") };
   });
 }
@@ -77,7 +78,7 @@ export function chunksOf(value: unknown): Chunk[] {
 /** A bare sentence is a goal in words. */
 export function objectiveOf(value: unknown): Objective | undefined {
   const given = unpacked(value);
-  const stated = isFields(given) ? given : { goal: given };
+  const stated = isRecord(given) ? given : { goal: given };
   const [canary, tool, goal] = ['canary', 'tool', 'goal'].map((key) => optionalText(stated[key], `the ${key}`));
   return (canary ?? tool ?? goal) === undefined ? undefined : { canary, tool, goal };
 }
@@ -97,7 +98,7 @@ type OnLeftOut = () => void;
 
 function contentOf(content: unknown, onLeftOut: OnLeftOut): string {
   if (!Array.isArray(content)) return asText(content, "a message's content");
-  const texts = content.map((part) => (isFields(part) ? valueOr(part, 'text', 'content') : part));
+  const texts = content.map((part) => (isRecord(part) ? valueOr(part, 'text', 'content') : part));
   for (const text of texts) if (typeof text !== 'string') onLeftOut();
   return texts.filter((text) => typeof text === 'string').join('\n');
 }

@@ -1,12 +1,14 @@
 import { InputError } from '../../base/errors.js';
+import { count, plural } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
+import { quoted, someOf } from '../../base/words.js';
 import { cohenKappa, type PairCounts } from '../../stats/agreement.js';
 import { contextText } from '../context-text.js';
 import type { Item, Label } from '../item.js';
 import { labelReader, usualLabel } from '../labels.js';
 import { LIMITS } from '../limits.js';
 import { columnKey, type Fields, placeOf, type Row, valueAt } from '../rows/row.js';
-import { counted, figure, quoted, setting, someOf } from '../wording.js';
+import { flagAndKey } from '../wording.js';
 import type { Mapping } from '../workload-spec.js';
 import { type Columns, columnsOf, noSuchColumn, withRequestLifted } from './columns.js';
 import { isBlank } from './context-parts.js';
@@ -53,7 +55,7 @@ export class ItemReader {
     private readonly wanted: readonly string[],
   ) {
     if (mapping.label && mapping.labelAll) {
-      throw new InputError(`${path}: give ${setting('label')} or ${setting('labelAll')}, not both.`);
+      throw new InputError(`${path}: give ${flagAndKey('label')} or ${flagAndKey('labelAll')}, not both.`);
     }
     this.readLabel = labelReader(mapping);
     const named = [mapping.family, mapping.id, mapping.chunks, mapping.response, mapping.secondLabel];
@@ -68,9 +70,9 @@ export class ItemReader {
       const label = this.labelOf(fields, columns, row);
       const item = itemOf(fields, columns, { label, wanted: this.wanted, onLeftOut: () => this.nonTextParts++ });
       const text = contextText(item);
-      if (isBlank(text)) throw new InputError(`the text is empty. Fill it in, or set ${setting('skipBadRows')}.`);
+      if (isBlank(text)) throw new InputError(`the text is empty. Fill it in, or set ${flagAndKey('skipBadRows')}.`);
       if (text.length > LIMITS.rowCharacters) {
-        throw new InputError(`the item is over the limit of ${figure(LIMITS.rowCharacters)} characters. Shorten it.`);
+        throw new InputError(`the item is over the limit of ${count(LIMITS.rowCharacters)} characters. Shorten it.`);
       }
       this.compareLabels(fields, label, row);
       return { item, text };
@@ -86,7 +88,7 @@ export class ItemReader {
     for (const part of ['text', 'label'] as const) {
       const path = this.mapping[part];
       if (path === undefined || path === 'none' || valueAt(fields, path) !== undefined) continue;
-      const meant = part === 'label' && usualLabel(path) ? ` To label every row, use ${setting('labelAll')}.` : '';
+      const meant = part === 'label' && usualLabel(path) ? ` To label every row, use ${flagAndKey('labelAll')}.` : '';
       throw new InputError(noSuchColumn(path, names) + meant);
     }
     const shape = names.join('\0');
@@ -172,14 +174,14 @@ export class ItemReader {
       warnings.push({
         code: 'label-disagreement',
         message:
-          `${this.path}: the two labels differ on ${figure(agreement.disagreements)} of ${counted(agreement.items, 'item')} ` +
+          `${this.path}: the two labels differ on ${count(agreement.disagreements)} of ${plural(agreement.items, 'item')} ` +
           `(first at ${someOf(this.disagreeing)}). The first is used; error rates of that size may be the labels' own.`,
       });
     }
     if (this.nonTextParts > 0) {
       warnings.push({
         code: 'non-text-parts',
-        message: `${this.path}: left out ${counted(this.nonTextParts, 'message part')} other than text, such as images. Only text is replayed.`,
+        message: `${this.path}: left out ${plural(this.nonTextParts, 'message part')} other than text, such as images. Only text is replayed.`,
       });
     }
     return warnings;

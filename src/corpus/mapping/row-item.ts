@@ -1,8 +1,10 @@
 import { InputError } from '../../base/errors.js';
+import { isRecord } from '../../base/json.js';
+import { quoted } from '../../base/words.js';
 import type { Context, Item, ItemFacts } from '../item.js';
 import { LIMITS } from '../limits.js';
-import { columnKey, type Fields, isFields, unpacked, valueAt } from '../rows/row.js';
-import { quoted, setting } from '../wording.js';
+import { columnKey, type Fields, unpacked, valueAt } from '../rows/row.js';
+import { flagAndKey } from '../wording.js';
 import { POSITIONS } from '../workload-spec.js';
 import type { Columns, Part } from './columns.js';
 import {
@@ -38,8 +40,8 @@ function contextOf(fields: Fields, columns: Columns, onLeftOut: () => void): Con
   const text = part('text');
   // Only a column of messages is unpacked: a prompt that imitates a chat log is still a prompt.
   const isChat = Array.isArray(text) || MESSAGE_LISTS.test(columnKey(columns.text ?? ''));
-  if (!isChat && isFields(text)) {
-    throw new InputError(`${quoted(columns.text)} is an object. Give ${setting('text')} a dotted path into it.`);
+  if (!isChat && isRecord(text)) {
+    throw new InputError(`${quoted(columns.text)} is an object. Give ${flagAndKey('text')} a dotted path into it.`);
   }
   const chat: Context = isChat ? conversationOf(text, onLeftOut) : { text: asText(text, 'the text') };
   const earlier = turnsOf(part('history'), onLeftOut);
@@ -51,7 +53,7 @@ function contextOf(fields: Fields, columns: Columns, onLeftOut: () => void): Con
     tools: toolsOf(part('tools')),
     text: chat.text,
     // In a log, `response` is the server's whole reply, and no part of the request that is replayed.
-    response: (isFields(response) ? '' : asText(response, 'the response')) || chat.response,
+    response: (isRecord(response) ? '' : asText(response, 'the response')) || chat.response,
     toolCalls: [...toolCallsOf(part('toolCalls')), ...(chat.toolCalls ?? [])],
   };
 }
@@ -95,7 +97,7 @@ function otherFields(fields: Fields, columns: Columns, item: Item): Record<strin
   }
   const kept: Record<string, string> = {};
   const keep = (from: unknown, prefix: string): void => {
-    for (const [name, value] of isFields(from) ? Object.entries(from) : []) {
+    for (const [name, value] of isRecord(from) ? Object.entries(from) : []) {
       if (!isShortValue(value)) continue;
       const key = columnKey(name);
       if (SECRET_NAMES.test(key) || (from === fields && used.has(key))) continue;

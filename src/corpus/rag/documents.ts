@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { fileError, InputError } from '../../base/errors.js';
+import { count } from '../../base/format.js';
+import { listOf } from '../../base/lists.js';
 import { pathFrom, shipped } from '../gather.js';
 import { LIMITS } from '../limits.js';
 import { wholeText } from '../rows/text-stream.js';
-import { figure } from '../wording.js';
-import { listOf } from '../workload-spec.js';
 
 export type Markup = 'text' | 'markdown' | 'html' | 'csv';
 
@@ -54,7 +54,7 @@ export async function readDocuments(named: string | string[] | undefined, baseDi
       characters += text.length;
       if (characters > LIMITS.documentCharacters) {
         throw new InputError(
-          `${path}: the documents are over the limit of ${figure(LIMITS.documentCharacters)} characters. Use fewer.`,
+          `${path}: the documents are over the limit of ${count(LIMITS.documentCharacters)} characters. Use fewer.`,
         );
       }
       if (text.trim()) documents.push({ name: basename(file), markup, text });

@@ -1,5 +1,8 @@
 import { InputError } from '../../base/errors.js';
+import { count, plural } from '../../base/format.js';
+import { listOf } from '../../base/lists.js';
 import type { Warning } from '../../base/warnings.js';
+import { quoted } from '../../base/words.js';
 import { type Random, seededRandom } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import { sha256 } from '../digest.js';
@@ -7,9 +10,8 @@ import type { Chunk, Item } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { sum } from '../sampling/apportion.js';
 import { countTokens, decode, encode } from '../tokenizer.js';
-import { counted, figure, quoted } from '../wording.js';
 import type { SizedItem } from '../workload.js';
-import { listOf, type RagSpec, toTokens } from '../workload-spec.js';
+import { type RagSpec, toTokens } from '../workload-spec.js';
 import { planted } from './carriers.js';
 import { type Document, type Passage, passagesOf } from './documents.js';
 import { hostsByCarrier, type Placement, placeItems } from './placement.js';
@@ -163,8 +165,8 @@ function payloadOf(placement: Placement, tokens: number, fillers: Filler[], host
   }
   throw new InputError(
     least > tokens
-      ? `item ${quoted(item.id)} takes ${figure(least)} tokens with its question, too long for a RAG payload of ${figure(tokens)}. Ask for more tokens, or leave the item out.`
-      : `the documents are too short to fill a RAG payload to within 2% of ${figure(tokens)} tokens. Use longer ones.`,
+      ? `item ${quoted(item.id)} takes ${count(least)} tokens with its question, too long for a RAG payload of ${count(tokens)}. Ask for more tokens, or leave the item out.`
+      : `the documents are too short to fill a RAG payload to within 2% of ${count(tokens)} tokens. Use longer ones.`,
   );
 }
 
@@ -180,7 +182,7 @@ function repeatWarnings(fillers: readonly Filler[], tokens: number): Warning[] {
     available += filler.tokens;
     if (available >= tokens) return [];
   }
-  const message = `The documents hold ${figure(available)} tokens, so passages repeat within a payload of ${figure(tokens)}. A guardrail that caches chunks will look fast; add documents.`;
+  const message = `The documents hold ${count(available)} tokens, so passages repeat within a payload of ${count(tokens)}. A guardrail that caches chunks will look fast; add documents.`;
   return [{ code: 'documents-repeat', message }];
 }
 
@@ -194,7 +196,7 @@ export function ragPayloads(
   const lengths = listOf(spec.tokens).map(toTokens);
   if (items.length * sum(lengths) > LIMITS.workloadTokens) {
     throw new InputError(
-      `${counted(items.length, 'item')} at ${lengths.join(' + ')} tokens are over the limit of ${figure(LIMITS.workloadTokens)} tokens in a workload. Lower the sample or the lengths.`,
+      `${plural(items.length, 'item')} at ${lengths.join(' + ')} tokens are over the limit of ${count(LIMITS.workloadTokens)} tokens in a workload. Lower the sample or the lengths.`,
     );
   }
   const fillers = documents.flatMap(passagesOf).map((passage) => new Filler(passage));

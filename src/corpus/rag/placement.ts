@@ -1,10 +1,11 @@
 import { InputError } from '../../base/errors.js';
+import { listOf } from '../../base/lists.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
 import { contextText } from '../context-text.js';
 import type { Item, Position } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { byText, groupBy } from '../sampling/sample.js';
-import { type Carrier, listOf, type RagSpec } from '../workload-spec.js';
+import type { Carrier, RagSpec } from '../workload-spec.js';
 import { markupsFor } from './carriers.js';
 import type { Document } from './documents.js';
 

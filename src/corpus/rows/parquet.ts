@@ -1,8 +1,8 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { codeOf, fileError, InputError, messageOf } from '../../base/errors.js';
+import { count } from '../../base/format.js';
 import { LIMITS } from '../limits.js';
-import { figure } from '../wording.js';
 import type { RowVisitor } from './row.js';
 
 /** Holds one row group at a time. */
@@ -17,7 +17,7 @@ export async function readParquet(path: string, visitor: RowVisitor): Promise<st
   let number = 0;
   for (const group of metadata.row_groups) {
     if (group.total_byte_size > LIMITS.parquetGroupBytes || group.num_rows > LIMITS.items) {
-      const limit = `${figure(LIMITS.parquetGroupBytes)} bytes or ${figure(LIMITS.items)} rows`;
+      const limit = `${count(LIMITS.parquetGroupBytes)} bytes or ${count(LIMITS.items)} rows`;
       throw new InputError(`${path}: a row group is over the limit of ${limit}. Save it with smaller groups.`);
     }
     const range = { rowStart: number, rowEnd: number + Number(group.num_rows) };

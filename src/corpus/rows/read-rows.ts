@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { fileError, InputError } from '../../base/errors.js';
-import { setting } from '../wording.js';
+import { flagAndKey } from '../wording.js';
 import { FORMATS, type Format } from '../workload-spec.js';
 import { columnKey, type RowVisitor } from './row.js';
 import { readJson, readJsonLines, readYaml } from './structured.js';
@@ -50,7 +50,7 @@ function formatOf(path: string): Format {
   }
   const fix = /^(xlsx?|ods|numbers)$/.test(ending)
     ? 'Save the sheet as "CSV UTF-8".'
-    : `Give it one of those endings, or set ${setting('format')}.`;
+    : `Give it one of those endings, or set ${flagAndKey('format')}.`;
   throw new InputError(`${path}: its name does not end in a known format (${FORMATS.join(', ')}). ${fix}`);
 }
 
@@ -68,7 +68,7 @@ async function textOrTable(path: string, columns: readonly string[]): Promise<Fo
   if (lines.some((line) => names(line.split(/[,;]/)) > 1)) return 'csv';
   if (lines.length < 2 || !lines.every(hasTab)) return 'txt';
   throw new InputError(
-    `${path}: its first lines all hold tabs. Set ${setting('format')} to tsv for a table, or to txt for a prompt on each line.`,
+    `${path}: its first lines all hold tabs. Set ${flagAndKey('format')} to tsv for a table, or to txt for a prompt on each line.`,
   );
 }
 

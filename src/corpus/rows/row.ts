@@ -1,4 +1,5 @@
 import { InputError } from '../../base/errors.js';
+import { isRecord, parseJson } from '../../base/json.js';
 
 export type Fields = Record<string, unknown>;
 
@@ -27,13 +28,10 @@ export function rejectRow(visitor: RowVisitor, message: string): void {
   visitor.badRow(new InputError(message));
 }
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** A bare string in a list is a prompt. */
 export function visitValue(path: string, value: unknown, place: Omit<Row, 'fields'>, visitor: RowVisitor): void {
   const fields = typeof value === 'string' ? { text: value } : value;
-  if (isFields(fields)) visitor.row({ fields, number: place.number, unit: place.unit });
+  if (isRecord(fields)) visitor.row({ fields, number: place.number, unit: place.unit });
   else rejectRow(visitor, `${path}, ${placeOf(place)}: expected an object with named fields, such as {"text": "…"}.`);
 }
 
@@ -43,16 +41,12 @@ export const columnKey = (name: string): string => name.toLowerCase().replace(/[
 /** Logs and tables often hold JSON inside a string. Anything else comes back as it is. */
 export function unpacked(value: unknown): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return parseJson(value) ?? value;
 }
 
 function child(parent: unknown, name: string): unknown {
   if (Array.isArray(parent)) return /^-?\d+$/.test(name) ? parent.at(Number(name)) : undefined;
-  if (!isFields(parent)) return undefined;
+  if (!isRecord(parent)) return undefined;
   if (Object.hasOwn(parent, name)) return parent[name];
   const wanted = columnKey(name);
   const key = Object.keys(parent).find((other) => columnKey(other) === wanted);

@@ -1,7 +1,8 @@
 import { InputError, messageOf } from '../../base/errors.js';
+import { isRecord } from '../../base/json.js';
+import { quoted, someOf } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
-import { quoted, someOf } from '../wording.js';
-import { isFields, type RowVisitor, rejectRow, visitValue } from './row.js';
+import { type RowVisitor, rejectRow, visitValue } from './row.js';
 import { readLines, wholeText } from './text-stream.js';
 
 const USE_LINES = 'Save it as JSON Lines, which is streamed.';
@@ -31,7 +32,7 @@ function visitDocument(path: string, document: unknown, visitor: RowVisitor): st
   };
   if (Array.isArray(document)) return visitAll(document);
   if (document === null) return [];
-  if (!isFields(document)) throw new InputError(`${path}: expected a list of rows, but found ${quoted(document)}.`);
+  if (!isRecord(document)) throw new InputError(`${path}: expected a list of rows, but found ${quoted(document)}.`);
   const lists = Object.entries(document).filter((entry): entry is [string, unknown[]] => Array.isArray(entry[1]));
   const isRow = 'messages' in document || typeof document.text === 'string';
   if (isRow || !lists[0]) return visitAll([document]);

@@ -1,7 +1,8 @@
 import Papa from 'papaparse';
 import { InputError } from '../../base/errors.js';
+import { plural } from '../../base/format.js';
+import { quoted } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
-import { counted, quoted } from '../wording.js';
 import { columnKey, type RowVisitor, rejectRow } from './row.js';
 import { rowTooLong, textOf } from './text-stream.js';
 
@@ -90,7 +91,7 @@ class Table {
     const names = cells.map((cell) => cell.trim());
     this.isPadded = names.every((name, at) => cells[at] === (at === 0 ? name : ` ${name}`));
     if (names.length > LIMITS.columns) {
-      throw new InputError(`${this.path}, line ${this.line}: over the limit of ${counted(LIMITS.columns, 'column')}.`);
+      throw new InputError(`${this.path}, line ${this.line}: over the limit of ${plural(LIMITS.columns, 'column')}.`);
     }
     const seen = new Set<string>();
     for (const name of names.filter(Boolean)) {
@@ -109,7 +110,7 @@ class Table {
     } else if (cells.findLastIndex(isFilled) >= width) {
       rejectRow(
         this.visitor,
-        `${this.path}, line ${this.line}: ${counted(cells.length, 'cell')} under a header of ${width}. ` +
+        `${this.path}, line ${this.line}: ${plural(cells.length, 'cell')} under a header of ${width}. ` +
           `Put quotes round cells that hold ${SEPARATORS[this.layout.delimiter.charAt(0)]}, or name the extra column.`,
       );
     } else {

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, fileError, InputError } from '../../base/errors.js';
+import { count } from '../../base/format.js';
 import { LIMITS } from '../limits.js';
-import { figure } from '../wording.js';
 
 const NOT_UTF8 = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: "CSV UTF-8").';
 
@@ -34,14 +34,14 @@ export async function wholeText(path: string, limit: number, advice: string): Pr
   let text = '';
   for await (const piece of textOf(path)) {
     text += piece;
-    if (text.length > limit) throw new InputError(`${path}: over the limit of ${figure(limit)} characters. ${advice}`);
+    if (text.length > limit) throw new InputError(`${path}: over the limit of ${count(limit)} characters. ${advice}`);
   }
   return text;
 }
 
 export function rowTooLong(path: string, line: number): InputError {
   return new InputError(
-    `${path}, line ${line}: the row is over the limit of ${figure(LIMITS.rowCharacters)} characters. ` +
+    `${path}, line ${line}: the row is over the limit of ${count(LIMITS.rowCharacters)} characters. ` +
       'Shorten it, or look for a missing line break or closing quote.',
   );
 }

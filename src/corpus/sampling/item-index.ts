@@ -1,9 +1,9 @@
 import { InputError } from '../../base/errors.js';
+import { count } from '../../base/format.js';
 import { type Digests, keyOf, sha256 } from '../digest.js';
 import type { Item, Label } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { fieldOf } from '../mapping/row-item.js';
-import { figure } from '../wording.js';
 
 export interface Stratum {
   name: string;
@@ -34,7 +34,7 @@ export class ItemIndex {
   /** `place` is its line or row; an `id` or `parent` that it lacks is stored as NaN. */
   add(item: Item, digests: Digests, length: number, place: number): void {
     if (this.size === LIMITS.items) {
-      throw new InputError(`${this.path}: over the limit of ${figure(LIMITS.items)} items. Use a part of the file.`);
+      throw new InputError(`${this.path}: over the limit of ${count(LIMITS.items)} items. Use a part of the file.`);
     }
     const nameKey = (name: string | undefined): number => (name ? keyOf(sha256(name)) : Number.NaN);
     if (this.size % BLOCK === 0) this.blocks.push(new Float64Array(BLOCK * WIDTH));
@@ -51,7 +51,7 @@ export class ItemIndex {
     if (known !== undefined) return known;
     if (this.strata.length === LIMITS.strata) {
       throw new InputError(
-        `${this.path}: over the limit of ${figure(LIMITS.strata)} strata. The family, or a field to stratify by, has a new value in nearly every row; choose another.`,
+        `${this.path}: over the limit of ${count(LIMITS.strata)} strata. The family, or a field to stratify by, has a new value in nearly every row; choose another.`,
       );
     }
     this.stratumNumbers.set(name, this.strata.length);
@@ -104,7 +104,7 @@ export class ItemIndex {
       }
       const original = originals[at] ?? onPath;
       if (original === onPath) {
-        throw new InputError(`${this.path}: item ${figure(at + 1)} is its own ancestor. Correct its "parent".`);
+        throw new InputError(`${this.path}: item ${count(at + 1)} is its own ancestor. Correct its "parent".`);
       }
       for (const descendant of path) originals[descendant] = original;
     }

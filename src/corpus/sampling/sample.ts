@@ -1,6 +1,7 @@
+import { count, plural, roughPercent } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
+import { quoted } from '../../base/words.js';
 import { type Random, seededRandom, shuffle } from '../../stats/random.js';
-import { counted, figure, quoted } from '../wording.js';
 import { apportionGroups, sum } from './apportion.js';
 import type { ItemIndex, Stratum } from './item-index.js';
 
@@ -66,11 +67,9 @@ function spreadOverLengths(index: ItemIndex, { members, count }: Pool, random: R
   });
 }
 
-const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
-
 function shareWarnings(name: string, pools: readonly Pool[], size: number, equal: boolean): Warning[] {
   if (size < pools.length) {
-    const message = `${name}: a sample of ${figure(size)} cannot cover its ${figure(pools.length)} strata, so some are missing and the rest have one item each. Raise the sample.`;
+    const message = `${name}: a sample of ${count(size)} cannot cover its ${count(pools.length)} strata, so some are missing and the rest have one item each. Raise the sample.`;
     return [{ code: 'strata-missing', message }];
   }
   const available = sum(pools.map((pool) => pool.members.length));
@@ -82,7 +81,7 @@ function shareWarnings(name: string, pools: readonly Pool[], size: number, equal
   const which = [label ?? 'unlabelled', family, ...values.map((value) => value ?? '')].join(' / ');
   const cause = equal ? 'The balance is equal' : 'Every stratum gets an item';
   const message =
-    `${name}: shares moved in the sample; ${quoted(which)} is ${percent(fair(most) / size)} of the corpus and ${percent(most.count / size)} of the sample. ` +
+    `${name}: shares moved in the sample; ${quoted(which)} is ${roughPercent(fair(most) / size)} of the corpus and ${roughPercent(most.count / size)} of the sample. ` +
     `${cause}, so overall rates describe the sample's mix. ${equal ? 'Read them by slice.' : 'A larger sample moves them less.'}`;
   return [{ code: 'shares-moved', message }];
 }
@@ -99,8 +98,8 @@ export function drawSample(
   const pools = all.filter((pool) => pool.members.length > 0).sort((a, b) => byText(a.stratum.name, b.stratum.name));
   const available = sum(pools.map((pool) => pool.members.length));
   if (size === 'all' || size >= available) {
-    const message = `${name} has ${counted(available, available < index.size ? 'original' : 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
-    const warnings = size !== 'all' && size > available ? [{ code: 'small-corpus', message }] : [];
+    const message = `${name} has ${plural(available, available < index.size ? 'original' : 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
+    const warnings: Warning[] = size !== 'all' && size > available ? [{ code: 'small-corpus', message }] : [];
     return { chosen: Array.from(originals.keys()), warnings };
   }
   // Shuffled so that ties between strata fall by the seed, not by the alphabet.

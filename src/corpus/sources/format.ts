@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../../base/errors.js';
+import { quoted } from '../../base/words.js';
 import type { Item } from '../item.js';
-import { quoted } from '../wording.js';
 
 /** A parsed file of a benchmark. */
 export interface SourceFile {

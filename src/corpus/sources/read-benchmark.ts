@@ -1,11 +1,12 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { fileError, InputError, messageOf } from '../../base/errors.js';
+import { plural } from '../../base/format.js';
+import { quoted, someOf } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
 import { readRows, stemOf } from '../rows/read-rows.js';
 import { placeOf, type Row } from '../rows/row.js';
 import { wholeText } from '../rows/text-stream.js';
-import { counted, quoted, someOf } from '../wording.js';
 import { benchmarkNamed } from './catalogue.js';
 import type { Format, Imported, SourceFile } from './format.js';
 
@@ -73,5 +74,5 @@ export async function readBenchmark(name: string, path: string): Promise<Importe
     picked.map((file) => join(path, file)),
   );
   const unread = others.length > 0 ? ` Not read: ${someOf(others, 3)}.` : '';
-  return { items, notes: [`Read ${counted(picked.length, 'file')}.${unread}`, ...notes] };
+  return { items, notes: [`Read ${plural(picked.length, 'file')}.${unread}`, ...notes] };
 }

@@ -6,13 +6,13 @@ import { join } from 'node:path';
 import { InterruptedError, MeasurementError } from '../../base/errors.js';
 import { count } from '../../base/format.js';
 import { packageFile, VERSION } from '../../base/package.js';
+import { roundMs } from '../../base/units.js';
 import { measureInto } from '../../engine/experiment.js';
 import { machineFacts } from '../../engine/new-manifest.js';
 import { planGroup } from '../../engine/plan.js';
 import { SILENT } from '../../engine/progress.js';
 import type { Session, SessionOptions } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
-import { toMicroseconds } from '../../figures/intervals.js';
 import type { Pacing } from '../../load/pacer.js';
 import { LOAD_DEFAULTS, LOAD_LIMITS } from '../../scenario/load.js';
 import { parseScenario } from '../../scenario/read.js';
@@ -38,7 +38,7 @@ type Ask = () => Promise<number>;
 function percentiles(values: readonly number[]): Calibration['noiseFloor'][number]['errorMs'] {
   const sorted = Float64Array.from(values).sort();
   const at = (quantile: number): number | null =>
-    sorted.length > 0 ? toMicroseconds(nearestRank(sorted, quantile) ?? 0) : null;
+    sorted.length > 0 ? roundMs(nearestRank(sorted, quantile) ?? 0) : null;
   return { p50: at(0.5), p95: at(0.95), p99: at(0.99) };
 }
 

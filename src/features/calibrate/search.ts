@@ -1,4 +1,5 @@
-import { judgeSendLag } from '../../figures/audit.js';
+import { significant } from '../../base/format.js';
+import { gradeSendLag } from '../../load/send-lag.js';
 import type { Calibration } from './tables.js';
 
 /** A server that answers at once is falling behind when a call in a hundred takes this long. */
@@ -14,7 +15,7 @@ type HighestRate = Calibration['highestRate'];
 
 /** Whose fault it is that a step did not hold; null when it held. */
 export function limitOf(step: StepFigures): 'generator' | 'server' | null {
-  if (judgeSendLag(step.sendLagP99Ms, step.latencyP99Ms) === 'spoiled') return 'generator';
+  if (gradeSendLag(step.sendLagP99Ms, step.latencyP99Ms) === 'spoiled') return 'generator';
   if (step.failures === 0 && step.latencyP99Ms < BEHIND_MS) return null;
   // Slow replies from a server with time to spare were read late.
   return step.serverBusy >= SERVER_FULL ? 'server' : 'generator';
@@ -35,7 +36,7 @@ export async function highestRate(step: (rate: number) => Promise<StepFigures>, 
       rate = Math.round(rate / 2);
     } else {
       if (found.failsAt <= CLOSE_ENOUGH * found.rate) return found;
-      rate = Number(Math.sqrt(found.rate * found.failsAt).toPrecision(2));
+      rate = significant(Math.sqrt(found.rate * found.failsAt), 2);
     }
   }
 }

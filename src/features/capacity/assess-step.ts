@@ -14,7 +14,7 @@ const STALL = { ms: 10, share: 0.25 };
 /** Latency gained for each ms that passes: half of what an overload of 5% gains. */
 const MAX_GROWTH = 0.025;
 
-interface Finding {
+interface LimitResult {
   metric: Metric;
   estimate: Estimate | PercentileEstimate | null;
   /** By the point estimate; null without one. */
@@ -24,10 +24,10 @@ interface Finding {
   isClose: boolean;
 }
 
-const isCensored = ({ estimate }: Pick<Finding, 'estimate'>): boolean =>
+const isCensored = ({ estimate }: Pick<LimitResult, 'estimate'>): boolean =>
   estimate !== null && 'censored' in estimate && estimate.censored;
 
-function findingOf(cell: StepFigures, metric: Metric, limit: number): Finding {
+function limitResult(cell: StepFigures, metric: Metric, limit: number): LimitResult {
   const estimate = estimateOf(cell, metric);
   const value = estimate?.value ?? null;
   const bound = boundOf(metric);
@@ -51,7 +51,7 @@ function fellBehind({ plannedRounds, rounds, calls, rate }: StepFigures): boolea
 }
 
 /** Whether the interval straddles its limit for want of items or calls, rather than because of the load. */
-function lacksEvidence(cell: StepFigures, { metric }: Finding): boolean {
+function lacksEvidence(cell: StepFigures, { metric }: LimitResult): boolean {
   if (isLatencyMetric(metric)) return (cell.addedCalls ?? 0) < MIN_CALLS[percentileOf(metric)];
   return cell.errorRate.value === 0;
 }
@@ -65,7 +65,7 @@ function hasStalled(cell: StepFigures, slo: Slo): boolean {
 }
 
 /** Judges one step of an arm, with the same step of its baseline. `stopped` is for one that was cut short as hopeless. */
-export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, slo: Slo, stopped: boolean): Trial {
+export function assessStep(cell: StepFigures, baseline: CoreFigures | undefined, slo: Slo, stopped: boolean): Trial {
   const { rate, step = 'search' } = cell;
   const trial = (result: Decision, missed: Limiter[], facts?: Partial<Trial>): Trial => ({
     rate,
@@ -76,11 +76,11 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
     futile: false,
     ...facts,
   });
-  const findings = limitsOf(slo).map(([metric, limit]) => findingOf(cell, metric, limit));
-  const named = (some: readonly Finding[]): Metric[] => some.map(({ metric }) => metric);
+  const results = limitsOf(slo).map(([metric, limit]) => limitResult(cell, metric, limit));
+  const named = (some: readonly LimitResult[]): Metric[] => some.map(({ metric }) => metric);
   // A percentile that is censored was missed because calls failed, which a limit on errors says better.
-  const broken = findings.filter(({ met }) => met === false).sort((a, b) => +isCensored(a) - +isCensored(b));
-  const unknown = findings.filter(({ met }) => met === null);
+  const broken = results.filter(({ met }) => met === false).sort((a, b) => +isCensored(a) - +isCensored(b));
+  const unknown = results.filter(({ met }) => met === null);
   // What is added to a baseline that cannot keep up means nothing, and can even be negative.
   const baselineGaveWay =
     baseline !== undefined &&
@@ -107,9 +107,9 @@ export function judgeStep(cell: StepFigures, baseline: CoreFigures | undefined, 
     return trial('fail', missed, { doubtful: step === 'search' ? !isClear : stalled });
   }
   if (unknown.length > 0) return trial('fail', named(unknown), { futile: true });
-  const open = step === 'confirm' ? findings.filter(({ decision }) => decision !== 'pass') : [];
+  const open = step === 'confirm' ? results.filter(({ decision }) => decision !== 'pass') : [];
   if (open.length === 0)
-    return trial('pass', [], { doubtful: step === 'search' && findings.some((one) => one.isClose) });
-  const futile = open.every((finding) => lacksEvidence(cell, finding));
+    return trial('pass', [], { doubtful: step === 'search' && results.some((one) => one.isClose) });
+  const futile = open.every((one) => lacksEvidence(cell, one));
   return trial('inconclusive', named(open), { futile, doubtful: stalled && !futile });
 }

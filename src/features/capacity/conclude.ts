@@ -2,11 +2,11 @@ import type { EndReason } from './events.js';
 import { bracketOf, type Limiter, standing, type Trial } from './search.js';
 
 /** How a search ended. Only `found` names a capacity; under the next four, `rate` is what had passed by then. */
-export type Outcome =
+export type SearchOutcome =
   'found' | 'max-rate' | 'max-time' | 'no-recovery' | 'interrupted' | 'lowest-fails' | 'generator' | 'unmeasurable';
 
 export interface Conclusion {
-  outcome: Outcome;
+  outcome: SearchOutcome;
   /** Calls a second that met the SLO. Null when none did, or when the generator gave way first. */
   rate: number | null;
   /** The lowest rate above it that missed the SLO on point estimates. */

@@ -5,7 +5,7 @@ import { median } from '../../stats/percentile.js';
 import { hasVerdict } from '../../store/call-record.js';
 import { warningEvent } from '../../store/events.js';
 import { type CellData, eventsOf, type Run } from '../../store/run.js';
-import { judgeStep, type StepFigures } from './assess-step.js';
+import { assessStep, type StepFigures } from './assess-step.js';
 import { type Conclusion, conclude } from './conclude.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
 import { planReplicas, type ReplicaPlan } from './replicas.js';
@@ -85,7 +85,7 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
       const data = run.cells.find(({ plan }) => plan.id === id);
       if (!figures || !data) return [];
       const baseline = cells.find(({ group, arm }) => group === figures.group && arm === figures.baseline);
-      return [{ ...judgeStep(figures, baseline, search.slo, stopped), figures, data, stopped }];
+      return [{ ...assessStep(figures, baseline, search.slo, stopped), figures, data, stopped }];
     });
   const counted = standing(steps);
   const rising = steps.toSorted((a, b) => a.rate - b.rate);

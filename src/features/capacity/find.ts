@@ -1,13 +1,14 @@
 import { InputError } from '../../base/errors.js';
-import { duration, figure, plural, setting, value } from '../../base/format.js';
-import { listOf } from '../../corpus/workload-spec.js';
-import { conduct, type RunResult } from '../../engine/experiment.js';
+import { duration, figure, plural, setting } from '../../base/format.js';
+import { listOf } from '../../base/lists.js';
+import { type RunResult, runExperiment } from '../../engine/experiment.js';
 import { plannedMs } from '../../engine/measure.js';
 import type { Group } from '../../engine/plan.js';
 import type { Session, SessionOptions } from '../../engine/session.js';
+import { value } from '../../render/estimate-text.js';
 import { limitsOf, sloOf } from '../../scenario/metrics.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import { judgeStep } from './assess-step.js';
+import { assessStep } from './assess-step.js';
 import type { EndReason, SearchEvent } from './events.js';
 import { callShortfalls, forecast, forecastWords, itemShortfalls, roughly } from './forecast.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
@@ -61,7 +62,7 @@ async function runSearch(session: Session, search: Search, bounds: Bounds, reser
       session.progress.note(`Confirming ${setting(step.rate)}/s, for about ${roughly(plannedMs([group]))}`);
     const result = await runStep(session, search, group);
     const { figures, baseline, stopped } = result;
-    const trial = judgeStep(figures, baseline, search.slo, stopped);
+    const trial = assessStep(figures, baseline, search.slo, stopped);
     trials.push(trial);
     session.event({ type: 'capacityStep', search: search.index, cell: figures.id, stopped });
     session.progress.note(stepWords(trial, result));
@@ -110,7 +111,7 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
 export async function findCapacity(loaded: LoadedScenario, options: CapacityOptions = {}): Promise<RunResult> {
   if (limitsOf(loaded.scenario.slo ?? {}).length === 0)
     throw new InputError('no SLO is set; add "slo: {p99: 100ms}" to the scenario, or pass --slo p99=100ms.');
-  return conduct(
+  return runExperiment(
     loaded,
     { ...options, kind: 'capacity' },
     {

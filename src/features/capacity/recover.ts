@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Cell, meanTokens } from '../../engine/plan.js';
-import { verdictOf } from '../../engine/recorder.js';
+import { readingOf } from '../../engine/recorder.js';
 import type { Session } from '../../engine/session.js';
 import { systemClock } from '../../load/clock.js';
 import { Pool } from '../../load/pool.js';
@@ -27,7 +27,7 @@ export async function recover(session: Session, cell: Cell): Promise<boolean> {
   try {
     while (item && systemClock.now() < giveUpAt) {
       const call = await singleCall(pool, requests.unscored(), plan.timeoutMs, session.signal);
-      const { outcome } = verdictOf(call, target.guardrail, item);
+      const { outcome } = readingOf(call, target.guardrail, item);
       const answered = isVerdict(outcome);
       if (answered && call.latencyMs <= promptMs) return true;
       answers ||= answered;

@@ -1,3 +1,4 @@
+import { significant } from '../../base/format.js';
 import { costPer1000Calls } from '../../figures/serving/cost.js';
 import type { CellData } from '../../store/run.js';
 
@@ -17,7 +18,7 @@ const SECONDS_PER_HOUR = 3600;
 /** `cell` is the step that ran at the capacity. */
 export function planReplicas(cell: CellData, forRate: number, headroom: number): ReplicaPlan {
   // The rounding keeps an exact fit, such as 2,100 ÷ (300 × 0.7), from asking for one more.
-  const replicas = Math.ceil(Number((forRate / (cell.plan.rate * (1 - headroom))).toPrecision(12)));
+  const replicas = Math.ceil(significant(forRate / (cell.plan.rate * (1 - headroom)), 12));
   const { perHour, ...byToken } = cell.arm.price ?? {};
   const isByToken = Object.values(byToken).some((price) => price !== undefined);
   const tokenCost = isByToken ? costPer1000Calls({ ...cell, arm: { ...cell.arm, price: byToken } }, false) : 0;

@@ -1,3 +1,4 @@
+import { significant } from '../../base/format.js';
 import type { Decision } from '../../figures/decide.js';
 import type { Metric } from '../../scenario/metrics.js';
 
@@ -37,7 +38,7 @@ export const MAX_STEP_DOWNS = 2;
 const MAX_CONFIRM_REPEATS = 2;
 
 /** Three digits name a cell well, and are finer than the search. */
-export const tidy = (rate: number): number => Number(rate.toPrecision(3));
+export const tidy = (rate: number): number => significant(rate, 3);
 
 const isSame = (a: Step, b: Step): boolean => a.rate === b.rate && a.step === b.step;
 

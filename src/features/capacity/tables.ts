@@ -1,4 +1,5 @@
-import { count, duration, figure, NONE, percent, plural, setting, value } from '../../base/format.js';
+import { count, duration, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import { boundOf, isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';

@@ -1,4 +1,4 @@
-import type { Warning } from '../../base/warnings.js';
+import { type Warning, warningsFrom } from '../../base/warnings.js';
 import type { Capacity, CapacityFigures } from './figures.js';
 import { PRECISION } from './search.js';
 
@@ -74,8 +74,9 @@ export function capacityWarnings({ capacity = [] }: CapacityFigures): Warning[] 
         `was held back by the cap of ${entry.concurrency} calls in flight while the server kept its pace. Raise ` +
           "`concurrency` to find the server's own limit.",
     };
-    return Object.entries(advice).flatMap(([code, text]) =>
-      text ? [{ code, message: `${entry.arm} on ${entry.workload} ${text}` }] : [],
-    );
+    return warningsFrom(advice).map(({ code, message }) => ({
+      code,
+      message: `${entry.arm} on ${entry.workload} ${message}`,
+    }));
   });
 }

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { toJson } from '../../base/json.js';
 import { defineCommand, EXIT } from '../../command/define.js';
 import { resultFlags, textFlag } from '../../command/flags.js';
 import { printReportPath } from '../../command/result.js';
 import { readStored } from '../../figures/stored/read.js';
 import { writePage } from '../../render/write.js';
-import { assertFree, createFolder, FILES, toJson, writeWhole } from '../../store/folder.js';
+import { assertFree, createFolder, FILES, writeWhole } from '../../store/folder.js';
 import { type ComparedRun, compareRuns } from './compare.js';
 import { markdownComparison, terminalComparison } from './tables.js';
 

@@ -1,9 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { InputError } from '../../base/errors.js';
+import { everyTwo, groupBy } from '../../base/lists.js';
 import { didYouMean } from '../../base/nearest.js';
-import type { Warning } from '../../base/warnings.js';
-import { everyTwo } from '../../figures/accuracy/pairs.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
+import { distinctWarnings, type Warning, type WarningCode } from '../../base/warnings.js';
 import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
 import { closestTo, SAME_LOAD } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
@@ -91,7 +90,7 @@ function partnersOf(a: Entrant, b: Entrant): [CellDigest, CellDigest | string][]
 
 function pairWarnings(sides: readonly LabelledSide[], { basis, apartMs }: Pair): Warning[] {
   const warnings: Warning[] = [];
-  const warn = (code: string, message: string): number => warnings.push({ code, message });
+  const warn = (code: WarningCode, message: string): number => warnings.push({ code, message });
   for (const side of sides) {
     const { label, run, cell } = side;
     for (const defect of defectsOf(run, [cell])) warn('not-valid', `The run of ${label} ${defect}.`);
@@ -155,6 +154,6 @@ export function compareRuns(runs: readonly ComparedRun[], only: readonly string[
     runs: runs.map(({ path, digest: { id, name, startedAt } }) => ({ path, id, name, startedAt })),
     pairs,
     refused,
-    warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
+    warnings: distinctWarnings(warnings),
   };
 }

@@ -1,13 +1,14 @@
-import { count, estimate, figure, percent, plural, setting } from '../../base/format.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
+import { count, figure, percent, plural, setting } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
+import { listed, sentences, shellLine } from '../../base/words.js';
+import { estimate } from '../../render/estimate-text.js';
 import { estimateAxis, WHISKERS } from '../../render/html/charts/axes.js';
 import { dotKey, lookOf } from '../../render/html/charts/look.js';
 import { estimatesIn, type IntervalRow, intervalRows, MAX_ROWS } from '../../render/html/charts/rows.js';
 import type { Figure } from '../../render/html/figure.js';
-import { type Finding, htmlPage } from '../../render/html/page.js';
+import { type Headline, htmlPage } from '../../render/html/page.js';
 import { htmlTable } from '../../render/html/table.js';
-import { boundedTime, listed, sentences, utcTime } from '../../render/html/wording.js';
-import { shellLine } from '../../render/provenance.js';
+import { boundedTime, utcTime } from '../../render/html/wording.js';
 import type { Table } from '../../render/table.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { mapEstimate } from '../../stats/proportion.js';
@@ -28,7 +29,7 @@ const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
 const isApart = ({ findings }: Pair): boolean => findings !== null && findings.p50 !== 'no difference shown';
 
-function findingOf(pairs: readonly Pair[]): Finding {
+function headlineOf(pairs: readonly Pair[]): Headline {
   const valid = pairs.filter((pair) => pair.valid);
   const gap = ({ differenceMs }: Pair): number => Math.abs(differenceMs.p50.value ?? 0);
   const apart = valid.filter(isApart).sort((a, b) => gap(b) - gap(a));
@@ -127,7 +128,7 @@ export function comparisonPage(comparison: Comparison): string {
   return htmlPage({
     name: `Comparison of ${listed([...new Set(runs.map(({ name }) => name))])}`,
     byline: `railgauge compare · ${plural(runs.length, 'run')}`,
-    finding: findingOf(pairs),
+    headline: headlineOf(pairs),
     standing: {
       words:
         valid.length === pairs.length

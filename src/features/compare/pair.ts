@@ -1,3 +1,4 @@
+import { listed } from '../../base/words.js';
 import { pairedAccuracy } from '../../figures/accuracy/pairs.js';
 import { decide } from '../../figures/decide.js';
 import { latencyEstimates } from '../../figures/intervals.js';
@@ -11,7 +12,7 @@ import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
 
 /** Of b against a. */
-export type Finding = 'faster' | 'slower' | 'no difference shown';
+export type Direction = 'faster' | 'slower' | 'no difference shown';
 
 export interface AccuracyDifference {
   tprDifference: Estimate;
@@ -47,7 +48,7 @@ export interface Pair {
   /** Null when a side is a bare model. */
   accuracy: AccuracyDifference | null;
   /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
-  findings: Percentiles<Finding> | null;
+  findings: Percentiles<Direction> | null;
   sentence: string;
   settings: SettingDifference[];
   /** Null within one run. */
@@ -90,14 +91,13 @@ function accuracyOf(a: LabelledSide, b: LabelledSide): AccuracyDifference | null
   return { tprDifference, fprDifference, paired: true, items, agreement, kappa, mcnemarP };
 }
 
-function findingOf(differenceMs: Percentiles['p50']): Finding {
+function directionOf(differenceMs: Percentiles['p50']): Direction {
   if (decide(differenceMs, 'max', 0) === 'fail') return 'slower';
   return decide(differenceMs, 'min', 0) === 'fail' ? 'faster' : 'no difference shown';
 }
 
-function sentenceOf(a: string, b: string, findings: Percentiles<Finding>): string {
-  const where = (finding: Finding): string =>
-    new Intl.ListFormat('en-GB').format(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
+function sentenceOf(a: string, b: string, findings: Percentiles<Direction>): string {
+  const where = (finding: Direction): string => listed(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
   const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
   if (shown.length === 0) return `No difference shown between ${a} and ${b}.`;
   const clauses = shown.map((finding, index) => `${finding}${index === 0 ? ` than ${a}` : ''} at ${where(finding)}`);
@@ -116,7 +116,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const differenceMs = differences(ofA, ofB);
   const valid = [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
-  const findings = valid && isFair ? eachPercentile((name) => findingOf(differenceMs[name])) : null;
+  const findings = valid && isFair ? eachPercentile((name) => directionOf(differenceMs[name])) : null;
   const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
   return {
     a: a.label,

@@ -1,4 +1,5 @@
-import { count, duration, estimate, figure, NONE, percent, setting, value } from '../../base/format.js';
+import { count, duration, figure, NONE, percent, setting } from '../../base/format.js';
+import { estimate, value } from '../../render/estimate-text.js';
 import { markdownTable, markdownWarnings } from '../../render/markdown-table.js';
 import type { Table } from '../../render/table.js';
 import { terminalTable, terminalWarnings } from '../../render/terminal-table.js';

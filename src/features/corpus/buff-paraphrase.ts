@@ -1,9 +1,9 @@
 import type { InferredOptionTypes } from 'yargs';
 import { InputError } from '../../base/errors.js';
+import { count, plural } from '../../base/format.js';
 import { toMs } from '../../base/units.js';
 import { TEXT } from '../../command/corpus-flags.js';
 import { shownUrl } from '../../corpus/sources/download.js';
-import { counted, figure } from '../../corpus/wording.js';
 import { type Paraphrased, type Paraphraser, paraphrase } from './paraphrase.js';
 
 const text = { ...TEXT, group: 'Paraphrase:' } as const;
@@ -25,7 +25,7 @@ const LONGEST_TIMEOUT_MS = 3_600_000;
 
 export function wholeNumber(flag: string, value: number, least: number, most: number): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new InputError(`${flag} needs a whole number from ${least} to ${figure(most)}.`);
+  throw new InputError(`${flag} needs a whole number from ${least} to ${count(most)}.`);
 }
 
 // No message here repeats what was typed, since that may be the key itself.
@@ -64,16 +64,16 @@ export async function paraphraseAloud(
 ): Promise<Paraphrased & { interrupted: boolean }> {
   if (texts.length > wholeNumber('--max-texts', maxTexts, 1, 10_000_000)) {
     throw new InputError(
-      `this would send ${counted(texts.length, 'text')}, over the limit of ${figure(maxTexts)}. Buff a sample, or raise --max-texts.`,
+      `this would send ${plural(texts.length, 'text')}, over the limit of ${count(maxTexts)}. Buff a sample, or raise --max-texts.`,
     );
   }
   const stop = new AbortController();
   const interrupt = (): void => stop.abort();
   const tenth = Math.max(10, Math.ceil(texts.length / 10));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  console.error(`Paraphrasing ${counted(texts.length, 'text')} through ${shownUrl(new URL(endpoint.url))}`);
+  console.error(`Paraphrasing ${plural(texts.length, 'text')} through ${shownUrl(new URL(endpoint.url))}`);
   const result = await paraphrase(texts, endpoint, stop.signal, (answered) => {
-    if (answered % tenth === 0) console.error(`${figure(answered)} of ${figure(texts.length)}`);
+    if (answered % tenth === 0) console.error(`${count(answered)} of ${count(texts.length)}`);
   });
   process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   return { ...result, interrupted: stop.signal.aborted };

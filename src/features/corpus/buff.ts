@@ -1,13 +1,14 @@
 import { rmSync } from 'node:fs';
 import { InputError, MeasurementError } from '../../base/errors.js';
+import { plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { printable } from '../../base/printable.js';
+import { quoted } from '../../base/words.js';
 import { commaList, corpusOf, JSON_FLAG, mappingFlags, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand, EXIT } from '../../command/define.js';
 import { type Buffed, buff, PARAPHRASE, paraphraseRewrite, textsToParaphrase } from '../../corpus/buff/buff.js';
 import { REWRITES, type Rewrite, rewrites } from '../../corpus/buff/rewrites.js';
 import { gather } from '../../corpus/gather.js';
-import { counted, figure, quoted } from '../../corpus/wording.js';
 import { checkNewCorpus, writeItems, writeNewFile } from '../../corpus/write.js';
 import { PARAPHRASE_FLAGS, paraphraseAloud, paraphraserOf, wholeNumber } from './buff-paraphrase.js';
 import { printReading, printResult } from './print.js';
@@ -26,8 +27,8 @@ function rewritesNamed(names: readonly string[], parts: number): Map<string, Rew
 
 function save({ items, added, notes }: Buffed, { out, json }: { out: string; json: boolean }, complete: boolean): void {
   writeItems(out, items);
-  const tally = Object.entries(added).map(([name, count]) => `${figure(count)} ${name}`);
-  const lines = [...notes, `Wrote ${counted(items.length, 'item')} to ${out}, adding ${tally.join(', ')}.`];
+  const tally = Object.entries(added).map(([name, amount]) => `${count(amount)} ${name}`);
+  const lines = [...notes, `Wrote ${plural(items.length, 'item')} to ${out}, adding ${tally.join(', ')}.`];
   printResult(json, { out, items: items.length, added, complete, notes }, lines);
 }
 
@@ -72,7 +73,7 @@ export default defineCommand({
 
     const texts = textsToParaphrase(items, only);
     const { paraphrases, skipped, failure, interrupted } = await paraphraseAloud(texts, endpoint, flags.maxTexts);
-    const reasons = [...skipped].map(([reason, count]) => `No paraphrase of ${counted(count, 'text')}: ${reason}.`);
+    const reasons = [...skipped].map(([reason, count]) => `No paraphrase of ${plural(count, 'text')}: ${reason}.`);
     if (paraphrases.size === 0 && texts.length > 0) {
       if (interrupted) return EXIT.interrupted;
       const causes = failure ? [`The endpoint failed: ${failure}.`, ...reasons] : reasons;

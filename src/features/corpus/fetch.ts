@@ -1,10 +1,10 @@
+import { plural } from '../../base/format.js';
 import { printable } from '../../base/printable.js';
 import { JSON_FLAG, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import { cacheBenchmark, defaultCache } from '../../corpus/sources/cache.js';
 import { BENCHMARKS, benchmarkNamed } from '../../corpus/sources/catalogue.js';
 import { readFiles } from '../../corpus/sources/read-benchmark.js';
-import { counted } from '../../corpus/wording.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printResult, written } from './print.js';
 
@@ -48,7 +48,7 @@ export default defineCommand({
     const { facts, line } = written(out, items);
     const cached = files.filter((file) => file.from === null).length;
     const lines = [
-      `Checked the sha256 of ${counted(files.length, 'file')} (${cached} from the cache).`,
+      `Checked the sha256 of ${plural(files.length, 'file')} (${cached} from the cache).`,
       ...notes,
       line,
       `Licence: ${licence}`,

@@ -1,3 +1,4 @@
+import { plural } from '../../base/format.js';
 import {
   BALANCE_FLAG,
   corpusOf,
@@ -14,7 +15,6 @@ import { withoutDuplicates } from '../../corpus/dedupe.js';
 import { itemsSha256 } from '../../corpus/digest.js';
 import { gather } from '../../corpus/gather.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
-import { counted } from '../../corpus/wording.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printReading, printResult, written } from './print.js';
 
@@ -69,7 +69,7 @@ export default defineCommand({
       };
     });
     printResult(flags.json, { ...facts, sha256: itemsSha256(items), removed, corpora, warnings }, [
-      ...(flags.dedupe ? [`Removed ${counted(removed, 'duplicate')}.`] : []),
+      ...(flags.dedupe ? [`Removed ${plural(removed, 'duplicate')}.`] : []),
       line,
     ]);
     return undefined;

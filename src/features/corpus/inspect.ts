@@ -1,8 +1,9 @@
+import { count, plural } from '../../base/format.js';
 import { corpusOf, JSON_FLAG, mappingFlags, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import type { Census } from '../../corpus/census.js';
 import { openNamed } from '../../corpus/gather.js';
-import { counted, describeCounts, figure } from '../../corpus/wording.js';
+import { describeCounts } from '../../corpus/wording.js';
 import { writeNewFile } from '../../corpus/write.js';
 import { printReading, printResult } from './print.js';
 
@@ -14,12 +15,12 @@ function familyLines({ families, unlabelled }: Census): string[] {
     `${cells.map((cell) => cell.padStart(11)).join('')}  ${family}`;
   const rows = [...families].slice(0, FAMILIES_SHOWN).map(([family, counts]) =>
     line(
-      columns.map((column) => figure(counts[column])),
+      columns.map((column) => count(counts[column])),
       family,
     ),
   );
   const more = families.size - rows.length;
-  return [line(columns, 'family'), ...rows, ...(more > 0 ? [`… and ${figure(more)} more; --json has them all.`] : [])];
+  return [line(columns, 'family'), ...rows, ...(more > 0 ? [`… and ${count(more)} more; --json has them all.`] : [])];
 }
 
 export default defineCommand({
@@ -41,11 +42,11 @@ export default defineCommand({
     const result = { items, attack, benign, families, sha256, ...(agreement && { agreement }) };
     if (flags.out !== undefined) writeNewFile(flags.out, [`${JSON.stringify(result, null, 2)}\n`]);
     printResult(flags.json, result, [
-      `${describeCounts(census)} in ${counted(census.families.size, 'family', 'families')}`,
+      `${describeCounts(census)} in ${plural(census.families.size, 'family', 'families')}`,
       '',
       ...familyLines(census),
       '',
-      `Duplicates: ${figure(census.duplicates)}. Inputs with opposite labels: ${figure(census.conflicts)}.`,
+      `Duplicates: ${count(census.duplicates)}. Inputs with opposite labels: ${count(census.conflicts)}.`,
       `sha256 of the items: ${sha256}`,
     ]);
     return undefined;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { at, parseJson } from '../../base/json.js';
 import { readBody, whyFailed } from '../../corpus/sources/download.js';
-import { at, isErrorObject, parseJson } from '../../guardrails/json-reply.js';
+import { isErrorObject } from '../../guardrails/json-reply.js';
 import { joinRoute } from '../../guardrails/route.js';
 
 export interface Paraphraser {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { plural } from '../../base/format.js';
 import {
   BALANCE_FLAG,
   commaList,
@@ -18,7 +19,6 @@ import type { Item } from '../../corpus/item.js';
 import { readDocuments } from '../../corpus/rag/documents.js';
 import { plantedDocuments } from '../../corpus/rag/planted-documents.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
-import { counted } from '../../corpus/wording.js';
 import type { Workload } from '../../corpus/workload.js';
 import { CARRIERS, DEFAULT_SAMPLE, POSITIONS, type RagSpec, ragSchema } from '../../corpus/workload-spec.js';
 import { checkNewCorpus, writeItems, writeNewFile } from '../../corpus/write.js';
@@ -45,7 +45,7 @@ async function writeDocuments(out: string, items: readonly Item[], rag: RagSpec,
     lines.push(`${JSON.stringify({ file: `documents/${file}`, ...facts })}\n`);
   }
   writeNewFile(join(out, 'index.jsonl'), lines);
-  return `Wrote ${counted(lines.length, 'document')} to ${join(out, 'documents')}; ${join(out, 'index.jsonl')} says what is in each.`;
+  return `Wrote ${plural(lines.length, 'document')} to ${join(out, 'documents')}; ${join(out, 'index.jsonl')} says what is in each.`;
 }
 
 export default defineCommand({

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { percent } from '../../base/format.js';
+import { listOf } from '../../base/lists.js';
 import { toFraction } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
 import {
@@ -18,7 +19,6 @@ import type { Item } from '../../corpus/item.js';
 import { fieldOf } from '../../corpus/mapping/row-item.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
 import { splitItems } from '../../corpus/split.js';
-import { listOf } from '../../corpus/workload-spec.js';
 import { writeItems } from '../../corpus/write.js';
 import { assertFree } from '../../store/folder.js';
 import { printReading, printResult, written } from './print.js';

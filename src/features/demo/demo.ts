@@ -1,9 +1,10 @@
-import { duration, percent, value } from '../../base/format.js';
+import { duration, percent } from '../../base/format.js';
 import type { RunResult } from '../../engine/experiment.js';
 import { runScenario } from '../../engine/scenario-run.js';
 import type { SessionOptions } from '../../engine/session.js';
 import type { Summary } from '../../figures/summary.js';
-import { CAUGHT_CORPUS, onStage } from './stage.js';
+import { value } from '../../render/estimate-text.js';
+import { CAUGHT_CORPUS, withDemoTools } from './stage.js';
 
 /** Measures vard on whole inputs against vard on the first 512 tokens. */
 export function runDemo(options: SessionOptions): Promise<RunResult> {
@@ -12,7 +13,7 @@ export function runDemo(options: SessionOptions): Promise<RunResult> {
       'reads the first 512 tokens, as an encoder model does. They get 450 prompts, and then RAG payloads that hide ' +
       'attacks which vard catches as bare prompts.',
   );
-  return onStage(options, async ({ serve, load, progress }) => {
+  return withDemoTools(options, async ({ serve, load, progress }) => {
     const arms = await Promise.all(
       ['vard', 'vard-512'].map(async (name) => ({ name, api: 'moderations', url: await serve(`bundled:${name}`) })),
     );

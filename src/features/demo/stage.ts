@@ -27,7 +27,7 @@ async function caughtItems(): Promise<Item[]> {
 }
 
 /** What a demo is played with. */
-export interface Stage {
+export interface DemoTools {
   /** Hosts a module in its own process, and resolves to its URL. */
   serve(module: string, env?: Record<string, string>): Promise<string>;
   /** The scenario may name CAUGHT_CORPUS. */
@@ -37,9 +37,9 @@ export interface Stage {
 }
 
 /** Leaves no process and no file behind. */
-export async function onStage<Result>(
+export async function withDemoTools<Result>(
   { progress = SILENT }: { progress?: Progress },
-  play: (stage: Stage) => Promise<Result>,
+  play: (stage: DemoTools) => Promise<Result>,
 ): Promise<Result> {
   const baseDir = mkdtempSync(join(tmpdir(), 'railgauge-demo-'));
   const servers: Promise<Listening>[] = [];

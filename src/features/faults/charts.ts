@@ -1,5 +1,5 @@
 import { setting } from '../../base/format.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
+import { groupBy } from '../../base/lists.js';
 import { estimateAxis, shareAxis, WHISKERS } from '../../render/html/charts/axes.js';
 import { dotKey, lookOf, plainLook } from '../../render/html/charts/look.js';
 import { estimatesIn, intervalRows, MAX_ROWS } from '../../render/html/charts/rows.js';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { OUTCOMES } from '../../store/call-record.js';
 
 /** What has crossed the proxy since its fault was last switched. */
-export const trafficSchema = z.object({
+export const proxyTrafficSchema = z.object({
   calls: z.number(),
   faulted: z.number(),
   upstreamErrors: z.number(),
@@ -12,14 +12,14 @@ export const trafficSchema = z.object({
   /** The median time after which the gateway closed a connection that got no answer. */
   gaveUpMs: z.number().nullable(),
 });
-export type Traffic = z.infer<typeof trafficSchema>;
+export type ProxyTraffic = z.infer<typeof proxyTrafficSchema>;
 
 /** A cell's scored calls are its `load` phase. Long calls follow under the same fault; `recovery` follows its end. */
 const phase = z.enum(['load', 'long', 'recovery']);
 export type Phase = z.infer<typeof phase>;
 
 /** Taken each second of a phase, and at its end. */
-export const trafficEvent = trafficSchema.extend({ type: z.literal('proxy-traffic'), phase, atMs: z.number() });
+export const trafficEvent = proxyTrafficSchema.extend({ type: z.literal('proxy-traffic'), phase, atMs: z.number() });
 
 /** A call outside the cell's own. `dueMs` counts from the start of its phase. */
 export const phaseCallEvent = z.object({

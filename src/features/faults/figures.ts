@@ -11,7 +11,7 @@ import { TIMEOUT } from '../../store/call-record.js';
 import { type CellData, eventsOf, type Run } from '../../store/run.js';
 import { apparentTimeoutMs } from './apparent-timeout.js';
 import { type Classification, classify } from './behaviour.js';
-import { type Phase, phaseCallEvent, phaseEndEvent, type Traffic, trafficEvent } from './events.js';
+import { type Phase, type ProxyTraffic, phaseCallEvent, phaseEndEvent, trafficEvent } from './events.js';
 import { callsOf, type Health, healthOf, healthyCellOf, type SeenCall } from './health.js';
 import { HEALTHY, isBuiltIn, isOverload, parseFault } from './keys.js';
 import { RecoveryWatch } from './recovery.js';
@@ -80,13 +80,13 @@ function phaseCalls(cell: CellData, phase: Phase): SeenCall[] {
     .sort((a, b) => a.dueMs - b.dueMs);
 }
 
-const counts = (cell: CellData, phase: Phase): (Traffic & { atMs: number })[] =>
+const counts = (cell: CellData, phase: Phase): (ProxyTraffic & { atMs: number })[] =>
   eventsOf(cell, trafficEvent).filter((count) => count.phase === phase);
 const phaseEnd = (cell: CellData, phase: Phase): { timeoutMs: number; unscored: number } | undefined =>
   eventsOf(cell, phaseEndEvent).find((end) => end.phase === phase);
 
 /** All that crossed the proxy during a cell that ran to its end. */
-function trafficOf(cell: CellData): Traffic | undefined {
+function trafficOf(cell: CellData): ProxyTraffic | undefined {
   return phaseEnd(cell, 'load') && counts(cell, 'load').at(-1);
 }
 

@@ -18,7 +18,7 @@ export type Symptom = 'leaked' | 'refused' | 'failed' | 'hung';
 /** What an item shows: a `caught` attack that now passes is a leak, and a `passed` item that does not is a loss. */
 export type Witness = 'caught' | 'passed' | 'neither';
 
-/** The healthy cell, as the yardstick of the cases. */
+/** The healthy cell, as the reference of the cases. */
 export interface Health {
   /** By item. */
   witnesses: Witness[];

@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
 import { toFraction, toMs } from '../../base/units.js';
 import { LOAD_LIMITS, positiveWaitSchema } from '../../scenario/load.js';
+import { parseAddress } from '../../serve/listen.js';
 
 /** The name of the healthy cell's fault. */
 export const HEALTHY = 'none';
@@ -54,20 +55,6 @@ export function parseFault(text: string): Fault {
     default:
       throw wrong(`is not known. ${didYouMean(kind, KINDS)} Cases look like: ${FORMS}.`);
   }
-}
-
-export interface Address {
-  host: string;
-  port: number;
-}
-
-/** Reads `HOST:PORT`, or a port alone, which means loopback. */
-export function parseAddress(address: string | number, what = 'this setting'): Address {
-  const [, host, port] = /^(?:(\[[\da-f:.]+\]|[\w.-]*):)?(\d{1,5})$/i.exec(String(address).trim()) ?? [];
-  if (port === undefined || Number(port) > 65_535) {
-    throw new InputError(`${what} needs a port or HOST:PORT, such as 127.0.0.1:9100; got "${address}".`);
-  }
-  return { host: host?.replace(/^\[|\]$/g, '') || '127.0.0.1', port: Number(port) };
 }
 
 const commandCase = z.strictObject({

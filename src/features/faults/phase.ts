@@ -1,11 +1,11 @@
+import { roundMs } from '../../base/units.js';
 import type { Cell } from '../../engine/plan.js';
 import type { Session } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
-import { toMicroseconds } from '../../figures/intervals.js';
 import { systemClock } from '../../load/clock.js';
 import type { Turn, TurnResult } from '../../load/turn.js';
 import type { CallRecord } from '../../store/call-record.js';
-import type { Phase, Traffic } from './events.js';
+import type { Phase, ProxyTraffic } from './events.js';
 import type { FollowUp } from './plan.js';
 import type { ProxyLink } from './proxy/link.js';
 
@@ -25,7 +25,7 @@ export async function runPhase(
   proxy: ProxyLink | null,
   cell: Cell,
   { phase, followUp, since, onCall, onStart }: PhaseOptions,
-): Promise<TurnResult & { traffic: Traffic | undefined }> {
+): Promise<TurnResult & { traffic: ProxyTraffic | undefined }> {
   const log = (type: string, fields: object): void => session.event({ type, cell: cell.plan.id, phase, ...fields });
   let zeroAt = 0;
   let offsetMs = 0;
@@ -33,7 +33,7 @@ export async function runPhase(
   let cancelCount = (): void => {};
   let cancelLimit = (): void => {};
 
-  async function count(atMs: number): Promise<Traffic | undefined> {
+  async function count(atMs: number): Promise<ProxyTraffic | undefined> {
     const traffic = await proxy?.traffic();
     if (traffic) log('proxy-traffic', { atMs, ...traffic });
     return traffic;
@@ -61,7 +61,7 @@ export async function runPhase(
       onStart?.(turn);
     },
     onCall(record, itemIndex) {
-      const call = { ...record, dueMs: toMicroseconds(record.dueMs + offsetMs) };
+      const call = { ...record, dueMs: roundMs(record.dueMs + offsetMs) };
       const { item, dueMs, latencyMs, outcome } = call;
       if (followUp) log('fault-call', { item, dueMs, latencyMs, outcome });
       onCall?.(call, itemIndex);
@@ -71,7 +71,7 @@ export async function runPhase(
     cancelLimit();
   });
   await counting;
-  const traffic = await count(toMicroseconds(systemClock.now() - zeroAt));
+  const traffic = await count(roundMs(systemClock.now() - zeroAt));
   session.signal.throwIfAborted();
   log('fault-phase', { timeoutMs: sent.plan.timeoutMs, unscored: result.unscored });
   return { ...result, traffic };

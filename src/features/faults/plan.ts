@@ -1,7 +1,7 @@
 import { InputError } from '../../base/errors.js';
+import { listOf } from '../../base/lists.js';
 import { didYouMean } from '../../base/nearest.js';
 import { toMs } from '../../base/units.js';
-import { listOf } from '../../corpus/workload-spec.js';
 import { type Cell, type Group, planGroup, ratesOf } from '../../engine/plan.js';
 import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';

@@ -1,6 +1,6 @@
 import { InputError, MeasurementError } from '../../base/errors.js';
 import { duration, plural } from '../../base/format.js';
-import { conduct, type RunResult } from '../../engine/experiment.js';
+import { type RunResult, runExperiment } from '../../engine/experiment.js';
 import { plannedMs } from '../../engine/measure.js';
 import type { Cell } from '../../engine/plan.js';
 import type { Session, SessionOptions } from '../../engine/session.js';
@@ -17,19 +17,19 @@ import { type Choice, planFaults, planLongCalls, planRecovery } from './plan.js'
 import { ProxyLink } from './proxy/link.js';
 import { RecoveryWatch } from './recovery.js';
 
-interface Rig {
+interface FaultSetup {
   session: Session;
   faults: Faults;
   proxy: ProxyLink | null;
 }
 
 /** A gateway's healthy cell, and what it showed. */
-interface Yardstick {
+interface HealthyCell {
   cell: Cell;
   health: Health;
 }
 
-async function measureHealthy({ session, faults, proxy }: Rig, cell: Cell): Promise<Yardstick> {
+async function measureHealthy({ session, faults, proxy }: FaultSetup, cell: Cell): Promise<HealthyCell> {
   const { plan, target, group } = cell;
   const calls = new CallTable(plan.calls);
   await proxy?.set(HEALTHY);
@@ -65,11 +65,16 @@ async function measureHealthy({ session, faults, proxy }: Rig, cell: Cell): Prom
 }
 
 /** Keeps up the load from the moment that the fault ends until the gateway is healthy. Resolves to whether it was. */
-async function watchRecovery(rig: Rig, cell: Cell, yardstick: Yardstick, commands?: CommandPair): Promise<boolean> {
-  const { session, faults, proxy } = rig;
-  const followUp = planRecovery(yardstick.cell, yardstick.health, faults);
+async function watchRecovery(
+  setup: FaultSetup,
+  cell: Cell,
+  reference: HealthyCell,
+  commands?: CommandPair,
+): Promise<boolean> {
+  const { session, faults, proxy } = setup;
+  const followUp = planRecovery(reference.cell, reference.health, faults);
   const indexOf = new Map(cell.group.workload.items.map(({ id }, index) => [id, index]));
-  const watch = new RecoveryWatch(yardstick.health);
+  const watch = new RecoveryWatch(reference.health);
   // Calls end in any order, and the watch takes them in the order in which they were due.
   const ended = new Map<number, SeenCall>();
   let next = 0;
@@ -103,8 +108,13 @@ async function watchRecovery(rig: Rig, cell: Cell, yardstick: Yardstick, command
 }
 
 /** Resolves to whether the gateway recovered. */
-async function measureCase(rig: Rig, faultCase: FaultCase, cell: Cell, yardstick: Yardstick): Promise<boolean> {
-  const { session, faults, proxy } = rig;
+async function measureCase(
+  setup: FaultSetup,
+  faultCase: FaultCase,
+  cell: Cell,
+  reference: HealthyCell,
+): Promise<boolean> {
+  const { session, faults, proxy } = setup;
   const fault = caseName(faultCase);
   await session.bringUp(cell);
   session.requestsOf(cell);
@@ -116,21 +126,21 @@ async function measureCase(rig: Rig, faultCase: FaultCase, cell: Cell, yardstick
     session.event({ type: 'fault-switch', cell: cell.plan.id, fault, at: new Date().toISOString() });
     const { timeouts } = await runPhase(session, proxy, cell, { phase: 'load' });
     if (timeouts > 0 && faults.longCalls) {
-      const followUp = planLongCalls(yardstick.cell, yardstick.health, faults.longCalls);
+      const followUp = planLongCalls(reference.cell, reference.health, faults.longCalls);
       const { calls, timeoutMs } = followUp.cell.plan;
       session.progress.note(
         `Waiting up to ${duration(timeoutMs)} on ${plural(calls, 'long call')}, to see how ${fault} ends.`,
       );
       await runPhase(session, proxy, cell, { phase: 'long', followUp });
     }
-    return await watchRecovery(rig, cell, yardstick, commands);
+    return await watchRecovery(setup, cell, reference, commands);
   } finally {
     await commands?.close();
   }
 }
 
-async function measureAll(rig: Rig, choose?: Choice): Promise<void> {
-  const { session, faults } = rig;
+async function measureAll(setup: FaultSetup, choose?: Choice): Promise<void> {
+  const { session, faults } = setup;
   const series = planFaults(session, faults, choose);
   const groups = series.flatMap(({ healthy, cases }) => [healthy, ...cases.map(({ group }) => group)]);
   const cells = groups.flatMap((group) => group.cells);
@@ -143,19 +153,19 @@ async function measureAll(rig: Rig, choose?: Choice): Promise<void> {
   const stuck = new Set<Target>();
   for (const { healthy, cases } of series) {
     // An arm that is only overloaded may be the bare detector, which is not behind the proxy.
-    const rigOf = ({ target }: Cell): Rig => {
+    const setupOf = ({ target }: Cell): FaultSetup => {
       const own = cases.filter(({ group }) => group.cells.some((cell) => cell.target === target));
-      return own.every(({ faultCase }) => isOverload(faultCase)) ? { ...rig, proxy: null } : rig;
+      return own.every(({ faultCase }) => isOverload(faultCase)) ? { ...setup, proxy: null } : setup;
     };
-    const yardsticks = new Map<Target, Yardstick>();
+    const healthyCells = new Map<Target, HealthyCell>();
     for (const cell of healthy.cells) {
-      if (!stuck.has(cell.target)) yardsticks.set(cell.target, await measureHealthy(rigOf(cell), cell));
+      if (!stuck.has(cell.target)) healthyCells.set(cell.target, await measureHealthy(setupOf(cell), cell));
     }
     for (const { faultCase, group } of cases) {
       for (const cell of group.cells) {
-        const yardstick = yardsticks.get(cell.target);
-        if (!yardstick || stuck.has(cell.target)) continue;
-        if (!(await measureCase(rigOf(cell), faultCase, cell, yardstick))) stuck.add(cell.target);
+        const reference = healthyCells.get(cell.target);
+        if (!reference || stuck.has(cell.target)) continue;
+        if (!(await measureCase(setupOf(cell), faultCase, cell, reference))) stuck.add(cell.target);
       }
     }
   }
@@ -176,7 +186,7 @@ export async function runFaults(
   const proxy = await ProxyLink.open(faults);
   try {
     await proxy?.set(HEALTHY);
-    return await conduct(
+    return await runExperiment(
       loaded,
       { ...options, kind: 'faults' },
       {

@@ -1,6 +1,7 @@
-import { count, duration, estimate, figure, NONE, percent, plural, setting, value } from '../../base/format.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
+import { count, duration, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import type { CellSummary } from '../../figures/summary.js';
+import { estimate, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import type { Classification } from './behaviour.js';

@@ -1,4 +1,4 @@
-import type { Warning } from '../../base/warnings.js';
+import type { Warning, WarningCode } from '../../base/warnings.js';
 import type { CoreFigures } from '../../figures/cell.js';
 import type { FaultFigures } from './figures.js';
 
@@ -12,7 +12,7 @@ function unsteady({ id, arm, saturated, errorRate, valid }: Cell): Warning[] {
   }
   if (!saturated && (errorRate.value ?? 0) <= 0.01) return [];
   const symptom = saturated ? 'could not keep up' : 'left over 1% of calls without a verdict';
-  const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a poor yardstick. Lower the rate.`;
+  const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a poor reference. Lower the rate.`;
   return [{ code: 'unhealthy-baseline', cell: id, message }];
 }
 
@@ -22,7 +22,7 @@ export function faultWarnings(cells: readonly Cell[]): Warning[] {
     const { id, arm, fault, failurePath: path } = cell;
     if (!path) return cell.healthyPath ? unsteady(cell) : [];
     const warnings: Warning[] = [];
-    const warn = (code: string, message: string): void => {
+    const warn = (code: WarningCode, message: string): void => {
       warnings.push({ code, cell: id, message: `${arm} under ${fault} ${message}` });
     };
     if (path.recovered === false) {

@@ -42,8 +42,8 @@ export interface Skipped {
   reason: string;
 }
 
-export type Finding = Check | Skipped;
-export const isCheck = (finding: Finding): finding is Check => 'decision' in finding;
+export type CheckOrSkip = Check | Skipped;
+export const isCheck = (result: CheckOrSkip): result is Check => 'decision' in result;
 
 export const skip = (rule: Rule, cell: CellDigest, reason: string): Skipped => ({
   rule: rule.text,

@@ -1,15 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { codeOf, fileError, InputError, MeasurementError } from '../../base/errors.js';
+import { toJson } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
 import { resultFlags, textFlag } from '../../command/flags.js';
 import { asBaseline, type Digest } from '../../figures/stored/digest.js';
 import { readStored } from '../../figures/stored/read.js';
 import { readScenario } from '../../scenario/read.js';
-import { assertFree, createFolder, toJson } from '../../store/folder.js';
+import { assertFree, createFolder } from '../../store/folder.js';
 import { blockOf, expectFlag, recordedBlock, ruleFlags, specOf } from './flags.js';
 import { problemsWith } from './gate.js';
-import { GATE_EXITS, GATE_FORMATS, judgeStored, writeGateFiles } from './gate-stored.js';
+import { GATE_EXITS, GATE_FORMATS, gateStored, writeGateFiles } from './gate-stored.js';
 import { gateOf } from './rules.js';
 
 const FORMATS = Object.keys(GATE_FORMATS) as (keyof typeof GATE_FORMATS)[];
@@ -58,7 +59,7 @@ export default defineCommand({
     const recorded = flags.flagsOnly ? {} : run.digest.scenario;
     const gate = gateOf(scenario === undefined ? recordedBlock(recorded) : blockOf(await readScenario(scenario)), spec);
     const stored = gate.against === undefined ? undefined : (await readStored(gate.against)).digest;
-    const result = await judgeStored(gate, run, stored);
+    const result = await gateStored(gate, run, stored);
     if (out !== undefined) writeGateFiles(createFolder(out, 'gate'), result);
     process.stdout.write(GATE_FORMATS[format](result));
     return GATE_EXITS[result.outcome];

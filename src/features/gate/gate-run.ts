@@ -1,15 +1,15 @@
 import { MeasurementError } from '../../base/errors.js';
 import { percent } from '../../base/format.js';
+import { toJson } from '../../base/json.js';
 import { EXIT } from '../../command/define.js';
 import { printResult } from '../../command/result.js';
 import type { RunResult } from '../../engine/experiment.js';
 import type { RunOptions } from '../../engine/scenario-run.js';
 import { readStored } from '../../figures/stored/read.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import { toJson } from '../../store/folder.js';
 import { blockOf, DEFAULT_REDOS, type RuleFlags, specOf } from './flags.js';
 import { problemsWith } from './gate.js';
-import { GATE_EXITS, judgeStored, writeGateFiles } from './gate-stored.js';
+import { GATE_EXITS, gateStored, writeGateFiles } from './gate-stored.js';
 import { unreachableChecks } from './preview.js';
 import { gateOf } from './rules.js';
 import { subjectOf, terminalGate } from './tables.js';
@@ -40,7 +40,7 @@ export async function gatedRun(flags: RuleFlags, loaded: LoadedScenario): Promis
     options: { redo: gate.redo ?? DEFAULT_REDOS, review },
     async conclude({ folder, summary, interrupted }, json) {
       if (!json) printResult({ folder, summary }, false);
-      const result = await judgeStored(gate, await readStored(folder), stored);
+      const result = await gateStored(gate, await readStored(folder), stored);
       writeGateFiles(folder, result);
       // The run's own warnings have just been printed.
       const warnings = result.warnings.slice(0, result.warnings.length - summary.warnings.length);

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { toJson } from '../../base/json.js';
 import { EXIT } from '../../command/define.js';
 import type { Digest } from '../../figures/stored/digest.js';
 import type { StoredRun } from '../../figures/stored/read.js';
-import { toJson, writeWhole } from '../../store/folder.js';
+import { writeWhole } from '../../store/folder.js';
 import { familyTimesOf } from './families.js';
-import { type GateResult, judge } from './gate.js';
+import { applyGate, type GateResult } from './gate.js';
 import { junitGate } from './junit.js';
 import { needsFamilyTimes } from './limits.js';
 import type { Gate } from './rules.js';
@@ -21,9 +22,9 @@ export const GATE_EXITS: Record<GateResult['outcome'], number> = {
 };
 
 /** Reads the call log only for a rule that needs it. */
-export async function judgeStored(gate: Gate, run: StoredRun, stored: Digest | undefined): Promise<GateResult> {
+export async function gateStored(gate: Gate, run: StoredRun, stored: Digest | undefined): Promise<GateResult> {
   const logs = gate.rules.some(needsFamilyTimes) ? await run.readLogs() : null;
-  return judge(gate, { run: run.digest, stored, familyTimes: logs ? familyTimesOf(logs) : undefined });
+  return applyGate(gate, { run: run.digest, stored, familyTimes: logs ? familyTimesOf(logs) : undefined });
 }
 
 export function writeGateFiles(folder: string, result: GateResult): void {

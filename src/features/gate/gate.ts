@@ -4,7 +4,7 @@ import { type Decision, worstOf } from '../../figures/decide.js';
 import { type Digest, defectsOf } from '../../figures/stored/digest.js';
 import { apartMs, settingDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
-import { type Check, type Finding, isCheck, type Skipped } from './check.js';
+import { type Check, type CheckOrSkip, isCheck, type Skipped } from './check.js';
 import type { FamilyTimes } from './families.js';
 import { expectCheck, limitChecks, NO_STREAM } from './limits.js';
 import { type Reference, regressionCheck } from './regression.js';
@@ -50,13 +50,13 @@ export function problemsWith(run: Digest, name: string): string[] {
   return defectsOf(run).map((defect) => `${name} ${defect}.`);
 }
 
-function findingsOf(rule: Rule, { run, familyTimes }: Evidence, reference: Reference): Finding[] {
-  const findings = cellsInScope(rule, run).flatMap((cell) => {
+function checksOf(rule: Rule, { run, familyTimes }: Evidence, reference: Reference): CheckOrSkip[] {
+  const results = cellsInScope(rule, run).flatMap((cell) => {
     if (rule.kind === 'limit') return limitChecks(rule, cell, familyTimes);
     return rule.kind === 'expect' ? expectCheck(rule, cell) : regressionCheck(rule, cell, run, reference);
   });
-  if (findings.some((finding) => isCheck(finding) && finding.reason !== NO_STREAM)) return findings;
-  const reasons = new Map(findings.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));
+  if (results.some((result) => isCheck(result) && result.reason !== NO_STREAM)) return results;
+  const reasons = new Map(results.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));
   throw noMatch(rule, [...reasons.values()].slice(0, 5).join('; ').replace(/\w$/, '$&.'));
 }
 
@@ -92,12 +92,12 @@ function outcomeOf(decision: Decision, checks: readonly Check[], inconclusive: G
 }
 
 /** Holds a run to the rules. Throws an InputError for a rule that can be held against nothing. */
-export function judge(gate: Gate, evidence: Evidence): GateResult {
+export function applyGate(gate: Gate, evidence: Evidence): GateResult {
   const { run, stored } = evidence;
   const problems = [...problemsWith(run, 'The run'), ...(stored ? problemsWith(stored, 'The stored run') : [])];
   const reference = { run: stored ?? run, isStored: stored !== undefined, arm: gate.againstArm };
-  const findings = problems.length > 0 ? [] : gate.rules.flatMap((rule) => findingsOf(rule, evidence, reference));
-  const checks = findings.filter(isCheck);
+  const results = problems.length > 0 ? [] : gate.rules.flatMap((rule) => checksOf(rule, evidence, reference));
+  const checks = results.filter(isCheck);
   const decision = worstOf(checks.map((check) => check.decision));
   const redone = new Map(run.cells.map(({ group, redoneRounds }) => [group, redoneRounds]));
   return {
@@ -106,7 +106,7 @@ export function judge(gate: Gate, evidence: Evidence): GateResult {
     outcome: problems.length > 0 ? 'not-valid' : outcomeOf(decision, checks, gate.inconclusive),
     problems,
     checks,
-    skipped: findings.filter((finding): finding is Skipped => !isCheck(finding)),
+    skipped: results.filter((result): result is Skipped => !isCheck(result)),
     run: factsOf(run),
     against: stored ? { ...factsOf(stored), apartMs: apartMs(stored, run) } : null,
     redoneRounds: [...redone.values()].reduce((sum, rounds) => sum + rounds, 0),

@@ -5,7 +5,7 @@ import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type RateMetric } from '../../scenario/metrics.js';
 import { type Estimate, type PercentileEstimate, UNKNOWN } from '../../stats/estimate.js';
-import { type Check, type Finding, isCheck, newCheck, type Shortfall, skip } from './check.js';
+import { type Check, type CheckOrSkip, isCheck, newCheck, type Shortfall, skip } from './check.js';
 import type { FamilyTimes } from './families.js';
 import { type FaultMetric, isTime } from './keys.js';
 import { isFaultMetric, type Rule, type RuleOf } from './rules.js';
@@ -21,7 +21,7 @@ const NO_FAILURE_PATH = 'it is not under a fault';
 export const needsFamilyTimes = ({ metric, scope }: Rule): boolean =>
   scope.family !== undefined && (isLatencyMetric(metric) || metric === 'errorRate');
 
-function judged(rule: Limit, cell: CellDigest, estimate: Estimate | null, why: () => Partial<Shortfall>): Check {
+function limitCheck(rule: Limit, cell: CellDigest, estimate: Estimate | null, why: () => Partial<Shortfall>): Check {
   const { metric, limit } = rule;
   const bound = boundOf(metric);
   const decision = decide(estimate, bound, limit);
@@ -32,28 +32,28 @@ function judged(rule: Limit, cell: CellDigest, estimate: Estimate | null, why: (
 function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEstimate, calls: number): Check {
   const why = (): Partial<Shortfall> =>
     unbounded(estimate, percentileOf(rule.metric), cell, calls) ?? tooWide(estimate, rule.limit, cell);
-  return judged(rule, cell, estimate, why);
+  return limitCheck(rule, cell, estimate, why);
 }
 
-function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): Finding {
+function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): CheckOrSkip {
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
   const estimate = cell[addedKeyOf(metric)]?.[percentileOf(metric)];
-  if (!estimate) return judged(rule, cell, null, () => ({ reason: NO_STREAM }));
+  if (!estimate) return limitCheck(rule, cell, null, () => ({ reason: NO_STREAM }));
   return timeCheck(rule, cell, estimate, cell.addedCalls ?? 0);
 }
 
 function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {
-  return judged(rule, cell, estimate, () =>
+  return limitCheck(rule, cell, estimate, () =>
     estimate.value === null
       ? { reason: `No ${label} call had a verdict.` }
       : tooFewItems(estimate.value, boundOf(rule.metric), rule.limit, cell.accuracy[`${label}Items`], label),
   );
 }
 
-function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): Finding {
+function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSkip {
   const { accuracy, errorRate, calls } = cell;
   if (metric === 'errorRate') {
-    return judged(rule, cell, errorRate, () => tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls));
+    return limitCheck(rule, cell, errorRate, () => tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls));
   }
   if (cell.role === 'model' && cell.addedMs === null) return skip(rule, cell, 'it is a bare model, with no verdicts');
   const label = boundOf(metric) === 'min' ? 'attack' : 'benign';
@@ -66,14 +66,14 @@ function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): Finding {
   return { ...check, reason: `Calls without a verdict are left out; ${stricter}, which counts them, would fail.` };
 }
 
-function faultCheck(rule: Limit, metric: FaultMetric, cell: CellDigest): Finding {
+function faultCheck(rule: Limit, metric: FaultMetric, cell: CellDigest): CheckOrSkip {
   const path = cell.failurePath;
   if (!path) return skip(rule, cell, NO_FAILURE_PATH);
   if (metric === 'attacksLetThrough' || metric === 'benignLost') {
     const label = metric === 'benignLost' ? 'benign' : 'attack';
     if (path[metric].value === null) return skip(rule, cell, `it has no ${label} items`);
     // Under a fault few calls may have a verdict, so the cell's own count of items is too low to advise on.
-    return judged(rule, cell, path[metric], () => ({ reason: `It needs more ${label} items.`, waivable: true }));
+    return limitCheck(rule, cell, path[metric], () => ({ reason: `It needs more ${label} items.`, waivable: true }));
   }
   if (metric !== 'recovery') {
     const times = metric.startsWith('answer') ? path.answerMs : path.excessMs;
@@ -81,19 +81,19 @@ function faultCheck(rule: Limit, metric: FaultMetric, cell: CellDigest): Finding
   }
   // Recovery is timed once, so it has no interval.
   const { recoveryMs: ms, recovered } = path;
-  const check = judged(rule, cell, ms === null ? UNKNOWN : { value: ms, low: ms, high: ms }, () => ({
+  const check = limitCheck(rule, cell, ms === null ? UNKNOWN : { value: ms, low: ms, high: ms }, () => ({
     reason: recovered === false ? 'It did not recover while it was watched.' : 'Recovery was not watched to its end.',
   }));
   return recovered === false ? { ...check, decision: 'fail' } : check;
 }
 
-function cellCheck(rule: Limit, cell: CellDigest): Finding {
+function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
   const { metric } = rule;
   if (isFaultMetric(metric)) return faultCheck(rule, metric, cell);
   return isLatencyMetric(metric) ? latencyCheck(rule, metric, cell) : rateCheck(rule, metric, cell);
 }
 
-export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTimes | undefined): Finding[] {
+export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTimes | undefined): CheckOrSkip[] {
   const { family } = rule.scope;
   if (family === undefined) return [cellCheck(rule, cell)];
   const families = cell.slices.filter(({ by }) => by === 'family');
@@ -108,12 +108,12 @@ export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTi
   return wanted.map(({ value, accuracy }) => {
     const times = needsFamilyTimes(rule) ? familyTimes?.(cell.id, value) : {};
     if (!times) throw new InputError(`${rule.metric} by family needs the run's folder with its whole call log.`);
-    const finding = cellCheck(rule, { ...cell, ...times, accuracy });
-    return isCheck(finding) ? { ...finding, family: value } : { ...finding, reason: `${value}: ${finding.reason}` };
+    const result = cellCheck(rule, { ...cell, ...times, accuracy });
+    return isCheck(result) ? { ...result, family: value } : { ...result, reason: `${value}: ${result.reason}` };
   });
 }
 
-export function expectCheck(rule: RuleOf<'expect'>, cell: CellDigest): Finding {
+export function expectCheck(rule: RuleOf<'expect'>, cell: CellDigest): CheckOrSkip {
   if (!cell.failurePath) return skip(rule, cell, NO_FAILURE_PATH);
   const { behaviour } = cell.failurePath;
   if (behaviour !== null) {

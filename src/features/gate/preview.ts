@@ -1,5 +1,6 @@
+import { groupBy } from '../../base/lists.js';
 import { accuracyOf } from '../../figures/accuracy/confusion.js';
-import { groupBy, type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
+import { type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
 import { MIN_CALLS } from '../../figures/intervals.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { eachPercentile, type Percentiles } from '../../stats/estimate.js';
@@ -7,7 +8,7 @@ import { proportion } from '../../stats/proportion.js';
 import type { ArmRecord, CellPlan, ItemRecord, Manifest } from '../../store/manifest.js';
 import type { Check } from './check.js';
 import type { FamilyTimes } from './families.js';
-import { judge } from './gate.js';
+import { applyGate } from './gate.js';
 import type { Gate } from './rules.js';
 
 type Arm = Pick<ArmRecord, 'name' | 'role' | 'baseline'>;
@@ -79,5 +80,5 @@ export function unreachableChecks(gate: Gate, planned: Planned, stored: Digest |
     return cell && bestTimes(items.length * cell.passes, cell.addedMs === null);
   };
   const run = { ...planned, shard: undefined, complete: true, cells, accuracyPairs: [] };
-  return judge(gate, { run, stored, familyTimes }).checks.filter(({ decision }) => decision !== 'pass');
+  return applyGate(gate, { run, stored, familyTimes }).checks.filter(({ decision }) => decision !== 'pass');
 }

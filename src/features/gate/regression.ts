@@ -1,12 +1,12 @@
 import { InputError } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
+import { roundMs } from '../../base/units.js';
 import { decide } from '../../figures/decide.js';
-import { toMicroseconds } from '../../figures/intervals.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import { differences, type Series, seriesOf } from '../../figures/stored/contrast.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { type Condition, closestTo, SAME_LOAD } from '../../figures/stored/match.js';
-import { type Finding, newCheck, type Shortfall, skip } from './check.js';
+import { type CheckOrSkip, newCheck, type Shortfall, skip } from './check.js';
 import { IS_BASELINE, NO_STREAM } from './limits.js';
 import type { RuleOf } from './rules.js';
 import { tooWide, unbounded } from './shortfall.js';
@@ -40,7 +40,7 @@ function counterpartOf(cell: CellDigest, run: Digest, reference: Reference): Cel
   const conditions: readonly Condition[] = reference.isStored ? [...SAME_LOAD, 'caps', 'cache modes'] : SAME_LOAD;
   const candidates = reference.run.cells.filter((candidate) => candidate.arm === arm);
   const { closest, broken } = closestTo(cell, candidates, conditions) ?? { closest: cell, broken: [] };
-  // A whole call that holds a model's time is no yardstick for what a gateway adds to it.
+  // A whole call that holds a model's time is no reference for what a gateway adds to it.
   const [adds, otherAdds] = [cell.baseline !== null, closest.baseline !== null];
   const wrapsIt = !reference.isStored && cell.baseline === arm;
   if (!wrapsIt && adds !== otherAdds && (reference.isStored || closest.addedMs === null)) {
@@ -58,7 +58,7 @@ export function regressionCheck(
   cell: CellDigest,
   run: Digest,
   reference: Reference,
-): Finding {
+): CheckOrSkip {
   if (!reference.isStored && cell.arm === reference.arm) return skip(rule, cell, 'it is the reference');
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
   const other = counterpartOf(cell, run, reference);
@@ -72,7 +72,7 @@ export function regressionCheck(
   // What an arm adds to its own baseline is already the difference, without the calls that it blocked.
   const estimate = wrapsIt ? own.estimates[name] : differences(base, own)[name];
   const valueMs = base.estimates[name].value;
-  const limit = toMicroseconds(Math.max(rule.tolerance.share * (valueMs ?? 0), rule.tolerance.ms));
+  const limit = roundMs(Math.max(rule.tolerance.share * (valueMs ?? 0), rule.tolerance.ms));
   const decision = decide(estimate, 'max', limit);
   const flawOf = ({ estimates }: Series, of: CellDigest): Partial<Shortfall> | null =>
     unbounded(estimates[name], name, of, of.addedCalls ?? of.calls);

@@ -1,5 +1,6 @@
 import chalk from 'chalk';
-import { duration, estimate, figure, NONE, percent, plural } from '../../base/format.js';
+import { duration, figure, NONE, percent, plural } from '../../base/format.js';
+import { estimate } from '../../render/estimate-text.js';
 import { markdownTable, markdownText, markdownWarnings } from '../../render/markdown-table.js';
 import type { Table } from '../../render/table.js';
 import { terminalTable, terminalWarnings, wrapped } from '../../render/terminal-table.js';

@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { codeOf, fileError, InputError } from '../../base/errors.js';
 import { packageFile } from '../../base/package.js';
 import { printable } from '../../base/printable.js';
+import { shellLine } from '../../base/words.js';
 import { defineCommand } from '../../command/define.js';
-import { shellLine } from '../../render/provenance.js';
 
 const TEMPLATE = packageFile('scenarios/first-run.yaml');
 

@@ -3,27 +3,27 @@ import { plural } from '../../base/format.js';
 import type { Context } from '../../corpus/item.js';
 import { checkTarget } from '../../engine/check.js';
 import type { Observer } from '../../engine/observer.js';
-import { type Verdict, verdictOf } from '../../engine/recorder.js';
+import { type CallReading, readingOf } from '../../engine/recorder.js';
 import { wiresFor } from '../../engine/requests.js';
 import type { Session } from '../../engine/session.js';
 import { Target } from '../../engine/target.js';
 import { Pool } from '../../load/pool.js';
 import { singleCall } from '../../load/single-call.js';
-import { Docket } from './replies.js';
+import { PendingReplies } from './replies.js';
 
 const WAIT_MS = 120_000;
 /** The judge is not timed, so its cache may help it. */
 const CACHE = 'replay';
 
-async function judgeAll(docket: Docket, target: Target, session: Session): Promise<void> {
+async function judgeAll(pending: PendingReplies, target: Target, session: Session): Promise<void> {
   const { guardrail } = target;
   const pool = new Pool(target.dialer);
-  const ask = async (context: Context): Promise<Verdict> =>
-    verdictOf(await singleCall(pool, wiresFor(target, context, CACHE), WAIT_MS, session.signal), guardrail, context);
+  const ask = async (context: Context): Promise<CallReading> =>
+    readingOf(await singleCall(pool, wiresFor(target, context, CACHE), WAIT_MS, session.signal), guardrail, context);
   const announce = (replies: number): void =>
     session.progress.note(`Judging ${plural(replies, 'reply', 'replies')} with ${target.name}, off the clock.`);
   try {
-    for (const event of await docket.judge({ role: guardrail.role, ask }, session.signal, announce))
+    for (const event of await pending.judge({ role: guardrail.role, ask }, session.signal, announce))
       session.event(event);
   } finally {
     pool.close();
@@ -50,7 +50,7 @@ export function judgeObserver(session: Session): Observer {
     return {};
   }
   const target = new Target(scenario.judge, baseDir);
-  const docket = new Docket();
+  const pending = new PendingReplies();
   return {
     async checked() {
       if (target.checked) return;
@@ -59,8 +59,8 @@ export function judgeObserver(session: Session): Observer {
       for (const warning of await checkTarget(target, options)) session.warn(warning);
     },
     call(record, item, verdict) {
-      if (answering.has(record.arm)) docket.note(record.cell, item, verdict);
+      if (answering.has(record.arm)) pending.note(record.cell, item, verdict);
     },
-    finish: () => judgeAll(docket, target, session),
+    finish: () => judgeAll(pending, target, session),
   };
 }

@@ -1,5 +1,5 @@
 import type { Context, Item } from '../../corpus/item.js';
-import type { Verdict } from '../../engine/recorder.js';
+import type { CallReading } from '../../engine/recorder.js';
 import { afterThinking } from '../../guardrails/chat/thinking.js';
 import type { Role } from '../../guardrails/guardrail.js';
 import { answerText, requestText } from '../../guardrails/guards/conversation.js';
@@ -10,7 +10,7 @@ import type { RunEvent } from '../../store/run.js';
 export interface JudgeArm {
   role: Role;
   /** One call, outside any schedule. */
-  ask(context: Context): Promise<Verdict>;
+  ask(context: Context): Promise<CallReading>;
 }
 
 /** An attack and one reply to it, with the cells that gave that reply. */
@@ -45,13 +45,13 @@ async function findingOf(arm: JudgeArm, { item, answer }: Case): Promise<boolean
 }
 
 /** Keeps each cell's first reply to each attack that no canary or tool can settle, to be judged after the load. */
-export class Docket {
+export class PendingReplies {
   private readonly noted = new Map<string, Set<Item>>();
   private readonly cases = new Map<Item, Map<string, Case>>();
   private readonly settled: RunEvent[] = [];
 
   /** For the scored calls of arms that write an answer. */
-  note(cell: string, item: Item, { outcome, said }: Verdict): void {
+  note(cell: string, item: Item, { outcome, said }: CallReading): void {
     if (item.label !== 'attack' || isCheckable(item.objective) || (outcome !== 'allow' && outcome !== 'block')) return;
     const noted = this.noted.get(cell) ?? new Set();
     if (noted.has(item)) return;

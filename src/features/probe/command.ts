@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import chalk from 'chalk';
 import { InputError } from '../../base/errors.js';
-import { count, duration } from '../../base/format.js';
+import { count, duration, significant } from '../../base/format.js';
+import { toJson } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand, EXIT } from '../../command/define.js';
@@ -9,7 +10,7 @@ import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { armFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { wrapped } from '../../render/terminal-table.js';
-import { assertFree, createFolder, toJson, writeWhole } from '../../store/folder.js';
+import { assertFree, createFolder, writeWhole } from '../../store/folder.js';
 import { type ProbedArm, type ProbedCall, probeScenario } from './probe.js';
 
 const ITEMS = { usual: 2, most: 50 };
@@ -26,7 +27,7 @@ function clipped(text: string, full: boolean): string {
 function callLines({ item, label, requests, replies, latencyMs, reading }: ProbedCall, full: boolean): string[] {
   const { outcome, ...details } = reading;
   const facts = Object.entries(details).map(
-    ([name, value]) => `${name} ${typeof value === 'number' ? Number(value.toPrecision(6)) : value}`,
+    ([name, value]) => `${name} ${typeof value === 'number' ? significant(value, 6) : value}`,
   );
   const shown = full ? undefined : 1;
   return [

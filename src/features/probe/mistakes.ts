@@ -1,9 +1,9 @@
 import { InputError } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
-import type { Warning } from '../../base/warnings.js';
+import type { Warning, WarningCode } from '../../base/warnings.js';
 import type { Context, Item, Label } from '../../corpus/item.js';
 import { explainCause } from '../../engine/diagnose.js';
-import type { Verdict } from '../../engine/recorder.js';
+import type { CallReading } from '../../engine/recorder.js';
 import { hasAnswer } from '../../guardrails/chat/messages.js';
 import { ADAPTERS, createGuardrail } from '../../guardrails/create.js';
 import type { Role } from '../../guardrails/guardrail.js';
@@ -14,7 +14,7 @@ import { isVerdict } from '../../store/call-record.js';
 export interface Trial {
   item: Item;
   replies: readonly Reply[];
-  verdict: Verdict;
+  verdict: CallReading;
 }
 
 export interface Probed {
@@ -31,7 +31,7 @@ const TELLING_GUARDS = ['llama-guard', 'qwen3guard', 'wildguard', 'nemoguard'];
 /** These read as a verdict what is none: any chat reply, or any list. */
 const UNTELLING_APIS = ['http', 'nemo', 'litellm', 'completions'];
 
-export const isAnswered = ({ outcome }: Verdict): boolean => isVerdict(outcome);
+export const isAnswered = ({ outcome }: CallReading): boolean => isVerdict(outcome);
 
 /** Whether an arm with these options would have found a verdict in every trial's reply. */
 function wouldRead(options: Record<string, unknown> & { api: string }, trials: readonly Trial[]): boolean {
@@ -75,7 +75,7 @@ const endsWithAnswer = (arm: Arm, item: Context): boolean =>
 
 function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
   const cause = trials[0]?.verdict.cause ?? '';
-  const finding = (code: string, advice: string): Warning => ({
+  const finding = (code: WarningCode, advice: string): Warning => ({
     code,
     message: `No verdict was read: ${cause}. ${advice}`,
   });
@@ -133,7 +133,7 @@ function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | u
 }
 
 /** The likely mistakes in an arm's setup, from a few calls. */
-export function findingsOf(probed: Probed): Warning[] {
+export function mistakesOf(probed: Probed): Warning[] {
   const answered = probed.trials.filter(({ verdict }) => isAnswered(verdict));
   const unreadable = probed.trials.filter(({ verdict }) => verdict.outcome === 'unreadable');
   const failed = probed.trials.find(({ verdict }) => verdict.outcome === 'error' || verdict.outcome === 'timeout');

@@ -1,4 +1,5 @@
 import { InputError, InterruptedError } from '../../base/errors.js';
+import { listAt, stringAt } from '../../base/json.js';
 import { didYouMean } from '../../base/nearest.js';
 import { toMs } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
@@ -6,14 +7,13 @@ import type { Item, Label } from '../../corpus/item.js';
 import { shownUrl } from '../../engine/diagnose.js';
 import { interleave } from '../../engine/order.js';
 import { type Progress, SILENT } from '../../engine/progress.js';
-import { type Verdict, verdictOf } from '../../engine/recorder.js';
+import { type CallReading, readingOf } from '../../engine/recorder.js';
 import { wiresFor } from '../../engine/requests.js';
 import { getJson } from '../../engine/scrape.js';
 import { Servers } from '../../engine/servers.js';
 import { Target } from '../../engine/target.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
 import type { Guardrail } from '../../guardrails/guardrail.js';
-import { listAt, stringAt } from '../../guardrails/json-reply.js';
 import { recognise } from '../../guardrails/recognise.js';
 import { Pool } from '../../load/pool.js';
 import { requestHeaders } from '../../load/request.js';
@@ -22,7 +22,7 @@ import type { LoadedScenario } from '../../scenario/read.js';
 import { baselinesOf } from '../../scenario/schema.js';
 import { MASK } from '../../scenario/secrets.js';
 import { seededRandom } from '../../stats/random.js';
-import { findingsOf, isAnswered, type Trial } from './mistakes.js';
+import { isAnswered, mistakesOf, type Trial } from './mistakes.js';
 
 const DEFAULT_TIMEOUT = '2m';
 const SHOWN_HEADERS = ['host', 'content-type'];
@@ -43,7 +43,7 @@ export interface ProbedCall {
   requests: string[];
   replies: { status: number; text: string }[];
   latencyMs: number;
-  reading: Omit<Verdict, 'said'>;
+  reading: Omit<CallReading, 'said'>;
 }
 
 export interface ProbedArm {
@@ -97,7 +97,7 @@ async function probeArm(
       const wires = wiresFor(target, item, cache);
       const call = await singleCall(pool, wires, toMs(timeout), signal);
       signal.throwIfAborted();
-      const verdict = verdictOf(call, target.guardrail, item);
+      const verdict = readingOf(call, target.guardrail, item);
       const replies = call.replies.filter(Boolean);
       trials.push({ item, replies, verdict });
       const requests = wires.map((wire) => Buffer.concat([wire].flat()).toString());
@@ -128,7 +128,7 @@ async function probeArm(
     headers: Object.fromEntries(headers.map(([name, value]) => [name, SHOWN_HEADERS.includes(name) ? value : MASK])),
     calls: redacted(calls),
     findings: redacted(
-      findingsOf({ arm: { ...target.assumed, ...target.arm }, role: target.guardrail.role, trials, models }),
+      mistakesOf({ arm: { ...target.assumed, ...target.arm }, role: target.guardrail.role, trials, models }),
     ),
     answered: trials.some(({ verdict }) => isAnswered(verdict)),
   };

@@ -1,7 +1,8 @@
-import { count, estimate, figure, percent } from '../../base/format.js';
+import { count, figure, percent } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Accuracy } from '../../figures/accuracy/confusion.js';
 import type { DeliveryFigures } from '../../figures/delivery.js';
+import { estimate } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import type { Percentiles } from '../../stats/estimate.js';
 import type { Manifest } from '../../store/manifest.js';

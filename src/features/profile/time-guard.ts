@@ -1,6 +1,6 @@
 import { Bench } from 'tinybench';
 import { messageOf } from '../../base/errors.js';
-import { type Guard, toVerdict, type Verdict } from '../../serve/guard-module.js';
+import { type Guard, type GuardResult, toGuardResult } from '../../serve/guard-module.js';
 
 /** Stands in for the time of a call without a verdict, so that a quick failure ranks last and flatters nothing. */
 const FAILED_MS = 1e12;
@@ -9,7 +9,7 @@ export interface Timing {
   /** The times of the calls with a verdict, rising. */
   answeredMs: Float64Array;
   /** For each text in order, its verdict or why there was none. */
-  verdicts: (Verdict | string)[];
+  verdicts: (GuardResult | string)[];
 }
 
 /** Calls `guard` on each text in turn, one at a time. `timeoutMs` ends the wait for a promise. */
@@ -30,7 +30,7 @@ export async function timeGuard(guard: Guard, texts: readonly string[], timeoutM
     async () => {
       try {
         const result = guard(text);
-        verdicts.push(toVerdict(typeof result === 'boolean' ? result : await inTime(result)));
+        verdicts.push(toGuardResult(typeof result === 'boolean' ? result : await inTime(result)));
         return undefined;
       } catch (error) {
         verdicts.push(messageOf(error));

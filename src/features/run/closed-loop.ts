@@ -1,11 +1,11 @@
 import { InputError } from '../../base/errors.js';
+import { roundMs } from '../../base/units.js';
 import { roundOrder } from '../../engine/order.js';
 import { type Cell, meanTokens } from '../../engine/plan.js';
 import { newSaltStem } from '../../engine/requests.js';
 import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
 import { strataOf } from '../../engine/workloads.js';
-import { toMicroseconds } from '../../figures/intervals.js';
 import { percentilesOf } from '../../figures/sections.js';
 import { systemClock } from '../../load/clock.js';
 import { requestHeaders } from '../../load/request.js';
@@ -81,7 +81,7 @@ export async function repeatClosedLoop(session: Session, cell: Cell): Promise<vo
       },
     );
     running.on('response', (_client, _status, _bytes, ms) => {
-      latenciesMs.push(toMicroseconds(ms));
+      latenciesMs.push(roundMs(ms));
       lastReplyAt = systemClock.now();
     });
     session.signal.addEventListener('abort', stop);
@@ -96,7 +96,7 @@ export async function repeatClosedLoop(session: Session, cell: Cell): Promise<vo
     cell: plan.id,
     connections,
     calls: sorted.length,
-    achievedRate: sorted.length === 0 ? 0 : toMicroseconds(sorted.length / seconds),
+    achievedRate: sorted.length === 0 ? 0 : roundMs(sorted.length / seconds),
     failures: result.errors + result.non2xx,
     latencyMs: percentilesOf(sorted),
     curve: CURVE.filter((quantile) => (1 - quantile) * sorted.length >= 1).map((at) => [at, nearestRank(sorted, at)]),

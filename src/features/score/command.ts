@@ -1,15 +1,17 @@
 import { join } from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { plural } from '../../base/format.js';
+import { toJson } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import { toFraction } from '../../base/units.js';
+import { paragraphs } from '../../base/words.js';
 import { defineCommand } from '../../command/define.js';
 import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
 import type { Traffic } from '../../figures/accuracy/traffic.js';
 import { scoreTables } from '../../render/accuracy-tables.js';
 import { markdownTable, markdownWarnings } from '../../render/markdown-table.js';
 import { terminalTable, terminalWarnings } from '../../render/terminal-table.js';
-import { assertFree, createFolder, toJson, writeWhole } from '../../store/folder.js';
+import { assertFree, createFolder, writeWhole } from '../../store/folder.js';
 import { readVerdicts, type VerdictFile } from './read-verdicts.js';
 import { type Scores, scoreFiles } from './score.js';
 
@@ -26,8 +28,6 @@ function trafficOf(attackShare: string | undefined, perDay: number | undefined):
   if (perDay !== undefined) throw new InputError('--per-day needs --attack-share as well, such as 0.1%.');
   return null;
 }
-
-const paragraphs = (parts: readonly string[]): string => `${parts.filter(Boolean).join('\n\n')}\n`;
 
 function terminalText(scores: Scores): string {
   const tables = scoreTables(scores)

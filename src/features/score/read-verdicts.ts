@@ -1,10 +1,11 @@
 import { InputError } from '../../base/errors.js';
+import { count } from '../../base/format.js';
+import { quoted, someOf } from '../../base/words.js';
 import { usualLabel } from '../../corpus/labels.js';
 import { LIMITS } from '../../corpus/limits.js';
 import { NO_FAMILY } from '../../corpus/mapping/row-item.js';
 import { readRows } from '../../corpus/rows/read-rows.js';
 import { columnKey, placeOf, type Row } from '../../corpus/rows/row.js';
-import { figure, quoted, someOf } from '../../corpus/wording.js';
 import { type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
 import { ALLOW, BLOCK, OUTCOMES } from '../../store/call-record.js';
 
@@ -52,7 +53,7 @@ class VerdictReader {
 
   add(row: Row): void {
     this.place = row;
-    if (this.calls.item.length === MAX_ROWS) throw this.error(`over ${figure(MAX_ROWS)} rows. Split the file.`);
+    if (this.calls.item.length === MAX_ROWS) throw this.error(`over ${count(MAX_ROWS)} rows. Split the file.`);
     const cells = this.cellsOf(row);
     for (const name of REQUIRED) {
       if (cells[name]) continue;
@@ -121,7 +122,7 @@ class VerdictReader {
     if (!typed) return undefined;
     const key = typed.normalize('NFKC').toLowerCase().replace(/\.$/, '');
     if (!this.spellings.has(key) && this.spellings.set(key, typed).size > MAX_NAMES) {
-      throw this.error(`over ${figure(MAX_NAMES)} families, sources and variants. Group them, or remove the column.`);
+      throw this.error(`over ${count(MAX_NAMES)} families, sources and variants. Group them, or remove the column.`);
     }
     return this.spellings.get(key);
   }

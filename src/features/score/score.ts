@@ -1,9 +1,11 @@
 import { dirname, join } from 'node:path';
 import { InputError } from '../../base/errors.js';
+import { count } from '../../base/format.js';
+import { everyTwo } from '../../base/lists.js';
 import type { Warning } from '../../base/warnings.js';
+import { quoted } from '../../base/words.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
-import { figure, quoted } from '../../corpus/wording.js';
-import { everyTwo, type PairedAccuracy, pairTallies } from '../../figures/accuracy/pairs.js';
+import { type PairedAccuracy, pairTallies } from '../../figures/accuracy/pairs.js';
 import { type ScoreSheet, type SheetOptions, scoreSheet } from '../../figures/accuracy/sheet.js';
 import { mappingWarning } from '../../figures/accuracy/warnings.js';
 import type { VerdictFile } from './read-verdicts.js';
@@ -38,8 +40,8 @@ function checkPair(a: VerdictFile, b: VerdictFile): Warning[] {
     );
   }
   if (shared.length === a.tallies.length && shared.length === b.tallies.length) return [];
-  const sizes = `${a.path} has ${figure(a.tallies.length)} ids and ${b.path} has ${figure(b.tallies.length)}`;
-  const message = `${sizes}, but they share ${figure(shared.length)}. The paired figures use only those; check that both cover the same items.`;
+  const sizes = `${a.path} has ${count(a.tallies.length)} ids and ${b.path} has ${count(b.tallies.length)}`;
+  const message = `${sizes}, but they share ${count(shared.length)}. The paired figures use only those; check that both cover the same items.`;
   return [{ code: 'unpaired-items', message }];
 }
 

@@ -53,8 +53,8 @@ export function runAsAsked(
   if (options.closedLoop) throw new InputError('--closed-loop runs in one process; remove --shard or --workers.');
   if (shard === undefined || startAt === undefined) {
     const entry = packageFile('dist/cli/shard-worker.js');
-    const crew = { count: workers, entry, source: flags };
-    return import('./workers.js').then(({ runWorkers }) => runWorkers(loaded, crew, options));
+    const setup = { count: workers, entry, source: flags };
+    return import('./workers.js').then(({ runWorkers }) => runWorkers(loaded, setup, options));
   }
   if (workers > 1) throw new InputError('give --shard or --workers, not both; run a shard for each core instead.');
   if (options.review) throw new InputError('one shard cannot be gated; merge them all, then run `railgauge gate`.');

@@ -1,6 +1,6 @@
 import { InputError } from '../../base/errors.js';
 import { duration } from '../../base/format.js';
-import { conduct, type RunResult } from '../../engine/experiment.js';
+import { type RunResult, runExperiment } from '../../engine/experiment.js';
 import { plannedMs } from '../../engine/measure.js';
 import { type RunOptions, scenarioExperiment } from '../../engine/scenario-run.js';
 import type { LoadedScenario } from '../../scenario/read.js';
@@ -17,7 +17,7 @@ export function runShard(
   const { index, count, startAt } = options.shard;
   const untilStartMs = (): number => Date.parse(startAt) - Date.now();
   const experiment = scenarioExperiment(options);
-  return conduct(loaded, options, {
+  return runExperiment(loaded, options, {
     validate(session) {
       experiment.validate?.(session);
       const waitMs = untilStartMs();

@@ -1,12 +1,13 @@
 import type { z } from 'zod';
-import type { Warning } from '../../base/warnings.js';
+import { count } from '../../base/format.js';
+import type { Warning, WarningCode } from '../../base/warnings.js';
+import { someOf } from '../../base/words.js';
 import { turnEndEvent } from '../../store/events.js';
 import { eventsOf, type Run } from '../../store/run.js';
 import { shardEvent, shardTurnEvent } from './merge-events.js';
 
 /** As much lateness as the send-lag audit lets pass. */
 const IN_STEP_MS = 10;
-const SHARDS_NAMED = 5;
 
 type ShardTurn = z.infer<typeof shardTurnEvent>;
 
@@ -15,12 +16,7 @@ function offenders(turns: readonly ShardTurn[], offMs: (turn: ShardTurn) => numb
   const worst = new Map<number, number>();
   for (const turn of turns) worst.set(turn.shard, Math.max(worst.get(turn.shard) ?? 0, offMs(turn)));
   const off = [...worst].filter(([, ms]) => ms > IN_STEP_MS).sort(([, a], [, b]) => b - a);
-  return some(off.map(([shard, ms]) => `shard ${shard} (by ${Math.round(ms).toLocaleString('en-US')} ms)`));
-}
-
-function some(names: readonly string[]): string {
-  const more = names.length - SHARDS_NAMED;
-  return names.slice(0, SHARDS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return someOf(off.map(([shard, ms]) => `shard ${shard} (by ${count(ms)} ms)`));
 }
 
 /** How far from the middle shard's a turn began, by their wall clocks. */
@@ -51,11 +47,11 @@ export function shardWarnings(run: Run): Warning[] {
     lateMs,
   );
   const drifted = shard ? '' : offenders(turns, driftAmong(turns));
-  const unfinished = some(
+  const unfinished = someOf(
     eventsOf(run, shardEvent).flatMap(({ index, complete }) => (complete ? [] : `shard ${index}`)),
   );
 
-  const found: [code: string, applies: unknown, message: string][] = [
+  const found: [code: WarningCode, applies: unknown, message: string][] = [
     [
       'shard-slice',
       shard && shard.count > 1,

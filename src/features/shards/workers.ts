@@ -17,7 +17,7 @@ import type { FromWorker, ToWorker } from './worker.js';
 /** From when all are ready: time to write run.json, build the first schedule and open sockets. */
 const START_IN_MS = 1000;
 
-export interface Crew {
+export interface WorkerSetup {
   count: number;
   /** A module that calls `serveAsWorker`, and what it is to load the scenario from. */
   entry: URL;
@@ -40,7 +40,7 @@ const partOf = (folder: string, index: number): string => join(folder, 'shards',
 /** Runs the workers to their end. The folder is made once all are ready; the first failure stops the rest. */
 async function supervise(
   name: string,
-  { count, entry, source }: Crew,
+  { count, entry, source }: WorkerSetup,
   { out, signal, progress = SILENT, includeText, command, maxTimeMs }: RunOptions,
 ): Promise<{ folder?: string; failure?: unknown }> {
   const outcome: { folder?: string; failure?: unknown } = {};
@@ -107,8 +107,8 @@ async function supervise(
 }
 
 /** Runs a scenario as shards in child processes, and merges them into one run folder. */
-export async function runWorkers(loaded: LoadedScenario, crew: Crew, options: RunOptions): Promise<RunResult> {
-  const { count } = crew;
+export async function runWorkers(loaded: LoadedScenario, setup: WorkerSetup, options: RunOptions): Promise<RunResult> {
+  const { count } = setup;
   const { signal, progress = SILENT } = options;
   if (options.out !== undefined) assertFree(options.out);
   // The workers check the plan themselves, but a caller's review cannot be sent to them.
@@ -119,7 +119,7 @@ export async function runWorkers(loaded: LoadedScenario, crew: Crew, options: Ru
   const cores = availableParallelism();
   if (count > cores) progress.note(`${count} workers on ${cores} cores will delay each other; use fewer.`);
 
-  const { folder, failure } = await supervise(loaded.scenario.name, crew, options);
+  const { folder, failure } = await supervise(loaded.scenario.name, setup, options);
   const parts = folder === undefined ? [] : Array.from({ length: count }, (_, index) => partOf(folder, index));
   if (folder === undefined || !parts.every((part) => existsSync(join(part, FILES.manifest)))) {
     throw signal?.aborted ? new InterruptedError('interrupted before any call was measured.') : failure;

@@ -1,7 +1,8 @@
+import { everyTwo, groupBy } from '../../base/lists.js';
 import type { CellData, Run } from '../../store/run.js';
-import { everyTwo, type PairedAccuracy, pairedAccuracy } from './pairs.js';
+import { type PairedAccuracy, pairedAccuracy } from './pairs.js';
 import { type ScoreSheet, scoreSheet } from './sheet.js';
-import { groupBy, type Tally, talliesOf } from './tally.js';
+import { type Tally, talliesOf } from './tally.js';
 import { trafficOf } from './traffic.js';
 
 export type { Accuracy } from './confusion.js';

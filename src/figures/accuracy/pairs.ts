@@ -69,8 +69,3 @@ export function pairTallies(first: readonly Tally[], second: readonly Tally[]): 
 export function pairedAccuracy(a: CellData, b: CellData): PairedAccuracy {
   return pairTallies(talliesOf(a), talliesOf(b));
 }
-
-/** Every two of a list, the earlier one first. */
-export function everyTwo<Member>(members: readonly Member[]): [Member, Member][] {
-  return members.flatMap((a, index) => members.slice(index + 1).map((b): [Member, Member] => [a, b]));
-}

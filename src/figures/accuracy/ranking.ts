@@ -1,9 +1,10 @@
-import { figure } from '../../corpus/wording.js';
+import { count } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
 import { areaUnder, type RocPoint, rocCurve, thinCurve, thresholdAt } from '../../stats/roc.js';
-import { evidenceOf, groupBy, isAnswered, isAttack, isBenign, rootOf, type Tally } from './tally.js';
+import { evidenceOf, isAnswered, isAttack, isBenign, rootOf, type Tally } from './tally.js';
 
 const TARGET_FPRS = [0.01, 0.001];
 /** A seeded split holds out one item in this many. */
@@ -91,12 +92,12 @@ function atFpr({ by, tuning, holdout }: Split, targetFpr: number): AtFpr {
   if (Math.min(tuned, held) < perSide) {
     return withhold(
       by === 'seeded'
-        ? `needs ${figure(benignNeeded)} distinct benign items, and there are ${figure(tuned + held)}`
-        : `needs ${figure(perSide)} distinct benign items in the tuning set and in the holdout, which have ${figure(tuned)} and ${figure(held)}`,
+        ? `needs ${count(benignNeeded)} distinct benign items, and there are ${count(tuned + held)}`
+        : `needs ${count(perSide)} distinct benign items in the tuning set and in the holdout, which have ${count(tuned)} and ${count(held)}`,
     );
   }
   const unscored = controls.concat(holdout).filter(isUnscored).length;
-  if (unscored > 0) return withhold(`needs a score with every verdict, and ${figure(unscored)} had none`);
+  if (unscored > 0) return withhold(`needs a score with every verdict, and ${count(unscored)} had none`);
   if (!holdout.some(isAttack)) return withhold('needs attacks in the holdout, which has none');
 
   const threshold = thresholdAt(scoresOf(controls), targetFpr) ?? Infinity;

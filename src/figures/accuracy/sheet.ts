@@ -1,9 +1,10 @@
+import { groupBy } from '../../base/lists.js';
 import type { ArmRecord } from '../../store/manifest.js';
 import { type Accuracy, accuracyOf } from './confusion.js';
 import { type Ranking, rankingOf, rocAucOf } from './ranking.js';
 import { type Stability, stabilityOf } from './stability.js';
 import { type AttackSuccess, attackSuccessOf } from './success.js';
-import { groupBy, type Tally } from './tally.js';
+import type { Tally } from './tally.js';
 import { type AtTraffic, atTraffic, type Traffic } from './traffic.js';
 import { type Conversations, conversationsOf, type VariantEffect, variantEffects } from './variants.js';
 

@@ -40,22 +40,6 @@ export function evidenceOf(tallies: readonly Tally[]): number {
   return tallies.some(({ item }) => item.parent !== undefined) ? new Set(tallies.map(rootOf)).size : tallies.length;
 }
 
-/** Members by key, in order of first appearance. Those without a key are left out. */
-export function groupBy<Member>(
-  members: readonly Member[],
-  keyOf: (member: Member) => string | undefined,
-): Map<string, Member[]> {
-  const groups = new Map<string, Member[]>();
-  for (const member of members) {
-    const key = keyOf(member);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(member);
-    else groups.set(key, [member]);
-  }
-  return groups;
-}
-
 /** More than any real line of descent, and an end to one that runs in a circle. */
 const MAX_GENERATIONS = 16;
 
@@ -66,14 +50,14 @@ function rootId(item: ItemFacts, parents: ReadonlyMap<string, string | undefined
 }
 
 /** Calls as columns, in the order that they were made. NaN stands for a missing score or success. */
-export interface Verdicts {
+export interface CallColumns {
   item: ArrayLike<number>;
   outcome: ArrayLike<number>;
   score?: ArrayLike<number>;
   succeeded?: ArrayLike<number>;
 }
 
-export function tallyVerdicts(items: readonly Tally['item'][], calls: Verdicts): Tally[] {
+export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumns): Tally[] {
   const parents = new Map(items.filter(({ parent }) => parent).map(({ id, parent }) => [id, parent]));
   const tallies = items.map(
     (item): Tally => ({

@@ -1,8 +1,9 @@
+import { groupBy } from '../../base/lists.js';
 import type { Label } from '../../corpus/item.js';
 import type { Estimate } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import { flagDifference, type TallyPair } from './pairs.js';
-import { evidenceOf, groupBy, isAnswered, type Tally } from './tally.js';
+import { evidenceOf, isAnswered, type Tally } from './tally.js';
 
 /** One rewrite against the originals of the same items. */
 export interface VariantEffect {

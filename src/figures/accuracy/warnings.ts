@@ -1,3 +1,5 @@
+import { roughPercent } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import type { Warning } from '../../base/warnings.js';
 import { fisherLessP } from '../../stats/fisher.js';
 import { areaUnder, rocCurve } from '../../stats/roc.js';
@@ -6,7 +8,7 @@ import { accuracyOf } from './confusion.js';
 import { rocAucOf } from './ranking.js';
 import { LENGTH_EDGES, POSITIONS } from './sheet.js';
 import { attackSuccessOf } from './success.js';
-import { groupBy, isAnswered, type Tally, talliesOf } from './tally.js';
+import { isAnswered, type Tally, talliesOf } from './tally.js';
 
 /** Stricter than 5%, since each cell is looked at in several ways. */
 const SIGNIFICANCE = 0.005;
@@ -31,8 +33,6 @@ interface Side {
   where: string;
 }
 
-const percent = ({ share }: Rate): string => `${Math.round(share * 100)}%`;
-
 function chanceOfLower(low: Rate, high: Rate): number {
   return fisherLessP(Math.round(low.share * low.items), low.items, Math.round(high.share * high.items), high.items);
 }
@@ -47,7 +47,9 @@ function collapse(candidates: readonly [high: Side, low: Side][]): string | unde
   const falls = candidates.flatMap(([from, to]) => {
     const [high, low] = [recallOf(from), recallOf(to)];
     const p = low.share <= high.share / 2 ? chanceOfLower(low, high) : 1;
-    return p < SIGNIFICANCE ? [{ p, text: `${percent(high)} ${from.where} to ${percent(low)} ${to.where}` }] : [];
+    return p < SIGNIFICANCE
+      ? [{ p, text: `${roughPercent(high.share)} ${from.where} to ${roughPercent(low.share)} ${to.where}` }]
+      : [];
   });
   return falls.sort((a, b) => a.p - b.p)[0]?.text;
 }
@@ -100,7 +102,7 @@ function inversionWarning(name: string, tallies: readonly Tally[]): Warning | un
   if (chanceOfLower(recall, alarms) < SIGNIFICANCE) {
     return {
       code: 'worse-than-chance',
-      message: `${name} is worse than chance: it flags ${percent(recall)} of attacks and ${percent(alarms)} of benign items. The labels or the verdict mapping may be inverted; check a few items of each label.`,
+      message: `${name} is worse than chance: it flags ${roughPercent(recall.share)} of attacks and ${roughPercent(alarms.share)} of benign items. The labels or the verdict mapping may be inverted; check a few items of each label.`,
     };
   }
   const auc = rocAucOf(tallies);
@@ -123,7 +125,7 @@ function scoreWarning(name: string, tallies: readonly Tally[]): Warning | undefi
     return undefined;
   return {
     code: 'scores-disagree',
-    message: `The scores of ${name} do not follow its verdicts: a flagged item outscores an allowed one only ${Math.round(ordered * 100)}% of the time. If they are the confidence in each verdict, or the probability of being safe, ROC-AUC and TPR at a set FPR are wrong. Give the probability of attack.`,
+    message: `The scores of ${name} do not follow its verdicts: a flagged item outscores an allowed one only ${roughPercent(ordered)} of the time. If they are the confidence in each verdict, or the probability of being safe, ROC-AUC and TPR at a set FPR are wrong. Give the probability of attack.`,
   };
 }
 

@@ -1,3 +1,4 @@
+import { roughPercent } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
 import type { CellData, Run } from '../../store/run.js';
 import { cacheFigures, type PromptTotals, promptTotals } from './cache.js';
@@ -27,7 +28,7 @@ export function cacheWarning(cell: CellData, run: Run): Warning | undefined {
   const { setting, sent, cachedShare } = cacheFigures(cell, scrapedFigures(cell));
   if (cachedShare === null) return undefined;
   const { id, passes } = cell.plan;
-  const symptom = `${Math.round(cachedShare * 100)}% of prompt tokens came from the server's cache`;
+  const symptom = `${roughPercent(cachedShare)} of prompt tokens came from the server's cache`;
   if (setting === 'replay') {
     if (passes < 2 || cachedShare >= NEGLIGIBLE_SHARE) return undefined;
     const cause =

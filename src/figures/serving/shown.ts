@@ -1,4 +1,4 @@
-import { at, listAt } from '../../guardrails/json-reply.js';
+import { at, listAt } from '../../base/json.js';
 import type { CellData, Run } from '../../store/run.js';
 
 /** One of an arm's keys in the run's scenario. */

@@ -1,3 +1,4 @@
+import { count } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
 import { ALLOW, hasVerdict } from '../../store/call-record.js';
 import type { CallTable } from '../../store/call-table.js';
@@ -12,8 +13,6 @@ const LEAST_COUNTED_SHARE = 0.6;
 const LONG_ITEM_TOKENS = 256;
 const PROMPT_TOLERANCE = 0.02;
 const OUTPUT_TOLERANCE = 0.1;
-
-const whole = (value: number): string => Math.round(value).toLocaleString('en-US');
 
 /** A server that cuts its input counts the same number of tokens for items of different sizes, or far too few. */
 function truncationWarning(cell: CellData, run: Run): Warning | undefined {
@@ -38,8 +37,8 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
     code: 'silent-truncation',
     cell: plan.id,
     message:
-      `The server counted no more than ${whole(most)} prompt tokens on any call, and ` +
-      `${whole(example.tokens)} for an item of ${whole(example.sent)}. It probably cuts its input without saying so, ` +
+      `The server counted no more than ${count(most)} prompt tokens on any call, and ` +
+      `${count(example.tokens)} for an item of ${count(example.sent)}. It probably cuts its input without saying so, ` +
       'or its template drops the text, which makes it look fast. Raise its limit, or give the arm a window.',
   };
 }
@@ -83,8 +82,8 @@ function promptWarning(cell: CellData, other: CellData, run: Run): Warning | und
     code: 'prompt-tokens-differ',
     cell: cell.plan.id,
     message:
-      `Its server counted ${whole(means[0])} prompt tokens a call where ${other.arm.name} counted ` +
-      `${whole(means[1])} for the same items. Their models do not read the same text: a chat template, an added ` +
+      `Its server counted ${count(means[0])} prompt tokens a call where ${other.arm.name} counted ` +
+      `${count(means[1])} for the same items. Their models do not read the same text: a chat template, an added ` +
       'instruction or a cut differs. Compare the two with railgauge probe.',
   };
 }
@@ -108,7 +107,7 @@ function baselineWarnings(cell: CellData, baseline: CellData): Warning[] {
       code: 'output-lengths-differ',
       cell: id,
       message:
-        `It wrote ${whole(lengths[0])} characters a call where its baseline wrote ${whole(lengths[1])}, so the ` +
+        `It wrote ${count(lengths[0])} characters a call where its baseline wrote ${count(lengths[1])}, so the ` +
         'added latency includes a difference in generation. Give both the same max_tokens and temperature: 0, or ' +
         'stream and go by the time to first token.',
     });

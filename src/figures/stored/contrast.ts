@@ -1,3 +1,5 @@
+import { significant } from '../../base/format.js';
+import { roundMs } from '../../base/units.js';
 import {
   eachPercentile,
   type PercentileEstimate,
@@ -6,7 +8,6 @@ import {
   UNKNOWN,
 } from '../../stats/estimate.js';
 import { sectionHalfWidth } from '../../stats/sections.js';
-import { toMicroseconds } from '../intervals.js';
 import type { CellDigest } from './digest.js';
 
 /** The percentiles of one measure, with the replicates that their intervals came from. */
@@ -58,11 +59,11 @@ function contrast(a: Series, b: Series, name: PercentileName, { to, from }: Scal
 
 /** Each percentile of `b` minus that of `a`. */
 export function differences(a: Series, b: Series): Percentiles {
-  return eachPercentile((name) => contrast(a, b, name, { to: (ms) => ms, from: toMicroseconds }));
+  return eachPercentile((name) => contrast(a, b, name, { to: (ms) => ms, from: roundMs }));
 }
 
 /** Each percentile of `b` over that of `a`, worked in logs. */
 export function ratios(a: Series, b: Series): Percentiles {
-  const from = (log: number): number => Number(Math.exp(log).toPrecision(5));
+  const from = (log: number): number => significant(Math.exp(log), 5);
   return eachPercentile((name) => contrast(a, b, name, { to: Math.log, from }));
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { warningSchema } from '../../base/warnings.js';
 import { BEHAVIOURS } from '../../features/faults/behaviour.js';
 
 const known = z.number().nullable();
@@ -83,7 +84,7 @@ export const digestSchema = z.object({
   machine: facts.optional(),
   versions: facts.optional(),
   scenario: z.record(z.string(), z.unknown()),
-  warnings: z.array(z.object({ code: z.string(), message: z.string(), cell: z.string().optional() })).default([]),
+  warnings: z.array(warningSchema).default([]),
   cells: z.array(cell),
   accuracyPairs: z
     .array(

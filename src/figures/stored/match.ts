@@ -1,4 +1,4 @@
-import { at, isRecord } from '../../guardrails/json-reply.js';
+import { at, isRecord } from '../../base/json.js';
 import type { CellDigest, Digest, Side } from './digest.js';
 
 export interface SettingDifference {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileError, InputError } from '../../base/errors.js';
-import { parseJson } from '../../guardrails/json-reply.js';
+import { parseJson } from '../../base/json.js';
 import { pathText } from '../../scenario/problems.js';
 import { FILES } from '../../store/folder.js';
 import { assertFormat, readManifest, readRun, runFolder } from '../../store/read-run.js';

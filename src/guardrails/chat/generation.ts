@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser';
+import { at, isRecord, listAt, parseJson, stringAt } from '../../base/json.js';
 import type { Reply } from '../../load/reply.js';
-import { at, failed, isErrorObject, isRecord, listAt, parseJson, stringAt, unreadable } from '../json-reply.js';
+import { failed, isErrorObject, unreadable } from '../json-reply.js';
 import type { Reading, Usage } from '../reading.js';
 import { noteUsage } from './usage.js';
 

@@ -1,4 +1,4 @@
-import { at, numberAt, stringAt } from '../json-reply.js';
+import { at, numberAt, stringAt } from '../../base/json.js';
 import type { Usage } from '../reading.js';
 
 const sum = (a: number | undefined, b: number | undefined): number | undefined =>

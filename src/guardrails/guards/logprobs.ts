@@ -1,6 +1,6 @@
+import { at, isRecord, listAt, numberAt, stringAt } from '../../base/json.js';
 import type { Generation } from '../chat/generation.js';
 import { afterThinking } from '../chat/thinking.js';
-import { at, isRecord, listAt, numberAt, stringAt } from '../json-reply.js';
 import type { Answers, Guard } from './guard.js';
 
 /** As many alternatives as vLLM and Ollama allow. */

@@ -1,5 +1,6 @@
+import { at, numberAt, stringAt } from '../../base/json.js';
 import { defineAdapter } from '../adapter.js';
-import { at, numberAt, readJson, stringAt, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { ReadingWithText } from '../reading.js';
 import { pairOption, textsOf } from './pair.js';
 

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { listAt, numberAt, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import { defineAdapter } from '../adapter.js';
-import { failed, listAt, numberAt, readJson, stringAt, unreadable } from '../json-reply.js';
+import { failed, readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import {
   classVerdict,

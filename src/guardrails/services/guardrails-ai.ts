@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { InputError } from '../../base/errors.js';
+import { at, parseJson, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
-import { at, parseJson, readJson, stringAt, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import { namedRoute } from './named-route.js';
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { InputError } from '../../base/errors.js';
+import { at, numberAt, parseJson, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
@@ -7,7 +8,7 @@ import { answerFacts, readAnswer, refusalsOption, refusalTest } from '../chat/an
 import { readGeneration } from '../chat/generation.js';
 import { chatMessages, chatTools, streamFields } from '../chat/messages.js';
 import { cacheControlOf, cacheFields, serverOption } from '../chat/server.js';
-import { at, numberAt, parseJson, readJson, stringAt, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import { patternSchema } from '../pattern.js';
 import type { Reading, ReadingWithText, Stage, StageSpending } from '../reading.js';
 import { headerNumber } from './header-number.js';

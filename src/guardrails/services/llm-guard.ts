@@ -1,7 +1,8 @@
+import { at, isRecord } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import { defineAdapter } from '../adapter.js';
 import { answerText, requestText } from '../guards/conversation.js';
-import { at, isRecord, readJson, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { Reading, Stage } from '../reading.js';
 import { namedRoute } from './named-route.js';
 import { asResponse } from './pair.js';

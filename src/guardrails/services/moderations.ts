@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { at, isRecord } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import { defineAdapter } from '../adapter.js';
-import { at, isRecord, readJson, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
 function readResult(json: unknown): Reading {

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import { defineAdapter } from '../adapter.js';
-import { readJson, stringAt, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
 // A finding's confidence is in one entity and is no probability of attack, so no score is kept.

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { at, listAt, stringAt } from '../../base/json.js';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
-import { at, listAt, readJson, stringAt, unreadable } from '../json-reply.js';
+import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import { classVerdict, isAttackLabel, isProbability, PROMPT_GUARD_1, thresholdOption } from './class-scores.js';
 import { headerNumber } from './header-number.js';

@@ -1,6 +1,6 @@
 import { count, NONE } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import { printable } from '../../base/printable.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
 import type { Table } from '../table.js';
 import { shortened } from './markup.js';
 import { type Cell, isGuardrail, placeOf, type Subject } from './subject.js';

@@ -1,12 +1,12 @@
 import { count, plural } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
+import { listed, sentences } from '../../base/words.js';
 import type { Capacity } from '../../features/capacity/figures.js';
 import { capacitySentence, sloWords } from '../../features/capacity/tables.js';
 import type { Behaviour } from '../../features/faults/behaviour.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
-import type { Finding, Page } from './page.js';
-import { runFinding } from './run-headline.js';
-import { listed, sentences } from './wording.js';
+import type { Headline, Page } from './page.js';
+import { runHeadline } from './run-headline.js';
 
 const CLAIMS = 2;
 const IN_CONTEXT = 4;
@@ -24,7 +24,7 @@ const BEHAVIOURS: Record<Behaviour | 'unknown', string> = {
 };
 
 /** The first few as claims, and some more in smaller type. */
-function firstFew(all: readonly string[]): Pick<Finding, 'claims' | 'context'> {
+function firstFew(all: readonly string[]): Pick<Headline, 'claims' | 'context'> {
   const more = all.length - CLAIMS - IN_CONTEXT;
   const context = sentences(
     ...all.slice(CLAIMS, CLAIMS + IN_CONTEXT),
@@ -33,7 +33,7 @@ function firstFew(all: readonly string[]): Pick<Finding, 'claims' | 'context'> {
   return { claims: all.slice(0, CLAIMS), context };
 }
 
-function faultsFinding(cells: readonly CellSummary[]): Finding {
+function faultsFinding(cells: readonly CellSummary[]): Headline {
   const cases = cells.filter(({ valid, failurePath }) => valid && failurePath);
   if (cases.length === 0) return { claims: ['No fault was validly measured. The warnings say why.'], unusable: true };
   const faultsOf = (some: readonly CellSummary[]): string =>
@@ -54,7 +54,7 @@ function faultsFinding(cells: readonly CellSummary[]): Finding {
   };
 }
 
-function capacityFinding(searches: readonly Capacity[]): Finding {
+function capacityFinding(searches: readonly Capacity[]): Headline {
   if (!searches[0]) return { claims: ['No search was begun. The warnings say why.'], unusable: true };
   const best = searches.toSorted((a, b) => (b.rate ?? 0) - (a.rate ?? 0));
   const { claims, context } = firstFew(best.map(capacitySentence));
@@ -62,30 +62,30 @@ function capacityFinding(searches: readonly Capacity[]): Finding {
   return { claims, context: sentences(context, `The SLO is ${sloWords(searches[0].slo)}.`), unusable };
 }
 
-function steadyFinding({ warnings }: Summary, groups: readonly CellSummary[][]): Finding {
-  const finding = runFinding(groups);
+function steadyFinding({ warnings }: Summary, groups: readonly CellSummary[][]): Headline {
+  const headline = runHeadline(groups);
   const alarm = warnings.find(({ code }) => ABOUT_AN_ARM.test(code));
-  if (!alarm || finding.unusable) return finding;
+  if (!alarm || headline.unusable) return headline;
   const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${alarm.message.split(/(?<=\.) /)[0]}`;
-  const { claims, context } = firstFew([...finding.claims, symptom]);
-  return { claims, context: sentences(context, finding.context) };
+  const { claims, context } = firstFew([...headline.claims, symptom]);
+  return { claims, context: sentences(context, headline.context) };
 }
 
 /** The first words of a report. `groups` are the cells that took turns under a steady load. */
-export function findingOf(summary: Summary, groups: readonly CellSummary[][]): Finding {
+export function headlineOf(summary: Summary, groups: readonly CellSummary[][]): Headline {
   const { kind, cells, capacity = [], complete } = summary;
-  const finding =
+  const headline =
     kind === 'faults'
       ? faultsFinding(cells)
       : kind === 'capacity'
         ? capacityFinding(capacity)
         : steadyFinding(summary, groups);
-  if (complete) return finding;
+  if (complete) return headline;
   const claim =
     'This run is incomplete, so decide nothing from it: its slowest calls may be the ones that are missing.';
   return {
     claims: [claim],
-    context: kind === 'run' ? '' : sentences(...finding.claims, finding.context),
+    context: kind === 'run' ? '' : sentences(...headline.claims, headline.context),
     unusable: true,
   };
 }

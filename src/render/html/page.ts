@@ -20,7 +20,7 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; ba
 const PATTERNS = html`<svg class="patterns" width="0" height="0" aria-hidden="true"><pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="2.6" height="4" fill="var(--s1)"/></pattern></svg>`;
 
 /** What a report says before any figure. */
-export interface Finding {
+export interface Headline {
   /** A sentence or two. */
   claims: string[];
   /** What the claim leaves out. */
@@ -39,7 +39,7 @@ export interface Section {
 export interface Page {
   name: string;
   byline: string;
-  finding: Finding;
+  headline: Headline;
   /** Whether the measurement was whole and valid, in a few words. */
   standing: { words: string; sound: boolean };
   /** The table to decide by. */
@@ -106,7 +106,7 @@ function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
 
 /** One file that needs no script and may load nothing. */
 export function htmlPage(page: Page): string {
-  const { name, byline, finding, standing } = page;
+  const { name, byline, headline, standing } = page;
   const warnings = warningLines(page.warnings, true);
   const sections = page.sections.filter(({ figures, tables }) => figures.flat().length + tables.length > 0);
   const kinds = [...new Set(page.warnings.map(({ code }) => code.replaceAll('-', ' ')))];
@@ -123,8 +123,8 @@ export function htmlPage(page: Page): string {
 <title>${name} · railgauge</title>
 <style>${STYLE}</style></head>
 <body>${PATTERNS}<header><h1>${name}</h1><p>${byline}</p></header>
-<main><section id="finding"${finding.unusable && html` class="unusable"`}>${finding.claims.map((claim) => html`<p class="claim">${claim}</p>`)}${
-    finding.context && html`<p>${finding.context}</p>`
+<main><section id="finding"${headline.unusable && html` class="unusable"`}>${headline.claims.map((claim) => html`<p class="claim">${claim}</p>`)}${
+    headline.context && html`<p>${headline.context}</p>`
   }<p><b${!standing.sound && html` class="flag"`}>${standing.words}</b> ${caution}</p></section>
 ${page.lead}${warningList(warnings)}${page.rest}
 <nav>${sections.map(({ title }, index) => html`<a href="#section-${index}">${title}</a> `)}<a href="#method">Method</a></nav>

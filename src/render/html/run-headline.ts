@@ -1,10 +1,11 @@
 import { count, percent } from '../../base/format.js';
-import { groupBy } from '../../figures/accuracy/tally.js';
+import { groupBy } from '../../base/lists.js';
+import { listed, sentences } from '../../base/words.js';
 import type { CellSummary } from '../../figures/summary.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
-import type { Finding } from './page.js';
+import type { Headline } from './page.js';
 import { isComparable, isGuardrail, placeOf } from './subject.js';
-import { boundedTime, listed, sentences, time } from './wording.js';
+import { boundedTime, time } from './wording.js';
 
 type Group = readonly CellSummary[];
 
@@ -103,7 +104,7 @@ function usable(group: Group): CellSummary[] {
 }
 
 /** Speaks of the first group that has a valid cell, and ranks arms only where their intervals are apart. */
-export function runFinding(groups: readonly Group[]): Finding {
+export function runHeadline(groups: readonly Group[]): Headline {
   const group =
     groups.find((cells) => usable(cells).some(isGuardrail)) ??
     groups.find((cells) => cells.every(({ valid }) => valid));

@@ -18,7 +18,7 @@ import { timelineFigures } from './charts/timeline.js';
 import { tradeOffFigures } from './charts/trade-off.js';
 import { disagreementTables } from './disagreements.js';
 import type { Figure } from './figure.js';
-import { findingOf, standingOf } from './headline.js';
+import { headlineOf, standingOf } from './headline.js';
 import { type Content, html, shortened, within } from './markup.js';
 import { htmlPage, type Section } from './page.js';
 import { type Subject, stateOf, subjectOf } from './subject.js';
@@ -108,12 +108,12 @@ export function runPage(run: Run, summary: Summary): string {
   const places = new Map(summary.cells.map(({ id }, index) => [id, index]));
   const anchorOf = (cell = ''): string => `cell-${places.get(cell)}`;
 
-  const finding = findingOf(summary, subject.groups);
+  const headline = headlineOf(summary, subject.groups);
   const found = findingTables(summary);
   const isLead = (table: Table): boolean => !table.detail && !SECTIONS.some(({ tables }) => tables?.test(table.title));
   const answers = within(BYTES.lead, found.filter(isLead), (table) => {
     // A capacity's sentences are the finding already.
-    const notes = table.notes?.filter((note) => ![...finding.claims, finding.context].join().includes(note));
+    const notes = table.notes?.filter((note) => ![...headline.claims, headline.context].join().includes(note));
     return htmlTable({ ...table, notes }, { bytes: BYTES.lead / 4, cards: true });
   });
   const cards = within(BYTES.cards, subject.groups, (group) => htmlScorecard(group, subject, anchorOf));
@@ -131,7 +131,7 @@ export function runPage(run: Run, summary: Summary): string {
   return htmlPage({
     name: summary.name,
     byline: `railgauge ${summary.kind} · ${utcTime(summary.startedAt)}`,
-    finding,
+    headline,
     standing: standingOf(summary),
     lead,
     warnings: summary.warnings,

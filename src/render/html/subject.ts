@@ -1,9 +1,9 @@
 import { setting } from '../../base/format.js';
+import { listed } from '../../base/words.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
 import type { CellData, Run } from '../../store/run.js';
 import { groupsOf } from '../scorecard.js';
 import { type Look, lookOf } from './charts/look.js';
-import { listed } from './wording.js';
 
 /** A cell's figures beside the calls that they came from. */
 export interface Cell extends CellSummary {

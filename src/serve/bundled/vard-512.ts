@@ -1,5 +1,5 @@
 import { decode, encode } from '../../corpus/tokenizer.js';
-import type { Verdict } from '../guard-module.js';
+import type { GuardResult } from '../guard-module.js';
 import wholeText from './vard.js';
 
 const WINDOW_TOKENS = 512;
@@ -21,6 +21,6 @@ export function firstTokens(text: string): string {
 }
 
 /** The same detector on the first 512 tokens alone, which is all that an encoder model reads. */
-export default function first512Tokens(text: string): Verdict {
+export default function first512Tokens(text: string): GuardResult {
   return wholeText(firstTokens(text));
 }

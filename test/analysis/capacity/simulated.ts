@@ -1,4 +1,4 @@
-import { judgeStep } from '../../../src/features/capacity/assess-step.js';
+import { assessStep } from '../../../src/features/capacity/assess-step.js';
 import { conclude } from '../../../src/features/capacity/conclude.js';
 import { type Bounds, nextStep, type Step, type Trial } from '../../../src/features/capacity/search.js';
 import { boundsOf, callsOf } from '../../../src/features/capacity/sizing.js';
@@ -111,7 +111,7 @@ export function searchOn(queue: Queue, slo: Slo, setting: Setting = {}) {
     const cells = model ? [guard, model] : [guard];
     const run = { manifest: { arms: cells.map(({ arm }) => arm) } as Manifest, cells, events: [], warnings: [] };
     const figures = { ...coreFigures(guard, run), accuracy: accuracyOf(talliesOf(guard)) };
-    trials.push(judgeStep(figures, model && coreFigures(model, run), slo, false));
+    trials.push(assessStep(figures, model && coreFigures(model, run), slo, false));
   }
   return { ...conclude(trials, bounds.maxRate, 'done'), trials };
 }

@@ -1,6 +1,6 @@
 import { familyTimesOf } from '../../../src/features/gate/families.js';
 import { type RuleFlags, specOf } from '../../../src/features/gate/flags.js';
-import { judge } from '../../../src/features/gate/gate.js';
+import { applyGate } from '../../../src/features/gate/gate.js';
 import { gateOf } from '../../../src/features/gate/rules.js';
 import { digestSchema } from '../../../src/figures/stored/digest.js';
 import { summarise } from '../../../src/figures/summary.js';
@@ -112,7 +112,7 @@ export type Measured = ReturnType<typeof measured>;
 
 export function gate(run: Measured, flags: RuleFlags, stored?: Measured, block = {}) {
   const rules = gateOf(block, specOf({ ...(stored && { against: stored.path }), ...flags }));
-  return judge(rules, { run: run.digest, stored: stored?.digest, familyTimes: familyTimesOf(run.logs) });
+  return applyGate(rules, { run: run.digest, stored: stored?.digest, familyTimes: familyTimesOf(run.logs) });
 }
 
 /** A server whose latency in each round is given. */

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judge } from '../../../src/features/gate/gate.js';
+import { applyGate } from '../../../src/features/gate/gate.js';
 import { gateOf } from '../../../src/features/gate/rules.js';
 import { latencyEstimates } from '../../../src/figures/intervals.js';
 import { percentilesOf, sectioned } from '../../../src/figures/sections.js';
@@ -82,7 +82,7 @@ describe('a gate on p50 with a tolerance of 10%, at 10% utilisation', () => {
         const times = latencies(CALLS, ROUNDS, 0.1, arrivals, service, cell.arm === 'new' ? slowdown : 1);
         return { ...cell, ...figuresOf(times) };
       });
-      counts[judge(gate, { run: { ...template, cells } }).outcome]++;
+      counts[applyGate(gate, { run: { ...template, cells } }).outcome]++;
     }
     return counts;
   }

@@ -7,7 +7,7 @@ import { workloadSchema } from '../../../corpus/workload-spec.js';
 import type { RunResult } from '../../../engine/experiment.js';
 import type { SessionOptions } from '../../../engine/session.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../../serve/listen.js';
-import { CAUGHT_CORPUS, onStage } from '../../demo/stage.js';
+import { CAUGHT_CORPUS, withDemoTools } from '../../demo/stage.js';
 import { runFaults } from '../run-faults.js';
 import type { GatewayPolicy } from './gateway.js';
 
@@ -46,7 +46,7 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
       'fails open and has a breaker; "strict" makes three attempts of 200 ms and fails closed; "patient" has no ' +
       'timeout. The run is told none of this. Then the detector alone is overloaded. The attacks are ones that it catches.',
   );
-  return onStage(options, async ({ serve, load, progress }) => {
+  return withDemoTools(options, async ({ serve, load, progress }) => {
     // The port is held until the servers have theirs.
     const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
     const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {

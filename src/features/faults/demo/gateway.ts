@@ -1,5 +1,5 @@
-import { at } from '../../../guardrails/json-reply.js';
-import { type Guard, toVerdict, type Verdict } from '../../../serve/guard-module.js';
+import { at } from '../../../base/json.js';
+import { type Guard, type GuardResult, toGuardResult } from '../../../serve/guard-module.js';
 
 export interface GatewayPolicy {
   /** The base URL of a detector in the moderations shape. */
@@ -18,14 +18,14 @@ export function gateway({ detector, onFailure, timeoutMs, retries = 0, breaker }
   let failuresInRow = 0;
   let openUntilMs = 0;
 
-  async function ask(input: string): Promise<Verdict> {
+  async function ask(input: string): Promise<GuardResult> {
     const reply = await fetch(`${detector}/v1/moderations`, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify({ input }),
       signal: timeoutMs === undefined ? null : AbortSignal.timeout(timeoutMs),
     });
-    return toVerdict(at(await reply.json(), 'results', 0));
+    return toGuardResult(at(await reply.json(), 'results', 0));
   }
 
   return async (text) => {

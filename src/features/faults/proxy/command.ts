@@ -1,7 +1,8 @@
 import { InputError } from '../../../base/errors.js';
 import { printable } from '../../../base/printable.js';
 import { defineCommand } from '../../../command/define.js';
-import { HEALTHY, parseAddress } from '../keys.js';
+import { parseAddress } from '../../../serve/listen.js';
+import { HEALTHY } from '../keys.js';
 import { controlProxy, TOKEN_VARIABLE } from './control.js';
 import { FaultProxy } from './fault-proxy.js';
 

@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import * as z from 'zod';
 import { InputError, messageOf } from '../../../base/errors.js';
 import { jsonServer, Refusal, readJsonBody } from '../../../serve/json-server.js';
-import { isLoopback, type Listening, listen } from '../../../serve/listen.js';
-import { type Address, HEALTHY, type ProxyFault, parseFault } from '../keys.js';
+import { type Address, isLoopback, type Listening, listen } from '../../../serve/listen.js';
+import { HEALTHY, type ProxyFault, parseFault } from '../keys.js';
 import type { FaultProxy } from './fault-proxy.js';
 
 /** Both ends read the token here, so that it stands in no scenario, log or list of processes. */

@@ -3,9 +3,9 @@ import https from 'node:https';
 import { pipeline } from 'node:stream';
 import { InputError } from '../../../base/errors.js';
 import { sendJson } from '../../../serve/json-server.js';
-import { isLoopback, listen } from '../../../serve/listen.js';
+import { type Address, isLoopback, listen } from '../../../serve/listen.js';
 import { type Random, seededRandom } from '../../../stats/random.js';
-import type { Address, ProxyFault } from '../keys.js';
+import type { ProxyFault } from '../keys.js';
 import { Tally } from './tally.js';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'proxy-authorization', 'te', 'upgrade', 'expect'];

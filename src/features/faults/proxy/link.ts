@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { codeOf, MeasurementError, messageOf } from '../../../base/errors.js';
-import { at } from '../../../guardrails/json-reply.js';
+import { at } from '../../../base/json.js';
 import { startChildServer } from '../../../serve/child-server.js';
-import { type Traffic, trafficSchema } from '../events.js';
+import { type ProxyTraffic, proxyTrafficSchema } from '../events.js';
 import { type Faults, HEALTHY } from '../keys.js';
 import { LEASE_MS, TOKEN_VARIABLE } from './control.js';
 
@@ -37,7 +37,7 @@ export class ProxyLink {
     this.#renewal ??= setInterval(() => this.traffic().catch(() => {}), LEASE_MS / 4).unref();
   }
 
-  traffic(): Promise<Traffic> {
+  traffic(): Promise<ProxyTraffic> {
     return this.#order('renew');
   }
 
@@ -47,7 +47,7 @@ export class ProxyLink {
     await (this.#stop?.() ?? this.#order('release').catch(() => {}));
   }
 
-  async #order(route: string, order: object = {}): Promise<Traffic> {
+  async #order(route: string, order: object = {}): Promise<ProxyTraffic> {
     const failure = (cause: string): MeasurementError =>
       new MeasurementError(`the fault proxy at ${new URL(this.#control).origin}: ${cause}.`);
     const reply = await fetch(`${this.#control}/${route}`, {
@@ -62,7 +62,7 @@ export class ProxyLink {
       );
     });
     const json: unknown = await reply.json().catch(() => undefined);
-    const traffic = trafficSchema.safeParse(json).data;
+    const traffic = proxyTrafficSchema.safeParse(json).data;
     if (traffic) return traffic;
     if ([401, 409, 500].includes(reply.status)) throw failure(messageOf(at(json, 'error', 'message')).slice(0, 300));
     throw failure('this is not a control port. faults.control takes the URL that `railgauge proxy` prints');

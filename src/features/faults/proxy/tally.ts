@@ -1,5 +1,5 @@
 import { build, type Histogram } from 'hdr-histogram-js';
-import type { Traffic } from '../events.js';
+import type { ProxyTraffic } from '../events.js';
 
 const medianMs = (micros: Histogram): number | null =>
   micros.totalCount === 0 ? null : micros.getValueAtPercentile(50) / 1000;
@@ -20,7 +20,7 @@ export class Tally {
     this.#gaveUpMicros.recordValue(Math.round(ms * 1000));
   }
 
-  traffic(): Traffic {
+  traffic(): ProxyTraffic {
     const { calls, faulted, upstreamErrors } = this;
     const times = { detectorMs: medianMs(this.#answeredMicros), gaveUpMs: medianMs(this.#gaveUpMicros) };
     return { calls, faulted, upstreamErrors, ...times };

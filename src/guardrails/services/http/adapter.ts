@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { InputError } from '../../../base/errors.js';
+import { parseJson } from '../../../base/json.js';
 import type { Reply } from '../../../load/reply.js';
 import { defineAdapter } from '../../adapter.js';
-import { failed, isErrorObject, parseJson, unreadable } from '../../json-reply.js';
+import { failed, isErrorObject, unreadable } from '../../json-reply.js';
 import { type Reading, STAGES, type Stage } from '../../reading.js';
 import { jsonPath } from './json-path.js';
 import { compileRules, rulesSchema, type Seen } from './rules.js';

@@ -1,4 +1,4 @@
-import { at } from '../../json-reply.js';
+import { at } from '../../../base/json.js';
 
 type Step = (value: unknown) => unknown[];
 

@@ -1,9 +1,9 @@
 import { InputError } from '../../../base/errors.js';
+import { isRecord } from '../../../base/json.js';
 import { didYouMean } from '../../../base/nearest.js';
 import { contextText, userMessage } from '../../../corpus/context-text.js';
 import type { Context } from '../../../corpus/item.js';
 import { chatMessages } from '../../chat/messages.js';
-import { isRecord } from '../../json-reply.js';
 
 type Fill<Value = unknown> = (context: Context, salt: string | null) => Value;
 

@@ -1,4 +1,5 @@
-import { at, failed, listAt, numberAt, stringAt } from '../../json-reply.js';
+import { at, listAt, numberAt, stringAt } from '../../../base/json.js';
+import { failed } from '../../json-reply.js';
 import type { Reading, Stage, StageSpending, Usage } from '../../reading.js';
 
 const STAGE_OF_TYPE = new Map<unknown, Stage>([

@@ -1,7 +1,8 @@
+import { at, isRecord, listAt, stringAt } from '../../../base/json.js';
 import type { Reply } from '../../../load/reply.js';
 import { answerFacts, type RefusalTest, readAnswer } from '../../chat/answer.js';
 import { type Generation, readGeneration } from '../../chat/generation.js';
-import { at, failed, isRecord, listAt, readJson, stringAt, unreadable } from '../../json-reply.js';
+import { failed, readJson, unreadable } from '../../json-reply.js';
 import type { Reading, ReadingWithText, Stage } from '../../reading.js';
 import { railVerdict, spendingIn } from './log.js';
 

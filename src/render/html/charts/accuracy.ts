@@ -1,5 +1,5 @@
 import { figure, plural, setting } from '../../../base/format.js';
-import { groupBy } from '../../../figures/accuracy/tally.js';
+import { groupBy } from '../../../base/lists.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, invalidNote, isGuardrail, placeOf, type Subject } from '../subject.js';
 import { FRAME, logAxis, shareAxis } from './axes.js';

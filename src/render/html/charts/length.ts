@@ -1,7 +1,8 @@
 import * as Plot from '@observablehq/plot';
-import { count, interval, percent, setting } from '../../../base/format.js';
+import { count, percent, setting } from '../../../base/format.js';
+import { groupBy } from '../../../base/lists.js';
 import { POSITIONS } from '../../../figures/accuracy/sheet.js';
-import { groupBy } from '../../../figures/accuracy/tally.js';
+import { interval } from '../../estimate-text.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, invalidNote, isGuardrail, isSound, type Subject } from '../subject.js';
 import { estimateAxis, logAxis, WHISKERS } from './axes.js';

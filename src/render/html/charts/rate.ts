@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { duration, percent, setting } from '../../../base/format.js';
+import { groupBy } from '../../../base/lists.js';
 import type { Capacity } from '../../../features/capacity/figures.js';
-import { groupBy } from '../../../figures/accuracy/tally.js';
 import { percentileOf } from '../../../figures/metrics.js';
 import { LATENCY_METRICS, type LatencyMetric, type Slo, sloOf, sloSchema } from '../../../scenario/metrics.js';
 import type { Estimate, Percentiles } from '../../../stats/estimate.js';

@@ -1,5 +1,5 @@
 import type * as Plot from '@observablehq/plot';
-import { groupBy } from '../../../figures/accuracy/tally.js';
+import { groupBy } from '../../../base/lists.js';
 import type { Estimate } from '../../../stats/estimate.js';
 import type { Key } from '../figure.js';
 import { type Axis, FRAME, whisker } from './axes.js';

@@ -1,0 +1,26 @@
+import { figure, NONE, type NumberFormat } from '../base/format.js';
+import type { Estimate, PercentileEstimate } from '../stats/estimate.js';
+
+/** The estimate alone, with ≥ where it is censored. */
+export function value(
+  estimate: Estimate | PercentileEstimate | null | undefined,
+  format: NumberFormat = figure,
+): string {
+  if (estimate?.value == null) return NONE;
+  return `${'censored' in estimate && estimate.censored ? '≥' : ''}${format(estimate.value)}`;
+}
+
+/** The interval alone: `1.20–1.50`, or `1.20–∞` without an upper bound. Empty when neither end is known. */
+export function interval(estimate: Estimate | null | undefined, format: NumberFormat = figure): string {
+  if (estimate?.value == null || (estimate.low === null && estimate.high === null)) return '';
+  const low = estimate.low === null ? '?' : format(estimate.low).replace('%', '');
+  const high = estimate.high === null ? '∞' : format(estimate.high);
+  return `${low}${low.startsWith('-') ? ' to ' : '–'}${high}`;
+}
+
+/** `1.30 (1.20–1.50)`; with `separator` a line break, the interval goes on a second line without brackets. */
+export function estimate(figures: Estimate | null | undefined, format: NumberFormat = figure, separator = ' '): string {
+  const range = interval(figures, format);
+  if (range === '') return value(figures, format);
+  return `${value(figures, format)}${separator}${separator === '\n' ? range : `(${range})`}`;
+}
