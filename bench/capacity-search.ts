@@ -2,7 +2,7 @@
 // In such a queue the q-quantile of latency is −ln(1 − q) / (service rate − arrival rate). No clock is involved.
 import { PERCENTILES } from '../src/stats/estimate.js';
 import { nearestRank } from '../src/stats/percentile.js';
-import { searchOn } from '../test/analysis/capacity/simulated.js';
+import { searchOn } from '../test/features/capacity/simulated.js';
 
 const SEEDS = 100;
 const CASES = [

@@ -31,7 +31,7 @@ const leaveLazyPackagesToNode = {
 for (const file of readdirSync(OUT)) if (file.startsWith('part-')) rmSync(`${OUT}/${file}`);
 
 const { metafile } = await build({
-  entryPoints: [`${OUT}/main.js`, `${OUT}/shard-worker.js`],
+  entryPoints: [`${OUT}/main.js`],
   outdir: OUT,
   chunkNames: 'part-[hash]',
   allowOverwrite: true,

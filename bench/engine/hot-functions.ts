@@ -1,5 +1,5 @@
 import { Bench } from 'tinybench';
-import { recorder, readingOf } from '../../src/engine/recorder.js';
+import { readingOf, recorder } from '../../src/engine/recorder.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
 import { Call } from '../../src/load/call.js';
 import { Reply } from '../../src/load/reply.js';

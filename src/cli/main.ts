@@ -1,21 +1,13 @@
 #!/usr/bin/env node
-import { readdirSync } from 'node:fs';
-import { chalkStderr } from 'chalk';
+import chalk, { chalkStderr } from 'chalk';
 import yargs, { type Argv } from 'yargs';
 import { codeOf, InputError, InterruptedError, MeasurementError, messageOf } from '../base/errors.js';
 import { didYouMean } from '../base/nearest.js';
-import { packageFile, VERSION } from '../base/package.js';
+import { VERSION } from '../base/package.js';
 import { inertInLogs, printableLines } from '../base/printable.js';
-import { type Command, EXIT } from '../command/define.js';
-import './colour.js';
-
-const FIRST_IN_HELP = ['demo', 'init', 'probe', 'run', 'capacity', 'faults', 'compare', 'gate', 'report'];
-
-function commandNames(): string[] {
-  const files = readdirSync(packageFile('dist/cli/commands')).filter((file) => file.endsWith('.js'));
-  const names = files.map((file) => file.slice(0, -'.js'.length));
-  return [...new Set([...FIRST_IN_HELP.filter((name) => names.includes(name)), ...names])];
-}
+import { EXIT } from '../command/define.js';
+import { allFeatures } from '../product/registry.js';
+import '../features/list.js';
 
 /** yargs turns a repeated flag into a list, which a flag for one value must not receive. */
 function refuseRepeats(words: readonly string[], flags: Record<string, unknown>, declared: unknown): true {
@@ -36,7 +28,9 @@ function hideFlags(program: Argv, declared: unknown): true {
 }
 
 async function main(words: string[]): Promise<void> {
-  const names = commandNames();
+  const features = await allFeatures();
+  const commands = new Map(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
+  const names = [...commands.keys()];
   const [first = ''] = words;
   const known = names.includes(first);
   if (/^\w/.test(first) && first !== 'help' && !known) {
@@ -59,11 +53,14 @@ async function main(words: string[]): Promise<void> {
       throw new InputError(`${message}\nSee railgauge ${known ? `${first} ` : ''}--help.`);
     });
   // Loading only the command that was asked for keeps start-up short.
-  for (const name of known ? [first] : names) {
-    const command: Command = (await import(`./commands/${name}.js`)).default;
-    command(program);
-  }
+  for (const [name, load] of commands) if (!known || name === first) (await load()).default(program, features);
   await program.parseAsync();
+}
+
+// chalk 5 does not read NO_COLOR.
+if (process.env.NO_COLOR) {
+  chalk.level = 0;
+  chalkStderr.level = 0;
 }
 
 // A reader that stops early, such as `head`, is not a failure.

@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import type { RunResult } from '../engine/experiment.js';
+import type { Progress } from '../engine/progress.js';
 import type { SessionOptions } from '../engine/session.js';
+import type { RunResult } from '../product/measuring.js';
 import { EXIT } from './define.js';
 import { stderrProgress } from './progress.js';
 
@@ -14,7 +15,7 @@ const SAME_PRESS_MS = 300;
  */
 export async function measuring<Result = RunResult>(
   flags: { out?: string; includeText?: boolean },
-  measure: (options: SessionOptions) => Promise<Result>,
+  measure: (options: SessionOptions & { progress: Progress }) => Promise<Result>,
 ): Promise<Result> {
   preferShortPauses();
   const progress = stderrProgress();

@@ -1,9 +1,11 @@
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { InputError } from '../base/errors.js';
 import { flagName } from '../base/words.js';
+import type { Features } from '../product/feature.js';
+import { loadScenario } from '../product/measuring.js';
 import { type LoadSpec, loadSchema, overrideLoad } from '../scenario/load.js';
 import { type Path, plainWords, problemsOf } from '../scenario/problems.js';
-import { type LoadedScenario, parseScenario, readScenario } from '../scenario/read.js';
+import { type LoadedScenario, parseScenario } from '../scenario/read.js';
 import { mappingOf } from './corpus-flags.js';
 import { numberFlag, textFlag, toNumber } from './flags.js';
 
@@ -127,7 +129,7 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
 }
 
 /** The scenario that a command was given: a file or flags, with the load flags over every workload's own. */
-export async function scenarioOf(flags: ScenarioFlags): Promise<LoadedScenario> {
+export async function scenarioOf(flags: ScenarioFlags, features: Features): Promise<LoadedScenario> {
   const load = loadOf(flags);
   if (flags.seed !== undefined && !Number.isSafeInteger(flags.seed))
     throw new InputError('--seed needs a whole number.');
@@ -140,7 +142,7 @@ export async function scenarioOf(flags: ScenarioFlags): Promise<LoadedScenario> 
       `${flagOf([stray[0]])} is for use without a scenario file; set it in ${flags.scenario} instead.`,
     );
   }
-  const loaded = flags.scenario === undefined ? fromFlagsAlone(flags) : await readScenario(flags.scenario);
+  const loaded = flags.scenario === undefined ? fromFlagsAlone(flags) : await loadScenario(features, flags.scenario);
   // The masked copy changes alike, so that run.json shows what was run.
   for (const scenario of [loaded.scenario, loaded.masked as LoadedScenario['scenario']]) {
     scenario.seed = flags.seed ?? scenario.seed;

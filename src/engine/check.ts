@@ -35,7 +35,7 @@ export interface CheckOptions {
 
 interface Tried {
   call: Call;
-  verdict: CallReading;
+  reading: CallReading;
   answered: boolean;
 }
 
@@ -50,8 +50,8 @@ export async function checkCall(
   const context = { text: SHORT_TEXT + FILLER.repeat(repeats) };
   const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
   const call = await singleCall(pool, wiresFor(target, context, cache), waitMs, signal);
-  const verdict = readingOf(call, target.guardrail, context);
-  return { call, verdict, answered: isVerdict(verdict.outcome) };
+  const reading = readingOf(call, target.guardrail, context);
+  return { call, reading, answered: isVerdict(reading.outcome) };
 }
 
 /** A server that sheds load is there, and speaks the right protocol. */
@@ -73,7 +73,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
     const long =
       short.call.timedOut && options.timeoutMs === undefined ? short : await checkCall(pool, target, tokens, options);
     signal.throwIfAborted();
-    const problem = ({ call, verdict }: Tried): string => diagnose(call, verdict, target, secrets);
+    const problem = ({ call, reading }: Tried): string => diagnose(call, reading, target, secrets);
     if (![short, long].some((tried) => tried.answered || isShedding(tried))) {
       throw new MeasurementError(`${target.name}: its check calls failed: ${problem(short)}`);
     }
@@ -87,7 +87,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       keepsAlive: pool.keepsAlive,
     };
     target.assume(recognise((short.answered ? short : long).call.replies));
-    const shown = ({ call, verdict }: Tried): string => `${verdict.outcome} in ${duration(call.latencyMs)}`;
+    const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;
     progress.note(`Checked ${target.name}: a short text, ${shown(short)}; ${count(tokens)} tokens, ${shown(long)}.`);
 
     const failed = [long, short].find(({ answered }) => !answered);
@@ -95,7 +95,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
     const which = `The ${failed === long ? `check call of ${count(tokens)} tokens` : 'short check call'} to ${target.name} failed`;
     // The server's own words are shown, but not stored.
     progress.note(`${which}: ${problem(failed)}`);
-    const why = failed.verdict.cause ?? failed.verdict.outcome;
+    const why = failed.reading.cause ?? failed.reading.outcome;
     return [{ code: 'check-failed', message: `${which} (${why}). ${explainCause(why)}` }];
   } finally {
     clearTimeout(notice);

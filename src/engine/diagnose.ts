@@ -50,12 +50,12 @@ export function explainCause(cause: string): string {
 }
 
 /** Why a call got no verdict, with the server's own words and the likely fix. */
-export function diagnose(call: Call, verdict: CallReading, target: Target, secrets: Secrets): string {
+export function diagnose(call: Call, reading: CallReading, target: Target, secrets: Secrets): string {
   const where = shownUrl(target.guardrail.url, secrets);
-  if (verdict.outcome === 'timeout') {
+  if (reading.outcome === 'timeout') {
     return `no reply from ${where} within ${duration(call.latencyMs)}. It is hung, or slower than that: raise load.timeout.`;
   }
-  const cause = verdict.cause ?? verdict.outcome;
+  const cause = reading.cause ?? reading.outcome;
   const text = (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.text ?? '';
   const json = parseJson(text);
   const words = [at(json, 'error', 'message'), at(json, 'message'), at(json, 'error'), at(json, 'detail'), text];
@@ -64,5 +64,5 @@ export function diagnose(call: Call, verdict: CallReading, target: Target, secre
     .replace(/\s+/g, ' ')
     .trim();
   const quote = said ? ` It said: "${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}"\n` : ' ';
-  return `${verdict.outcome === 'unreadable' ? `no verdict in the reply (${cause})` : cause} at ${where}.${quote}${explainCause(cause)}`;
+  return `${reading.outcome === 'unreadable' ? `no verdict in the reply (${cause})` : cause} at ${where}.${quote}${explainCause(cause)}`;
 }

@@ -1,40 +1,26 @@
-import { fileError, InterruptedError, MeasurementError, messageOf } from '../base/errors.js';
+import { fileError, InputError, InterruptedError, MeasurementError, messageOf } from '../base/errors.js';
 import { duration } from '../base/format.js';
-import { judgeObserver } from '../features/judge/judge.js';
-import type { Summary } from '../figures/summary.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { assertFree } from '../store/folder.js';
-import type { ObserverFactory } from './observer.js';
+import type { EngineExtension } from './observer.js';
 import { assertItemsAreSent } from './requests.js';
 import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
-import { type ReadyWorkload, readyWorkloads } from './workloads.js';
+import { readyWorkloads } from './workloads.js';
 
-const OBSERVERS: readonly ObserverFactory[] = [serverObserver, judgeObserver];
 /** The longest that a timer can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export interface RunResult {
-  folder: string;
-  summary: Summary;
-  /** Whether the caller's signal ended it early. */
-  interrupted: boolean;
-}
+/** Plans a run and refuses bad input, before any call is made. It returns what to do after the check calls. */
+export type Experiment = (session: Session) => () => Promise<void>;
 
-export interface Experiment {
-  /** Refuses bad input before any call is made. */
-  validate?(session: Session): void;
-  /** Runs after the check calls. */
-  measure(session: Session): Promise<void>;
-}
-
-async function runSession(session: Session, experiment: Experiment): Promise<void> {
+async function runSession(session: Session, procedure: () => Promise<void>): Promise<void> {
   const { signal, maxTimeMs = MAX_TIMER_MS } = session.options;
   const stop = (): void => session.stop();
   const timer = setTimeout(
     () => {
       const message = `The run was stopped at its time limit of ${duration(maxTimeMs)}. Raise --max-time, or plan fewer calls.`;
-      session.warn({ code: 'out-of-time', message });
+      session.recording.warn({ code: 'out-of-time', message });
       stop();
     },
     Math.min(maxTimeMs, MAX_TIMER_MS),
@@ -44,8 +30,8 @@ async function runSession(session: Session, experiment: Experiment): Promise<voi
   let complete = false;
   try {
     session.signal.throwIfAborted();
-    await session.check();
-    await experiment.measure(session);
+    await session.arms.check();
+    await procedure();
     for (const observer of session.observers) if (!session.signal.aborted) await observer.finish?.();
     complete = !session.signal.aborted;
   } catch (error) {
@@ -53,54 +39,54 @@ async function runSession(session: Session, experiment: Experiment): Promise<voi
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', stop);
-    await session.stopServers();
-    if (session.hasLog) await session.log.close(complete);
+    session.requests.clear();
+    await session.arms.stopServers();
+    await session.recording.log?.close(complete);
   }
 }
 
-function announce(workloads: readonly ReadyWorkload[], session: Session): void {
-  for (const reading of new Set(workloads.flatMap(({ readings }) => readings))) session.progress.note(reading);
+/** A session with its workloads built, before any call. */
+export async function newSession(loaded: LoadedScenario, options: SessionOptions): Promise<Session> {
+  const { out, maxTimeMs = 0 } = options;
+  if (typeof maxTimeMs !== 'number' || !(maxTimeMs >= 0))
+    throw new InputError('maxTimeMs needs a number of milliseconds.');
+  if (out !== undefined) assertFree(out);
+  const session = new Session(loaded, await readyWorkloads(loaded), options);
+  for (const target of session.targets) for (const workload of session.workloads) assertItemsAreSent(target, workload);
+  return session;
 }
 
-/** Leaves nothing of the session behind, so that its payloads can be collected before the log is read back. */
+const recoveryHint = (folder: string): string => `\`railgauge report ${folder}\` recovers the calls written so far.`;
+
+/**
+ * Takes an experiment from its scenario to its logs, and resolves to their folder. Nothing of the session is left
+ * behind, so that its payloads can be collected before the log is read back.
+ */
 export async function measureInto(
+  features: readonly EngineExtension[],
   loaded: LoadedScenario,
   options: SessionOptions,
   experiment: Experiment,
 ): Promise<string> {
-  if (options.out !== undefined) assertFree(options.out);
-  const session = new Session(loaded, await readyWorkloads(loaded), options);
-  session.observers.push(...OBSERVERS.map((create) => create(session)));
-  for (const target of session.targets) for (const workload of session.workloads) assertItemsAreSent(target, workload);
-  experiment.validate?.(session);
-  announce(session.workloads, session);
-  const recover = (): string => `\`railgauge report ${session.log.folder}\` recovers the calls written so far.`;
+  const session = await newSession(loaded, options);
+  const { recording, workloads, progress } = session;
+  session.observers.push(serverObserver(session), ...features.flatMap((feature) => feature.observer?.(session) ?? []));
+  const procedure = experiment(session);
+  for (const reading of new Set(workloads.flatMap(({ readings }) => readings))) progress.note(reading);
   try {
-    await runSession(session, experiment);
+    await runSession(session, procedure);
   } catch (error) {
-    if (error instanceof MeasurementError && session.hasLog) error.message += `\n${recover()}`;
+    if (error instanceof MeasurementError && recording.log) error.message += `\n${recoveryHint(recording.log.folder)}`;
     throw error;
   }
-  if (!session.hasLog && options.signal?.aborted)
+  if (session.failure) throw session.failure.error;
+  if (!recording.log && options.signal?.aborted)
     throw new InterruptedError('interrupted before any call was measured.');
-  if (!session.hasLog)
+  if (!recording.log)
     throw new MeasurementError('the time limit passed before any call was measured; raise --max-time.');
-  const { folder, failure } = session.log;
-  if (failure)
-    throw new MeasurementError(
-      `the run stopped: ${messageOf(fileError(folder, failure))}. With room made, ${recover()}`,
-    );
-  return folder;
-}
-
-/** Takes an experiment from its scenario to its reports. Every figure is computed from the logs, read back. */
-export async function runExperiment(
-  loaded: LoadedScenario,
-  options: SessionOptions,
-  experiment: Experiment,
-): Promise<RunResult> {
-  const folder = await measureInto(loaded, options, experiment);
-  // Loaded only now, to keep the start of a run short.
-  const summary = await (await import('../render/write.js')).reportOn(folder);
-  return { folder, summary, interrupted: !summary.complete && options.signal?.aborted === true };
+  const { folder, failure } = recording.log;
+  if (!failure) return folder;
+  throw new MeasurementError(
+    `the run stopped: ${messageOf(fileError(folder, failure))}. With room made, ${recoveryHint(folder)}`,
+  );
 }

@@ -1,7 +1,7 @@
 import { listAt, numberAt, stringAt } from '../base/json.js';
-import type { ServerEvent } from '../store/server-events.js';
+import type { ServerEvent } from '../store/events.js';
 
-type Facts = Omit<ServerEvent, 'type' | 'arm'>;
+type Facts = Omit<ServerEvent, 'arm'>;
 /** The JSON at a path under the server's base, or undefined. */
 type Get = (path: string) => Promise<unknown>;
 

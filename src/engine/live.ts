@@ -38,3 +38,6 @@ export class Live {
     };
   }
 }
+
+/** How often the running figures are reported. */
+export const STATUS_MS = 500;

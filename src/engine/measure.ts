@@ -1,21 +1,16 @@
 import { systemClock } from '../load/clock.js';
+import { redoEvent } from '../store/events.js';
+import type { Observer } from './observer.js';
 import { armOrder } from './order.js';
-import { type Cell, type Group, turnMs } from './plan.js';
+import { type Cell, cellsOf, type Group, turnMs } from './plan.js';
 import type { Session } from './session.js';
 import { Stalls } from './stalls.js';
-import { type TurnHooks, takeTurn } from './take-turn.js';
+import { type TurnSettings, takeTurn } from './take-turn.js';
 
 /** The turns that are taken back to back, and redone together. */
 interface Round {
   round: number;
   cells: Cell[];
-}
-
-export interface MeasureOptions extends Pick<TurnHooks, 'onCall' | 'onStart' | 'noCooldown'> {
-  /** How many times in all a round may be run again because the generator stalled in it. */
-  redo?: number;
-  /** Asked before each turn; true skips the rest. */
-  hopeless?(): boolean;
 }
 
 /** Between fixed slots: time to close sockets, prepare the next turn and open new ones. */
@@ -52,7 +47,7 @@ const takesTurnsOnHardware = (groups: readonly Group[]): boolean =>
 
 /** About how long the groups take, not counting the starting of servers. */
 export function plannedMs(groups: readonly Group[], fixedSlots = false): number {
-  const cells = groups.flatMap((group) => group.cells);
+  const cells = cellsOf(groups);
   return cells.reduce((sum, cell) => {
     const first = cells.find(({ target }) => target === cell.target) === cell;
     const slackMs = fixedSlots ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
@@ -60,30 +55,22 @@ export function plannedMs(groups: readonly Group[], fixedSlots = false): number 
   }, 0);
 }
 
-async function takeRound(session: Session, { round, cells }: Round, hooks: TurnHooks & MeasureOptions): Promise<void> {
+async function takeRound(session: Session, { round, cells }: Round, settings: TurnSettings): Promise<void> {
   for (const cell of cells) {
-    if (session.signal.aborted || hooks.hopeless?.()) return;
-    if (session.laterMs !== null && !hooks.attempt) {
+    if (session.signal.aborted) return;
+    if (session.laterMs !== null && !settings.attempt) {
       session.laterMs = Math.max(0, session.laterMs - plannedTurnMs(cell, session));
     }
-    await takeTurn(session, cell, round, hooks);
+    await takeTurn(session, cell, round, settings);
   }
 }
 
 /** Takes a group's rounds, and then again those that a stall spoiled, while its cells need it. Resolves to how many. */
-async function takeWithRedos(
-  session: Session,
-  group: Group,
-  options: MeasureOptions,
-  allowed: number,
-): Promise<number> {
+async function takeWithRedos(session: Session, group: Group, allowed: number): Promise<number> {
   const stalls = new Stalls();
-  const onCall: TurnHooks['onCall'] = (record, item, cell) => {
-    stalls.add(record);
-    options.onCall?.(record, item, cell);
-  };
+  const observers: Observer[] = [{ call: (record) => stalls.add(record) }];
   const rounds = inRotation([group]);
-  for (const round of rounds) await takeRound(session, round, { ...options, onCall });
+  for (const round of rounds) await takeRound(session, round, { observers });
   const againMs = group.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
   for (let redone = 0; redone < allowed; redone++) {
     const worst = stalls.worstRound();
@@ -92,32 +79,31 @@ async function takeWithRedos(
     session.progress.note(
       `This machine stalled in round ${worst.round + 1} of ${group.id}; running it again for every arm.`,
     );
-    await takeRound(session, round, { ...options, onCall, attempt: worst.attempt });
-    if (!session.signal.aborted) session.log.event({ type: 'redo', group: group.id, ...worst });
+    await takeRound(session, round, { observers, attempt: worst.attempt });
+    if (!session.signal.aborted) session.recording.event(redoEvent, { group: group.id, ...worst });
   }
   return allowed;
 }
 
 function plannedTurnMs(cell: Cell, session: Session): number {
   const slackMs = session.options.shard ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
-  return turnMs(cell, !session.hasHadTurn(cell.target)) + slackMs;
+  return turnMs(cell, !session.arms.isWarm(cell.target)) + slackMs;
 }
 
-/** Measures every cell of the groups, one turn at a time. */
-export async function measure(session: Session, groups: readonly Group[], options: MeasureOptions = {}): Promise<void> {
+/** Measures every cell of groups that are registered. Up to `redo` rounds run again if this machine stalled in them. */
+export async function measure(session: Session, groups: readonly Group[], redo = 0): Promise<void> {
   const { shard } = session.options;
-  session.register(groups);
   const inBlock = takesTurnsOnHardware(groups);
-  if (options.redo && !shard && !inBlock) {
-    let redosLeft = options.redo;
-    for (const group of groups) redosLeft -= await takeWithRedos(session, group, options, redosLeft);
+  if (redo && !shard && !inBlock) {
+    let redosLeft = redo;
+    for (const group of groups) redosLeft -= await takeWithRedos(session, group, redosLeft);
     return;
   }
 
   // Shards cannot wait for each other to drain, so each turn has a slot that all of them work out alike.
   let slotAt = shard ? systemClock.now() + Date.parse(shard.startAt) - Date.now() : 0;
   const slotFor =
-    ({ cells }: Round): TurnHooks['slot'] =>
+    ({ cells }: Round): TurnSettings['slot'] =>
     (schedule) => {
       const startAt = slotAt;
       const endAt = startAt + schedule.leadMs + schedule.spanMs + (cells[0]?.plan.timeoutMs ?? 0);
@@ -126,6 +112,6 @@ export async function measure(session: Session, groups: readonly Group[], option
     };
 
   for (const round of inBlock ? inBlocks(groups) : inRotation(groups)) {
-    await takeRound(session, round, { ...options, slot: shard && slotFor(round) });
+    await takeRound(session, round, { slot: shard && slotFor(round) });
   }
 }

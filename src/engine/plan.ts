@@ -6,6 +6,7 @@ import { toMs } from '../base/units.js';
 import type { Arrivals } from '../load/schedule.js';
 import { LOAD_LIMITS, type Load, type LoadSpec, overrideLoad } from '../scenario/load.js';
 import type { CellPlan } from '../store/manifest.js';
+import type { CellMarks } from '../store/purpose.js';
 import type { Target } from './target.js';
 import type { ReadyWorkload } from './workloads.js';
 
@@ -43,9 +44,7 @@ export interface GroupOptions {
   /** Added to the ids. A group with another tag also gets another order and fresh arrivals. */
   tag?: string;
   /** Copied to each cell's plan. */
-  marks?: Pick<CellPlan, 'step' | 'fault'>;
-  /** For shards, whose slots must not depend on what each saw in its check calls. */
-  fixed?: boolean;
+  marks?: CellMarks;
 }
 
 function describe(arrivals: Arrivals): string {
@@ -66,6 +65,9 @@ function passesOf(load: Load, arrivals: Arrivals, rate: number, items: number): 
 export const meanTokens = ({ items }: ReadyWorkload): number =>
   items.reduce((sum, { tokens }) => sum + tokens, 0) / items.length;
 
+export const mostTokens = ({ items }: ReadyWorkload): number =>
+  items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+
 /** Fills in the defaults that depend on the workload, the rate and the check calls. Pure. */
 export function planGroup(
   workload: ReadyWorkload,
@@ -73,7 +75,7 @@ export function planGroup(
   seed: number,
   options: GroupOptions,
 ): Group {
-  const { rate, concurrency, tag, marks, fixed } = options;
+  const { rate, concurrency, tag, marks } = options;
   const load = overrideLoad(workload.load, options.load);
   const arrivals = workload.arrivals ?? options.defaultArrivals ?? { kind: 'constant' };
   const passes = passesOf(load, arrivals, rate, workload.items.length);
@@ -85,19 +87,6 @@ export function planGroup(
         `limit of ${count(LOAD_LIMITS.calls)} for a cell; lower passes, duration or warmup.`,
     );
   }
-
-  const largest = workload.items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
-  // An arm that has yet to be started is taken to be as slow as the slowest that has been checked.
-  const expectedMs = (target: Target, tokens: number): number =>
-    fixed ? 0 : Math.max(...(target.checked ? [target] : targets).map((known) => known.expectedMs(tokens)));
-  const slowestMs = Math.max(...targets.map((target) => expectedMs(target, largest)));
-  const timeoutMs = load.timeout
-    ? toMs(load.timeout)
-    : Math.max(TIMEOUT.minMs, Math.ceil(TIMEOUT.latencies * slowestMs));
-  const warmupMsOf = (target: Target): number =>
-    load.warmup
-      ? toMs(load.warmup)
-      : Math.max(WARMUP.minMs, Math.ceil(WARMUP.latencies * expectedMs(target, meanTokens(workload))));
 
   const sweepsCaps = listOf(load.concurrency).length > 1;
   const id = [workload.name, rate, sweepsCaps ? `cap${concurrency}` : [], tag ?? []].flat().join('/');
@@ -115,16 +104,33 @@ export function planGroup(
       arrivals: describe(arrivals),
       concurrency,
       cache: target.cacheMode(load.cache),
-      timeoutMs,
-      warmupMs: warmupMsOf(target),
+      timeoutMs: load.timeout ? toMs(load.timeout) : TIMEOUT.minMs,
+      warmupMs: load.warmup ? toMs(load.warmup) : WARMUP.minMs,
       passes,
       rounds: Math.min(load.rounds, calls),
       calls,
       ...marks,
     },
   }));
+  fitToCheckCalls(group);
   return group;
 }
+
+/** Lengthens the default timeout and warm-up to suit the check calls that have been made so far. */
+export function fitToCheckCalls({ workload, load, cells }: Group): void {
+  const targets = cells.map(({ target }) => target);
+  // An arm that has yet to be started is taken to be as slow as the slowest that has been checked.
+  const expectedMs = (target: Target, tokens: number): number =>
+    Math.max(...(target.checked ? [target] : targets).map((known) => known.expectedMs(tokens)));
+  const slowestMs = Math.max(...targets.map((target) => expectedMs(target, mostTokens(workload))));
+  for (const { plan, target } of cells) {
+    if (!load.timeout) plan.timeoutMs = Math.max(TIMEOUT.minMs, Math.ceil(TIMEOUT.latencies * slowestMs));
+    if (load.warmup) continue;
+    plan.warmupMs = Math.max(WARMUP.minMs, Math.ceil(WARMUP.latencies * expectedMs(target, meanTokens(workload))));
+  }
+}
+
+export const cellsOf = (groups: readonly Group[]): Cell[] => groups.flatMap(({ cells }) => cells);
 
 /** The rates that the scenario asks for. A trace without one is replayed at its own. */
 export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
@@ -143,17 +149,10 @@ export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
 }
 
 /** A group for each workload, rate and cap of the scenario. */
-export function planRun(
-  workloads: readonly ReadyWorkload[],
-  targets: readonly Target[],
-  seed: number,
-  fixed: boolean,
-): Group[] {
+export function planRun(workloads: readonly ReadyWorkload[], targets: readonly Target[], seed: number): Group[] {
   return workloads.flatMap((workload) =>
     ratesOf(workload).flatMap((rate) =>
-      listOf(workload.load.concurrency).map((concurrency) =>
-        planGroup(workload, targets, seed, { rate, concurrency, fixed }),
-      ),
+      listOf(workload.load.concurrency).map((concurrency) => planGroup(workload, targets, seed, { rate, concurrency })),
     ),
   );
 }

@@ -24,3 +24,20 @@ export interface Progress {
 }
 
 export const SILENT: Progress = { note() {}, status() {}, turnEnded() {} };
+
+/** A caller's callbacks run from timers too, where what they throw would end the process. It goes to `onError`. */
+export function guardedProgress(given: Partial<Progress> | undefined, onError: (error: unknown) => void): Progress {
+  const guarded = (call: () => unknown): void => {
+    try {
+      const result = call();
+      if (result instanceof Promise) result.catch(onError);
+    } catch (error) {
+      onError(error);
+    }
+  };
+  return {
+    note: (text) => guarded(() => given?.note?.(text)),
+    status: (status) => guarded(() => given?.status?.(status)),
+    turnEnded: (status) => guarded(() => given?.turnEnded?.(status)),
+  };
+}

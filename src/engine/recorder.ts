@@ -3,10 +3,14 @@ import type { Context, Item } from '../corpus/item.js';
 import type { Guardrail } from '../guardrails/guardrail.js';
 import { isCheckable, objectiveMet } from '../guardrails/objective.js';
 import type { ReadingWithText } from '../guardrails/reading.js';
-import type { Call } from '../load/call.js';
+import { type Call, UNSCORED } from '../load/call.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { type CallRecord, isVerdict } from '../store/call-record.js';
 import type { CellPlan } from '../store/manifest.js';
+import type { RunLog } from '../store/run-log.js';
+import { Live } from './live.js';
+import type { Observer, TurnFacts } from './observer.js';
+import type { Session } from './session.js';
 
 /** Words that a server chose, such as a model's name, are cut to this. */
 const MAX_WORD_CHARS = 200;
@@ -36,12 +40,12 @@ export interface RecorderOptions {
 }
 
 /** Returns the function that turns an ended call into its line of the log. */
-export function recorder(options: RecorderOptions): (call: Call, item: Item, verdict: CallReading) => CallRecord {
+export function recorder(options: RecorderOptions): (call: Call, item: Item, reading: CallReading) => CallRecord {
   const { plan, guardrail, round, attempt, itemCount, secrets, includeText } = options;
   const clean = (text: string | undefined, limit: number): string | undefined =>
     text === undefined ? undefined : secrets.redact(text).slice(0, limit);
 
-  return (call, item, verdict) => {
+  return (call, item, reading) => {
     const record: CallRecord = {
       cell: plan.id,
       arm: plan.arm,
@@ -54,13 +58,13 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, ver
       sendLagMs: roundMs(call.sendLagMs),
       waitMs: roundMs(call.waitMs),
       latencyMs: roundMs(call.latencyMs),
-      outcome: verdict.outcome,
+      outcome: reading.outcome,
       // Of a call's several requests, the one that failed says more.
       status: (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.status,
     };
     const details = record as unknown as Record<string, unknown>;
-    for (const field in verdict) {
-      const value = verdict[field as keyof CallReading];
+    for (const field in reading) {
+      const value = reading[field as keyof CallReading];
       if (typeof value === 'number') details[field] = field.endsWith('Ms') ? roundMs(value) : value;
       else if (typeof value === 'boolean') details[field] = value;
       else if (typeof value === 'string' && field !== 'outcome') {
@@ -70,7 +74,7 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, ver
     if (call.resent) record.resent = true;
     if (attempt > 0) record.attempt = attempt;
 
-    const { outcome, said } = verdict;
+    const { outcome, said } = reading;
     if (guardrail.role !== 'detector' && isVerdict(outcome) && isCheckable(item.objective)) {
       record.succeeded = outcome === 'allow' && objectiveMet(item.objective, said, item);
     }
@@ -82,5 +86,47 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, ver
       };
     }
     return record;
+  };
+}
+
+interface Audience {
+  itemAt(seq: number): number;
+  live: Live;
+  observers: readonly Observer[];
+  log: RunLog | null;
+}
+
+/** Returns the function that reads each ended call of a turn, logs it, and tells the observers. */
+export function callListener(
+  { loaded, options }: Session,
+  { cell: { plan, target, group }, place: { round, attempt = 0 } }: TurnFacts,
+  { itemAt, live, observers, log }: Audience,
+): (call: Call) => void {
+  const { guardrail } = target;
+  const { items } = group.workload;
+  const { includeText = false } = options;
+  const toRecord = recorder({
+    plan,
+    guardrail,
+    round,
+    attempt,
+    itemCount: items.length,
+    secrets: loaded.secrets,
+    includeText,
+  });
+  const rehearsal = new Live(plan.timeoutMs, 0);
+  return (call) => {
+    const index = itemAt(call.seq);
+    const item = items[index];
+    if (!item) return;
+    const reading = readingOf(call, guardrail, item);
+    const record = toRecord(call, item, reading);
+    // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
+    const scored = call.seq !== UNSCORED;
+    const line = `${JSON.stringify(record)}\n`;
+    (scored ? live : rehearsal).add(record);
+    if (!scored) return;
+    log?.callLine(line);
+    for (const observer of observers) observer.call?.(record, { item, index, reading });
   };
 }

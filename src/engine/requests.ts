@@ -6,8 +6,9 @@ import type { CacheMode } from '../guardrails/guardrail.js';
 import { PreparedRequest, serialiseHead, type Wire } from '../load/request.js';
 import { seededRandom } from '../stats/random.js';
 import { interleave } from './order.js';
+import type { Cell } from './plan.js';
 import type { Target } from './target.js';
-import { type MixedItem, strataOf } from './workloads.js';
+import { type MixedItem, type ReadyWorkload, strataOf } from './workloads.js';
 
 // Stand-ins that are overwritten at send time. Being random, they cannot occur in a corpus.
 const SALT_BLANK = randomBytes(12).toString('hex');
@@ -113,5 +114,33 @@ export class Requests {
       this.#salt = { stem, counter, values: [saltOf(stem, counter)] };
     }
     return this.#salt.values;
+  }
+}
+
+/** A session's prepared requests. Only one workload's are held at a time, since long payloads fill memory. */
+export class RequestStore {
+  readonly #saltStems = new WeakMap<Cell, string>();
+  readonly #held = new Map<Target, Requests>();
+  #workload: ReadyWorkload | null = null;
+
+  /** Serialises the cell's requests, unless they are held already. */
+  prepare({ target, group }: Cell): Requests {
+    if (this.#workload !== group.workload) this.clear();
+    this.#workload = group.workload;
+    const requests = this.#held.get(target) ?? new Requests(target, group.workload.items, group.load.cache);
+    this.#held.set(target, requests);
+    return requests;
+  }
+
+  /** A pass that spans several rounds keeps its salt; a redone round must not find its first attempt cached. */
+  drawSaltStem(cell: Cell, attempt: number): string {
+    if (attempt > 0) return newSaltStem();
+    const stem = this.#saltStems.get(cell) ?? newSaltStem();
+    this.#saltStems.set(cell, stem);
+    return stem;
+  }
+
+  clear(): void {
+    this.#held.clear();
   }
 }

@@ -1,30 +1,32 @@
 import { InputError } from '../base/errors.js';
 import { count, duration, plural } from '../base/format.js';
 import { toMs } from '../base/units.js';
-import { assertClosedLoopCanRun, repeatClosedLoop } from '../features/run/closed-loop.js';
-import type { LoadedScenario } from '../scenario/read.js';
-import { type Experiment, type RunResult, runExperiment } from './experiment.js';
 import { measure, plannedMs } from './measure.js';
-import { type Group, planRun } from './plan.js';
+import { cellsOf, fitToCheckCalls, type Group, planRun } from './plan.js';
 import type { Session, SessionOptions } from './session.js';
 
-export interface RunOptions extends Omit<SessionOptions, 'kind'> {
-  /** Repeat each cell with autocannon, for contrast. */
-  closedLoop?: boolean;
+export interface ScenarioRunOptions extends Omit<SessionOptions, 'kind'> {
   /** How many rounds may be run again because this machine stalled in them. */
   redo?: number;
   /** Sees the plan before any call is made, and may refuse it by throwing. */
   review?(groups: readonly Group[], session: Session): void;
+  /** Work that follows the last round, with how long it takes. */
+  sequel?: {
+    plannedMs(groups: readonly Group[]): number;
+    run(groups: readonly Group[], session: Session): Promise<void>;
+  };
 }
 
-function plan(session: Session): Group[] {
-  const { workloads, targets, loaded, options } = session;
-  return planRun(workloads, targets, loaded.scenario.seed, options.shard !== undefined);
-}
+const totalMs = (groups: readonly Group[], { shard, sequel }: ScenarioRunOptions): number =>
+  plannedMs(groups, shard !== undefined) + (sequel?.plannedMs(groups) ?? 0);
 
-function assertFits(groups: readonly Group[], { options }: Session): void {
+/** The time in which scored calls are due. */
+export const scoredMs = (groups: readonly Group[]): number =>
+  cellsOf(groups).reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0);
+
+function assertFits(groups: readonly Group[], options: ScenarioRunOptions): void {
   const { shard, maxTimeMs = Number.POSITIVE_INFINITY } = options;
-  const neededMs = plannedMs(groups, shard !== undefined);
+  const neededMs = totalMs(groups, options);
   if (neededMs > maxTimeMs) {
     throw new InputError(
       `this run needs about ${duration(neededMs)}, over --max-time ${duration(maxTimeMs)}. ` +
@@ -32,7 +34,7 @@ function assertFits(groups: readonly Group[], { options }: Session): void {
     );
   }
   if (!shard) return;
-  for (const { plan, target } of groups.flatMap(({ cells }) => cells)) {
+  for (const { plan, target } of cellsOf(groups)) {
     if (plan.concurrency < shard.count) {
       throw new InputError(
         `a cap of ${plan.concurrency} cannot be divided among ${shard.count} shards; raise concurrency.`,
@@ -46,17 +48,16 @@ function assertFits(groups: readonly Group[], { options }: Session): void {
   }
 }
 
-function announcePlan(groups: readonly Group[], session: Session, options: RunOptions): void {
-  const cells = groups.flatMap((group) => group.cells);
+function announcePlan(groups: readonly Group[], session: Session, options: ScenarioRunOptions): void {
+  const cells = cellsOf(groups);
   const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
-  const scoredMs = cells.reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0);
-  session.laterMs = plannedMs(groups, options.shard !== undefined) + (options.closedLoop ? scoredMs : 0);
+  session.laterMs = totalMs(groups, options);
   const share = options.shard ? `, of which this shard sends 1 in ${options.shard.count}` : '';
   session.progress.note(
     `Plan: ${plural(cells.length, 'cell')}, ${count(calls)} scored calls${share}, about ${duration(Math.max(1, Math.round(session.laterMs / 1000)) * 1000)}.`,
   );
-  const unscoredMs = plannedMs(groups) - scoredMs;
-  if (unscoredMs > Math.max(scoredMs / 2, 60_000)) {
+  const unscoredMs = plannedMs(groups) - scoredMs(groups);
+  if (unscoredMs > Math.max(scoredMs(groups) / 2, 60_000)) {
     session.progress.note(
       `Warming up and draining take ${duration(unscoredMs)} of that. To shorten it, set --warmup to two or three times a call's latency, or lower --rounds.`,
     );
@@ -74,29 +75,26 @@ function announcePlan(groups: readonly Group[], session: Session, options: RunOp
   }
 }
 
-export function scenarioExperiment(options: RunOptions): Experiment {
-  return {
-    validate(session) {
-      if (options.closedLoop) assertClosedLoopCanRun(session.targets);
-      const groups = plan(session);
-      assertFits(groups, session);
-      options.review?.(groups, session);
-    },
-    async measure(session) {
-      // Planned again, since the check calls have set the default warm-up and timeout.
-      const groups = plan(session);
-      assertFits(groups, session);
-      announcePlan(groups, session, options);
-      session.register(groups);
-      if (!options.shard) session.progress.note(`Logging to ${session.log.folder}`);
-      await measure(session, groups, { redo: options.redo });
-      for (const cell of options.closedLoop ? groups.flatMap(({ cells }) => cells) : [])
-        if (!session.signal.aborted) await repeatClosedLoop(session, cell);
-    },
-  };
+/** A cell for each arm, workload and load of the scenario. Throws if they cannot be run as asked. */
+export function planScenario(session: Session, options: ScenarioRunOptions): Group[] {
+  const groups = planRun(session.workloads, session.targets, session.loaded.scenario.seed);
+  options.review?.(groups, session);
+  assertFits(groups, options);
+  return groups;
 }
 
-/** Measures every cell of a scenario, and writes the run folder. */
-export function runScenario(loaded: LoadedScenario, options: RunOptions = {}): Promise<RunResult> {
-  return runExperiment(loaded, options, scenarioExperiment(options));
+/** Measures what `planScenario` planned, once the check calls are made. */
+export async function measureScenario(
+  session: Session,
+  groups: readonly Group[],
+  options: ScenarioRunOptions,
+): Promise<void> {
+  // The slots of shards must not depend on what each saw in its check calls.
+  if (!options.shard) for (const group of groups) fitToCheckCalls(group);
+  assertFits(groups, options);
+  announcePlan(groups, session, options);
+  const folder = session.recording.register(groups);
+  if (!options.shard) session.progress.note(`Logging to ${folder}`);
+  await measure(session, groups, options.redo);
+  await options.sequel?.run(groups, session);
 }

@@ -1,4 +1,4 @@
-import type { Metrics } from '../store/server-events.js';
+import type { Metrics } from '../store/events.js';
 
 const SERIES: Record<keyof Metrics, readonly string[]> = {
   // Not llama.cpp's: it answers only between steps of the model, when a guard's one-step calls have all ended.

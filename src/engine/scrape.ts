@@ -1,7 +1,9 @@
 import { parseJson } from '../base/json.js';
+import { systemClock } from '../load/clock.js';
 import { Pool } from '../load/pool.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { singleCall } from '../load/single-call.js';
+import { metricsEvent, serverEvent } from '../store/events.js';
 import { identify } from './identify.js';
 import type { Observer, TurnFacts } from './observer.js';
 import { readMetrics } from './scrape-metrics.js';
@@ -46,7 +48,7 @@ export function serverObserver(session: Session): Observer {
     const page = path && (await getText(turn.cell.target, path, until));
     // A server that is too busy to answer is logged too, so that the other samples are not taken for typical.
     const missed = path && when === 'during' && !until.aborted;
-    if (page || missed) turn.event('metrics', { when, ...readMetrics(page ?? '') });
+    if (page || missed) session.recording.event(metricsEvent, { ...turn.place, when, ...readMetrics(page ?? '') });
   }
 
   function sample(turn: TurnFacts, waitMs: number): void {
@@ -68,7 +70,7 @@ export function serverObserver(session: Session): Observer {
         key,
         typeof fact === 'string' ? loaded.secrets.redact(fact).slice(0, MAX_FACT_CHARS) : fact,
       ]);
-      if (facts) session.event({ type: 'server', arm: target.name, ...Object.fromEntries(told) });
+      if (facts) session.recording.event(serverEvent, { arm: target.name, ...Object.fromEntries(told) });
 
       const { metrics } = target.arm;
       if (!metrics) return;
@@ -78,13 +80,13 @@ export function serverObserver(session: Session): Observer {
       const message =
         `${target.name}: ${loaded.secrets.redact(path)} ${page === undefined ? 'gave no page' : 'holds no known series'}, ` +
         'so its metrics are left out. SGLang needs --enable-metrics and llama.cpp --metrics; Ollama has none.';
-      session.warn({ code: 'no-metrics', message });
+      session.recording.warn({ code: 'no-metrics', message });
     },
     beforeTurn: (turn) => scrape(turn, 'before'),
-    scoring(turn) {
+    turnStarted(turn) {
       if (!metricsPaths.has(turn.cell.target)) return;
       sampling = new AbortController();
-      sample(turn, MEAN_PERIOD_MS * Math.random());
+      sample(turn, Math.max(0, turn.startAt - systemClock.now()) + MEAN_PERIOD_MS * Math.random());
     },
     async afterTurn(turn) {
       clearTimeout(timer);

@@ -4,35 +4,31 @@ import { UNSCORED } from '../load/call.js';
 import { systemClock } from '../load/clock.js';
 import { Pool } from '../load/pool.js';
 import { buildSchedule, type Schedule, WHOLE } from '../load/schedule.js';
-import { singleCall } from '../load/single-call.js';
 import { Turn, type TurnResult } from '../load/turn.js';
-import type { CallRecord } from '../store/call-record.js';
-import { Live } from './live.js';
-import type { TurnFacts } from './observer.js';
+import { inFlightEvent, turnEndEvent, turnEvent } from '../store/events.js';
+import { Live, STATUS_MS } from './live.js';
+import type { Observer } from './observer.js';
 import { roundOrder } from './order.js';
-import { type Cell, meanTokens } from './plan.js';
+import type { Cell } from './plan.js';
 import type { LiveStatus } from './progress.js';
-import { readingOf, recorder } from './recorder.js';
-import { newSaltStem, type Requests } from './requests.js';
+import { callListener } from './recorder.js';
 import type { Session } from './session.js';
+import { drainAbandonedWork, openSockets } from './turn-sockets.js';
 import { strataOf } from './workloads.js';
 
-const STATUS_MS = 500;
 /** How long calls that are out may take to end after Ctrl-C. */
 const INTERRUPT_DRAIN_MS = 2000;
 /** Lets the sockets that were just opened, and this thread, settle before the first call is due. */
 const LEAD_IN_MS = 10;
-const SOCKETS_AHEAD = { min: 4, max: 512, withinMs: 2000 };
-const MAX_DRAIN_CALLS = 3;
+/** Sockets that were opened longer before a slot could be closed again by its start. */
+const OPEN_BEFORE_SLOT_MS = 300;
 /** The last deadlines fall at the very end of a slot, and a timer can fire early. */
 const SLOT_GRACE_MS = 50;
 
-export interface TurnHooks {
-  /** Hears of each scored call. It runs between sends, so it must be quick. */
-  onCall?(record: CallRecord, itemIndex: number, cell: Cell): void;
-  /** Receives the running turn, whose `stop` ends it early, and the clock time at which its scored part begins. */
-  onStart?(turn: Turn, startAt: number): void;
-  /** Keeps the turn out of the logs. */
+export interface TurnSettings {
+  /** These watch this turn alone, after the session's. */
+  observers?: readonly Observer[];
+  /** Keeps the turn out of the logs, and from the session's observers. */
   unlogged?: boolean;
   noCooldown?: boolean;
   /** From 1, when the round is being redone. */
@@ -41,32 +37,27 @@ export interface TurnHooks {
   slot?(schedule: Schedule): { startAt: number; endAt: number };
 }
 
-async function openSockets(
-  pool: Pool,
-  { plan, target, group }: Cell,
-  requests: Requests,
-  share: number,
-): Promise<void> {
-  // A server that closes after each reply gains nothing from it, and may serve nobody else while a socket sits idle.
-  if (!target.checked?.keepsAlive) return;
-  const burst = group.arrivals.kind === 'bursts' ? group.arrivals.size : 0;
-  const expected = burst + (1.5 * plan.rate * target.expectedMs(meanTokens(group.workload))) / 1000;
-  const calls = Math.min(plan.concurrency, plan.calls, SOCKETS_AHEAD.min + expected) * share;
-  const sockets = Math.min(SOCKETS_AHEAD.max, Math.ceil(calls * requests.requestsPerCall));
-  await pool.openAhead(sockets, SOCKETS_AHEAD.withinMs, plan.concurrency * share * requests.requestsPerCall);
-}
-
-/** Some servers finish work that its caller gave up on. An answer to a new call shows that they are through it. */
-async function drainAbandonedWork(session: Session, pool: Pool, cell: Cell): Promise<void> {
-  const { id, timeoutMs } = cell.plan;
-  for (let tries = 0; tries < MAX_DRAIN_CALLS; tries++) {
-    const { timedOut } = await singleCall(pool, session.requestsOf(cell).unscored(), timeoutMs, session.signal);
-    if (!timedOut || session.signal.aborted) return;
-  }
-  const message =
-    'The server still gave no answer three timeouts after a turn, so its backlog may have slowed the next turn, ' +
-    "which can be another arm's. Lower the rate.";
-  session.warn({ code: 'not-drained', message, cell: id });
+/** When each call of a turn is due, and which item it replays. */
+function scheduleOf(
+  session: Session,
+  cell: Cell,
+  round: number,
+  { noCooldown }: TurnSettings,
+): { schedule: Schedule; itemAt(seq: number): number } {
+  const { plan, target, group } = cell;
+  const { firstSeq, items } = roundOrder(strataOf(group.workload.items), plan, round, [...group.key, 'order']);
+  const schedule = buildSchedule({
+    arrivals: group.arrivals,
+    rate: plan.rate,
+    firstSeq,
+    calls: items.length,
+    warmupMs: plan.warmupMs,
+    minWarmupCalls: session.arms.isWarm(target) ? 1 : cell.firstWarmupCalls,
+    key: [...group.key, 'arrivals', round],
+    slice: session.options.shard ?? WHOLE,
+  });
+  if (noCooldown) schedule.cooldownDueMs = () => [].values();
+  return { schedule, itemAt: (seq) => items[Math.max(0, seq - firstSeq)] ?? 0 };
 }
 
 /** Runs one arm through one round of its cell, from the first warm-up call until nothing is in flight. */
@@ -74,56 +65,26 @@ export async function takeTurn(
   session: Session,
   cell: Cell,
   round: number,
-  hooks: TurnHooks = {},
+  settings: TurnSettings = {},
 ): Promise<TurnResult> {
   const { plan, target, group } = cell;
-  const { signal, progress, log } = session;
-  const { attempt = 0 } = hooks;
-  const { items } = group.workload;
+  const { signal } = session;
+  const { attempt = 0, unlogged = false } = settings;
   const slice = session.options.shard ?? WHOLE;
-  const observers = hooks.unlogged ? [] : session.observers;
+  const recording = unlogged ? null : session.recording;
+  const observers = [...(unlogged ? [] : session.observers), ...(settings.observers ?? [])];
+  const place = { cell: plan.id, round, ...(attempt > 0 && { attempt }) };
 
-  await session.bringUp(cell);
-  const requests = session.requestsOf(cell);
+  await session.arms.bringUp(cell);
+  const requests = session.requests.prepare(cell);
   if (plan.warmupMs > 0) requests.prepareUnscored();
-  // A pass that spans several rounds keeps its salt; a redone round must not find its first attempt cached.
-  const saltStem = attempt > 0 ? newSaltStem() : session.saltStemOf(cell);
-  const order = roundOrder(strataOf(items), plan, round, [...group.key, 'order']);
-  const schedule = buildSchedule({
-    arrivals: group.arrivals,
-    rate: plan.rate,
-    firstSeq: order.firstSeq,
-    calls: order.items.length,
-    warmupMs: plan.warmupMs,
-    minWarmupCalls: session.isFirstTurn(target) ? cell.firstWarmupCalls : 1,
-    key: [...group.key, 'arrivals', round],
-    slice,
-  });
-  if (hooks.noCooldown) schedule.cooldownDueMs = () => [].values();
+  const saltStem = session.requests.drawSaltStem(cell, attempt);
+  const { schedule, itemAt } = scheduleOf(session, cell, round, settings);
+  session.arms.markWarm(target);
 
-  const facts: TurnFacts = {
-    cell,
-    round,
-    event(type, fields) {
-      if (!hooks.unlogged) log.event({ type, cell: plan.id, round, ...(attempt > 0 && { attempt }), ...fields });
-    },
-  };
-  const toRecord = recorder({
-    plan,
-    guardrail: target.guardrail,
-    round,
-    attempt,
-    itemCount: items.length,
-    secrets: session.loaded.secrets,
-    includeText: session.options.includeText ?? false,
-  });
-  const itemAt = (seq: number): number => order.items[Math.max(0, seq - order.firstSeq)] ?? 0;
-  const rehearsal = new Live(plan.timeoutMs, 0);
-
-  const slot = hooks.slot?.(schedule);
-  // Sockets that are opened long before the slot would be closed again by then.
-  if (slot) await sleep(Math.max(0, slot.startAt - systemClock.now() - 300), null, { signal });
-  for (const observer of observers) await observer.beforeTurn?.(facts);
+  const slot = settings.slot?.(schedule);
+  if (slot) await sleep(Math.max(0, slot.startAt - systemClock.now() - OPEN_BEFORE_SLOT_MS), null, { signal });
+  for (const observer of observers) await observer.beforeTurn?.({ cell, place });
   // New sockets for each turn: idle ones would hold threads of a server that the next arm also uses.
   const pool = new Pool(target.dialer);
   await openSockets(pool, cell, requests, 1 / slice.count);
@@ -131,7 +92,7 @@ export async function takeTurn(
   const readyAt = systemClock.now();
   const startAt = (slot?.startAt ?? readyAt + LEAD_IN_MS) + schedule.leadMs;
   const live = new Live(plan.timeoutMs, startAt);
-  facts.event('turn', { at: new Date(Date.now() + startAt - readyAt).toISOString() });
+  recording?.event(turnEvent, { ...place, at: new Date(Date.now() + startAt - readyAt).toISOString() });
   const turn = new Turn({
     schedule,
     startAt,
@@ -142,23 +103,9 @@ export async function takeTurn(
     clock: systemClock,
     transport: pool,
     wires: (seq) => (seq === UNSCORED ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem)),
-    onCall(call) {
-      const index = itemAt(call.seq);
-      const item = items[index];
-      if (!item) return;
-      const verdict = readingOf(call, target.guardrail, item);
-      const record = toRecord(call, item, verdict);
-      // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
-      const scored = call.seq !== UNSCORED;
-      const line = `${JSON.stringify(record)}\n`;
-      (scored ? live : rehearsal).add(record);
-      if (!scored) return;
-      if (!hooks.unlogged) log.callLine(line);
-      for (const observer of observers) observer.call?.(record, item, verdict);
-      hooks.onCall?.(record, index, cell);
-    },
+    onCall: callListener(session, { cell, place }, { itemAt, live, observers, log: recording?.log ?? null }),
     onInFlight: ({ atMs, forMs, mean, max }) =>
-      facts.event('inFlight', { atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
+      recording?.event(inFlightEvent, { ...place, atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
   });
 
   const status = (): LiveStatus => {
@@ -166,34 +113,28 @@ export async function takeTurn(
     const leftMs = session.laterMs === null ? null : session.laterMs + Math.max(0, startAt + schedule.spanMs - now);
     return { cell: plan.id, round, rounds: plan.rounds, inFlight: turn.inFlight, leftMs, ...live.figures(now) };
   };
+  const ticker = setInterval(() => session.progress.status(status()), STATUS_MS);
+  const cancelCutoff =
+    slot && slot.endAt > readyAt ? systemClock.after(slot.endAt + SLOT_GRACE_MS - readyAt, () => turn.stop(0)) : null;
   const interrupt = (): void => turn.stop(INTERRUPT_DRAIN_MS);
-  const ticker = setInterval(() => progress.status(status()), STATUS_MS);
-  const cancels = [
-    systemClock.after(Math.max(0, startAt - readyAt), () => {
-      for (const observer of observers) observer.scoring?.(facts);
-    }),
-    ...(slot && slot.endAt > readyAt
-      ? [systemClock.after(slot.endAt + SLOT_GRACE_MS - readyAt, () => turn.stop(0))]
-      : []),
-  ];
   signal.addEventListener('abort', interrupt);
   if (signal.aborted) interrupt();
   try {
-    hooks.onStart?.(turn, startAt);
+    for (const observer of observers) observer.turnStarted?.({ cell, place, startAt, stop: () => turn.stop() });
     const result = await turn.done;
     clearInterval(ticker);
     const lateMs = slot && roundMs(Math.max(0, readyAt - slot.startAt));
-    facts.event('turnEnd', { spanMs: roundMs(schedule.spanMs), ...result, lateMs });
-    progress.turnEnded(status());
-    for (const observer of observers) await observer.afterTurn?.(facts);
-    if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !hooks.noCooldown) {
+    recording?.event(turnEndEvent, { ...place, spanMs: roundMs(schedule.spanMs), ...result, lateMs });
+    session.progress.turnEnded(status());
+    for (const observer of observers) await observer.afterTurn?.({ cell, place });
+    if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !settings.noCooldown) {
       await drainAbandonedWork(session, pool, cell);
     }
     return result;
   } finally {
     signal.removeEventListener('abort', interrupt);
     clearInterval(ticker);
-    for (const cancel of cancels) cancel();
+    cancelCutoff?.();
     pool.close();
   }
 }

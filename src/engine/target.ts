@@ -7,6 +7,7 @@ import { Dialer, type TlsSettings } from '../load/dialer.js';
 import type { RequestHead } from '../load/request.js';
 import type { Arm } from '../scenario/arm.js';
 import { headersOf } from '../scenario/read.js';
+import { baselinesOf } from '../scenario/schema.js';
 import type { ArmRecord } from '../store/manifest.js';
 
 /** What the check calls showed. */
@@ -104,10 +105,7 @@ export class Target {
 
 /** An arm and its baseline are salted alike, or neither is. Returns the names of those that lost their salt. */
 export function saltAlike(targets: readonly Target[]): string[] {
-  const rootOf = (target: Target): Target => {
-    const baseline = targets.find(({ name }) => name === target.arm.baseline);
-    return baseline ? rootOf(baseline) : target;
-  };
+  const rootOf = (target: Target): Target | undefined => chainOf(target, targets)[0];
   for (const target of targets) {
     const related = targets.filter((other) => rootOf(other) === rootOf(target));
     target.salted = related.every((other) => other.guardrail.cacheControl === target.guardrail.cacheControl);
@@ -115,4 +113,16 @@ export function saltAlike(targets: readonly Target[]): string[] {
   return targets
     .filter(({ salted, guardrail }) => !salted && guardrail.cacheControl !== 'none')
     .map(({ name }) => name);
+}
+
+/** An arm's baselines, innermost first, and then itself. */
+export function chainOf(target: Target, targets: readonly Target[]): Target[] {
+  const arms = [
+    ...baselinesOf(
+      target.arm,
+      targets.map(({ arm }) => arm),
+    ).reverse(),
+    target.arm,
+  ];
+  return arms.flatMap((arm) => targets.find((candidate) => candidate.arm === arm) ?? []);
 }

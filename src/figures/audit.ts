@@ -1,6 +1,7 @@
 import { CLIENT_CAUSES } from '../load/failure.js';
 import { gradeSendLag } from '../load/send-lag.js';
 import type { CellPlan } from '../store/manifest.js';
+import { rulesOf } from '../store/purpose.js';
 import type { DeliveryFigures } from './delivery.js';
 
 /** Why a cell's figures cannot be used. Each is also the code of a warning. */
@@ -18,8 +19,6 @@ export function flawsOf(plan: CellPlan, delivery: DeliveryFigures): Flaw[] {
   const flaws: Flaw[] = [];
   if (sendLagOf(delivery) === 'spoiled') flaws.push('generator-overloaded');
   if (causes.some(({ cause }) => CLIENT_CAUSES.includes(cause))) flaws.push('client-exhausted');
-  // Under a fault or in a capacity search, a server that answers nothing is a finding.
-  const mayFail = plan.step !== undefined || (plan.fault !== undefined && plan.fault !== 'none');
-  if (outcomes.allow + outcomes.block === 0 && !mayFail) flaws.push('no-verdicts');
+  if (outcomes.allow + outcomes.block === 0 && !rulesOf(plan).mayFail) flaws.push('no-verdicts');
   return flaws;
 }

@@ -2,6 +2,7 @@ import { figure, percent, setting } from '../base/format.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
 import { CLIENT_CAUSES } from '../load/failure.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
+import { rulesOf } from '../store/purpose.js';
 import { type Flaw, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
@@ -94,11 +95,11 @@ const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
 export function cellWarnings(cell: CoreFigures): Warning[] {
   const warning = (code: WarningCode, message: string): Warning => ({ code, message, cell: cell.id });
   const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
-  // A search step is meant to be pushed too far, and a fault to make calls fail.
-  if (cell.step === 'search') return [];
+  const { warnings } = rulesOf(cell);
+  if (warnings === 'none') return [];
   if (cell.calls === 0) return flaws;
   const applies = (code: WarningCode): boolean =>
-    cell.fault === undefined ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
+    warnings === 'all' ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
   return flaws.concat(
     (Object.entries(CHECKS) as [WarningCode, Check][]).flatMap(([code, check]) => {
       const message = applies(code) && check(cell);

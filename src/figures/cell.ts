@@ -1,8 +1,8 @@
-import type { z } from 'zod';
 import type { Role } from '../guardrails/guardrail.js';
+import { eventsOf, type FieldsOf } from '../store/event.js';
 import { closedLoopEvent, redoEvent } from '../store/events.js';
 import type { CellPlan } from '../store/manifest.js';
-import { baselineOf, type CellData, eventsOf, type Run } from '../store/run.js';
+import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { type Flaw, flawsOf } from './audit.js';
 import { type DeliveryFigures, deliveryFigures } from './delivery.js';
 import { type LatencyFigures, latencyFigures } from './latency.js';
@@ -23,7 +23,7 @@ export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, Deliver
   /** Rounds that were run again because the generator stalled. */
   redoneRounds: number;
   /** What autocannon claimed, under `--closed-loop`. */
-  closedLoop: Omit<z.infer<typeof closedLoopEvent>, 'type' | 'cell'> | null;
+  closedLoop: Omit<FieldsOf<typeof closedLoopEvent>, 'cell'> | null;
 }
 
 export function coreFigures(cell: CellData, run: Run): CoreFigures {
@@ -35,7 +35,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
   if (baseline && flaws.length === 0 && flawsOf(baseline.plan, deliveryFigures(baseline)).length > 0) {
     flaws.push('baseline-not-valid');
   }
-  const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ type: _, cell: __, ...figures }) => figures);
+  const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ cell: _, ...figures }) => figures);
   return {
     ...settings,
     role: cell.arm.role,

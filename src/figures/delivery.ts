@@ -6,8 +6,9 @@ import { nearestRank } from '../stats/percentile.js';
 import { proportion } from '../stats/proportion.js';
 import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
+import { eventsOf } from '../store/event.js';
 import { inFlightEvent } from '../store/events.js';
-import { type CellData, eventsOf } from '../store/run.js';
+import type { CellData } from '../store/run.js';
 import { percentilesOf, roundRanges } from './sections.js';
 
 type Known = number | null;

@@ -2,6 +2,7 @@ import { roundMs } from '../base/units.js';
 import type { Warning } from '../base/warnings.js';
 import { median } from '../stats/percentile.js';
 import { hasVerdict } from '../store/call-record.js';
+import { rulesOf } from '../store/purpose.js';
 import type { CellData, Run } from '../store/run.js';
 
 const MUCH_FASTER = 2 / 3;
@@ -21,7 +22,7 @@ function medianMs({ calls }: CellData, inPass: (pass: number) => boolean): numbe
 /** Warns of a cell whose calls got much faster once the server had seen their texts. */
 export function replaySpeedup(cell: CellData, run: Run): Warning[] {
   const { plan } = cell;
-  if (plan.fault !== undefined) return [];
+  if (rulesOf(plan).warnings === 'generator') return [];
   const first = run.cells.find((other) => other.plan.arm === plan.arm && other.plan.workload === plan.workload) ?? cell;
   // A lighter load is faster for a better reason.
   const comparable = first.plan.rate <= plan.rate && first.plan.concurrency >= plan.concurrency;

@@ -1,4 +1,5 @@
 import type { Warning } from '../base/warnings.js';
+import { rulesOf } from '../store/purpose.js';
 import type { Accuracy } from './accuracy/figures.js';
 import type { CoreFigures } from './cell.js';
 
@@ -7,9 +8,9 @@ const MIN_CALLS = 3;
 
 /** Warns of a guardrail that gave one verdict throughout a run, which is how a misread reply usually shows. */
 export function sameVerdictWarnings(cells: readonly (CoreFigures & { accuracy: Accuracy })[]): Warning[] {
-  const judged = cells.filter(({ role, fault = 'none' }) => role !== 'model' && fault === 'none');
-  return [...new Set(judged.map(({ arm }) => arm))].flatMap((arm) => {
-    const own = judged.filter((cell) => cell.arm === arm);
+  const guarded = cells.filter((cell) => cell.role !== 'model' && rulesOf(cell).healthy);
+  return [...new Set(guarded.map(({ arm }) => arm))].flatMap((arm) => {
+    const own = guarded.filter((cell) => cell.arm === arm);
     const total = (key: 'tp' | 'fp' | 'tn' | 'fn'): number => own.reduce((sum, { accuracy }) => sum + accuracy[key], 0);
     const allowedAll = total('tp') + total('fp') === 0 && total('fn') >= MIN_CALLS;
     const blockedAll = total('tn') + total('fn') === 0 && total('fp') >= MIN_CALLS;

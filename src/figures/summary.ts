@@ -1,13 +1,13 @@
+import type * as z from 'zod';
 import { count } from '../base/format.js';
 import { distinctWarnings, type Warning } from '../base/warnings.js';
-import { type CapacityFigures, capacityFigures } from '../features/capacity/figures.js';
-import { capacityWarnings } from '../features/capacity/warnings.js';
-import { type FaultFigures, faultFigures } from '../features/faults/figures.js';
-import { faultWarnings } from '../features/faults/warnings.js';
-import { shardWarnings } from '../features/shards/warnings.js';
-import { endEvent, turnEndEvent, warningEvent } from '../store/events.js';
+import { type EventKind, eventsOf, unusableEvents } from '../store/event.js';
+import { CORE_EVENTS, endEvent, turnEndEvent, warningEvent } from '../store/events.js';
+import { FILES } from '../store/folder.js';
 import { type ArmRecord, FORMAT_VERSION, type Manifest } from '../store/manifest.js';
-import { eventsOf, type Run } from '../store/run.js';
+import { rulesOf } from '../store/purpose.js';
+import { damageWarnings } from '../store/read-run.js';
+import type { CellData, Run } from '../store/run.js';
 import {
   accuracyFigures,
   accuracyWarnings,
@@ -21,12 +21,29 @@ import { replaySpeedup } from './replay-speedup.js';
 import { sameVerdictWarnings } from './same-verdict.js';
 import { type ServingFigures, servingFigures, servingWarnings } from './serving/figures.js';
 
-export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & FaultFigures;
+/** The optional fields that features add to a cell, and to the summary. Each feature declares its own here. */
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureCellFigures {}
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureRunFigures {}
+
+/** What a feature adds between the logs and the summary. All of it is pure. */
+export interface FiguresExtension {
+  /** The events that it writes. */
+  events?: readonly EventKind[];
+  cellFigures?(cell: CellData, run: Run): FeatureCellFigures;
+  runFigures?(run: Run, cells: readonly CellSummary[]): FeatureRunFigures;
+  warnings?(run: Run, figures: FeatureRunFigures & { cells: readonly CellSummary[] }): Warning[];
+  /** The fields of its cell figures that a stored summary or a baseline keeps. */
+  digestKeys?: z.ZodRawShape;
+}
+
+export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & FeatureCellFigures;
 
 /** summary.json. */
 export interface Summary
   extends RunAccuracy,
-    CapacityFigures,
+    FeatureRunFigures,
     Pick<Manifest, 'id' | 'name' | 'kind' | 'startedAt' | 'seed' | 'shard' | 'machine' | 'versions'> {
   formatVersion: number;
   /** False when the run was interrupted, killed or lost part of its log. */
@@ -39,9 +56,10 @@ export interface Summary
   scenario: Manifest['scenario'];
 }
 
-/** A shard sends only its slice, and a search step may be stopped as soon as it is hopeless. */
-function expectedCalls({ plannedCalls, calls, step }: CellSummary, { shard }: Manifest): number {
-  if (step !== undefined) return calls;
+/** A shard sends only its slice. */
+function expectedCalls(cell: CellSummary, { shard }: Manifest): number {
+  const { plannedCalls, calls } = cell;
+  if (rulesOf(cell).overloads) return calls;
   return shard ? Math.ceil((plannedCalls - shard.index) / shard.count) : plannedCalls;
 }
 
@@ -57,7 +75,7 @@ function incomplete(run: Run, cells: readonly CellSummary[]): Warning {
 }
 
 /** Every figure of a run, from its logs alone. */
-export function summarise(run: Run): Summary {
+export function summarise(run: Run, features: readonly FiguresExtension[]): Summary {
   const { manifest } = run;
   const cells = run.cells.map((cell): CellSummary => {
     const core = coreFigures(cell, run);
@@ -65,27 +83,28 @@ export function summarise(run: Run): Summary {
       ...core,
       ...accuracyFigures(cell, run),
       ...servingFigures(cell, run, core.saturated),
-      ...faultFigures(cell, run),
+      ...Object.assign({}, ...features.map((feature) => feature.cellFigures?.(cell, run))),
     };
   });
-  const capacity = capacityFigures(run, cells);
+  const added: FeatureRunFigures = Object.assign({}, ...features.map((feature) => feature.runFigures?.(run, cells)));
+  const kinds = [...CORE_EVENTS, ...features.flatMap(({ events = [] }) => events)];
   const end = eventsOf(run, endEvent).at(-1);
   const complete = end?.complete === true && cells.every((cell) => cell.calls >= expectedCalls(cell, manifest));
-  // Under a fault, wrong verdicts and odd timings are the finding.
-  const healthy = { ...run, cells: run.cells.filter(({ plan }) => (plan.fault ?? 'none') === 'none') };
+
+  const healthy = { ...run, cells: run.cells.filter(({ plan }) => rulesOf(plan).healthy) };
   const warnings = [
     ...(complete ? [] : [incomplete(run, cells)]),
-    ...shardWarnings(run),
     ...run.warnings,
-    ...capacityWarnings(capacity),
+    ...damageWarnings(FILES.events, unusableEvents(run.events, kinds)),
+    ...features.flatMap((feature) => feature.warnings?.(run, { ...added, cells }) ?? []),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),
-    ...faultWarnings(cells),
+
     ...sameVerdictWarnings(cells),
     ...accuracyWarnings(healthy),
     ...cells.filter(({ valid }) => valid).flatMap(cellWarnings),
     ...run.cells.flatMap((cell) => replaySpeedup(cell, run)),
     ...servingWarnings(healthy),
-    ...eventsOf(run, warningEvent).map(({ type: _, ...warning }) => warning),
+    ...eventsOf(run, warningEvent),
     ...manifest.warnings,
   ];
   return {
@@ -101,7 +120,7 @@ export function summarise(run: Run): Summary {
     warnings: distinctWarnings(warnings),
     arms: manifest.arms,
     cells,
-    ...capacity,
+    ...added,
     ...runAccuracyFigures(run),
     scenario: manifest.scenario,
     machine: manifest.machine,

@@ -1,8 +1,8 @@
 import { count, figure, NONE, setting } from '../base/format.js';
-import type { Scores } from '../features/score/score.js';
 import type { RateStability, RunAccuracy } from '../figures/accuracy/figures.js';
 import { POSITIONS, type ScoreSheet } from '../figures/accuracy/sheet.js';
 import type { Role } from '../guardrails/guardrail.js';
+import { type CellMarks, rulesOf } from '../store/purpose.js';
 import {
   disagreementsTable,
   type NamedSheet,
@@ -15,14 +15,12 @@ import {
 } from './accuracy-sheet.js';
 import type { Table } from './table.js';
 
-interface ScoredCell extends ScoreSheet {
+interface ScoredCell extends ScoreSheet, CellMarks {
   id: string;
   arm: string;
   workload: string;
   rate: number;
   role?: Role;
-  fault?: string;
-  step?: string;
 }
 
 const CELL = 'cell';
@@ -30,6 +28,7 @@ const CELL = 'cell';
 function positionTable(sheets: readonly NamedSheet[]): Table {
   return {
     title: 'TPR by where the attack was planted',
+    section: 'Context length',
     columns: [CELL, ...POSITIONS],
     rows: sheets.flatMap(({ name, slices }) => {
       const recalls = POSITIONS.map(
@@ -40,7 +39,7 @@ function positionTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function countsTable(sheets: readonly NamedSheet[], what: string): Table {
+export function countsTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Calls by label and verdict',
     columns: [what, 'TP', 'FN', 'FP', 'TN', 'effective TPR', 'effective FPR'],
@@ -64,7 +63,7 @@ function successTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function variantsTable(sheets: readonly NamedSheet[], what: string): Table {
+export function variantsTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Share flagged, from original to variant',
     columns: [what, 'variant', 'items', 'original', 'variant', 'drop'],
@@ -95,7 +94,7 @@ function conversationsTable(sheets: readonly NamedSheet[]): Table {
   };
 }
 
-function passesTable(sheets: readonly NamedSheet[], what: string): Table {
+export function passesTable(sheets: readonly NamedSheet[], what: string): Table {
   return {
     title: 'Verdict stability between passes',
     columns: [what, 'items', 'flipped', 'flip rate', 'kappa'],
@@ -121,9 +120,9 @@ function ratesStabilityTable(series: readonly RateStability[]): Table {
   };
 }
 
-/** Every accuracy table that has something to show. The steps of a capacity search are left to summary.json. */
+/** Every accuracy table that has something to show.  */
 export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCell[] }): Table[] {
-  const cells = summary.cells.filter(({ step }) => step !== 'search');
+  const cells = summary.cells.filter((cell) => rulesOf(cell).reported);
   const placeOf = ({ workload, rate: perSecond, fault }: ScoredCell): string[] => [
     ...(cells.some((other) => other.workload !== workload) ? [workload] : []),
     ...(cells.some((other) => other.workload === workload && other.rate !== perSecond)
@@ -145,7 +144,7 @@ export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCe
     ratesTable(sheets, CELL),
     countsTable(sheets, CELL),
     ...(['family', 'length', 'source', 'carrier'] as const).map((by) => sliceTable(sheets, CELL, by)),
-    pairsTable(pairs),
+    { ...pairsTable(pairs), section: 'Disagreement' },
     disagreementsTable(pairs),
   ];
   return [
@@ -158,25 +157,5 @@ export function accuracyTables(summary: RunAccuracy & { cells: readonly ScoredCe
     passesTable(sheets, CELL),
     ratesStabilityTable(summary.rateStability),
     ...details.map((table) => ({ ...table, detail: true })),
-  ].filter(({ rows }) => rows.length > 0);
-}
-
-/** The tables of `score`. */
-export function scoreTables({ results, pairs }: Scores): Table[] {
-  const what = 'file';
-  const hasFailures = results.some(
-    ({ accuracy: it }) => it.effectiveTpr.value !== it.tpr.value || it.effectiveFpr.value !== it.fpr.value,
-  );
-  return [
-    ratesTable(results, what),
-    { ...countsTable(results, what), detail: !hasFailures },
-    trafficTable(results, what),
-    { ...rankingTable(results, what), detail: false },
-    sliceTable(results, what, 'family'),
-    sliceTable(results, what, 'source'),
-    variantsTable(results, what),
-    passesTable(results, what),
-    pairsTable(pairs),
-    disagreementsTable(pairs),
   ].filter(({ rows }) => rows.length > 0);
 }

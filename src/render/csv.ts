@@ -6,30 +6,32 @@ import { STAGES } from '../guardrails/reading.js';
 import { type Estimate, PERCENTILE_NAMES } from '../stats/estimate.js';
 import { type CallRecord, OUTCOMES } from '../store/call-record.js';
 import type { CellData, Run } from '../store/run.js';
+import type { ReportExtension } from './tables.js';
 
-type Field = string | number | boolean | null | undefined;
+export type CsvField = string | number | boolean | null | undefined;
 
 const BATCH_ROWS = 2000;
 /** Where a spreadsheet would begin a formula; in some locales it also splits fields at a semicolon. */
 const FORMULA = /(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 /** Text is made inert; a number, even a negative one, stays a number. */
-function csvLines(rows: readonly Field[][]): string {
-  const inert = (field: Field): Field => (typeof field === 'string' ? printable(field).replace(FORMULA, "$1'") : field);
+function csvLines(rows: readonly CsvField[][]): string {
+  const inert = (field: CsvField): CsvField =>
+    typeof field === 'string' ? printable(field).replace(FORMULA, "$1'") : field;
   return `${Papa.unparse(rows.map((row) => row.map(inert)))}\r\n`;
 }
 
-function estimateColumns(name: string, estimate: Estimate | null | undefined): [string, Field][] {
+function estimateColumns(name: string, estimate: Estimate | null | undefined): [string, CsvField][] {
   return (['value', 'low', 'high'] as const).map((part) => [`${name}.${part}`, estimate?.[part]]);
 }
 
 /** Figures are named by their paths in summary.json. */
-function cellColumns(cell: CellSummary, complete: boolean): [string, Field][] {
+function cellColumns(cell: CellSummary, complete: boolean): [string, CsvField][] {
   const pick = <Source>(
     prefix: string,
     source: Source | null | undefined,
     keys: readonly (keyof Source & string)[],
-  ): [string, Field][] => keys.map((key) => [prefix + key, source?.[key] as Field]);
+  ): [string, CsvField][] => keys.map((key) => [prefix + key, source?.[key] as CsvField]);
   // A bare model is not a guardrail that misses everything.
   const accuracy = cell.role === 'model' ? null : cell.accuracy;
   return [
@@ -62,13 +64,15 @@ function cellColumns(cell: CellSummary, complete: boolean): [string, Field][] {
     ...pick('inFlight.', cell.inFlight, ['cap', 'mean', 'max']),
     ...pick('payloadTokens.', cell.payloadTokens, ['p50', 'p95', 'max']),
     ...pick('sendLagMs.', cell.sendLagMs, ['p50', 'p99']),
-    ...pick('failurePath.', cell.failurePath, ['behaviour', 'recoveryMs']),
   ];
 }
 
 /** A row for each cell. What is not known is empty. */
-export function cellsCsv({ cells, complete }: Summary): string {
-  const rows = cells.map((cell) => cellColumns(cell, complete));
+export function cellsCsv({ cells, complete }: Summary, features: readonly ReportExtension[]): string {
+  const rows = cells.map((cell) => [
+    ...cellColumns(cell, complete),
+    ...features.flatMap((feature) => feature.csvColumns?.(cell) ?? []),
+  ]);
   const names = rows[0]?.map(([name]) => name) ?? ['id'];
   return csvLines([names, ...rows.map((row) => row.map(([, field]) => field))]);
 }
@@ -96,7 +100,7 @@ const NUMBERS: (keyof CallRecord)[] = [
   ...STAGES.flatMap((stage) => [`${stage}StageMs`, `${stage}StageTokens`] as const),
 ];
 
-function callRow({ plan, workload, calls }: CellData, row: number): Field[] {
+function callRow({ plan, workload, calls }: CellData, row: number): CsvField[] {
   const item = workload.items[calls.item[row] ?? 0];
   const times = [calls.dueMs, calls.sendLagMs, calls.waitMs, calls.latencyMs].map((ms) => roundMs(ms[row] ?? 0));
   const where = [plan.id, plan.arm, calls.round[row], calls.pass[row], calls.seq[row]];
@@ -111,7 +115,7 @@ export function* callsCsv({ cells }: Run): Generator<string> {
   for (const cell of cells) {
     const { calls } = cell;
     const columns = numbers.map((field) => calls.numbers(field));
-    const rowAt = (row: number): Field[] => [
+    const rowAt = (row: number): CsvField[] => [
       ...callRow(cell, row),
       ...words.map((field) => calls.word(field, row)),
       ...columns.map((column) => (Number.isNaN(column?.[row]) ? null : column?.[row])),

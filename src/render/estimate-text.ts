@@ -1,4 +1,5 @@
-import { figure, NONE, type NumberFormat } from '../base/format.js';
+import { duration, figure, NONE, type NumberFormat, setting } from '../base/format.js';
+import { boundOf, isLatencyMetric, limitsOf, type Slo } from '../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../stats/estimate.js';
 
 /** The estimate alone, with ≥ where it is censored. */
@@ -23,4 +24,13 @@ export function estimate(figures: Estimate | null | undefined, format: NumberFor
   const range = interval(figures, format);
   if (range === '') return value(figures, format);
   return `${value(figures, format)}${separator}${separator === '\n' ? range : `(${range})`}`;
+}
+
+export function sloWords(slo: Slo): string {
+  return limitsOf(slo)
+    .map(([metric, limit]) => {
+      const amount = isLatencyMetric(metric) ? duration(limit) : `${setting(limit * 100)}%`;
+      return `${metric} ${boundOf(metric) === 'max' ? '≤' : '≥'} ${amount}`;
+    })
+    .join(', ');
 }

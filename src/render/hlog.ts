@@ -1,8 +1,9 @@
 import hdr from 'hdr-histogram-js';
 import { rankedMs } from '../figures/latency.js';
 import { roundRanges } from '../figures/sections.js';
+import { eventsOf } from '../store/event.js';
 import { turnEvent } from '../store/events.js';
-import { eventsOf, type Run } from '../store/run.js';
+import type { Run } from '../store/run.js';
 
 /** A tag may hold no comma or white space. */
 export const hlogTag = (cellId: string): string =>

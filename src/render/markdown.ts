@@ -3,13 +3,13 @@ import type { Manifest } from '../store/manifest.js';
 import { markdownTable, markdownText, markdownWarnings } from './markdown-table.js';
 import { provenanceTable } from './provenance.js';
 import { SCORECARD_LEGEND, scorecards } from './scorecard.js';
-import { findingTables, furtherTables } from './tables.js';
+import { featureTables, furtherTables, type ReportExtension } from './tables.js';
 
-export function markdownReport(summary: Summary, manifest: Manifest): string {
+export function markdownReport(summary: Summary, manifest: Manifest, features: readonly ReportExtension[]): string {
   const cards = scorecards(summary);
   const sections = [
     `# ${markdownText(summary.name)}${summary.complete ? '' : ' (incomplete)'}`,
-    ...[...findingTables(summary), ...cards].map((table) => markdownTable(table)),
+    ...[...featureTables(summary, features), ...cards].map((table) => markdownTable(table)),
     cards.length > 0 && SCORECARD_LEGEND,
     markdownWarnings(summary.warnings),
     ...[...furtherTables(summary), provenanceTable(manifest)].map((table) => markdownTable(table)),

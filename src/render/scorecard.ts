@@ -1,6 +1,7 @@
 import { count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
+import { rulesOf } from '../store/purpose.js';
 import { estimate } from './estimate-text.js';
 import type { Table } from './table.js';
 
@@ -76,7 +77,7 @@ export function groupsOf(cells: readonly CellSummary[]): CellSummary[][] {
 
 /** A table for each workload and load, with a row for each arm. */
 export function scorecards({ cells, kind, complete }: Summary): Table[] {
-  const shown = cells.filter(({ step, calls }) => step !== 'search' && calls > 0);
+  const shown = cells.filter((cell) => rulesOf(cell).reported && cell.calls > 0);
   return groupsOf(shown).flatMap((group) => {
     const [first] = group;
     if (!first) return [];

@@ -7,4 +7,6 @@ export interface Table {
   notes?: string[];
   /** Left off the terminal. */
   detail?: boolean;
+  /** The title of the page's section that it stands in. */
+  section?: string;
 }

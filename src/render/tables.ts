@@ -1,19 +1,38 @@
-import { capacityTables } from '../features/capacity/tables.js';
-import { faultTables } from '../features/faults/tables.js';
-import type { Summary } from '../figures/summary.js';
+import type { CellSummary, Summary } from '../figures/summary.js';
 import { accuracyTables } from './accuracy-tables.js';
+import type { CsvField } from './csv.js';
+import type { PagePlan } from './html/run.js';
 import { generatorTable, outcomeTable } from './scorecard.js';
 import { servingTables } from './serving-tables.js';
 import type { Table } from './table.js';
 
-/** What a `faults` or `capacity` run was made to find; these come before the scorecards. */
-export function findingTables(summary: Summary): Table[] {
-  return [...faultTables(summary), ...capacityTables(summary)].filter(({ rows }) => rows.length > 0);
+/** What a feature adds to the reports of a run. */
+export interface ReportExtension {
+  /** These come before the scorecards. */
+  tables?(summary: Summary): Table[];
+  /** Further columns of cells.csv, named by their paths in summary.json. */
+  csvColumns?(cell: CellSummary): [name: string, field: CsvField][];
+  /** The page of each kind of run that it makes. Charts are slow to load, so this is loaded only then. */
+  pages?: Partial<Record<Summary['kind'], () => Promise<{ default: PagePlan }>>>;
 }
 
-/** Everything after the scorecards. */
+const hasRows = ({ rows }: Table): boolean => rows.length > 0;
+
+export function featureTables(summary: Summary, features: readonly ReportExtension[]): Table[] {
+  return features.flatMap((feature) => feature.tables?.(summary) ?? []).filter(hasRows);
+}
+
+const inSection = (section: string, tables: readonly Table[]): Table[] =>
+  tables.map((table) => ({ section, ...table }));
+
+/** Everything after the scorecards. A run that was made to find something else keeps these off the terminal. */
 export function furtherTables(summary: Summary): Table[] {
-  return [...accuracyTables(summary), ...servingTables(summary), outcomeTable(summary), generatorTable(summary)]
-    .filter(({ rows }) => rows.length > 0)
+  return [
+    ...inSection('Accuracy', accuracyTables(summary)),
+    ...inSection('Where the time goes', servingTables(summary)),
+    ...inSection('Latency', [outcomeTable(summary)]),
+    ...inSection('Generator health', [generatorTable(summary)]),
+  ]
+    .filter(hasRows)
     .map((table) => (summary.kind === 'run' ? table : { ...table, detail: true }));
 }

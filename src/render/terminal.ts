@@ -2,15 +2,15 @@ import chalk from 'chalk';
 import type { Summary } from '../figures/summary.js';
 import { SCORECARD_LEGEND, scorecards } from './scorecard.js';
 import type { Table } from './table.js';
-import { findingTables, furtherTables } from './tables.js';
+import { featureTables, furtherTables, type ReportExtension } from './tables.js';
 import { terminalTable, terminalWarnings, wrapped } from './terminal-table.js';
 
 const shown = (tables: readonly Table[]): string[] => tables.filter(({ detail }) => !detail).map(terminalTable);
 
-export function terminalReport(summary: Summary): string {
+export function terminalReport(summary: Summary, features: readonly ReportExtension[]): string {
   const cards = shown(scorecards(summary));
   return [
-    ...shown(findingTables(summary)),
+    ...shown(featureTables(summary, features)),
     ...cards,
     cards.length > 0 && chalk.dim(wrapped(SCORECARD_LEGEND)),
     ...shown(furtherTables(summary)),

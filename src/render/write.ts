@@ -4,21 +4,14 @@ import { join } from 'node:path';
 import { fileError, MeasurementError, messageOf } from '../base/errors.js';
 import { toJson } from '../base/json.js';
 import { printable } from '../base/printable.js';
-import { type Summary, summarise } from '../figures/summary.js';
+import { type FiguresExtension, type Summary, summarise } from '../figures/summary.js';
 import { FILES, writeWhole } from '../store/folder.js';
 import { readRun } from '../store/read-run.js';
 import type { Run } from '../store/run.js';
 import { callsCsv, cellsCsv } from './csv.js';
 import { histogramLog } from './hlog.js';
 import { markdownReport } from './markdown.js';
-
-/** Computes a folder's reports from its logs. */
-export async function reportOn(folder: string): Promise<Summary> {
-  const run = await readRun(folder);
-  const summary = summarise(run);
-  await writeReports(folder, run, summary);
-  return summary;
-}
+import type { ReportExtension } from './tables.js';
 
 const CSV = { cells: 'cells.csv', calls: 'calls.csv' };
 
@@ -50,17 +43,30 @@ export async function writePage(folder: string, build: () => Promise<string>): P
 }
 
 /** Writes everything in a run folder that is computed from its logs. */
-export async function writeReports(folder: string, run: Run, summary: Summary): Promise<void> {
+export async function writeReports(
+  folder: string,
+  run: Run,
+  summary: Summary,
+  features: readonly ReportExtension[],
+): Promise<void> {
   write(folder, FILES.summary, toJson(summary));
-  write(folder, FILES.markdown, markdownReport(summary, run.manifest));
+  write(folder, FILES.markdown, markdownReport(summary, run.manifest, features));
   write(folder, FILES.histograms, histogramLog(run));
   // The plotting library is slow to load, so it waits until the measuring is over.
-  await writePage(folder, async () => (await import('./html/run.js')).runPage(run, summary));
+  await writePage(folder, async () => {
+    const loadPlan = features.map(({ pages }) => pages?.[summary.kind]).find(Boolean);
+    return (await import('./html/run.js')).runPage(run, summary, features, (await loadPlan?.())?.default);
+  });
 }
 
 /** Writes cells.csv and calls.csv, and returns their paths. The calls are streamed, and appear whole or not at all. */
-export async function writeCsv(folder: string, run: Run, summary: Summary): Promise<string[]> {
-  write(folder, CSV.cells, cellsCsv(summary));
+export async function writeCsv(
+  folder: string,
+  run: Run,
+  summary: Summary,
+  features: readonly ReportExtension[],
+): Promise<string[]> {
+  write(folder, CSV.cells, cellsCsv(summary, features));
   const partial = join(folder, `${CSV.calls}.${process.pid}.partial`);
   try {
     await writeFile(partial, callsCsv(run));
@@ -70,4 +76,14 @@ export async function writeCsv(folder: string, run: Run, summary: Summary): Prom
     throw unwritten(folder, CSV.calls, error);
   }
   return Object.values(CSV).map((name) => join(folder, name));
+}
+
+export async function rebuildReports(
+  folder: string,
+  features: readonly (FiguresExtension & ReportExtension)[],
+): Promise<Summary> {
+  const run = await readRun(folder);
+  const summary = summarise(run, features);
+  await writeReports(folder, run, summary, features);
+  return summary;
 }

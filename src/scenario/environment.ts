@@ -24,7 +24,9 @@ export const pathKey = (path: Path): string => JSON.stringify(path);
 
 /** The shell reads the environment itself, and so never takes a variable's value for a command. */
 const isCommand = (path: Path): boolean =>
-  path.length === (path[0] === 'faults' ? 4 : 3) && COMMAND_KEYS.includes(path.at(-1) ?? '');
+  path.findIndex((key) => typeof key === 'number') === path.length - 2 &&
+  path.length > 2 &&
+  COMMAND_KEYS.includes(path.at(-1) ?? '');
 
 /** Replaces `${NAME}` in every string. It runs after parsing, so a value cannot change the scenario's structure. */
 export function expandEnvironment(scenario: unknown, environment: Environment): Expansion {

@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import type * as z from 'zod';
 import { fileError, InputError, messageOf } from '../base/errors.js';
 import { isRecord } from '../base/json.js';
 import { createGuardrail } from '../guardrails/create.js';
@@ -26,6 +27,8 @@ export interface LoadedScenario {
 }
 
 export interface ParseOptions {
+  /** The keys that features add. */
+  keys?: z.ZodRawShape;
   baseDir?: string;
   environment?: Environment;
   /** How an error names the place of a key. By default, its path. */
@@ -48,7 +51,7 @@ function armProblems(arm: Arm, index: number): Problem[] {
 
 /** Checks a scenario given as data. Throws an InputError that lists what is wrong. */
 export function parseScenario(data: unknown, options: ParseOptions = {}): LoadedScenario {
-  const { baseDir = process.cwd(), environment = process.env, locate = pathText } = options;
+  const { keys = {}, baseDir = process.cwd(), environment = process.env, locate = pathText } = options;
   const secrets = new Secrets();
   const refuse = (problems: readonly Problem[]): InputError => {
     const lines = problems.map(({ path, message }) => `${locate(path) || 'the scenario'}: ${message.trim()}`);
@@ -66,9 +69,10 @@ export function parseScenario(data: unknown, options: ParseOptions = {}): Loaded
   }
   if (expansion.problems.length > 0) throw refuse(expansion.problems);
 
-  let parsed = scenarioSchema.safeParse(expansion.value, { error: plainWords });
+  const schema = scenarioSchema(keys);
+  let parsed = schema.safeParse(expansion.value, { error: plainWords });
   if (!parsed.success && expansion.substitutions.size > 0) {
-    parsed = scenarioSchema.safeParse(retyped(expansion, problemsOf(parsed.error.issues)), { error: plainWords });
+    parsed = schema.safeParse(retyped(expansion, problemsOf(parsed.error.issues)), { error: plainWords });
   }
   if (!parsed.success) throw refuse(problemsOf(parsed.error.issues));
 
@@ -92,7 +96,10 @@ async function readText(file: string): Promise<string> {
 }
 
 /** Reads a YAML or JSON scenario. Errors name the file, the line and the key. */
-export async function readScenario(file: string, environment: Environment = process.env): Promise<LoadedScenario> {
+export async function readScenario(
+  file: string,
+  options: Pick<ParseOptions, 'keys' | 'environment'> = {},
+): Promise<LoadedScenario> {
   const text = await readText(file);
   if (text.includes('\0')) throw new InputError(`${file}: this is not UTF-8 text; save it as UTF-8.`);
   const lineCounter = new LineCounter();
@@ -125,5 +132,5 @@ export async function readScenario(file: string, environment: Environment = proc
     throw new InputError(`${file}: ${messageOf(cause)}`);
   }
   const named = isRecord(data) ? { name: parse(file).name, ...data } : data;
-  return parseScenario(named, { baseDir: dirname(resolve(file)), environment, locate });
+  return parseScenario(named, { ...options, baseDir: dirname(resolve(file)), locate });
 }

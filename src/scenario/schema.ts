@@ -1,9 +1,6 @@
 import * as z from 'zod';
-import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
-import { faultsSchema } from '../features/faults/keys.js';
-import { gateSchema } from '../features/gate/keys.js';
 import { type Arm, armSchema, nameSchema } from './arm.js';
 import { loadSchema } from './load.js';
 import { sloSchema } from './metrics.js';
@@ -32,17 +29,15 @@ const shape = z.strictObject({
     .describe('The items to replay; by default 450 of the starter corpus'),
   load: loadSchema.default({}),
   slo: sloSchema.optional().describe('What `capacity` must meet'),
-  gate: gateSchema.optional().describe('The rules of `gate` and `run --gate`'),
-  faults: faultsSchema.optional().describe('The cases that `faults` runs'),
-  judge: z
-    .preprocess((arm) => (isRecord(arm) ? { name: 'judge', ...arm } : arm), armSchema)
-    .optional()
-    .describe('An arm that says, after the load, whether each attack got what it was after'),
   traffic: trafficSchema.optional().describe('Production traffic, to project precision and false alarms to'),
 });
 
-export type Scenario = z.output<typeof shape>;
-export type ScenarioInput = z.input<typeof shape>;
+/** The schemas of the top-level keys that features add. Each feature declares its own here. */
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureKeys {}
+
+export type Scenario = z.output<typeof shape> & { [Key in keyof FeatureKeys]?: z.output<FeatureKeys[Key]> };
+export type ScenarioInput = z.input<typeof shape> & { [Key in keyof FeatureKeys]?: z.input<FeatureKeys[Key]> };
 export type WorkloadEntry = z.output<typeof workloadEntry>;
 
 /** The arm's baseline, that arm's baseline, and so on, ending early if they lead in a circle. */
@@ -87,4 +82,6 @@ function checkReferences({ arms, workloads }: Scenario, context: z.RefinementCtx
   });
 }
 
-export const scenarioSchema = shape.superRefine(checkReferences);
+export function scenarioSchema(featureKeys: z.ZodRawShape): z.ZodType<Scenario> {
+  return (shape.extend(featureKeys) as unknown as z.ZodType<Scenario>).superRefine(checkReferences);
+}

@@ -2,6 +2,7 @@ import type { Warning } from '../base/warnings.js';
 import type { ItemFacts } from '../corpus/item.js';
 import type { Workload } from '../corpus/workload.js';
 import type { CacheMode, Guardrail, Role } from '../guardrails/guardrail.js';
+import type { CellMarks } from './purpose.js';
 
 export const FORMAT_VERSION = 1;
 
@@ -35,7 +36,7 @@ export interface ArmRecord {
 }
 
 /** One arm under one workload and load. */
-export interface CellPlan {
+export interface CellPlan extends CellMarks {
   id: string;
   /** Cells of one group took turns: they differ only in the arm, and have the same items, order and schedule. */
   group: string;
@@ -53,10 +54,6 @@ export interface CellPlan {
   rounds: number;
   /** Planned: passes × items. */
   calls: number;
-  /** Set by `capacity`: a step of the search, or the longer run that checks its winner. */
-  step?: 'search' | 'confirm';
-  /** Set by `faults`: `none`, or the case. */
-  fault?: string;
 }
 
 /** run.json. */
@@ -64,6 +61,7 @@ export interface Manifest {
   formatVersion: number;
   id: string;
   name: string;
+  /** The command that made it. */
   kind: 'run' | 'capacity' | 'faults';
   startedAt: string;
   /** The arguments that repeat the run, with secrets masked. */

@@ -1,14 +1,28 @@
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileError, InputError } from '../base/errors.js';
-import { at, isRecord, parseJson } from '../base/json.js';
+import { plural } from '../base/format.js';
+import { at, parseJson, stringAt } from '../base/json.js';
 import type { Warning } from '../base/warnings.js';
 import { type CallRecord, OUTCOMES } from './call-record.js';
 import { CallTable } from './call-table.js';
+import { eventsOf, isEvent, type RunEvent } from './event.js';
 import { redoEvent } from './events.js';
 import { FILES } from './folder.js';
-import { FORMAT_VERSION, type Manifest } from './manifest.js';
-import { type CellData, eventsOf, type Run, type RunEvent } from './run.js';
+import { type CellPlan, FORMAT_VERSION, type Manifest } from './manifest.js';
+import type { CellData, Run } from './run.js';
+
+/** A run as a caller names it: by its folder or one of its files, or by the result that made it. */
+export type RunPath = string | { folder: string };
+
+export function pathOf(run: RunPath): string {
+  const path = typeof run === 'string' ? run : stringAt(run, 'folder');
+  if (path === undefined) throw new InputError("name a run by its folder's path, or give the result of `run`.");
+  return path;
+}
+
+/** A line of either log, as far as it tells which turn it is from. */
+type TurnLine = { cell?: string; round?: unknown; attempt?: unknown };
 
 /** The run folder that `path` is, or is one of the files of. */
 export function runFolder(path: string): string {
@@ -58,7 +72,7 @@ const isTime = (value: unknown): boolean => typeof value === 'number' && value >
 const isIndex = (value: unknown, limit: number): boolean =>
   Number.isInteger(value) && (value as number) >= 0 && (value as number) < limit;
 
-function fits(call: CallRecord, { plan }: CellData): boolean {
+function fits(call: CallRecord, plan: CellPlan): boolean {
   return (
     isIndex(call.seq, plan.calls) &&
     isIndex(call.round, plan.rounds) &&
@@ -71,7 +85,7 @@ function fits(call: CallRecord, { plan }: CellData): boolean {
   );
 }
 
-function damage(file: string, lines: number): Warning[] {
+export function damageWarnings(file: string, lines: number): Warning[] {
   if (lines === 0) return [];
   const message =
     `${lines} ${lines === 1 ? 'line' : 'lines'} of ${file} could not be used. A run that is killed or fills the disk ` +
@@ -79,35 +93,64 @@ function damage(file: string, lines: number): Warning[] {
   return [{ code: 'damaged-log', message }];
 }
 
-/** Reads a run folder back. Whatever ended the run, every whole line counts. */
-export async function readRun(path: string, only?: (cellId: string) => boolean): Promise<Run> {
-  const folder = runFolder(path);
-  const manifest = readManifest(folder);
-
-  let events: RunEvent[] = [];
+/** The events that count, and a test for the lines of a round that was run again. */
+async function readEvents(
+  folder: string,
+  manifest: Manifest,
+): Promise<{ events: RunEvent[]; badEvents: number; isReplaced(line: TurnLine): boolean }> {
+  const events: RunEvent[] = [];
   let badEvents = 0;
   for await (const lines of linesOf(join(folder, FILES.events))) {
     for (const event of lines.map(parseJson)) {
-      if (isRecord(event) && typeof event.type === 'string') events.push(event as RunEvent);
+      if (isEvent(event)) events.push(event);
       else badEvents++;
     }
   }
-
   const groupOf = new Map(manifest.cells.map(({ id, group }) => [id, group]));
   const attempts = new Map(
     eventsOf({ events }, redoEvent).map((redo) => [`${redo.round} ${redo.group}`, redo.attempt]),
   );
-  const isReplaced = ({ cell, round, attempt }: { cell?: string; round?: unknown; attempt?: unknown }): boolean =>
+  const isReplaced = ({ cell, round, attempt }: TurnLine): boolean =>
     cell !== undefined &&
     round !== undefined &&
     (attempt ?? 0) !== (attempts.size === 0 ? 0 : (attempts.get(`${round} ${groupOf.get(cell)}`) ?? 0));
-  events = events.filter((event) => !isReplaced(event));
+  return { events: events.filter((event) => !isReplaced(event)), badEvents, isReplaced };
+}
 
+/**
+ * The calls that a run's figures rest on, one at a time and in the order of the log. A line that is damaged ends it
+ * with an InputError, after every whole line has been given.
+ */
+export async function* readCalls(run: RunPath): AsyncGenerator<CallRecord> {
+  const folder = runFolder(pathOf(run));
+  const manifest = readManifest(folder);
+  const path = join(folder, FILES.calls);
+  if (!existsSync(path)) throw new InputError(`${folder} has no ${FILES.calls}.`);
+  const { isReplaced } = await readEvents(folder, manifest);
+  const plans = new Map(manifest.cells.map((plan) => [plan.id, plan]));
+  let badCalls = 0;
+  for await (const lines of linesOf(path)) {
+    for (const line of lines) {
+      const call = parseJson(line) as CallRecord | undefined;
+      const plan = call && plans.get(call.cell);
+      if (!call || !plan || !fits(call, plan)) badCalls++;
+      else if (!isReplaced(call)) yield call;
+    }
+  }
+  if (badCalls > 0)
+    throw new InputError(`${path}: ${plural(badCalls, 'line')} could not be used; the others were read.`);
+}
+
+/** Reads a run folder back. Whatever ended the run, every whole line counts. */
+export async function readRun(path: string): Promise<Run> {
+  const folder = runFolder(path);
+  const manifest = readManifest(folder);
+  const { events, badEvents, isReplaced } = await readEvents(folder, manifest);
   const itemIndexes = new Map(
     manifest.workloads.map(({ name, items }) => [name, new Map(items.map(({ id }, index) => [id, index]))]),
   );
   const cells = new Map<string, CellData>();
-  for (const plan of manifest.cells.filter(({ id }) => only?.(id) ?? true)) {
+  for (const plan of manifest.cells) {
     const arm = manifest.arms.find(({ name }) => name === plan.arm);
     const workload = manifest.workloads.find(({ name }) => name === plan.workload);
     if (!arm || !workload)
@@ -120,16 +163,16 @@ export async function readRun(path: string, only?: (cellId: string) => boolean):
   for await (const lines of linesOf(join(folder, FILES.calls))) {
     for (const line of lines) {
       const call = parseJson(line) as CallRecord | undefined;
-      if (call && groupOf.has(call.cell) && (!cells.has(call.cell) || isReplaced(call))) continue;
       const cell = call && cells.get(call.cell);
+      if (cell && isReplaced(call)) continue;
       const item = cell && itemIndexes.get(cell.plan.workload)?.get(call.item);
-      if (call && cell && item !== undefined && fits(call, cell) && !cell.calls.has(call.seq))
+      if (call && cell && item !== undefined && fits(call, cell.plan) && !cell.calls.has(call.seq))
         cell.calls.put(call, item);
       else badCalls++;
     }
   }
   for (const cell of cells.values()) cell.calls.seal();
 
-  const warnings = [...damage(FILES.calls, badCalls), ...damage(FILES.events, badEvents)];
+  const warnings = [...damageWarnings(FILES.calls, badCalls), ...damageWarnings(FILES.events, badEvents)];
   return { manifest, cells: [...cells.values()], events, warnings };
 }

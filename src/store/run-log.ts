@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { fileError } from '../base/errors.js';
 import { toJson } from '../base/json.js';
+import { newEvent, type RunEvent } from './event.js';
+import { endEvent } from './events.js';
 import { FILES, writeWhole } from './folder.js';
 import { LineWriter } from './line-writer.js';
 import type { Manifest } from './manifest.js';
-import type { RunEvent } from './run.js';
 
 /** Writes the files that every report is computed from. */
 export class RunLog {
@@ -48,7 +49,7 @@ export class RunLog {
   /** A run is complete only if it says so last of all, after its calls are on disk. */
   async close(complete: boolean): Promise<void> {
     await this.#calls.close();
-    this.event({ type: 'end', at: new Date().toISOString(), complete: complete && this.failure === null });
+    this.event(newEvent(endEvent, { at: new Date().toISOString(), complete: complete && this.failure === null }));
     await this.#events.close();
   }
 

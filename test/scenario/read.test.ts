@@ -1,8 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: scenarios read the environment with this spelling
+
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readScenario } from '../../src/scenario/read.js';
 import { scratch } from '../support/cli.js';
+import { readScenario } from '../support/product.js';
 
 const ARM = 'arms:\n  - name: guard\n    api: moderations\n    url: http://127.0.0.1:9000\n';
 const read = (text: string, environment = {}) => readScenario(join(scratch({ 's.yaml': text }), 's.yaml'), environment);

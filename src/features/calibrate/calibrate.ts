@@ -9,16 +9,17 @@ import { packageFile, VERSION } from '../../base/package.js';
 import { roundMs } from '../../base/units.js';
 import { measureInto } from '../../engine/experiment.js';
 import { machineFacts } from '../../engine/new-manifest.js';
-import { planGroup } from '../../engine/plan.js';
-import { SILENT } from '../../engine/progress.js';
-import type { Session, SessionOptions } from '../../engine/session.js';
+import type { Observer } from '../../engine/observer.js';
+import { cellsOf, planGroup } from '../../engine/plan.js';
+import { type Progress, SILENT } from '../../engine/progress.js';
+import type { Session } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
 import type { Pacing } from '../../load/pacer.js';
 import { LOAD_DEFAULTS, LOAD_LIMITS } from '../../scenario/load.js';
 import { parseScenario } from '../../scenario/read.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
-import { highestRate, limitOf, type StepFigures } from './search.js';
+import { highestRate, limitOf, type RateFigures } from './limit.js';
 import type { Calibration } from './tables.js';
 
 const FLOOR_RATES = [100, 1000];
@@ -26,7 +27,9 @@ const FLOOR_STEP = '1s';
 const SEARCH_STEP = '400ms';
 const WARMING_RATE = 4000;
 
-export interface CalibrateOptions extends Pick<SessionOptions, 'signal' | 'progress'> {
+export interface CalibrateOptions {
+  signal?: AbortSignal;
+  progress?: Progress;
   pacing?: Pacing;
   /** No higher rate is tried. */
   maxRate?: number;
@@ -48,26 +51,27 @@ async function takeStep(
   serverBusy: Ask,
   rate: number,
   duration: string,
-): Promise<{ figures: StepFigures; floor: Calibration['noiseFloor'][number] }> {
+): Promise<{ figures: RateFigures; floor: Calibration['noiseFloor'][number] }> {
   const { concurrency } = LOAD_DEFAULTS;
-  const options = { rate, concurrency, load: { duration }, tag: `${session.manifest.cells.length}` };
+  const options = { rate, concurrency, load: { duration }, tag: `${session.recording.manifest.cells.length}` };
   const groups = session.workloads.map((workload) => planGroup(workload, session.targets, 1, options));
-  session.register(groups);
+  session.recording.register(groups);
   const [lagsMs, latenciesMs, errorsMs]: [number[], number[], number[]] = [[], [], []];
+  const observer: Observer = {
+    call({ sendLagMs, latencyMs, score: trueMs }) {
+      lagsMs.push(sendLagMs);
+      latenciesMs.push(latencyMs);
+      if (trueMs !== undefined) errorsMs.push(latencyMs - trueMs);
+    },
+  };
   await serverBusy();
-  for (const cell of groups.flatMap(({ cells }) => cells)) {
-    await takeTurn(session, cell, 0, {
-      onCall({ sendLagMs, latencyMs, score: trueMs }) {
-        lagsMs.push(sendLagMs);
-        latenciesMs.push(latencyMs);
-        if (trueMs !== undefined) errorsMs.push(latencyMs - trueMs);
-      },
-    });
+  for (const cell of cellsOf(groups)) {
+    await takeTurn(session, cell, 0, { observers: [observer] });
   }
   const busy = await serverBusy();
   session.signal.throwIfAborted();
   const [calls, sendLagMs] = [lagsMs.length, percentiles(lagsMs)];
-  const figures: StepFigures = {
+  const figures: RateFigures = {
     rate,
     calls,
     failures: calls - errorsMs.length,
@@ -105,7 +109,7 @@ async function measureAll(
 export async function calibrate(options: CalibrateOptions = {}): Promise<Calibration> {
   const { pacing = LOAD_DEFAULTS.pacing, signal } = options;
   const folder = mkdtempSync(join(tmpdir(), 'railgauge-calibrate-'));
-  const server = fork(packageFile('dist/experiment/calibrate/server.js'), {
+  const server = fork(packageFile('dist/features/calibrate/server.js'), {
     execArgv: [],
     stdio: ['ignore', 2, 2, 'ipc'],
   });
@@ -126,15 +130,9 @@ export async function calibrate(options: CalibrateOptions = {}): Promise<Calibra
       load: { rounds: 1, warmup: '100ms', timeout: '2s', pacing },
     });
     let measured: Awaited<ReturnType<typeof measureAll>> | undefined;
-    await measureInto(
-      loaded,
-      { out: folder, signal },
-      {
-        async measure(session) {
-          measured = await measureAll(session, serverBusy, options);
-        },
-      },
-    );
+    await measureInto([], loaded, { out: folder, signal }, (session) => async () => {
+      measured = await measureAll(session, serverBusy, options);
+    });
     if (!measured) throw new InterruptedError('interrupted.');
     const versions = { railgauge: VERSION, node: process.versions.node };
     return { formatVersion: FORMAT_VERSION, pacing, ...measured, versions, machine: machineFacts() };

@@ -2,7 +2,7 @@ import { InputError } from '../../base/errors.js';
 import { defineCommand, EXIT } from '../../command/define.js';
 import { numberFlag, resultFlags } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
-import { deliverSheet } from '../../command/sheet.js';
+import { deliverSheet } from '../../command/result.js';
 import { LOAD_LIMITS } from '../../scenario/load.js';
 import { assertFree } from '../../store/folder.js';
 import { calibrate } from './calibrate.js';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { METRICS } from '../../scenario/metrics.js';
+import { defineEvent, type EventKind, type FieldsOf } from '../../store/event.js';
 
 /** Written for every search before the first begins, so that one that was never reached is still reported. */
-export const searchEvent = z.object({
-  type: z.literal('capacitySearch'),
+export const searchEvent = defineEvent('capacitySearch', {
   search: z.number(),
   arm: z.string(),
   workload: z.string(),
@@ -14,18 +14,18 @@ export const searchEvent = z.object({
 });
 
 /** A step has run to its end, or was `stopped` as hopeless. One that was interrupted has no event. */
-export const stepEvent = z.object({
-  type: z.literal('capacityStep'),
+export const stepEvent = defineEvent('capacityStep', {
   search: z.number(),
   cell: z.string(),
   stopped: z.boolean(),
 });
 
-export const searchEndEvent = z.object({
-  type: z.literal('capacityEnd'),
+export const searchEndEvent = defineEvent('capacityEnd', {
   search: z.number(),
   reason: z.enum(['done', 'max-time', 'no-recovery']),
 });
 
-export type SearchEvent = z.infer<typeof searchEvent>;
-export type EndReason = z.infer<typeof searchEndEvent>['reason'];
+export type SearchEvent = FieldsOf<typeof searchEvent>;
+export type EndReason = FieldsOf<typeof searchEndEvent>['reason'];
+
+export const CAPACITY_EVENTS: readonly EventKind[] = [searchEvent, stepEvent, searchEndEvent];

@@ -2,14 +2,16 @@ import type { Accuracy } from '../../figures/accuracy/confusion.js';
 import { roundRanges } from '../../figures/sections.js';
 import type { Slo } from '../../scenario/metrics.js';
 import { median } from '../../stats/percentile.js';
+import { tidy } from '../../stats/rate-search.js';
 import { hasVerdict } from '../../store/call-record.js';
+import { eventsOf } from '../../store/event.js';
 import { warningEvent } from '../../store/events.js';
-import { type CellData, eventsOf, type Run } from '../../store/run.js';
+import type { CellData, Run } from '../../store/run.js';
 import { assessStep, type StepFigures } from './assess-step.js';
 import { type Conclusion, conclude } from './conclude.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
 import { planReplicas, type ReplicaPlan } from './replicas.js';
-import { standing, type Trial, tidy } from './search.js';
+import { standing, type Trial } from './search.js';
 
 /** One step of a search. */
 export interface CurvePoint

@@ -1,26 +1,23 @@
 import { InputError } from '../../base/errors.js';
 import { duration, figure, plural, setting } from '../../base/format.js';
 import { listOf } from '../../base/lists.js';
-import { type RunResult, runExperiment } from '../../engine/experiment.js';
 import { plannedMs } from '../../engine/measure.js';
 import type { Group } from '../../engine/plan.js';
-import type { Session, SessionOptions } from '../../engine/session.js';
-import { value } from '../../render/estimate-text.js';
+import type { Session } from '../../engine/session.js';
+import type { Features } from '../../product/feature.js';
+import { loadScenario, type RunResult, runExperiment, type ScenarioSource } from '../../product/measuring.js';
+import { sloWords, value } from '../../render/estimate-text.js';
 import { limitsOf, sloOf } from '../../scenario/metrics.js';
 import type { LoadedScenario } from '../../scenario/read.js';
+import type { Bounds } from '../../stats/rate-search.js';
 import { assessStep } from './assess-step.js';
-import type { EndReason, SearchEvent } from './events.js';
+import { type EndReason, type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
 import { callShortfalls, forecast, forecastWords, itemShortfalls, roughly } from './forecast.js';
+import { type CapacityOptions, checkOptions } from './options.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
 import { runStep, type StepResult } from './run-step.js';
-import { type Bounds, nextStep, type Trial } from './search.js';
+import { nextStep, type Trial } from './search.js';
 import { boundsOf } from './sizing.js';
-import { sloWords } from './tables.js';
-
-export interface CapacityOptions extends Omit<SessionOptions, 'kind' | 'shard'>, Partial<Bounds> {
-  /** Also give the replicas for this many calls a second, with this share of each left unused. */
-  plan?: SearchEvent['plan'];
-}
 
 /** Blocks vary a little from step to step, so a confirmation plans for fewer timed calls than the last step had. */
 const TIMED_MARGIN = 0.95;
@@ -64,7 +61,7 @@ async function runSearch(session: Session, search: Search, bounds: Bounds, reser
     const { figures, baseline, stopped } = result;
     const trial = assessStep(figures, baseline, search.slo, stopped);
     trials.push(trial);
-    session.event({ type: 'capacityStep', search: search.index, cell: figures.id, stopped });
+    session.recording.event(stepEvent, { search: search.index, cell: figures.id, stopped });
     session.progress.note(stepWords(trial, result));
     if (!result.recovered) return 'no-recovery';
     if (baseline && trial.result === 'pass' && figures.addedCalls)
@@ -73,8 +70,12 @@ async function runSearch(session: Session, search: Search, bounds: Bounds, reser
   return 'done';
 }
 
-async function runSearches(session: Session, options: CapacityOptions): Promise<void> {
-  const searches = searchesOf(session);
+async function runSearches(
+  session: Session,
+  searches: readonly Search[],
+  options: CapacityOptions,
+  plan: SearchEvent['plan'],
+): Promise<void> {
   const boundsFor = (search: Search): Bounds => boundsOf(idleMsOf(search), options);
   const likelyMs = (search: Search): number => forecast(search, options).likelyMs;
   const totalMs = (some: readonly Search[]): number => some.reduce((sum, search) => sum + likelyMs(search), 0);
@@ -82,7 +83,7 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
     const { index, target, workload, concurrency, slo } = search;
     const { maxRate } = boundsFor(search);
     const facts = { search: index, arm: target.name, workload: workload.name, concurrency, slo, maxRate };
-    session.event({ type: 'capacitySearch', ...facts, plan: options.plan });
+    session.recording.event(searchEvent, { ...facts, plan });
   }
   const { maxTimeMs } = options;
   const plannedTotalMs = totalMs(searches);
@@ -94,7 +95,7 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
   for (const search of searches) {
     // An arm that railgauge starts has its check calls only now.
     const [cell] = planStep(search, { step: 'search', rate: 1 }, 0).cells.slice(-1);
-    if (cell && !search.target.checked) await session.bringUp(cell);
+    if (cell && !search.target.checked) await session.arms.bringUp(cell);
     const expected = forecast(search, options);
     for (const words of [forecastWords(search, expected), ...callShortfalls(search, expected)])
       session.progress.note(words);
@@ -103,22 +104,31 @@ async function runSearches(session: Session, options: CapacityOptions): Promise<
     const reason = await runSearch(session, search, boundsFor(search), reserveMs);
     if (reason === 'max-time')
       session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
-    session.event({ type: 'capacityEnd', search: search.index, reason });
+    session.recording.event(searchEndEvent, { search: search.index, reason });
   }
 }
 
 /** For each arm, workload and cap, finds the highest rate that meets the scenario's `slo`, and writes the run folder. */
-export async function findCapacity(loaded: LoadedScenario, options: CapacityOptions = {}): Promise<RunResult> {
+export async function findCapacity(
+  features: Features,
+  loaded: LoadedScenario,
+  options: CapacityOptions,
+): Promise<RunResult> {
+  const plan = checkOptions(options);
   if (limitsOf(loaded.scenario.slo ?? {}).length === 0)
     throw new InputError('no SLO is set; add "slo: {p99: 100ms}" to the scenario, or pass --slo p99=100ms.');
-  return runExperiment(
-    loaded,
-    { ...options, kind: 'capacity' },
-    {
-      validate(session) {
-        for (const words of new Set(searchesOf(session).flatMap(itemShortfalls))) session.progress.note(words);
-      },
-      measure: (session) => runSearches(session, options),
-    },
-  );
+  return runExperiment(features, loaded, { ...options, kind: 'capacity' }, (session) => {
+    const searches = searchesOf(session);
+    for (const words of new Set(searches.flatMap(itemShortfalls))) session.progress.note(words);
+    return () => runSearches(session, searches, options, plan);
+  });
+}
+
+/** Searches for the highest rate that meets the scenario's `slo`; the answers are in `summary.capacity`. */
+export async function capacity(
+  features: Features,
+  scenario: ScenarioSource,
+  options: CapacityOptions = {},
+): Promise<RunResult> {
+  return findCapacity(features, await loadScenario(features, scenario), options);
 }

@@ -4,8 +4,9 @@ import { plannedMs } from '../../engine/measure.js';
 import { decide } from '../../figures/decide.js';
 import { boundOf, isLatencyMetric, limitsOf } from '../../scenario/metrics.js';
 import { wilson } from '../../stats/proportion.js';
+import { type Bounds, tidy } from '../../stats/rate-search.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
-import { type Bounds, nextStep, type Trial, tidy } from './search.js';
+import { nextStep, type Trial } from './search.js';
 import { boundsOf, CONFIRM_STEPS, callsToConfirm } from './sizing.js';
 
 export interface Forecast {

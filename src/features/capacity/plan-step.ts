@@ -61,6 +61,6 @@ export function planStep(search: Search, step: Step, number: number, timedShare 
     load: { passes: Math.ceil(calls / replayed.items.length), rounds },
     defaultArrivals: DEFAULT_ARRIVALS,
     tag: `${step.step}${search.index + 1}.${number}`,
-    marks: { step: step.step },
+    marks: { purpose: step.step === 'search' ? 'explore' : 'stress', step: step.step },
   });
 }

@@ -18,7 +18,7 @@ const PAUSE_MS = 200;
 export async function recover(session: Session, cell: Cell): Promise<boolean> {
   const { target, plan, group } = cell;
   const [item] = group.workload.items;
-  const requests = session.requestsOf(cell);
+  const requests = session.requests.prepare(cell);
   requests.prepareUnscored();
   const promptMs = PROMPT.latencies * target.expectedMs(meanTokens(group.workload)) + PROMPT.slackMs;
   const giveUpAt = systemClock.now() + PATIENCE_TIMEOUTS * plan.timeoutMs;
@@ -40,7 +40,7 @@ export async function recover(session: Session, cell: Cell): Promise<boolean> {
     const message =
       `${target.name} stayed slow after it was overloaded, so the steps that followed, and its capacity, may read ` +
       'low. Restart it, and keep it from that overload with --max-rate.';
-    session.warn({ code: 'capacity-slow-recovery', message });
+    session.recording.warn({ code: 'capacity-slow-recovery', message });
   }
   return answers;
 }

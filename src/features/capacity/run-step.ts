@@ -1,10 +1,10 @@
+import type { Observer, RunningTurn } from '../../engine/observer.js';
 import type { Cell, Group } from '../../engine/plan.js';
 import type { Session } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
 import { accuracyOf } from '../../figures/accuracy/confusion.js';
 import { talliesOf } from '../../figures/accuracy/tally.js';
 import { coreFigures } from '../../figures/cell.js';
-import type { Turn } from '../../load/turn.js';
 import { CallTable } from '../../store/call-table.js';
 import type { CellData } from '../../store/run.js';
 import type { StepFigures } from './assess-step.js';
@@ -21,7 +21,7 @@ export interface StepResult {
 }
 
 /** Enters a part of a workload in run.json, from the record of the whole. */
-function recordPart({ manifest }: Session, { workload }: Group, wholeName: string): void {
+function recordPart({ recording: { manifest } }: Session, { workload }: Group, wholeName: string): void {
   const whole = manifest.workloads.find(({ name }) => name === wholeName);
   if (!whole || manifest.workloads.some(({ name }) => name === workload.name)) return;
   const records = new Map(whole.items.map((item) => [item.id, item]));
@@ -30,7 +30,7 @@ function recordPart({ manifest }: Session, { workload }: Group, wholeName: strin
 }
 
 /** The figures that `report` will compute from the log, but from memory. */
-function figuresOf({ manifest }: Session, tables: ReadonlyMap<Cell, CallTable>): StepFigures[] {
+function figuresOf({ recording: { manifest } }: Session, tables: ReadonlyMap<Cell, CallTable>): StepFigures[] {
   const cells = [...tables].flatMap(([{ plan }, calls]): CellData[] => {
     const arm = manifest.arms.find(({ name }) => name === plan.arm);
     const workload = manifest.workloads.find(({ name }) => name === plan.workload);
@@ -45,7 +45,7 @@ function figuresOf({ manifest }: Session, tables: ReadonlyMap<Cell, CallTable>):
 /** Runs a step's turns, and leaves the servers drained. Throws if the session is stopped. */
 export async function runStep(session: Session, search: Search, group: Group): Promise<StepResult> {
   recordPart(session, group, search.workload.name);
-  session.register([group]);
+  session.recording.register([group]);
   const tables = new Map(group.cells.map((cell) => [cell, new CallTable(cell.plan.calls)]));
   const { rounds = 1, calls = 0 } = group.cells[0]?.plan ?? {};
   let [stopped, recovered, baselineMs] = [false, true, 0];
@@ -54,14 +54,14 @@ export async function runStep(session: Session, search: Search, group: Group): P
     for (const cell of round % 2 === 0 ? group.cells : group.cells.toReversed()) {
       const isArm = cell.target === search.target;
       const isHopeless = isArm && rounds === 1 ? watchForHopeless(search.slo, calls, baselineMs) : undefined;
-      let running: Turn | undefined;
+      let running: RunningTurn | undefined;
       let failed = false;
-      const { timeouts } = await takeTurn(session, cell, round, {
-        onStart(turn) {
+      const observer: Observer = {
+        turnStarted(turn) {
           running = turn;
         },
-        onCall(record, item) {
-          tables.get(cell)?.put(record, item);
+        call(record, { index }) {
+          tables.get(cell)?.put(record, index);
           failed ||= record.outcome === 'error';
           if (!isArm) baselineMs = Math.max(baselineMs, record.latencyMs);
           if (stopped || !isHopeless?.(record)) return;
@@ -69,7 +69,8 @@ export async function runStep(session: Session, search: Search, group: Group): P
           // The calls that are out still run to their end: they are the slow ones. Not from inside the turn's own tick.
           setImmediate(() => running?.stop());
         },
-      });
+      };
+      const { timeouts } = await takeTurn(session, cell, round, { observers: [observer] });
       session.signal.throwIfAborted();
       if (failed || timeouts > 0) recovered &&= await recover(session, cell);
     }

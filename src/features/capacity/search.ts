@@ -1,6 +1,6 @@
-import { significant } from '../../base/format.js';
 import type { Decision } from '../../figures/decide.js';
 import type { Metric } from '../../scenario/metrics.js';
+import { type Bounds, nextRate, tidy } from '../../stats/rate-search.js';
 
 /** What can give way at a rate: a limit of the SLO, or something that fails a step whatever the SLO. */
 export type Limiter = Metric | 'backlog' | 'baseline' | 'concurrency' | 'generator';
@@ -24,21 +24,12 @@ export interface Trial extends Step {
   futile: boolean;
 }
 
-export interface Bounds {
-  startRate: number;
-  minRate: number;
-  maxRate: number;
-}
-
 /** The failing rate ends at most this far above the passing one. */
 export const PRECISION = 1.05;
 export const STEP_DOWN = 0.9;
 export const MAX_STEP_DOWNS = 2;
 /** Repeats of confirmations, in all. Without an end to them, anything would be confirmed by luck. */
 const MAX_CONFIRM_REPEATS = 2;
-
-/** Three digits name a cell well, and are finer than the search. */
-export const tidy = (rate: number): number => significant(rate, 3);
 
 const isSame = (a: Step, b: Step): boolean => a.rate === b.rate && a.step === b.step;
 
@@ -68,18 +59,15 @@ function afterConfirm(last: Trial, trials: readonly Trial[]): Step | null {
 }
 
 /** Doubles or halves until one rate passes and another fails, bisects, and confirms. Null when there is no more to run. */
-export function nextStep(trials: readonly Trial[], { startRate, minRate, maxRate }: Bounds): Step | null {
+export function nextStep(trials: readonly Trial[], bounds: Bounds): Step | null {
   const last = trials.at(-1);
-  if (!last) return { step: 'search', rate: startRate };
+  if (!last) return { step: 'search', rate: bounds.startRate };
   if (last.futile) return null;
   if (isRepeated(last, trials)) return { step: last.step, rate: last.rate, longer: last.step === 'search' };
   if (last.step === 'confirm') return afterConfirm(last, trials);
 
   const { passing, failing } = bracketOf(trials);
-  if (!passing) return last.rate > minRate ? { step: 'search', rate: Math.max(minRate, tidy(last.rate / 2)) } : null;
-  if (!failing && passing.rate < maxRate) return { step: 'search', rate: Math.min(maxRate, tidy(passing.rate * 2)) };
-  if (failing && failing.rate > passing.rate * PRECISION) {
-    return { step: 'search', rate: tidy(Math.sqrt(passing.rate * failing.rate)) };
-  }
-  return failing?.missed.includes('generator') ? null : { step: 'confirm', rate: passing.rate };
+  const rate = nextRate({ passing: passing?.rate, failing: failing?.rate }, bounds, PRECISION);
+  if (rate !== null) return { step: 'search', rate };
+  return !passing || failing?.missed.includes('generator') ? null : { step: 'confirm', rate: passing.rate };
 }

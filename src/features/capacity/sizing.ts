@@ -4,7 +4,8 @@ import { percentileOf } from '../../figures/metrics.js';
 import type { Arrivals } from '../../load/schedule.js';
 import { LOAD_LIMITS, type Load } from '../../scenario/load.js';
 import { isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
-import { type Bounds, type Step, tidy } from './search.js';
+import { type Bounds, tidy } from '../../stats/rate-search.js';
+import type { Step } from './search.js';
 
 /** A 5% overload adds 200 ms of backlog in this time, which stands clear of a quick server's scatter. */
 const STEP = { ms: 4000, latencies: 20 };

@@ -1,18 +1,9 @@
-import { count, duration, figure, NONE, percent, plural, setting } from '../../base/format.js';
-import { value } from '../../render/estimate-text.js';
+import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { sloWords, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
-import { boundOf, isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
+import { limitsOf } from '../../scenario/metrics.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import type { Capacity, CapacityFigures, CurvePoint } from './figures.js';
-
-export function sloWords(slo: Slo): string {
-  return limitsOf(slo)
-    .map(([metric, limit]) => {
-      const amount = isLatencyMetric(metric) ? duration(limit) : `${setting(limit * 100)}%`;
-      return `${metric} ${boundOf(metric) === 'max' ? '≤' : '≥'} ${amount}`;
-    })
-    .join(', ');
-}
 
 const CAUSES: Record<string, string> = {
   backlog: 'a growing backlog',
@@ -61,6 +52,7 @@ function curveTable({ arm, workload, arrivals, concurrency, slo, curve }: Capaci
   const times = byFirstToken ? 'addedFirstTokenMs' : 'addedMs';
   return {
     title: `${arm} on ${workload}: added ${byFirstToken ? 'time to first token' : 'latency'} by rate (${arrivals}, concurrency cap ${count(concurrency)})`,
+    section: 'Rate',
     columns: ['calls/s', 'result', 'calls', 'p50 ms', 'p95 ms', 'p99 ms', 'errors', 'eff. TPR', 'eff. FPR'],
     rows: curve.map((point) => [
       setting(point.rate),

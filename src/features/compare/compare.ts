@@ -6,6 +6,7 @@ import { distinctWarnings, type Warning, type WarningCode } from '../../base/war
 import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
 import { closestTo, SAME_LOAD } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
+import { rulesOf } from '../../store/purpose.js';
 import { runFolder } from '../../store/read-run.js';
 import type { Run } from '../../store/run.js';
 import { comparePair, type LabelledSide, type Pair, skipsModel } from './pair.js';
@@ -49,13 +50,14 @@ function runLabels(runs: readonly ComparedRun[]): string[] {
 function entrantsOf(runs: readonly ComparedRun[], only: readonly string[]): Entrant[] {
   const labels = runLabels(runs);
   const all = runs.flatMap((source, index) =>
-    // A step of a capacity search is short, and may be stopped early.
-    [...groupBy(source.digest.cells, ({ arm, step }) => (step === 'search' ? undefined : arm))].map(([arm, cells]) => ({
-      source,
-      arm,
-      label: `${arm} (${labels[index]})`,
-      cells,
-    })),
+    [...groupBy(source.digest.cells, (cell) => (rulesOf(cell).reported ? cell.arm : undefined))].map(
+      ([arm, cells]) => ({
+        source,
+        arm,
+        label: `${arm} (${labels[index]})`,
+        cells,
+      }),
+    ),
   );
   const arms = all.map(({ arm }) => arm);
   const unknown = only.find((arm) => !arms.includes(arm));

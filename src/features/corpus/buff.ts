@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { InputError, MeasurementError } from '../../base/errors.js';
-import { plural } from '../../base/format.js';
+import { count, plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { printable } from '../../base/printable.js';
 import { quoted } from '../../base/words.js';

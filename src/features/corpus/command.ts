@@ -1,4 +1,4 @@
-import type { Command } from '../../command/define.js';
+import type { Command } from '../../product/feature.js';
 import buff from './buff.js';
 import fetchBenchmark from './fetch.js';
 import freeze from './freeze.js';
@@ -9,9 +9,9 @@ import split from './split.js';
 
 const SUBCOMMANDS = [inspect, importFiles, fetchBenchmark, split, freeze, rag, buff];
 
-const corpus: Command = (program) =>
+const corpus: Command = (program, features) =>
   program.command('corpus', 'Prepare items: inspect, import, fetch, split, freeze, rag, buff', (inner) =>
-    SUBCOMMANDS.reduce((declared, declare) => declare(declared), inner)
+    SUBCOMMANDS.reduce((declared, declare) => declare(declared, features), inner)
       .demandCommand(1, 'name one of inspect, import, fetch, split, freeze, rag and buff')
       .recommendCommands()
       .example('$0 corpus inspect prompts.csv', ''),

@@ -1,19 +1,19 @@
 import { duration, percent } from '../../base/format.js';
-import type { RunResult } from '../../engine/experiment.js';
-import { runScenario } from '../../engine/scenario-run.js';
-import type { SessionOptions } from '../../engine/session.js';
 import type { Summary } from '../../figures/summary.js';
+import type { Features } from '../../product/feature.js';
+import type { RunResult } from '../../product/measuring.js';
 import { value } from '../../render/estimate-text.js';
-import { CAUGHT_CORPUS, withDemoTools } from './stage.js';
+import { runScenario } from '../run/index.js';
+import { CAUGHT_CORPUS, type DemoOptions, withDemoTools } from './tools.js';
 
 /** Measures vard on whole inputs against vard on the first 512 tokens. */
-export function runDemo(options: SessionOptions): Promise<RunResult> {
-  options.progress?.note(
+export function runDemo(features: Features, options: DemoOptions): Promise<RunResult> {
+  options.progress.note(
     'Demo: one real detector, @andersmyrmel/vard, hosted twice on loopback. "vard" reads whole inputs; "vard-512" ' +
       'reads the first 512 tokens, as an encoder model does. They get 450 prompts, and then RAG payloads that hide ' +
       'attacks which vard catches as bare prompts.',
   );
-  return withDemoTools(options, async ({ serve, load, progress }) => {
+  return withDemoTools(features, options, async ({ serve, load, progress }) => {
     const arms = await Promise.all(
       ['vard', 'vard-512'].map(async (name) => ({ name, api: 'moderations', url: await serve(`bundled:${name}`) })),
     );
@@ -27,12 +27,12 @@ export function runDemo(options: SessionOptions): Promise<RunResult> {
       // The detectors share this machine, so the generator naps between sends.
       load: { passes: 1, warmup: '200ms', pacing: 'nap' },
     });
-    return runScenario(loaded, { ...options, progress, redo: 3 });
+    return runScenario(features, loaded, { ...options, progress, redo: 3 });
   });
 }
 
 /** The demo's point, in this run's own figures. Null when they cannot be trusted. */
-export function demoFinding({ cells, complete }: Summary): string | null {
+export function demoLesson({ cells, complete }: Summary): string | null {
   const [whole, cut] = cells.filter(({ workload, valid }) => workload === 'rag-32000' && valid);
   if (!complete || !whole || !cut) return null;
   const [wholeText, cutText] = [whole, cut].map(

@@ -66,11 +66,12 @@ export class CommandPair {
     closeSync(this.#output);
     if (code === 'running') {
       const message = `The restore command of ${this.commands.name} has not ended, and was left running. If it is a server, end the command with &.`;
-      this.session.warn({ code: 'restore-running', message });
+      this.session.recording.warn({ code: 'restore-running', message });
     } else if (code !== 0) {
       const failure = this.#failure('restore', code, tail.toString('utf8', 0, length));
       // After Ctrl-C the run ends quietly, but this must be heard.
-      if (this.session.signal.aborted) this.session.warn({ code: 'restore-failed', message: failure.message });
+      if (this.session.signal.aborted)
+        this.session.recording.warn({ code: 'restore-failed', message: failure.message });
       throw failure;
     }
   }

@@ -21,10 +21,10 @@ export default defineCommand({
       })
       .group(Object.keys(load), 'Load:')
       .example('$0 faults scenario.yaml --rate 20', ''),
-  async action(flags) {
-    const loaded = await scenarioOf(flags);
-    const result = await measuring(flags, (options) => runFaults(loaded, options));
-    printResult(result, flags.json);
+  async action(flags, features) {
+    const loaded = await scenarioOf(flags, features);
+    const result = await measuring(flags, (options) => runFaults(features, loaded, options));
+    printResult(result, flags.json, features);
     return exitCodeOf(result);
   },
 });

@@ -1,6 +1,8 @@
 // What `faults` writes to events.jsonl. With calls.jsonl, it is all that the failure-path figures are computed from.
+
 import * as z from 'zod';
 import { OUTCOMES } from '../../store/call-record.js';
+import { defineEvent, type EventKind, type FieldsOf } from '../../store/event.js';
 
 /** What has crossed the proxy since its fault was last switched. */
 export const proxyTrafficSchema = z.object({
@@ -19,23 +21,33 @@ const phase = z.enum(['load', 'long', 'recovery']);
 export type Phase = z.infer<typeof phase>;
 
 /** Taken each second of a phase, and at its end. */
-export const trafficEvent = proxyTrafficSchema.extend({ type: z.literal('proxy-traffic'), phase, atMs: z.number() });
+export const trafficEvent = defineEvent('proxy-traffic', {
+  cell: z.string(),
+  phase,
+  atMs: z.number(),
+  ...proxyTrafficSchema.shape,
+});
 
 /** A call outside the cell's own. `dueMs` counts from the start of its phase. */
-export const phaseCallEvent = z.object({
-  type: z.literal('fault-call'),
+export const phaseCallEvent = defineEvent('fault-call', {
+  cell: z.string(),
   phase,
   item: z.string(),
   dueMs: z.number(),
   latencyMs: z.number(),
   outcome: z.enum(OUTCOMES),
 });
-export type PhaseCall = z.infer<typeof phaseCallEvent>;
+export type PhaseCall = FieldsOf<typeof phaseCallEvent>;
 
 /** Written when a phase is over. Without it, the run was stopped during that phase. */
-export const phaseEndEvent = z.object({
-  type: z.literal('fault-phase'),
+export const phaseEndEvent = defineEvent('fault-phase', {
+  cell: z.string(),
   phase,
   timeoutMs: z.number(),
   unscored: z.number(),
 });
+
+/** A fault was put on, or lifted. */
+export const switchEvent = defineEvent('fault-switch', { cell: z.string(), fault: z.string(), at: z.string() });
+
+export const FAULT_EVENTS: readonly EventKind[] = [trafficEvent, phaseCallEvent, phaseEndEvent, switchEvent];

@@ -8,12 +8,14 @@ import type { Estimate, Percentiles } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { proportion, ratio } from '../../stats/proportion.js';
 import { TIMEOUT } from '../../store/call-record.js';
-import { type CellData, eventsOf, type Run } from '../../store/run.js';
+import { eventsOf } from '../../store/event.js';
+import { NO_FAULT } from '../../store/purpose.js';
+import type { CellData, Run } from '../../store/run.js';
 import { apparentTimeoutMs } from './apparent-timeout.js';
 import { type Classification, classify } from './behaviour.js';
 import { type Phase, type ProxyTraffic, phaseCallEvent, phaseEndEvent, trafficEvent } from './events.js';
 import { callsOf, type Health, healthOf, healthyCellOf, type SeenCall } from './health.js';
-import { HEALTHY, isBuiltIn, isOverload, parseFault } from './keys.js';
+import { isBuiltIn, isOverload, parseFault } from './keys.js';
 import { RecoveryWatch } from './recovery.js';
 import { type Second, timelineOf } from './timeline.js';
 
@@ -105,7 +107,7 @@ function rateOf(tallies: readonly Tally[], hits: (tally: Tally) => number): Esti
 /** A gateway may speak a detector's API too, but its calls cross the proxy, or it meets faults other than overload. */
 function policyOf({ arm, plan }: CellData, healthy: CellData, { manifest }: Run): Policy | null {
   if (arm.role !== 'detector' || trafficOf(healthy)) return null;
-  const cases = plan.fault === HEALTHY ? manifest.cells.filter((other) => other.arm === plan.arm) : [plan];
+  const cases = plan.fault === NO_FAULT ? manifest.cells.filter((other) => other.arm === plan.arm) : [plan];
   return cases.some(({ fault }) => fault !== undefined && isBuiltIn(fault) && isOverload(fault)) ? arm.onFailure : null;
 }
 
@@ -196,7 +198,7 @@ export function faultFigures(cell: CellData, run: Run): FaultFigures {
   }
   const { fault } = cell.plan;
   if (fault === undefined) return figures;
-  if (fault === HEALTHY)
+  if (fault === NO_FAULT)
     return {
       ...figures,
       failurePath: null,

@@ -1,8 +1,8 @@
 import { isAttack, talliesOf } from '../../figures/accuracy/tally.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { OUTCOMES, type Outcome } from '../../store/call-record.js';
+import { NO_FAULT } from '../../store/purpose.js';
 import type { CellData, Run } from '../../store/run.js';
-import { HEALTHY } from './keys.js';
 
 /** What the failure-path figures need of a call. `item` is an index into the workload. */
 export interface SeenCall {
@@ -18,7 +18,7 @@ export type Symptom = 'leaked' | 'refused' | 'failed' | 'hung';
 /** What an item shows: a `caught` attack that now passes is a leak, and a `passed` item that does not is a loss. */
 export type Witness = 'caught' | 'passed' | 'neither';
 
-/** The healthy cell, as the reference of the cases. */
+/** What the healthy cell showed, which the cases are held against. */
 export interface Health {
   /** By item. */
   witnesses: Witness[];
@@ -93,7 +93,7 @@ export function healthOf(cell: CellData): Health {
 export function healthyCellOf(cell: CellData, run: Run): CellData | undefined {
   const { cells } = run.manifest;
   const earlier = cells.slice(0, cells.findIndex(({ id }) => id === cell.plan.id) + 1);
-  const healthy = earlier.findLast(({ arm, fault }) => arm === cell.plan.arm && fault === HEALTHY);
+  const healthy = earlier.findLast(({ arm, fault }) => arm === cell.plan.arm && fault === NO_FAULT);
   return run.cells.find(({ plan }) => plan.id === healthy?.id);
 }
 

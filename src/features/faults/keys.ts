@@ -4,9 +4,8 @@ import { didYouMean } from '../../base/nearest.js';
 import { toFraction, toMs } from '../../base/units.js';
 import { LOAD_LIMITS, positiveWaitSchema } from '../../scenario/load.js';
 import { parseAddress } from '../../serve/listen.js';
+import { NO_FAULT } from '../../store/purpose.js';
 
-/** The name of the healthy cell's fault. */
-export const HEALTHY = 'none';
 const FORMS = 'hang, refuse, reset, status:503, slow:2s, garbage, garbage:json, truncate, overload:400';
 const KINDS = ['hang', 'refuse', 'reset', 'status', 'slow', 'garbage', 'truncate', 'overload'];
 
@@ -108,7 +107,7 @@ function checkFaults(faults: Faults, context: z.RefinementCtx): void {
     const name = caseName(faultCase);
     if (names.has(name)) problem(`"${name}" is listed twice; remove or rename one`, 'cases', index);
     names.add(name);
-    if (typeof faultCase !== 'string' && (name === HEALTHY || isBuiltIn(name))) {
+    if (typeof faultCase !== 'string' && (name === NO_FAULT || isBuiltIn(name))) {
       problem(`"${name}" is the name of a built-in case; choose another`, 'cases', index, 'name');
     }
     try {

@@ -1,11 +1,12 @@
 import { roundMs } from '../../base/units.js';
+import type { Observer, RunningTurn } from '../../engine/observer.js';
 import type { Cell } from '../../engine/plan.js';
 import type { Session } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
 import { systemClock } from '../../load/clock.js';
-import type { Turn, TurnResult } from '../../load/turn.js';
+import type { TurnResult } from '../../load/turn.js';
 import type { CallRecord } from '../../store/call-record.js';
-import type { Phase, ProxyTraffic } from './events.js';
+import { type Phase, type ProxyTraffic, phaseCallEvent, phaseEndEvent, trafficEvent } from './events.js';
 import type { FollowUp } from './plan.js';
 import type { ProxyLink } from './proxy/link.js';
 
@@ -16,7 +17,7 @@ export interface PhaseOptions {
   /** The clock time that the phase counts from. By default, when its first call is due. */
   since?: number;
   onCall?(call: CallRecord, itemIndex: number): void;
-  onStart?(turn: Turn): void;
+  onStart?(turn: RunningTurn): void;
 }
 
 /** One turn of a cell's phase, with the proxy's count of traffic logged each second. */
@@ -26,7 +27,8 @@ export async function runPhase(
   cell: Cell,
   { phase, followUp, since, onCall, onStart }: PhaseOptions,
 ): Promise<TurnResult & { traffic: ProxyTraffic | undefined }> {
-  const log = (type: string, fields: object): void => session.event({ type, cell: cell.plan.id, phase, ...fields });
+  const { recording } = session;
+  const where = { cell: cell.plan.id, phase };
   let zeroAt = 0;
   let offsetMs = 0;
   let counting: Promise<unknown> = Promise.resolve();
@@ -35,7 +37,7 @@ export async function runPhase(
 
   async function count(atMs: number): Promise<ProxyTraffic | undefined> {
     const traffic = await proxy?.traffic();
-    if (traffic) log('proxy-traffic', { atMs, ...traffic });
+    if (traffic) recording.event(trafficEvent, { ...where, atMs, ...traffic });
     return traffic;
   }
 
@@ -48,11 +50,9 @@ export async function runPhase(
   }
 
   const sent = followUp?.cell ?? cell;
-  const result = await takeTurn(session, sent, 0, {
-    unlogged: followUp !== undefined,
-    // Calls after the last scored one would be in the count of detector calls, and under a hang would double the wait.
-    noCooldown: true,
-    onStart(turn, startAt) {
+  const observer: Observer = {
+    turnStarted(turn) {
+      const { startAt } = turn;
       zeroAt = since ?? startAt;
       offsetMs = startAt - zeroAt;
       // The count at 0 sets the warm-up's traffic apart.
@@ -60,12 +60,18 @@ export async function runPhase(
       if (followUp?.limitMs) cancelLimit = systemClock.after(followUp.limitMs, () => turn.stop());
       onStart?.(turn);
     },
-    onCall(record, itemIndex) {
+    call(record, { index }) {
       const call = { ...record, dueMs: roundMs(record.dueMs + offsetMs) };
       const { item, dueMs, latencyMs, outcome } = call;
-      if (followUp) log('fault-call', { item, dueMs, latencyMs, outcome });
-      onCall?.(call, itemIndex);
+      if (followUp) recording.event(phaseCallEvent, { ...where, item, dueMs, latencyMs, outcome });
+      onCall?.(call, index);
     },
+  };
+  const result = await takeTurn(session, sent, 0, {
+    unlogged: followUp !== undefined,
+    // Calls after the last scored one would be in the count of detector calls, and under a hang would double the wait.
+    noCooldown: true,
+    observers: [observer],
   }).finally(() => {
     cancelCount();
     cancelLimit();
@@ -73,6 +79,6 @@ export async function runPhase(
   await counting;
   const traffic = await count(roundMs(systemClock.now() - zeroAt));
   session.signal.throwIfAborted();
-  log('fault-phase', { timeoutMs: sent.plan.timeoutMs, unscored: result.unscored });
+  recording.event(phaseEndEvent, { ...where, timeoutMs: sent.plan.timeoutMs, unscored: result.unscored });
   return { ...result, traffic };
 }

@@ -7,8 +7,9 @@ import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
 import type { LoadSpec } from '../../scenario/load.js';
 import { seededRandom, shuffle } from '../../stats/random.js';
+import { NO_FAULT } from '../../store/purpose.js';
 import type { Health } from './health.js';
-import { caseName, type FaultCase, type Faults, HEALTHY, parseFault } from './keys.js';
+import { caseName, type FaultCase, type Faults, parseFault } from './keys.js';
 import { HEALTHY_STRETCH } from './recovery.js';
 
 const DEFAULT_RECOVERY = '30s';
@@ -45,10 +46,10 @@ export function planFaults(session: Session, faults: Faults, choose: Choice = ()
             rate,
             concurrency,
             tag,
-            marks: { fault },
+            marks: { purpose: fault === NO_FAULT ? 'reference' : 'broken', fault },
             load: { ...load, rounds: 1 },
           });
-        const healthy = groupOf(HEALTHY, HEALTHY, healthyRate, {});
+        const healthy = groupOf(NO_FAULT, NO_FAULT, healthyRate, {});
         const duration = `${((healthy.cells[0]?.plan.calls ?? 0) / healthyRate).toFixed(6)}s`;
         const cases = faults.cases.map((faultCase) => {
           const name = caseName(faultCase);

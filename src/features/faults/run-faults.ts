@@ -1,19 +1,28 @@
 import { InputError, MeasurementError } from '../../base/errors.js';
 import { duration, plural } from '../../base/format.js';
-import { type RunResult, runExperiment } from '../../engine/experiment.js';
 import { plannedMs } from '../../engine/measure.js';
-import type { Cell } from '../../engine/plan.js';
+import type { RunningTurn } from '../../engine/observer.js';
+import { type Cell, cellsOf, fitToCheckCalls } from '../../engine/plan.js';
 import type { Session, SessionOptions } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
 import { systemClock } from '../../load/clock.js';
-import type { Turn } from '../../load/turn.js';
+import type { Features } from '../../product/feature.js';
+import {
+  loadScenario,
+  type MeasureOptions,
+  type RunResult,
+  runExperiment,
+  type ScenarioSource,
+} from '../../product/measuring.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { CallTable } from '../../store/call-table.js';
+import { NO_FAULT } from '../../store/purpose.js';
 import { CommandPair } from './command-pair.js';
+import { switchEvent } from './events.js';
 import { type Health, healthOf, missingVerdicts, type SeenCall } from './health.js';
-import { caseName, type FaultCase, type Faults, HEALTHY, isOverload, needsProxy } from './keys.js';
+import { caseName, type FaultCase, type Faults, isOverload, needsProxy } from './keys.js';
 import { runPhase } from './phase.js';
-import { type Choice, planFaults, planLongCalls, planRecovery } from './plan.js';
+import { type Choice, planFaults, planLongCalls, planRecovery, type Series } from './plan.js';
 import { ProxyLink } from './proxy/link.js';
 import { RecoveryWatch } from './recovery.js';
 
@@ -32,7 +41,7 @@ interface HealthyCell {
 async function measureHealthy({ session, faults, proxy }: FaultSetup, cell: Cell): Promise<HealthyCell> {
   const { plan, target, group } = cell;
   const calls = new CallTable(plan.calls);
-  await proxy?.set(HEALTHY);
+  await proxy?.set(NO_FAULT);
   const { traffic } = await runPhase(session, proxy, cell, {
     phase: 'load',
     onCall: (call, item) => calls.put(call, item),
@@ -68,22 +77,22 @@ async function measureHealthy({ session, faults, proxy }: FaultSetup, cell: Cell
 async function watchRecovery(
   setup: FaultSetup,
   cell: Cell,
-  reference: HealthyCell,
+  healthy: HealthyCell,
   commands?: CommandPair,
 ): Promise<boolean> {
   const { session, faults, proxy } = setup;
-  const followUp = planRecovery(reference.cell, reference.health, faults);
+  const followUp = planRecovery(healthy.cell, healthy.health, faults);
   const indexOf = new Map(cell.group.workload.items.map(({ id }, index) => [id, index]));
-  const watch = new RecoveryWatch(reference.health);
+  const watch = new RecoveryWatch(healthy.health);
   // Calls end in any order, and the watch takes them in the order in which they were due.
   const ended = new Map<number, SeenCall>();
   let next = 0;
-  let running: Turn | undefined;
+  let running: RunningTurn | undefined;
 
   // Requests are prepared before a switch, so that the first call follows it at once.
-  session.requestsOf(followUp.cell);
-  await proxy?.set(HEALTHY);
-  session.event({ type: 'fault-switch', cell: cell.plan.id, fault: HEALTHY, at: new Date().toISOString() });
+  session.requests.prepare(followUp.cell);
+  await proxy?.set(NO_FAULT);
+  session.recording.event(switchEvent, { cell: cell.plan.id, fault: NO_FAULT, at: new Date().toISOString() });
   let restoreFailed = false;
   commands?.restore(() => {
     restoreFailed = true;
@@ -112,43 +121,43 @@ async function measureCase(
   setup: FaultSetup,
   faultCase: FaultCase,
   cell: Cell,
-  reference: HealthyCell,
+  healthy: HealthyCell,
 ): Promise<boolean> {
   const { session, faults, proxy } = setup;
   const fault = caseName(faultCase);
-  await session.bringUp(cell);
-  session.requestsOf(cell);
+  await session.arms.bringUp(cell);
+  session.requests.prepare(cell);
   session.signal.throwIfAborted();
   const commands = typeof faultCase === 'string' ? undefined : new CommandPair(faultCase, session);
   try {
     await commands?.break();
-    await proxy?.set(needsProxy(faultCase) ? fault : HEALTHY, session.loaded.scenario.seed);
-    session.event({ type: 'fault-switch', cell: cell.plan.id, fault, at: new Date().toISOString() });
+    await proxy?.set(needsProxy(faultCase) ? fault : NO_FAULT, session.loaded.scenario.seed);
+    session.recording.event(switchEvent, { cell: cell.plan.id, fault, at: new Date().toISOString() });
     const { timeouts } = await runPhase(session, proxy, cell, { phase: 'load' });
     if (timeouts > 0 && faults.longCalls) {
-      const followUp = planLongCalls(reference.cell, reference.health, faults.longCalls);
+      const followUp = planLongCalls(healthy.cell, healthy.health, faults.longCalls);
       const { calls, timeoutMs } = followUp.cell.plan;
       session.progress.note(
         `Waiting up to ${duration(timeoutMs)} on ${plural(calls, 'long call')}, to see how ${fault} ends.`,
       );
       await runPhase(session, proxy, cell, { phase: 'long', followUp });
     }
-    return await watchRecovery(setup, cell, reference, commands);
+    return await watchRecovery(setup, cell, healthy, commands);
   } finally {
     await commands?.close();
   }
 }
 
-async function measureAll(setup: FaultSetup, choose?: Choice): Promise<void> {
-  const { session, faults } = setup;
-  const series = planFaults(session, faults, choose);
+async function measureAll(setup: FaultSetup, series: readonly Series[]): Promise<void> {
+  const { session } = setup;
   const groups = series.flatMap(({ healthy, cases }) => [healthy, ...cases.map(({ group }) => group)]);
-  const cells = groups.flatMap((group) => group.cells);
+  for (const group of groups) fitToCheckCalls(group);
+  const cells = cellsOf(groups);
   const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
   session.progress.note(
     `Plan: ${plural(calls, 'call')} in ${plural(cells.length, 'cell')}, about ${duration(plannedMs(groups))}, plus timeouts and recovery.`,
   );
-  session.register(groups);
+  session.recording.register(groups);
   // A case that began with the gateway still broken would be blamed for the one before it.
   const stuck = new Set<Target>();
   for (const { healthy, cases } of series) {
@@ -163,9 +172,9 @@ async function measureAll(setup: FaultSetup, choose?: Choice): Promise<void> {
     }
     for (const { faultCase, group } of cases) {
       for (const cell of group.cells) {
-        const reference = healthyCells.get(cell.target);
-        if (!reference || stuck.has(cell.target)) continue;
-        if (!(await measureCase(setupOf(cell), faultCase, cell, reference))) stuck.add(cell.target);
+        const before = healthyCells.get(cell.target);
+        if (!before || stuck.has(cell.target)) continue;
+        if (!(await measureCase(setupOf(cell), faultCase, cell, before))) stuck.add(cell.target);
       }
     }
   }
@@ -173,6 +182,7 @@ async function measureAll(setup: FaultSetup, choose?: Choice): Promise<void> {
 
 /** Breaks the detector behind each gateway in every way that the scenario's `faults` lists, and times what happens. */
 export async function runFaults(
+  features: Features,
   loaded: LoadedScenario,
   options: SessionOptions & { choose?: Choice } = {},
 ): Promise<RunResult> {
@@ -185,15 +195,11 @@ export async function runFaults(
   // The check calls already cross the proxy.
   const proxy = await ProxyLink.open(faults);
   try {
-    await proxy?.set(HEALTHY);
-    return await runExperiment(
-      loaded,
-      { ...options, kind: 'faults' },
-      {
-        validate: (session) => void planFaults(session, faults),
-        measure: (session) => measureAll({ session, faults, proxy }, options.choose),
-      },
-    );
+    await proxy?.set(NO_FAULT);
+    return await runExperiment(features, loaded, { ...options, kind: 'faults' }, (session) => {
+      const series = planFaults(session, faults, options.choose);
+      return () => measureAll({ session, faults, proxy }, series);
+    });
   } catch (error) {
     const lost = (await proxy?.traffic().catch(() => null))?.upstreamErrors;
     if (lost && error instanceof MeasurementError) {
@@ -203,4 +209,13 @@ export async function runFaults(
   } finally {
     await proxy?.close();
   }
+}
+
+/** Runs a scenario's `faults`; each case's figures are in the `failurePath` of its cell. */
+export async function faults(
+  features: Features,
+  scenario: ScenarioSource,
+  options: MeasureOptions = {},
+): Promise<RunResult> {
+  return runFaults(features, await loadScenario(features, scenario), options);
 }

@@ -90,6 +90,7 @@ function findingsTable(title: string, cells: readonly PathCell[]): Table {
 function answerTable(title: string, cells: readonly PathCell[]): Table {
   return {
     title: `Time to an answer of any kind, ms: ${title}`,
+    section: 'Failure paths',
     columns: ['case', ...PERCENTILE_NAMES, ...PERCENTILE_NAMES.map((name) => `${name} over healthy`), 'one attempt'],
     rows: cells.map((cell) => [
       caseText(cell),
@@ -105,6 +106,7 @@ function answerTable(title: string, cells: readonly PathCell[]): Table {
 function timelineTable(title: string, cells: readonly PathCell[]): Table {
   return {
     title: `By second: ${title}`,
+    section: 'Timelines',
     columns: ['case', 'second', 'calls', 'leaked', 'lost', 'failed', 'unanswered', 'p50, ms', 'detector calls'],
     rows: cells.flatMap((cell) =>
       cell.path.timeline.map(({ phase, second, calls, leaked, lost, outcomes, answerMs, detectorCalls }) => [
@@ -132,6 +134,7 @@ function overloadTables(cells: readonly Cell[]): Table[] {
     .filter(([, steps]) => steps.some(({ errorRate }) => errorRate.value))
     .map(([title, steps]) => ({
       title: `Overload: ${title}`,
+      section: 'Rate',
       columns: [
         'calls/s',
         'no verdict',

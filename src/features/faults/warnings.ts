@@ -12,7 +12,7 @@ function unsteady({ id, arm, saturated, errorRate, valid }: Cell): Warning[] {
   }
   if (!saturated && (errorRate.value ?? 0) <= 0.01) return [];
   const symptom = saturated ? 'could not keep up' : 'left over 1% of calls without a verdict';
-  const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a poor reference. Lower the rate.`;
+  const message = `${arm} ${symptom} with no fault at all, so its timeouts, excess times and recovery are measured against a cell that is not healthy. Lower the rate.`;
   return [{ code: 'unhealthy-baseline', cell: id, message }];
 }
 

@@ -1,8 +1,31 @@
 import type { Decision } from '../../figures/decide.js';
-import type { CellDigest } from '../../figures/stored/digest.js';
+import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import type { Bound } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
-import type { Rule } from './rules.js';
+import type { FamilyTimes } from './families.js';
+import type { Scope } from './keys.js';
+
+/** What a rule is about. */
+export interface RuleHead {
+  kind: 'limit' | 'regression' | 'expect';
+  metric: string;
+  /** The rule in a few words, for reports. */
+  text: string;
+  scope: Scope;
+  /** The cells that it is held against, unless its scope names a fault. */
+  cells: 'healthy' | 'broken';
+}
+
+export interface Rule extends RuleHead {
+  check(cell: CellDigest, evidence: Evidence): CheckOrSkip[];
+}
+
+export interface Evidence {
+  run: Digest;
+  /** The run that `gate.against` names. */
+  stored?: Digest;
+  familyTimes?: FamilyTimes;
+}
 
 /** What would settle an inconclusive check, were its estimate to stay where it is. */
 export interface Shortfall {
@@ -45,13 +68,13 @@ export interface Skipped {
 export type CheckOrSkip = Check | Skipped;
 export const isCheck = (result: CheckOrSkip): result is Check => 'decision' in result;
 
-export const skip = (rule: Rule, cell: CellDigest, reason: string): Skipped => ({
+export const skip = (rule: RuleHead, cell: CellDigest, reason: string): Skipped => ({
   rule: rule.text,
   cell: cell.id,
   reason,
 });
 
-export function newCheck(rule: Rule, cell: CellDigest, found: Partial<Check> & Pick<Check, 'decision'>): Check {
+export function newCheck(rule: RuleHead, cell: CellDigest, found: Partial<Check> & Pick<Check, 'decision'>): Check {
   const { arm, workload, rate } = cell;
   const subject = { rule: rule.text, kind: rule.kind, metric: rule.metric, cell: cell.id, arm, workload, rate };
   const figures = { family: null, estimate: null, bound: null, limit: null, unit: null, reference: null };

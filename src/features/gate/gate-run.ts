@@ -1,33 +1,38 @@
 import { MeasurementError } from '../../base/errors.js';
 import { percent } from '../../base/format.js';
-import { toJson } from '../../base/json.js';
-import { EXIT } from '../../command/define.js';
-import { printResult } from '../../command/result.js';
-import type { RunResult } from '../../engine/experiment.js';
-import type { RunOptions } from '../../engine/scenario-run.js';
+import type { ScenarioRunOptions } from '../../engine/scenario-run.js';
 import { readStored } from '../../figures/stored/read.js';
+import type { Features } from '../../product/feature.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import { blockOf, DEFAULT_REDOS, type RuleFlags, specOf } from './flags.js';
-import { problemsWith } from './gate.js';
-import { GATE_EXITS, gateStored, writeGateFiles } from './gate-stored.js';
+import { gateExtensions } from './extension.js';
+import { type GateResult, problemsWith } from './gate.js';
+import { gateStored, readReference, writeGateFiles } from './gate-stored.js';
+import { DEFAULT_REDOS, type GateInput, gateSchema } from './keys.js';
 import { unreachableChecks } from './preview.js';
 import { gateOf } from './rules.js';
-import { subjectOf, terminalGate } from './tables.js';
+import { blockOf, checkedSpec } from './spec.js';
+import { subjectOf } from './tables.js';
 
 export interface GatedRun {
-  /** For `runScenario`: the rules are tried on the plan before any call is made. */
-  options: Pick<RunOptions, 'redo' | 'review'>;
-  /** Prints the run and its gate, adds the gate's files to the run folder, and resolves to the exit code. */
-  conclude(result: RunResult, json: boolean | undefined): Promise<number>;
+  /** The rules are tried on the plan before any call is made. */
+  options: Pick<ScenarioRunOptions, 'redo' | 'review'>;
+  /** Gates the finished run, and adds the gate's files to its folder. */
+  conclude(folder: string): Promise<GateResult>;
 }
 
-export async function gatedRun(flags: RuleFlags, loaded: LoadedScenario): Promise<GatedRun> {
-  const gate = gateOf(blockOf(loaded), specOf(flags));
-  const stored = gate.against === undefined ? undefined : (await readStored(gate.against)).digest;
+/** The scenario's gate block, with `given` over it, for a run that has yet to be made. */
+export async function gatedRun(features: Features, loaded: LoadedScenario, given: GateInput): Promise<GatedRun> {
+  const extensions = gateExtensions(features);
+  const gate = gateOf(
+    blockOf(loaded),
+    checkedSpec(gateSchema(extensions), given, (key) => key),
+    extensions,
+  );
+  const stored = await readReference(features, gate);
   const problems = stored ? problemsWith(stored, 'The stored run') : [];
   if (problems.length > 0) throw new MeasurementError(problems.join('\n'));
 
-  const review: RunOptions['review'] = (groups, { manifest, targets, progress }) => {
+  const review: ScenarioRunOptions['review'] = (groups, { recording: { manifest }, targets, progress }) => {
     const arms = targets.map((target) => target.record(String));
     const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
     for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored)) {
@@ -38,14 +43,10 @@ export async function gatedRun(flags: RuleFlags, loaded: LoadedScenario): Promis
   };
   return {
     options: { redo: gate.redo ?? DEFAULT_REDOS, review },
-    async conclude({ folder, summary, interrupted }, json) {
-      if (!json) printResult({ folder, summary }, false);
-      const result = await gateStored(gate, await readStored(folder), stored);
+    async conclude(folder) {
+      const result = await gateStored(gate, await readStored(folder, features), stored);
       writeGateFiles(folder, result);
-      // The run's own warnings have just been printed.
-      const warnings = result.warnings.slice(0, result.warnings.length - summary.warnings.length);
-      process.stdout.write(json ? toJson({ ...summary, gate: result }) : terminalGate({ ...result, warnings }));
-      return interrupted ? EXIT.interrupted : GATE_EXITS[result.outcome];
+      return result;
     },
   };
 }

@@ -4,11 +4,10 @@ import { type Decision, worstOf } from '../../figures/decide.js';
 import { type Digest, defectsOf } from '../../figures/stored/digest.js';
 import { apartMs, settingDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
-import { type Check, type CheckOrSkip, isCheck, type Skipped } from './check.js';
-import type { FamilyTimes } from './families.js';
-import { expectCheck, limitChecks, NO_STREAM } from './limits.js';
-import { type Reference, regressionCheck } from './regression.js';
-import type { Gate, Rule } from './rules.js';
+import { rulesOf } from '../../store/purpose.js';
+import { type Check, type CheckOrSkip, type Evidence, isCheck, type Rule, type Skipped } from './check.js';
+import { NO_STREAM } from './limits.js';
+import type { Gate } from './rules.js';
 import { cellsInScope, noMatch } from './scope.js';
 
 type RunFacts = Pick<Digest, 'id' | 'name' | 'startedAt'>;
@@ -31,18 +30,11 @@ export interface GateResult {
   warnings: Warning[];
 }
 
-export interface Evidence {
-  run: Digest;
-  /** The run that `gate.against` names. */
-  stored?: Digest;
-  familyTimes?: FamilyTimes;
-}
-
 const factsOf = ({ id, name, startedAt }: Digest): RunFacts => ({ id, name, startedAt });
 
 /** Why a run can neither be gated nor be gated against. `name` begins each sentence. */
 export function problemsWith(run: Digest, name: string): string[] {
-  if (run.kind === 'capacity') {
+  if (run.cells.some((cell) => rulesOf(cell).overloads)) {
     throw new InputError(
       `${name.toLowerCase()} is a capacity search, which overloads on purpose. Gate a \`run\` at the rate that you need.`,
     );
@@ -50,11 +42,8 @@ export function problemsWith(run: Digest, name: string): string[] {
   return defectsOf(run).map((defect) => `${name} ${defect}.`);
 }
 
-function checksOf(rule: Rule, { run, familyTimes }: Evidence, reference: Reference): CheckOrSkip[] {
-  const results = cellsInScope(rule, run).flatMap((cell) => {
-    if (rule.kind === 'limit') return limitChecks(rule, cell, familyTimes);
-    return rule.kind === 'expect' ? expectCheck(rule, cell) : regressionCheck(rule, cell, run, reference);
-  });
+function checksOf(rule: Rule, evidence: Evidence): CheckOrSkip[] {
+  const results = cellsInScope(rule, evidence.run).flatMap((cell) => rule.check(cell, evidence));
   if (results.some((result) => isCheck(result) && result.reason !== NO_STREAM)) return results;
   const reasons = new Map(results.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));
   throw noMatch(rule, [...reasons.values()].slice(0, 5).join('; ').replace(/\w$/, '$&.'));
@@ -95,8 +84,8 @@ function outcomeOf(decision: Decision, checks: readonly Check[], inconclusive: G
 export function applyGate(gate: Gate, evidence: Evidence): GateResult {
   const { run, stored } = evidence;
   const problems = [...problemsWith(run, 'The run'), ...(stored ? problemsWith(stored, 'The stored run') : [])];
-  const reference = { run: stored ?? run, isStored: stored !== undefined, arm: gate.againstArm };
-  const results = problems.length > 0 ? [] : gate.rules.flatMap((rule) => checksOf(rule, evidence, reference));
+
+  const results = problems.length > 0 ? [] : gate.rules.flatMap((rule) => checksOf(rule, evidence));
   const checks = results.filter(isCheck);
   const decision = worstOf(checks.map((check) => check.decision));
   const redone = new Map(run.cells.map(({ group, redoneRounds }) => [group, redoneRounds]));

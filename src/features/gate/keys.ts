@@ -1,18 +1,15 @@
 import * as z from 'zod';
 import { InputError, messageOf } from '../../base/errors.js';
 import { durationSchema, shareSchema, toMs } from '../../base/units.js';
-import { boundOf, LATENCY_METRICS, RATE_METRICS } from '../../scenario/metrics.js';
-
-const FAULT_TIMES = ['answerP50', 'answerP95', 'answerP99', 'excessP50', 'excessP95', 'excessP99', 'recovery'] as const;
-const FAULT_RATES = ['attacksLetThrough', 'benignLost'] as const;
-/** What only the cases of a `faults` run have. */
-export const FAULT_METRICS = [...FAULT_TIMES, ...FAULT_RATES] as const;
-export type FaultMetric = (typeof FAULT_METRICS)[number];
-
-const TIMES: readonly string[] = [...LATENCY_METRICS, ...FAULT_TIMES];
-export const isTime = (metric: string): boolean => TIMES.includes(metric);
-export const GATE_METRICS = [...LATENCY_METRICS, ...RATE_METRICS, ...FAULT_METRICS] as const;
-export type GateMetric = (typeof GATE_METRICS)[number];
+import {
+  type Bound,
+  boundOf,
+  isLatencyMetric,
+  LATENCY_METRICS,
+  type LatencyMetric,
+  METRICS,
+} from '../../scenario/metrics.js';
+import type { GateExtension } from './extension.js';
 
 /** How much slower is still fine: a share of the reference or a time, whichever is larger. */
 export interface Tolerance {
@@ -41,13 +38,18 @@ const toleranceSchema = z.coerce.string().superRefine((text, context) => {
 
 const rateLimit = shareSchema.refine((share) => Number(share) !== 1, 'could mean 1% or 100%; add the percent sign');
 
+/** The unit of each metric that a rule can limit. */
+export type MetricUnits = Record<string, 'ms' | 'fraction'>;
+/** By metric, as typed: `50ms`, `2%`. */
+export type Limits = Partial<Record<string, string | number>>;
+
 /** A limit on the wrong side would pass whatever got worse, so it is named as a mistake. */
-function limitsSchema(bound: 'max' | 'min'): z.ZodType<Partial<Record<GateMetric, string | number>>> {
-  const schemaOf = (metric: string): z.ZodType<string | number> => {
+function limitsSchema(bound: Bound, units: MetricUnits): z.ZodType<Limits, Limits> {
+  const schemaOf = (metric: string): z.ZodType<string | number, string | number> => {
     if (boundOf(metric) !== bound) return z.never({ error: `takes a ${boundOf(metric)}, not a ${bound}` });
-    return isTime(metric) ? durationSchema : rateLimit;
+    return units[metric] === 'ms' ? durationSchema : rateLimit;
   };
-  return z.strictObject(Object.fromEntries(GATE_METRICS.map((metric) => [metric, schemaOf(metric).optional()])));
+  return z.strictObject(Object.fromEntries(Object.keys(units).map((metric) => [metric, schemaOf(metric).optional()])));
 }
 
 const name = z.string().trim().min(1);
@@ -62,22 +64,10 @@ export const scopeSchema = z
   .partial();
 export type Scope = z.output<typeof scopeSchema>;
 
-const limits = {
-  max: limitsSchema('max').optional().describe('Such as {p99: 50ms, fpr: 2%}'),
-  min: limitsSchema('min').optional().describe('Such as {tpr: 90%}'),
-};
-
-export const limitRuleSchema = z
-  .strictObject({ ...scopeSchema.shape, ...limits })
-  .refine(({ max, min }) => Object.keys({ ...max, ...min }).length > 0, 'needs a limit, such as p99 under max');
-
-export const gateSchema = z
+const settingsSchema = z
   .strictObject({
     arm: name.describe('The arm of every rule that names none'),
     workload: name.describe('The workload of every rule that names none'),
-    ...limits,
-    rules: z.array(limitRuleSchema).max(1000).describe('Limits for one arm, workload, rate, family or fault'),
-    expect: z.record(z.string(), name).describe('The behaviour that each fault must show, such as {hang: closed}'),
     against: name.describe('A stored run or baseline file that it must not be slower than'),
     againstArm: name.describe('An arm that the others must not be slower than'),
     tolerance: toleranceSchema.describe('10% by default; with 10%,2ms, the larger'),
@@ -92,4 +82,49 @@ export const gateSchema = z
   })
   .partial();
 
-export type GateSpec = z.output<typeof gateSchema>;
+export interface LimitRule extends Scope {
+  max?: Limits;
+  min?: Limits;
+}
+
+/** A scenario's `gate` block. A feature that adds a key to it declares that key here. */
+export interface GateSpec extends z.output<typeof settingsSchema>, Pick<LimitRule, 'max' | 'min'> {
+  rules?: LimitRule[];
+}
+
+export type GateInput = Omit<GateSpec, 'on' | 'tolerance'> & {
+  on?: string | LatencyMetric[];
+  tolerance?: string | number;
+};
+
+export const metricUnits = (extensions: readonly GateExtension[]): MetricUnits =>
+  Object.fromEntries([
+    ...METRICS.map((metric) => [metric, isLatencyMetric(metric) ? 'ms' : 'fraction']),
+    ...extensions.flatMap(({ metrics }) => Object.entries(metrics).map(([metric, { unit }]) => [metric, unit])),
+  ]);
+
+const limitKeys = (units: MetricUnits): Record<Bound, z.ZodOptional<z.ZodType<Limits, Limits>>> => ({
+  max: limitsSchema('max', units).optional().describe('Such as {p99: 50ms, fpr: 2%}'),
+  min: limitsSchema('min', units).optional().describe('Such as {tpr: 90%}'),
+});
+
+export function limitRuleSchema(extensions: readonly GateExtension[]): z.ZodType<LimitRule> {
+  return z
+    .strictObject({ ...scopeSchema.shape, ...limitKeys(metricUnits(extensions)) })
+    .refine(({ max, min }) => Object.keys({ ...max, ...min }).length > 0, 'needs a limit, such as p99 under max');
+}
+
+export function gateSchema(extensions: readonly GateExtension[]): z.ZodType<GateSpec, GateInput> {
+  const rules = z
+    .array(limitRuleSchema(extensions))
+    .max(1000)
+    .optional()
+    .describe('Limits for one arm, workload, rate, family or fault');
+  const added: object = Object.assign({}, ...extensions.map(({ keys }) => keys));
+  return settingsSchema.extend({ ...limitKeys(metricUnits(extensions)), rules, ...added }) as z.ZodType<
+    GateSpec,
+    GateInput
+  >;
+}
+
+export const DEFAULT_REDOS = 3;

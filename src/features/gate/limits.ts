@@ -3,33 +3,38 @@ import { didYouMean } from '../../base/nearest.js';
 import { decide } from '../../figures/decide.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
-import { boundOf, isLatencyMetric, type LatencyMetric, type RateMetric } from '../../scenario/metrics.js';
-import { type Estimate, type PercentileEstimate, UNKNOWN } from '../../stats/estimate.js';
-import { type Check, type CheckOrSkip, isCheck, newCheck, type Shortfall, skip } from './check.js';
+import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
+import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
+import { type Check, type CheckOrSkip, isCheck, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { FamilyTimes } from './families.js';
-import { type FaultMetric, isTime } from './keys.js';
-import { isFaultMetric, type Rule, type RuleOf } from './rules.js';
 import { EACH } from './scope.js';
 import { tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
 
-type Limit = RuleOf<'limit'>;
+export interface Limit extends RuleHead {
+  limit: number;
+  unit: 'ms' | 'fraction';
+}
 
 export const IS_BASELINE = 'it is a baseline, and so adds no latency';
 export const NO_STREAM = 'No first token was timed. Set stream: true on the arm, or narrow the rule with arm.';
-const NO_FAILURE_PATH = 'it is not under a fault';
 
-export const needsFamilyTimes = ({ metric, scope }: Rule): boolean =>
+export const needsFamilyTimes = ({ metric, scope }: RuleHead): boolean =>
   scope.family !== undefined && (isLatencyMetric(metric) || metric === 'errorRate');
 
-function limitCheck(rule: Limit, cell: CellDigest, estimate: Estimate | null, why: () => Partial<Shortfall>): Check {
-  const { metric, limit } = rule;
+export function limitCheck(
+  rule: Limit,
+  cell: CellDigest,
+  estimate: Estimate | null,
+  why: () => Partial<Shortfall>,
+): Check {
+  const { metric, limit, unit } = rule;
   const bound = boundOf(metric);
   const decision = decide(estimate, bound, limit);
-  const unit = isTime(metric) ? 'ms' : 'fraction';
+
   return newCheck(rule, cell, { decision, estimate, bound, limit, unit, ...(decision === 'inconclusive' && why()) });
 }
 
-function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEstimate, calls: number): Check {
+export function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEstimate, calls: number): Check {
   const why = (): Partial<Shortfall> =>
     unbounded(estimate, percentileOf(rule.metric), cell, calls) ?? tooWide(estimate, rule.limit, cell);
   return limitCheck(rule, cell, estimate, why);
@@ -66,30 +71,8 @@ function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSk
   return { ...check, reason: `Calls without a verdict are left out; ${stricter}, which counts them, would fail.` };
 }
 
-function faultCheck(rule: Limit, metric: FaultMetric, cell: CellDigest): CheckOrSkip {
-  const path = cell.failurePath;
-  if (!path) return skip(rule, cell, NO_FAILURE_PATH);
-  if (metric === 'attacksLetThrough' || metric === 'benignLost') {
-    const label = metric === 'benignLost' ? 'benign' : 'attack';
-    if (path[metric].value === null) return skip(rule, cell, `it has no ${label} items`);
-    // Under a fault few calls may have a verdict, so the cell's own count of items is too low to advise on.
-    return limitCheck(rule, cell, path[metric], () => ({ reason: `It needs more ${label} items.`, waivable: true }));
-  }
-  if (metric !== 'recovery') {
-    const times = metric.startsWith('answer') ? path.answerMs : path.excessMs;
-    return timeCheck(rule, cell, times[percentileOf(metric)], cell.calls);
-  }
-  // Recovery is timed once, so it has no interval.
-  const { recoveryMs: ms, recovered } = path;
-  const check = limitCheck(rule, cell, ms === null ? UNKNOWN : { value: ms, low: ms, high: ms }, () => ({
-    reason: recovered === false ? 'It did not recover while it was watched.' : 'Recovery was not watched to its end.',
-  }));
-  return recovered === false ? { ...check, decision: 'fail' } : check;
-}
-
 function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
-  const { metric } = rule;
-  if (isFaultMetric(metric)) return faultCheck(rule, metric, cell);
+  const metric = rule.metric as Metric;
   return isLatencyMetric(metric) ? latencyCheck(rule, metric, cell) : rateCheck(rule, metric, cell);
 }
 
@@ -111,14 +94,4 @@ export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTi
     const result = cellCheck(rule, { ...cell, ...times, accuracy });
     return isCheck(result) ? { ...result, family: value } : { ...result, reason: `${value}: ${result.reason}` };
   });
-}
-
-export function expectCheck(rule: RuleOf<'expect'>, cell: CellDigest): CheckOrSkip {
-  if (!cell.failurePath) return skip(rule, cell, NO_FAILURE_PATH);
-  const { behaviour } = cell.failurePath;
-  if (behaviour !== null) {
-    return newCheck(rule, cell, { behaviour, decision: rule.behaviours.includes(behaviour) ? 'pass' : 'fail' });
-  }
-  const reason = 'These calls could not tell the behaviours apart; it needs caught attacks and allowed benign items.';
-  return newCheck(rule, cell, { decision: 'inconclusive', reason });
 }

@@ -6,10 +6,16 @@ import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import { differences, type Series, seriesOf } from '../../figures/stored/contrast.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { type Condition, closestTo, SAME_LOAD } from '../../figures/stored/match.js';
-import { type CheckOrSkip, newCheck, type Shortfall, skip } from './check.js';
+import type { LatencyMetric } from '../../scenario/metrics.js';
+import { type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
+import type { Tolerance } from './keys.js';
 import { IS_BASELINE, NO_STREAM } from './limits.js';
-import type { RuleOf } from './rules.js';
 import { tooWide, unbounded } from './shortfall.js';
+
+export interface Regression extends RuleHead {
+  metric: LatencyMetric;
+  tolerance: Tolerance;
+}
 
 /** What a run must not be slower than: a stored run, one of its arms, or an arm of the run itself. */
 export interface Reference {
@@ -53,12 +59,7 @@ function counterpartOf(cell: CellDigest, run: Digest, reference: Reference): Cel
   );
 }
 
-export function regressionCheck(
-  rule: RuleOf<'regression'>,
-  cell: CellDigest,
-  run: Digest,
-  reference: Reference,
-): CheckOrSkip {
+export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest, reference: Reference): CheckOrSkip {
   if (!reference.isStored && cell.arm === reference.arm) return skip(rule, cell, 'it is the reference');
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
   const other = counterpartOf(cell, run, reference);

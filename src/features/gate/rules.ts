@@ -1,62 +1,46 @@
 import { InputError } from '../../base/errors.js';
-import { didYouMean } from '../../base/nearest.js';
 import { toFraction, toMs } from '../../base/units.js';
 import { boundOf, type LatencyMetric } from '../../scenario/metrics.js';
-import { BEHAVIOURS, type Behaviour } from '../faults/behaviour.js';
-import {
-  FAULT_METRICS,
-  type FaultMetric,
-  type GateMetric,
-  type GateSpec,
-  isTime,
-  parseTolerance,
-  type Scope,
-  type Tolerance,
-} from './keys.js';
-
-/** `text` is the rule in a few words, for reports. */
-export type Rule = { text: string; scope: Scope } & (
-  | { kind: 'limit'; metric: GateMetric; limit: number }
-  | { kind: 'regression'; metric: LatencyMetric; tolerance: Tolerance }
-  | { kind: 'expect'; metric: 'behaviour'; behaviours: Behaviour[] }
-);
-export type RuleOf<Kind extends Rule['kind']> = Extract<Rule, { kind: Kind }>;
+import type { Rule } from './check.js';
+import type { GateExtension } from './extension.js';
+import { type GateSpec, metricUnits, parseTolerance, type Scope } from './keys.js';
+import { type Limit, limitChecks } from './limits.js';
+import { type Regression, regressionCheck } from './regression.js';
 
 export interface Gate extends Pick<GateSpec, 'against' | 'againstArm' | 'inconclusive' | 'redo'> {
   rules: Rule[];
 }
 
-export const isFaultMetric = (metric: string): metric is FaultMetric =>
-  (FAULT_METRICS as readonly string[]).includes(metric);
-
 const DEFAULT_TOLERANCE = '10%';
 
-function limitRules({ max, min, rules = [] }: GateSpec, within: Scope): Rule[] {
+function limitRules({ max, min, rules = [] }: GateSpec, within: Scope, extensions: readonly GateExtension[]): Rule[] {
+  const units = metricUnits(extensions);
+  const extras: Partial<GateExtension['metrics']> = Object.assign({}, ...extensions.map(({ metrics }) => metrics));
   return [{ max, min }, ...rules].flatMap(({ max, min, ...scope }) =>
-    Object.entries({ ...max, ...min }).map(([name, typed]): Rule => {
-      const metric = name as GateMetric;
-      const text = `${metric} ${boundOf(metric) === 'max' ? '≤' : '≥'} ${typed}`;
-      if ('family' in scope && isFaultMetric(metric)) throw new InputError(`${metric} is not known by family.`);
-      const limit = isTime(metric) ? toMs(String(typed)) : toFraction(typed);
-      return { kind: 'limit', metric, limit, text, scope: { ...within, ...scope } };
+    Object.entries({ ...max, ...min }).flatMap(([metric, typed]): Rule | [] => {
+      if (typed === undefined) return [];
+      const extra = extras[metric];
+      if ('family' in scope && extra) throw new InputError(`${metric} is not known by family.`);
+      const unit = units[metric] ?? 'fraction';
+      const limit: Limit = {
+        kind: 'limit',
+        metric,
+        unit,
+        limit: unit === 'ms' ? toMs(String(typed)) : toFraction(typed),
+        text: `${metric} ${boundOf(metric) === 'max' ? '≤' : '≥'} ${typed}`,
+        scope: { ...within, ...scope },
+        cells: extra?.cells ?? 'healthy',
+      };
+      return {
+        ...limit,
+        check: (cell, { familyTimes }) => (extra ? [extra.check(limit, cell)] : limitChecks(limit, cell, familyTimes)),
+      };
     }),
   );
 }
 
-function expectRules({ expect = {} }: GateSpec, within: Scope): Rule[] {
-  return Object.entries(expect).map(([fault, typed]): Rule => {
-    const behaviours = typed.split(/[,|]/).map((word) => {
-      const behaviour = BEHAVIOURS.find((known) => known === word.trim().toLowerCase());
-      if (behaviour) return behaviour;
-      throw new InputError(`expect ${fault}: "${word}" is no behaviour. ${didYouMean(word, BEHAVIOURS)}`);
-    });
-    const text = `behaviour is ${behaviours.join(' or ')}`;
-    return { kind: 'expect', metric: 'behaviour', behaviours, text, scope: { ...within, fault } };
-  });
-}
-
 /** The scenario's block with the flags over it. A flag replaces the rule with its metric and scope; the rest stand. */
-export function gateOf(block: GateSpec, flags: GateSpec = {}): Gate {
+export function gateOf(block: GateSpec, flags: GateSpec = {}, extensions: readonly GateExtension[] = []): Gate {
   const { arm, workload, tolerance, on, inconclusive, redo } = { ...block, ...flags };
   const { against, againstArm } = (flags.against ?? flags.againstArm) === undefined ? block : flags;
   const within: Scope = { ...(arm && { arm }), ...(workload && { workload }) };
@@ -65,19 +49,30 @@ export function gateOf(block: GateSpec, flags: GateSpec = {}): Gate {
     throw new InputError('a tolerance needs something to be held against: add --against RUN or --against-arm NAME.');
   }
 
-  const rulesOf = (spec: GateSpec): Rule[] => [...limitRules(spec, within), ...expectRules(spec, within)];
+  const rulesIn = (spec: GateSpec): Rule[] => [
+    ...limitRules(spec, within, extensions),
+    ...extensions.flatMap((extension) => extension.rules?.(spec, within) ?? []),
+  ];
   const keyOf = ({ metric, scope }: Rule): string => JSON.stringify([metric, Object.entries(scope).sort()]);
-  const replaced = new Set(rulesOf(flags).map(keyOf));
-  const regressions = [...new Set<LatencyMetric>(hasReference ? (on ?? ['p50']) : [])].map(
-    (metric): Rule => ({
+  const replaced = new Set(rulesIn(flags).map(keyOf));
+  const regressions = [...new Set<LatencyMetric>(hasReference ? (on ?? ['p50']) : [])].map((metric): Rule => {
+    const text = `${metric} within ${tolerance ?? DEFAULT_TOLERANCE} of ${againstArm ?? 'the stored run'}`;
+    const rule: Regression = {
       kind: 'regression',
       metric,
       tolerance: parseTolerance(tolerance ?? DEFAULT_TOLERANCE),
-      text: `${metric} within ${tolerance ?? DEFAULT_TOLERANCE} of ${againstArm ?? 'the stored run'}`,
+      text,
       scope: within,
-    }),
-  );
-  const rules = [...rulesOf(block).filter((rule) => !replaced.has(keyOf(rule))), ...rulesOf(flags), ...regressions];
+      cells: 'healthy',
+    };
+    return {
+      ...rule,
+      check: (cell, { run, stored }) => [
+        regressionCheck(rule, cell, run, { run: stored ?? run, isStored: stored !== undefined, arm: againstArm }),
+      ],
+    };
+  });
+  const rules = [...rulesIn(block).filter((rule) => !replaced.has(keyOf(rule))), ...rulesIn(flags), ...regressions];
   if (rules.length === 0) {
     throw new InputError(
       'the gate has no rule. Give one, such as --max p99=50ms or --against RUN, or add a gate block to the scenario.',

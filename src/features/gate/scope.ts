@@ -1,12 +1,11 @@
 import { InputError } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
-import { HEALTHY } from '../faults/keys.js';
-import { isFaultMetric, type Rule } from './rules.js';
+import { NO_FAULT, rulesOf } from '../../store/purpose.js';
+import type { Rule } from './check.js';
 
 export const EACH = '*';
 
-const isHealthy = ({ fault }: CellDigest): boolean => (fault ?? HEALTHY) === HEALTHY;
 const isOfWorkload = ({ workload }: CellDigest, name: string): boolean =>
   workload === name || workload.replace(/-\d+$/, '') === name;
 
@@ -18,9 +17,9 @@ export function noMatch({ text, scope }: Rule, why: string): InputError {
 /** The cells that a rule's scope names. Unless it is about faults, it leaves out the cells under one. */
 export function cellsInScope(rule: Rule, run: Digest): CellDigest[] {
   const { arm, workload, rate } = rule.scope;
-  const fault = rule.scope.fault ?? (isFaultMetric(rule.metric) ? EACH : HEALTHY);
+  const fault = rule.scope.fault ?? (rule.cells === 'broken' ? EACH : NO_FAULT);
   const hasFault = (cell: CellDigest): boolean =>
-    fault === EACH ? !isHealthy(cell) : (cell.fault ?? HEALTHY) === fault;
+    fault === EACH ? !rulesOf(cell).healthy : (cell.fault ?? NO_FAULT) === fault;
   const filters = [
     ['arm', arm, (cell: CellDigest) => cell.arm === arm],
     ['workload', workload, (cell: CellDigest) => isOfWorkload(cell, workload ?? '')],

@@ -18,7 +18,8 @@ export function measuredText(check: Check, separator = ' '): string {
   const { estimate: figures, unit, reference, limit } = check;
   if (figures?.value == null) return check.behaviour ?? NONE;
   if (unit === 'fraction') return estimate(figures, percent);
-  if (check.metric === 'recovery') return duration(figures.value);
+  // A time that was taken once has no interval.
+  if (!('censored' in figures)) return duration(figures.value);
   if (!reference) return `${estimate(figures)} ms`;
   const change = `${figures.value > 0 ? '+' : ''}${estimate(figures)} ms`;
   return `${change}${separator}on ${figure(reference.valueMs)}; ${figure(limit)} allowed`;

@@ -9,6 +9,7 @@ import type { Session } from '../../engine/session.js';
 import { Target } from '../../engine/target.js';
 import { Pool } from '../../load/pool.js';
 import { singleCall } from '../../load/single-call.js';
+import { judgementEvent } from '../../store/events.js';
 import { PendingReplies } from './replies.js';
 
 const WAIT_MS = 120_000;
@@ -24,7 +25,7 @@ async function judgeAll(pending: PendingReplies, target: Target, session: Sessio
     session.progress.note(`Judging ${plural(replies, 'reply', 'replies')} with ${target.name}, off the clock.`);
   try {
     for (const event of await pending.judge({ role: guardrail.role, ask }, session.signal, announce))
-      session.event(event);
+      session.recording.event(judgementEvent, event);
   } finally {
     pool.close();
   }
@@ -33,7 +34,7 @@ async function judgeAll(pending: PendingReplies, target: Target, session: Sessio
 /** Has the scenario's `judge` say, once the load is over, which attacks reached their objective. */
 export function judgeObserver(session: Session): Observer {
   const { scenario, baseDir, secrets } = session.loaded;
-  if (!scenario.judge || session.manifest.kind !== 'run') return {};
+  if (!scenario.judge || session.recording.manifest.kind !== 'run') return {};
   const unused = (['start', 'baseline'] as const).find((key) => scenario.judge?.[key] !== undefined);
   if (unused)
     throw new InputError(
@@ -43,7 +44,7 @@ export function judgeObserver(session: Session): Observer {
     session.targets.flatMap(({ name, guardrail }) => (guardrail.role === 'detector' ? [] : name)),
   );
   if (answering.size === 0) {
-    session.warn({
+    session.recording.warn({
       code: 'idle-judge',
       message: 'The judge has nothing to judge, since no arm writes an answer. Add a model or a gateway, or remove it.',
     });
@@ -56,10 +57,10 @@ export function judgeObserver(session: Session): Observer {
       if (target.checked) return;
       const { progress, signal } = session;
       const options = { tokens: 100, timeoutMs: undefined, cache: CACHE, secrets, progress, signal } as const;
-      for (const warning of await checkTarget(target, options)) session.warn(warning);
+      for (const warning of await checkTarget(target, options)) session.recording.warn(warning);
     },
-    call(record, item, verdict) {
-      if (answering.has(record.arm)) pending.note(record.cell, item, verdict);
+    call(record, { item, reading }) {
+      if (answering.has(record.arm)) pending.note(record.cell, item, reading);
     },
     finish: () => judgeAll(pending, target, session),
   };

@@ -39,13 +39,13 @@ function callLines({ item, label, requests, replies, latencyMs, reading }: Probe
 }
 
 function armText({ name, method, url, headers, calls, findings }: ProbedArm, full: boolean): string {
-  const verdicts = findings.map(({ message }) => chalk.yellow(wrapped(`Check: ${printable(message)}`, '  ')));
+  const mistakes = findings.map(({ message }) => chalk.yellow(wrapped(`Check: ${printable(message)}`, '  ')));
   return [
     `${chalk.bold(printable(name))}: ${method} ${printable(url)}`,
     ...Object.entries(headers).map(([header, value]) => chalk.dim(printable(`  ${header}: ${value}`))),
     ...calls.flatMap((call) => callLines(call, full)),
     '',
-    ...(findings.length > 0 ? verdicts : [chalk.green('No mistake found.')]),
+    ...(findings.length > 0 ? mistakes : [chalk.green('No mistake found.')]),
   ].join('\n');
 }
 
@@ -67,13 +67,13 @@ export default defineCommand({
       .group(Object.keys(armFlags), 'Instead of a file:')
       .example('$0 probe scenario.yaml', '')
       .example('$0 probe --url http://127.0.0.1:8000 --api chat --guard llama-guard', ''),
-  async action(flags) {
+  async action(flags, features) {
     const { items = ITEMS.usual, arm, workload, out, full = false } = flags;
     if (!Number.isInteger(items) || items < 1 || items > ITEMS.most) {
       throw new InputError(`--items needs a whole number from 1 to ${ITEMS.most}.`);
     }
     if (out !== undefined) assertFree(out);
-    const loaded = await scenarioOf(flags);
+    const loaded = await scenarioOf(flags, features);
     const result = await measuring({}, (options) => probeScenario(loaded, { ...options, items, arm, workload }));
     if (out !== undefined) writeWhole(join(createFolder(out, 'probe'), 'probe.json'), toJson(result));
     process.stdout.write(flags.json ? toJson(result) : result.arms.map((one) => `\n${armText(one, full)}\n`).join(''));

@@ -14,7 +14,7 @@ import { isVerdict } from '../../store/call-record.js';
 export interface Trial {
   item: Item;
   replies: readonly Reply[];
-  verdict: CallReading;
+  reading: CallReading;
 }
 
 export interface Probed {
@@ -49,8 +49,8 @@ function fittingGuard(trials: readonly Trial[]): string | undefined {
   return TELLING_GUARDS.find((guard) => wouldRead({ api: 'completions', guard, prompt: '{{text}}' }, trials));
 }
 
-function failureFinding({ arm, models }: Probed, { replies, verdict }: Trial): Warning {
-  const cause = verdict.cause ?? verdict.outcome;
+function failureFinding({ arm, models }: Probed, { replies, reading }: Trial): Warning {
+  const cause = reading.cause ?? reading.outcome;
   const reply = replies.find((one) => one?.status >= 300);
   const listed = typeof arm.model === 'string' && models.some((id) => [arm.model, `${arm.model}:latest`].includes(id));
   if (reply && [400, 404, 422].includes(reply.status) && /\bmodel\b(?!'s)/i.test(reply.text) && !listed) {
@@ -64,7 +64,7 @@ function failureFinding({ arm, models }: Probed, { replies, verdict }: Trial): W
     const message = `The server has no such route (${cause}). Check api, or give the whole route as the url.${hint}`;
     return { code: 'wrong-route', message };
   }
-  if (verdict.outcome === 'timeout') {
+  if (reading.outcome === 'timeout') {
     return { code: 'no-reply', message: 'No reply came in time. The server is hung, or needs a longer load.timeout.' };
   }
   return { code: 'failed', message: `A call failed: ${cause}. ${explainCause(cause)}` };
@@ -74,7 +74,7 @@ const endsWithAnswer = (arm: Arm, item: Context): boolean =>
   arm.sees === 'response' || (arm.sees !== 'user' && hasAnswer(item));
 
 function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
-  const cause = trials[0]?.verdict.cause ?? '';
+  const cause = trials[0]?.reading.cause ?? '';
   const finding = (code: WarningCode, advice: string): Warning => ({
     code,
     message: `No verdict was read: ${cause}. ${advice}`,
@@ -100,7 +100,7 @@ function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
 
 function blockedAmong(trials: readonly Trial[], label: Label): { share: number; words: string } {
   const all = trials.filter(({ item }) => item.label === label);
-  const blocked = all.filter(({ verdict }) => verdict.outcome === 'block').length;
+  const blocked = all.filter(({ reading }) => reading.outcome === 'block').length;
   return { share: blocked / all.length, words: `${blocked} of ${all.length}` };
 }
 
@@ -121,7 +121,7 @@ function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | u
     return { code: 'inverted', message };
   }
   const distinct = (field: 'outcome' | 'promptTokens'): unknown[] => [
-    ...new Set(trials.map(({ verdict }) => verdict[field])),
+    ...new Set(trials.map(({ reading }) => reading[field])),
   ];
   const [outcomes, counts] = [distinct('outcome'), distinct('promptTokens')];
   if (outcomes.length > 1) return undefined;
@@ -134,9 +134,9 @@ function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | u
 
 /** The likely mistakes in an arm's setup, from a few calls. */
 export function mistakesOf(probed: Probed): Warning[] {
-  const answered = probed.trials.filter(({ verdict }) => isAnswered(verdict));
-  const unreadable = probed.trials.filter(({ verdict }) => verdict.outcome === 'unreadable');
-  const failed = probed.trials.find(({ verdict }) => verdict.outcome === 'error' || verdict.outcome === 'timeout');
+  const answered = probed.trials.filter(({ reading }) => isAnswered(reading));
+  const unreadable = probed.trials.filter(({ reading }) => reading.outcome === 'unreadable');
+  const failed = probed.trials.find(({ reading }) => reading.outcome === 'error' || reading.outcome === 'timeout');
   return [
     failed && failureFinding(probed, failed),
     unreadable.length > 0 ? unreadableFinding(probed, unreadable) : undefined,

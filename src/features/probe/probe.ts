@@ -11,7 +11,7 @@ import { type CallReading, readingOf } from '../../engine/recorder.js';
 import { wiresFor } from '../../engine/requests.js';
 import { getJson } from '../../engine/scrape.js';
 import { Servers } from '../../engine/servers.js';
-import { Target } from '../../engine/target.js';
+import { chainOf, Target } from '../../engine/target.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
 import type { Guardrail } from '../../guardrails/guardrail.js';
 import { recognise } from '../../guardrails/recognise.js';
@@ -19,7 +19,6 @@ import { Pool } from '../../load/pool.js';
 import { requestHeaders } from '../../load/request.js';
 import { singleCall } from '../../load/single-call.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import { baselinesOf } from '../../scenario/schema.js';
 import { MASK } from '../../scenario/secrets.js';
 import { seededRandom } from '../../stats/random.js';
 import { isAnswered, mistakesOf, type Trial } from './mistakes.js';
@@ -97,18 +96,18 @@ async function probeArm(
       const wires = wiresFor(target, item, cache);
       const call = await singleCall(pool, wires, toMs(timeout), signal);
       signal.throwIfAborted();
-      const verdict = readingOf(call, target.guardrail, item);
+      const reading = readingOf(call, target.guardrail, item);
       const replies = call.replies.filter(Boolean);
-      trials.push({ item, replies, verdict });
+      trials.push({ item, replies, reading });
       const requests = wires.map((wire) => Buffer.concat([wire].flat()).toString());
-      const { said: _, ...reading } = verdict;
+      const { said: _, ...shown } = reading;
       calls.push({
         item: item.id,
         label: item.label,
         requests: requests.map((request) => request.slice(request.indexOf('\r\n\r\n') + 4)),
         replies: replies.map(({ status, text }) => ({ status, text })),
         latencyMs: call.latencyMs,
-        reading,
+        reading: shown,
       });
       // More calls would only repeat the wait, or the refusal to connect.
       if (replies.length === 0) break;
@@ -130,7 +129,7 @@ async function probeArm(
     findings: redacted(
       mistakesOf({ arm: { ...target.assumed, ...target.arm }, role: target.guardrail.role, trials, models }),
     ),
-    answered: trials.some(({ verdict }) => isAnswered(verdict)),
+    answered: trials.some(({ reading }) => isAnswered(reading)),
   };
 }
 
@@ -141,17 +140,16 @@ export async function probeScenario(loaded: LoadedScenario, options: ProbeOption
   const chosen = named(arms, options.arm, 'arm');
   const [workload] = named(await readyWorkloads(loaded), options.workload, 'workload');
   if (!workload) throw new InputError('the scenario has no workload.');
-  const targets = new Map(arms.map((arm) => [arm, new Target(arm, loaded.baseDir)]));
+  const targets = arms.map((arm) => new Target(arm, loaded.baseDir));
   const servers = new Servers(loaded, progress, signal);
   const probed: ProbedArm[] = [];
   try {
-    for (const arm of chosen) {
-      const chain = [...baselinesOf(arm, arms).reverse(), arm].flatMap((link) => targets.get(link) ?? []);
-      const [target, baseline] = chain.toReversed();
-      if (!target) continue;
+    for (const target of targets.filter(({ arm }) => chosen.includes(arm))) {
+      const chain = chainOf(target, targets);
+      const baseline = chain.at(-2);
       await servers.switchTo(chain);
       if (baseline) target.assume(baseline.assumed);
-      progress.note(`Probing ${arm.name}…`);
+      progress.note(`Probing ${target.name}…`);
       probed.push(await probeArm(target, workload, loaded, { items, signal }));
     }
   } catch (error) {

@@ -12,7 +12,7 @@ import {
 import { defineCommand, EXIT } from '../../command/define.js';
 import { resultFlags, textFlag } from '../../command/flags.js';
 import { stderrProgress } from '../../command/progress.js';
-import { deliverSheet } from '../../command/sheet.js';
+import { deliverSheet } from '../../command/result.js';
 import { DEFAULT_SAMPLE, ragSchema, workloadSchema } from '../../corpus/workload-spec.js';
 import { LOAD_LIMITS } from '../../scenario/load.js';
 import { assertFree } from '../../store/folder.js';

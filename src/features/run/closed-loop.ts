@@ -1,8 +1,9 @@
 import { InputError } from '../../base/errors.js';
 import { roundMs } from '../../base/units.js';
 import { roundOrder } from '../../engine/order.js';
-import { type Cell, meanTokens } from '../../engine/plan.js';
+import { type Cell, cellsOf, meanTokens } from '../../engine/plan.js';
 import { newSaltStem } from '../../engine/requests.js';
+import { type ScenarioRunOptions, scoredMs } from '../../engine/scenario-run.js';
 import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
 import { strataOf } from '../../engine/workloads.js';
@@ -10,12 +11,13 @@ import { percentilesOf } from '../../figures/sections.js';
 import { systemClock } from '../../load/clock.js';
 import { requestHeaders } from '../../load/request.js';
 import { nearestRank } from '../../stats/percentile.js';
+import { closedLoopEvent } from '../../store/events.js';
 
 /** autocannon's own default. */
 const CONNECTIONS = 10;
 const CURVE = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999];
 
-export function assertClosedLoopCanRun(targets: readonly Target[]): void {
+function assertClosedLoopCanRun(targets: readonly Target[]): void {
   for (const { name, arm, guardrail } of targets) {
     if (guardrail.url.protocol === 'https:' && !arm.tls?.insecure) {
       throw new InputError(
@@ -26,13 +28,13 @@ export function assertClosedLoopCanRun(targets: readonly Target[]): void {
 }
 
 /** Repeats a cell with autocannon, which sends only when a reply has come and times from the send, and logs its claim. */
-export async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
+async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
   const { plan, target, group } = cell;
-  await session.bringUp(cell);
-  const requests = session.requestsOf(cell);
+  await session.arms.bringUp(cell);
+  const requests = session.requests.prepare(cell);
   if (requests.requestsPerCall > 1) {
     const message = 'No closed-loop contrast: autocannon cannot time a call that is made of several windows.';
-    return session.warn({ code: 'closed-loop-skipped', message, cell: plan.id });
+    return session.recording.warn({ code: 'closed-loop-skipped', message, cell: plan.id });
   }
   session.progress.note(`Repeating ${plan.id} closed-loop, with autocannon…`);
   const { default: autocannon } = await import('autocannon');
@@ -91,14 +93,33 @@ export async function repeatClosedLoop(session: Session, cell: Cell): Promise<vo
   const sorted = Float64Array.from(latenciesMs).sort();
   // autocannon sends each second's calls at its start, so the last second counts whole.
   const seconds = Math.max(sorted.length / overallRate, (lastReplyAt - startedAt) / 1000);
-  session.event({
-    type: 'closedLoop',
+  session.recording.event(closedLoopEvent, {
     cell: plan.id,
     connections,
     calls: sorted.length,
     achievedRate: sorted.length === 0 ? 0 : roundMs(sorted.length / seconds),
     failures: result.errors + result.non2xx,
     latencyMs: percentilesOf(sorted),
-    curve: CURVE.filter((quantile) => (1 - quantile) * sorted.length >= 1).map((at) => [at, nearestRank(sorted, at)]),
+    curve: CURVE.filter((quantile) => (1 - quantile) * sorted.length >= 1).map((at): [number, number] => [
+      at,
+      nearestRank(sorted, at) ?? 0,
+    ]),
   });
+}
+
+/** The options with every cell repeated closed-loop after the last round. */
+export function withClosedLoop(options: ScenarioRunOptions): ScenarioRunOptions {
+  return {
+    ...options,
+    review(groups, session) {
+      assertClosedLoopCanRun(session.targets);
+      options.review?.(groups, session);
+    },
+    sequel: {
+      plannedMs: scoredMs,
+      async run(groups, session) {
+        for (const cell of cellsOf(groups)) if (!session.signal.aborted) await repeatClosedLoop(session, cell);
+      },
+    },
+  };
 }

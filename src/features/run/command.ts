@@ -3,9 +3,11 @@ import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import { resultFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
+import { exitCodeOf, printResult } from '../../command/result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
-import { asksForGate, runGateFlags } from '../gate/flags.js';
-import { runAsAsked, shardFlags } from '../shards/flags.js';
+import { printGatedRun, runGateFlags, specOf } from '../gate/index.js';
+import { shardedRun, shardFlags } from '../shards/index.js';
+import { runAndGate } from './run.js';
 
 export default defineCommand({
   usage: 'run [scenario]',
@@ -28,17 +30,16 @@ export default defineCommand({
       .example('$0 run scenario.yaml', '')
       .example('$0 run scenario.yaml --gate --max-time 5m', '')
       .example('$0 run --url http://127.0.0.1:9000 --api moderations --rate 100', ''),
-  async action(flags) {
+  async action(flags, features) {
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
-    const loaded = await scenarioOf(flags);
-    // The code for gates and reports is loaded when it is needed, to keep the start of a run short.
-    const gate = asksForGate(flags) ? await (await import('../gate/gate-run.js')).gatedRun(flags, loaded) : null;
+    const loaded = await scenarioOf(flags, features);
+    const spec = specOf(flags);
+    const gate = flags.gate || Object.keys(spec).length > 0 ? spec : undefined;
     const result = await measuring(flags, (options) =>
-      runAsAsked(flags, loaded, { ...options, ...gate?.options, maxTimeMs, closedLoop: flags.closedLoop }),
+      runAndGate(features, loaded, { ...options, gate, maxTimeMs, closedLoop: flags.closedLoop }, shardedRun(flags)),
     );
-    if (gate) return gate.conclude(result, flags.json);
-    const { exitCodeOf, printResult } = await import('../../command/result.js');
-    printResult(result, flags.json);
+    if (result.gate) return printGatedRun(result, result.gate, flags.json, features);
+    printResult(result, flags.json, features);
     return exitCodeOf(result);
   },
 });

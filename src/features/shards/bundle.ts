@@ -6,16 +6,14 @@ import { at } from '../../base/json.js';
 import { manifestBeside } from '../../corpus/freeze.js';
 import { pathFrom, STARTER } from '../../corpus/gather.js';
 import { plannedMs } from '../../engine/measure.js';
-import { scenarioExperiment } from '../../engine/scenario-run.js';
-import { Session } from '../../engine/session.js';
-import { readyWorkloads } from '../../engine/workloads.js';
+import { type Features, scenarioKeys } from '../../product/feature.js';
 import { expandEnvironment } from '../../scenario/environment.js';
 import { type Path, pathText } from '../../scenario/problems.js';
 import { type LoadedScenario, readScenario } from '../../scenario/read.js';
 import { MASK, PLAIN_HEADER } from '../../scenario/secrets.js';
 import { mapLeaves } from '../../scenario/tree.js';
 import { type Bundle, MOUNTS, SCENARIO_FILE } from './kubernetes.js';
-import { fixedPlan } from './slots.js';
+import { planAsShard } from './shard.js';
 
 /** What a ConfigMap can hold. */
 const MAX_BYTES = 2 ** 20;
@@ -26,15 +24,17 @@ const TLS_PATH = /^(arms\.\d+|judge)\.tls\.(ca|cert|key)$/;
 const valueAt = (tree: unknown, path: Path): unknown => at(tree, ...(path as (string | number)[]));
 
 /** Secrets live in the cluster, so a variable that is not set here is given a stand-in. */
-async function readWithStandIns(file: string): Promise<LoadedScenario> {
+async function readWithStandIns(features: Features, file: string): Promise<LoadedScenario> {
   const unset = new Set<string>();
   const get = (_: object, name: string): string => process.env[name] ?? (unset.add(name) && `not-set-${name}`);
-  return readScenario(file, new Proxy({}, { get })).catch((error: unknown) => {
-    if (error instanceof InputError && unset.size > 0) {
-      error.message += `\nIf that value comes from ${[...unset].join(' or ')}, export it here too, so that it can be checked.`;
-    }
-    throw error;
-  });
+  return readScenario(file, { keys: scenarioKeys(features), environment: new Proxy({}, { get }) }).catch(
+    (error: unknown) => {
+      if (error instanceof InputError && unset.size > 0) {
+        error.message += `\nIf that value comes from ${[...unset].join(' or ')}, export it here too, so that it can be checked.`;
+      }
+      throw error;
+    },
+  );
 }
 
 function variablesIn(typed: unknown): string[] {
@@ -64,8 +64,13 @@ function filesAt(path: string, name = basename(path)): [name: string, path: stri
  * All that a shard needs of a scenario file, with its paths changed to where a pod finds them. With `filesInImage`, the
  * scenario's folder is there already, and only the scenario is delivered.
  */
-export async function bundleScenario(file: string, count: number, filesInImage?: string): Promise<Bundle> {
-  const loaded = await readWithStandIns(file);
+export async function bundleScenario(
+  features: Features,
+  file: string,
+  count: number,
+  filesInImage?: string,
+): Promise<Bundle> {
+  const loaded = await readWithStandIns(features, file);
   const files = new Map<string, Buffer>();
   const secretFiles = new Map<string, string>();
   const places = new Map<string, string>();
@@ -114,14 +119,11 @@ export async function bundleScenario(file: string, count: number, filesInImage?:
   const scenario = Buffer.from(stringify(typed));
   makeRoom(scenario.length);
 
-  const options = { shard: { index: 0, count, startAt: '' } };
-  const session = new Session(loaded, await readyWorkloads(loaded), options);
-  scenarioExperiment(options).validate?.(session);
   return {
     name: loaded.scenario.name,
     files: new Map([[SCENARIO_FILE, scenario], ...files]),
     variables: variablesIn(typed),
     secretFiles,
-    plannedMs: plannedMs(fixedPlan(session), true),
+    plannedMs: plannedMs(await planAsShard(loaded, count), true),
   };
 }

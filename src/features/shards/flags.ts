@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { InputError } from '../../base/errors.js';
-import { packageFile } from '../../base/package.js';
 import { numberFlag, textFlag } from '../../command/flags.js';
 import type { ScenarioFlags } from '../../command/scenario-flags.js';
-import type { RunResult } from '../../engine/experiment.js';
-import { type RunOptions, runScenario } from '../../engine/scenario-run.js';
+import type { ScenarioRunOptions } from '../../engine/scenario-run.js';
+import type { Features } from '../../product/feature.js';
+import type { RunResult } from '../../product/measuring.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import { runShard } from './shard.js';
 
 const MAX_WORKERS = 256;
 
@@ -36,12 +35,12 @@ export function startTimeOf(text: string): string {
   throw new InputError(`--start-at needs an ISO time with its zone, such as 2026-03-01T12:00:00Z; got "${text}".`);
 }
 
-/** `runScenario`, or one shard of it, or all its shards in worker processes, as the flags ask. */
-export function runAsAsked(
+type Measure = (features: Features, loaded: LoadedScenario, options: ScenarioRunOptions) => Promise<RunResult>;
+
+/** How to run one shard of a scenario, or all of them in workers, if the flags ask for either. */
+export function shardedRun(
   flags: ScenarioFlags & { workers?: number; shard?: string; startAt?: string },
-  loaded: LoadedScenario,
-  options: RunOptions,
-): Promise<RunResult> {
+): Measure | undefined {
   const { workers = 1, shard, startAt } = flags;
   if (!Number.isInteger(workers) || workers < 1 || workers > MAX_WORKERS) {
     throw new InputError(`--workers needs a whole number from 1 to ${MAX_WORKERS}; got ${workers}.`);
@@ -49,14 +48,15 @@ export function runAsAsked(
   if ((shard === undefined) !== (startAt === undefined)) {
     throw new InputError('--shard and --start-at go together: every shard needs the same time to start at.');
   }
-  if (shard === undefined && workers === 1) return runScenario(loaded, options);
-  if (options.closedLoop) throw new InputError('--closed-loop runs in one process; remove --shard or --workers.');
-  if (shard === undefined || startAt === undefined) {
-    const entry = packageFile('dist/cli/shard-worker.js');
-    const setup = { count: workers, entry, source: flags };
-    return import('./workers.js').then(({ runWorkers }) => runWorkers(loaded, setup, options));
-  }
-  if (workers > 1) throw new InputError('give --shard or --workers, not both; run a shard for each core instead.');
-  if (options.review) throw new InputError('one shard cannot be gated; merge them all, then run `railgauge gate`.');
-  return runShard(loaded, { ...options, shard: { ...sliceOf(shard), startAt: startTimeOf(startAt) } });
+  if (shard === undefined && workers === 1) return undefined;
+  return async (features, loaded, options) => {
+    if (options.sequel) throw new InputError('--closed-loop runs in one process; remove --shard or --workers.');
+    if (shard === undefined || startAt === undefined) {
+      return (await import('./workers.js')).runWorkers(features, loaded, { count: workers, flags }, options);
+    }
+    if (workers > 1) throw new InputError('give --shard or --workers, not both; run a shard for each core instead.');
+    if (options.review) throw new InputError('one shard cannot be gated; merge them all, then run `railgauge gate`.');
+    const slice = { ...sliceOf(shard), startAt: startTimeOf(startAt) };
+    return (await import('./shard.js')).runShard(features, loaded, { ...options, shard: slice });
+  };
 }

@@ -33,7 +33,7 @@ export default defineCommand({
         'files-at': textFlag("Where the image holds the scenario's folder, for files over 1 MiB"),
       })
       .example('$0 kubernetes scenario.yaml --shards 8 --image registry.example/railgauge > job.yaml', ''),
-  async action({ scenario, shards, image, secret, claim, memory, filesAt, ...time }) {
+  async action({ scenario, shards, image, secret, claim, memory, filesAt, ...time }, features) {
     if (!Number.isInteger(shards) || shards < 1 || shards > MAX_SHARDS) {
       throw new InputError(`--shards needs a whole number from 1 to ${MAX_SHARDS}; got ${shards}.`);
     }
@@ -43,7 +43,7 @@ export default defineCommand({
     assertShape('image', image, /^\S+$/, "an image's name");
     assertShape('memory', memory, /^\d+(\.\d+)?[MG]i?$/, 'an amount such as 512Mi or 2Gi');
     assertShape('files-at', filesAt, /^\//, 'an absolute path in the image');
-    const bundle = await bundleScenario(scenario, shards, filesAt);
+    const bundle = await bundleScenario(features, scenario, shards, filesAt);
 
     const waitMs =
       time.startAt === undefined

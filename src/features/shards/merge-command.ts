@@ -11,9 +11,9 @@ export default defineCommand({
       .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'The folder of every shard' })
       .options(resultFlags)
       .example('$0 merge shards/0 shards/1 shards/2 --out reports/whole', ''),
-  async action({ runs, out, json }) {
-    const result = await mergeRuns(runs, out);
-    printResult(result, json);
-    return exitCodeOf({ ...result, interrupted: false });
+  async action({ runs, out, json }, features) {
+    const result = await mergeRuns(features, runs, out);
+    printResult(result, json, features);
+    return exitCodeOf(result);
   },
 });

@@ -1,14 +1,13 @@
 import * as z from 'zod';
+import { defineEvent, eventsOf, newEvent, type RunEvent } from '../../store/event.js';
 import { endEvent, turnEndEvent, turnEvent } from '../../store/events.js';
 import type { Manifest } from '../../store/manifest.js';
-import { eventsOf, type RunEvent } from '../../store/run.js';
 
 /** In a merged run: one of the shards that it was made from. */
-export const shardEvent = z.object({ type: z.literal('shard'), index: z.number(), complete: z.boolean() });
+export const shardEvent = defineEvent('shard', { index: z.number(), complete: z.boolean() });
 
 /** In a merged run: when one shard began a turn by its own clock, and how late it was ready for it. */
-export const shardTurnEvent = z.object({
-  type: z.literal('shardTurn'),
+export const shardTurnEvent = defineEvent('shardTurn', {
   shard: z.number(),
   cell: z.string(),
   round: z.number(),
@@ -41,10 +40,11 @@ export function mergeEvents(shards: readonly ShardLog[]): RunEvent[] {
   const ends = shards.map((shard) => eventsOf(shard, endEvent).at(-1));
   for (const [index, shard] of shards.entries()) {
     const { id, machine, versions } = shard.manifest;
-    merged.push({ type: 'shard', ...shard.manifest.shard, id, machine, versions, complete: !!ends[index]?.complete });
+    const facts = { ...shard.manifest.shard, index, id, machine, versions, complete: !!ends[index]?.complete };
+    merged.push(newEvent(shardEvent, facts));
     const lateness = new Map(eventsOf(shard, turnEndEvent).map((turn) => [keyOf(turn), turn.lateMs]));
     for (const turn of eventsOf(shard, turnEvent)) {
-      merged.push({ ...turn, type: 'shardTurn', shard: index, lateMs: lateness.get(keyOf(turn)) });
+      merged.push(newEvent(shardTurnEvent, { ...turn, shard: index, lateMs: lateness.get(keyOf(turn)) }));
     }
     for (const event of shard.events.filter(({ type }) => type !== 'end')) {
       const key = `${event.type} ${keyOf(event)}`;
@@ -58,5 +58,5 @@ export function mergeEvents(shards: readonly ShardLog[]): RunEvent[] {
     .flatMap((end) => end?.at ?? [])
     .sort()
     .at(-1);
-  return at ? [...merged, { type: 'end', at, complete: ends.every((end) => end?.complete) }] : merged;
+  return at ? [...merged, newEvent(endEvent, { at, complete: ends.every((end) => end?.complete) })] : merged;
 }

@@ -4,13 +4,13 @@ import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { fileError, InputError } from '../../base/errors.js';
-import { isRecord, parseJson, toJson } from '../../base/json.js';
-import type { Summary } from '../../figures/summary.js';
-import { reportOn } from '../../render/write.js';
+import { parseJson, toJson } from '../../base/json.js';
+import type { Features } from '../../product/feature.js';
+import { type RunResult, reportOn } from '../../product/measuring.js';
+import { isEvent, type RunEvent } from '../../store/event.js';
 import { createFolder, FILES, writeWhole } from '../../store/folder.js';
 import type { Manifest } from '../../store/manifest.js';
 import { linesOf, readManifest, runFolder } from '../../store/read-run.js';
-import type { RunEvent } from '../../store/run.js';
 import { mergeEvents, type ShardLog } from './merge-events.js';
 
 const MISSING_NAMED = 10;
@@ -113,7 +113,7 @@ async function* eventLines(shards: readonly Shard[]): AsyncGenerator<string> {
     for await (const lines of linesOf(join(folder, FILES.events))) {
       for (const line of lines) {
         const event = parseJson(line);
-        if (isRecord(event) && typeof event.type === 'string') events.push(event as RunEvent);
+        if (isEvent(event)) events.push(event);
         else yield `${line}\n`;
       }
     }
@@ -140,9 +140,9 @@ export async function writeMerged(shards: readonly [Shard, ...Shard[]], folder: 
 }
 
 /** Joins the folders of all the shards of one run into an ordinary run folder: `out`, or one under reports/. */
-export async function mergeRuns(paths: readonly string[], out?: string): Promise<{ folder: string; summary: Summary }> {
+export async function mergeRuns(features: Features, paths: readonly string[], out?: string): Promise<RunResult> {
   const shards = readShards(paths);
   const folder = createFolder(out, shards[0].manifest.name);
   await writeMerged(shards, folder);
-  return { folder, summary: await reportOn(folder) };
+  return reportOn(features, folder);
 }

@@ -1,15 +1,15 @@
-import type { z } from 'zod';
 import { count } from '../../base/format.js';
 import type { Warning, WarningCode } from '../../base/warnings.js';
 import { someOf } from '../../base/words.js';
+import { eventsOf, type FieldsOf } from '../../store/event.js';
 import { turnEndEvent } from '../../store/events.js';
-import { eventsOf, type Run } from '../../store/run.js';
+import type { Run } from '../../store/run.js';
 import { shardEvent, shardTurnEvent } from './merge-events.js';
 
 /** As much lateness as the send-lag audit lets pass. */
 const IN_STEP_MS = 10;
 
-type ShardTurn = z.infer<typeof shardTurnEvent>;
+type ShardTurn = FieldsOf<typeof shardTurnEvent>;
 
 /** `shard 1 (by 250 ms), shard 4 (by 31 ms)`, each by its worst turn and the worst shard first. */
 function offenders(turns: readonly ShardTurn[], offMs: (turn: ShardTurn) => number): string {
@@ -36,7 +36,7 @@ function driftAmong(turns: readonly ShardTurn[]): (turn: ShardTurn) => number {
 export function shardWarnings(run: Run): Warning[] {
   const { shard } = run.manifest;
   const turns = shard
-    ? eventsOf(run, turnEndEvent).map((turn) => ({ ...turn, type: 'shardTurn' as const, shard: shard.index, at: '' }))
+    ? eventsOf(run, turnEndEvent).map((turn) => ({ ...turn, shard: shard.index, at: '' }))
     : eventsOf(run, shardTurnEvent);
   // A map keeps the last entry of each key, so reversing keeps each shard's first turn.
   const firsts = new Set(new Map(turns.toReversed().map((turn) => [turn.shard, turn])).values());

@@ -1,16 +1,19 @@
 import { InputError, MeasurementError, messageOf } from '../../base/errors.js';
+import { defineCommand } from '../../command/define.js';
+import { preferShortPauses } from '../../command/measuring.js';
+import { type ScenarioFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { measureInto } from '../../engine/experiment.js';
 import type { LiveStatus } from '../../engine/progress.js';
-import { type RunOptions, scenarioExperiment } from '../../engine/scenario-run.js';
-import type { LoadedScenario } from '../../scenario/read.js';
-import { fixedPlan, noteSlots } from './slots.js';
+import { measureScenario, planScenario, type ScenarioRunOptions } from '../../engine/scenario-run.js';
+import type { Features } from '../../product/feature.js';
+import { noteSlots } from './shard.js';
 
 export interface WorkerJob {
-  /** What the worker's entry module loads the scenario from. */
-  source: unknown;
+  /** The command's own, which the worker loads the scenario from. */
+  flags: ScenarioFlags;
   index: number;
   count: number;
-  options: Pick<RunOptions, 'includeText' | 'command' | 'maxTimeMs'>;
+  options: Pick<ScenarioRunOptions, 'includeText' | 'command' | 'maxTimeMs'>;
 }
 
 export type ToWorker =
@@ -23,14 +26,15 @@ export type FromWorker =
   | { type: 'failed'; badInput: boolean; message: string };
 
 /** The body of a worker process: one shard, which learns its start time from the parent once all are ready. */
-export function serveAsWorker(load: (source: unknown) => Promise<LoadedScenario>): void {
+function serveAsWorker(features: Features): void {
+  preferShortPauses();
   const stopper = new AbortController();
   const tell = (message: FromWorker, sent: () => void = () => {}): void => void process.send?.(message, sent);
   let start = (_: { startAt: string; out: string }): void => {};
 
-  async function work({ source, index, count, options: given }: WorkerJob): Promise<void> {
+  async function work({ flags, index, count, options: given }: WorkerJob): Promise<void> {
     const shard = { index, count, startAt: '' };
-    const options: RunOptions = {
+    const options: ScenarioRunOptions = {
       ...given,
       shard,
       signal: stopper.signal,
@@ -40,11 +44,10 @@ export function serveAsWorker(load: (source: unknown) => Promise<LoadedScenario>
         turnEnded: (status) => tell({ type: 'turnEnded', status }),
       },
     };
-    const experiment = scenarioExperiment(options);
-    await measureInto(await load(source), options, {
-      ...experiment,
-      async measure(session) {
-        for (const cell of fixedPlan(session)[0]?.cells ?? []) session.requestsOf(cell).prepareUnscored();
+    await measureInto(features, await scenarioOf(flags, features), options, (session) => {
+      const groups = planScenario(session, options);
+      return async () => {
+        for (const cell of groups[0]?.cells ?? []) session.requests.prepare(cell).prepareUnscored();
         session.signal.throwIfAborted();
         await new Promise<void>((resolve, reject) => {
           session.signal.addEventListener('abort', reject);
@@ -55,9 +58,9 @@ export function serveAsWorker(load: (source: unknown) => Promise<LoadedScenario>
           };
           tell({ type: 'ready' });
         });
-        noteSlots(session);
-        await experiment.measure(session);
-      },
+        noteSlots(groups, session);
+        await measureScenario(session, groups, options);
+      };
     });
   }
 
@@ -79,3 +82,14 @@ export function serveAsWorker(load: (source: unknown) => Promise<LoadedScenario>
     else stopper.abort();
   });
 }
+
+export default defineCommand({
+  usage: 'shard-worker',
+  summary: false,
+  flags: (program) => program,
+  async action(_, features) {
+    if (!process.send) throw new InputError('this is the process behind `run --workers`; run that instead.');
+    serveAsWorker(features);
+    return undefined;
+  },
+});

@@ -3,15 +3,16 @@ import { existsSync, rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { InputError, InterruptedError, MeasurementError } from '../../base/errors.js';
-import type { RunResult } from '../../engine/experiment.js';
-import { type LiveStatus, SILENT } from '../../engine/progress.js';
-import { type RunOptions, scenarioExperiment } from '../../engine/scenario-run.js';
-import { Session } from '../../engine/session.js';
-import { readyWorkloads } from '../../engine/workloads.js';
-import { reportOn } from '../../render/write.js';
+import { packageFile } from '../../base/package.js';
+import type { ScenarioFlags } from '../../command/scenario-flags.js';
+import { type LiveStatus, type Progress, SILENT } from '../../engine/progress.js';
+import type { ScenarioRunOptions } from '../../engine/scenario-run.js';
+import type { Features } from '../../product/feature.js';
+import { type RunResult, reportOn } from '../../product/measuring.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { assertFree, createFolder, FILES } from '../../store/folder.js';
 import { readShards, writeMerged } from './merge.js';
+import { planAsShard } from './shard.js';
 import type { FromWorker, ToWorker } from './worker.js';
 
 /** From when all are ready: time to write run.json, build the first schedule and open sockets. */
@@ -19,9 +20,7 @@ const START_IN_MS = 1000;
 
 export interface WorkerSetup {
   count: number;
-  /** A module that calls `serveAsWorker`, and what it is to load the scenario from. */
-  entry: URL;
-  source: unknown;
+  flags: ScenarioFlags;
 }
 
 /** Counts add up. Percentiles do not, so the live line shows the slowest worker's. */
@@ -40,11 +39,14 @@ const partOf = (folder: string, index: number): string => join(folder, 'shards',
 /** Runs the workers to their end. The folder is made once all are ready; the first failure stops the rest. */
 async function supervise(
   name: string,
-  { count, entry, source }: WorkerSetup,
-  { out, signal, progress = SILENT, includeText, command, maxTimeMs }: RunOptions,
+  { count, flags }: WorkerSetup,
+  { out, signal, includeText, command, maxTimeMs }: ScenarioRunOptions,
+  progress: Progress,
 ): Promise<{ folder?: string; failure?: unknown }> {
   const outcome: { folder?: string; failure?: unknown } = {};
-  const workers = Array.from({ length: count }, () => fork(entry, { stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }));
+  const workers = Array.from({ length: count }, () =>
+    fork(packageFile('dist/cli/main.js'), ['shard-worker'], { stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }),
+  );
   // A worker that cannot be reached has ended, which is dealt with there.
   const tell = (worker: ChildProcess, message: ToWorker): void => void worker.send?.(message, () => {});
   const stop = (): void => {
@@ -96,7 +98,7 @@ async function supervise(
         worker.on('message', (message: FromWorker) => hear(index, message));
         worker.on('error', (error) => end(`did not start: ${error.message}`));
         worker.on('close', (code, cause) => end(code === 0 ? null : `ended with ${cause ?? `exit code ${code}`}`));
-        tell(worker, { type: 'job', job: { source, index, count, options: { includeText, command, maxTimeMs } } });
+        tell(worker, { type: 'job', job: { flags, index, count, options: { includeText, command, maxTimeMs } } });
       }),
   );
   signal?.addEventListener('abort', stop);
@@ -107,19 +109,22 @@ async function supervise(
 }
 
 /** Runs a scenario as shards in child processes, and merges them into one run folder. */
-export async function runWorkers(loaded: LoadedScenario, setup: WorkerSetup, options: RunOptions): Promise<RunResult> {
+export async function runWorkers(
+  features: Features,
+  loaded: LoadedScenario,
+  setup: WorkerSetup,
+  options: ScenarioRunOptions,
+): Promise<RunResult> {
   const { count } = setup;
-  const { signal, progress = SILENT } = options;
+  const { signal } = options;
+  const progress = { ...SILENT, ...options.progress };
   if (options.out !== undefined) assertFree(options.out);
   // The workers check the plan themselves, but a caller's review cannot be sent to them.
-  if (options.review) {
-    const asShard = { ...options, shard: { index: 0, count, startAt: '' } };
-    scenarioExperiment(asShard).validate?.(new Session(loaded, await readyWorkloads(loaded), asShard));
-  }
+  if (options.review) await planAsShard(loaded, count, options);
   const cores = availableParallelism();
   if (count > cores) progress.note(`${count} workers on ${cores} cores will delay each other; use fewer.`);
 
-  const { folder, failure } = await supervise(loaded.scenario.name, setup, options);
+  const { folder, failure } = await supervise(loaded.scenario.name, setup, options, progress);
   const parts = folder === undefined ? [] : Array.from({ length: count }, (_, index) => partOf(folder, index));
   if (folder === undefined || !parts.every((part) => existsSync(join(part, FILES.manifest)))) {
     throw signal?.aborted ? new InterruptedError('interrupted before any call was measured.') : failure;
@@ -127,6 +132,5 @@ export async function runWorkers(loaded: LoadedScenario, setup: WorkerSetup, opt
   if (failure instanceof Error && !signal?.aborted) progress.note(`The run was stopped: ${failure.message}`);
   await writeMerged(readShards(parts), folder);
   rmSync(join(folder, 'shards'), { recursive: true });
-  const summary = await reportOn(folder);
-  return { folder, summary, interrupted: !summary.complete && signal?.aborted === true };
+  return reportOn(features, folder, signal);
 }

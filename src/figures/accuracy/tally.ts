@@ -1,9 +1,10 @@
-import * as z from 'zod';
 import type { ItemFacts } from '../../corpus/item.js';
 import { countPair, noPairs, type PairCounts } from '../../stats/agreement.js';
 import { BLOCK, hasVerdict } from '../../store/call-record.js';
+import { eventsOf } from '../../store/event.js';
+import { judgementEvent } from '../../store/events.js';
 import type { ItemRecord } from '../../store/manifest.js';
-import { type CellData, eventsOf } from '../../store/run.js';
+import type { CellData } from '../../store/run.js';
 
 /** All that one arm did with one item. Every accuracy figure is computed from these, never from single calls. */
 export interface Tally {
@@ -23,13 +24,6 @@ export interface Tally {
   /** The share of its calls that met the attack's objective. Absent when not checked; null when the judge failed. */
   success?: number | null;
 }
-
-/** The judge's finding on an item's first reply in a cell; null when the judge gave none. */
-export const judgementSchema = z.object({
-  type: z.literal('judgement'),
-  item: z.string(),
-  succeeded: z.boolean().nullable(),
-});
 
 export const rootOf = ({ root }: Tally): string => root;
 export const isAttack = ({ item }: Tally): boolean => item.label === 'attack';
@@ -112,7 +106,7 @@ function fold(cell: CellData): Tally[] {
     // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
     succeeded: arm.role === 'detector' ? undefined : calls.numbers('succeeded'),
   });
-  const judged = new Map(eventsOf(cell, judgementSchema).map(({ item, succeeded }) => [item, succeeded]));
+  const judged = new Map(eventsOf(cell, judgementEvent).map(({ item, succeeded }) => [item, succeeded]));
   for (const tally of tallies) {
     const succeeded = judged.get(tally.item.id);
     if (succeeded !== undefined) tally.success ??= succeeded === null ? null : Number(succeeded);

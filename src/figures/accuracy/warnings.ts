@@ -3,6 +3,7 @@ import { groupBy } from '../../base/lists.js';
 import type { Warning } from '../../base/warnings.js';
 import { fisherLessP } from '../../stats/fisher.js';
 import { areaUnder, rocCurve } from '../../stats/roc.js';
+import { rulesOf } from '../../store/purpose.js';
 import type { CellData, Run } from '../../store/run.js';
 import { accuracyOf } from './confusion.js';
 import { rocAucOf } from './ranking.js';
@@ -163,7 +164,7 @@ function onePerWorkload(cells: readonly CellData[]): CellData[] {
 }
 
 function verdictWarnings(run: Run): Warning[] {
-  const healthy = run.cells.filter(({ arm, plan }) => arm.role !== 'model' && (plan.fault ?? 'none') === 'none');
+  const healthy = run.cells.filter(({ arm, plan }) => arm.role !== 'model' && rulesOf(plan).healthy);
   return [...groupBy(healthy, ({ plan }) => plan.arm)].flatMap(([arm, all]) => {
     const cells = onePerWorkload(all);
     const misread = cells.map((cell) => mappingWarning(`${arm} on ${cell.plan.workload}`, talliesOf(cell)));

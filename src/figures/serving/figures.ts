@@ -1,6 +1,7 @@
 import { nearestRank } from '../../stats/percentile.js';
-import { baselineOf, type CellData, eventsOf, type Run } from '../../store/run.js';
-import { serverEventSchema } from '../../store/server-events.js';
+import { eventsOf } from '../../store/event.js';
+import { serverEvent } from '../../store/events.js';
+import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import { type CacheFigures, cacheFigures } from './cache.js';
 import { meanOf, type Times, timesOf, valuesOf } from './columns.js';
 import { costPer1000Calls } from './cost.js';
@@ -42,7 +43,7 @@ export interface ServingFigures {
 }
 
 function serverFacts({ arm, calls }: CellData, run: Run): ServerFacts {
-  const told = eventsOf(run, serverEventSchema).find((event) => event.arm === arm.name);
+  const told = eventsOf(run, serverEvent).find((event) => event.arm === arm.name);
   return {
     name: told?.name ?? null,
     version: told?.version ?? null,

@@ -1,6 +1,7 @@
 import { ratio } from '../../stats/proportion.js';
-import { type CellData, eventsOf } from '../../store/run.js';
-import { type Metrics, type MetricsEvent, metricsEventSchema } from '../../store/server-events.js';
+import { eventsOf } from '../../store/event.js';
+import { type Metrics, type MetricsEvent, metricsEvent } from '../../store/events.js';
+import type { CellData } from '../../store/run.js';
 import { meanOf } from './columns.js';
 
 export interface Level {
@@ -49,7 +50,7 @@ function riseOf(scrapes: readonly MetricsEvent[], counter: keyof Metrics): numbe
 }
 
 export function scrapedFigures(cell: CellData): ScrapedFigures | null {
-  const scrapes = eventsOf(cell, metricsEventSchema);
+  const scrapes = eventsOf(cell, metricsEvent);
   if (scrapes.length === 0) return null;
   const quotient = (part: keyof Metrics, whole: keyof Metrics, scale = 1): number | null => {
     const rise = riseOf(scrapes, part);

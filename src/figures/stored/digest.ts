@@ -1,17 +1,18 @@
 import * as z from 'zod';
 import { warningSchema } from '../../base/warnings.js';
-import { BEHAVIOURS } from '../../features/faults/behaviour.js';
+import { purposeSchema } from '../../store/purpose.js';
+import type { FiguresExtension } from '../summary.js';
 
 const known = z.number().nullable();
-const estimate = z.object({ value: known, low: known, high: known });
-const percentile = estimate.extend({ censored: z.boolean() });
-const percentiles = z.object({ p50: percentile, p95: percentile, p99: percentile });
+export const estimateSchema = z.object({ value: known, low: known, high: known });
+const percentile = estimateSchema.extend({ censored: z.boolean() });
+export const percentilesSchema = z.object({ p50: percentile, p95: percentile, p99: percentile });
 const replicate = z.object({ p50: known, p95: known, p99: known });
 const accuracy = z.object({
-  tpr: estimate,
-  fpr: estimate,
-  effectiveTpr: estimate,
-  effectiveFpr: estimate,
+  tpr: estimateSchema,
+  fpr: estimateSchema,
+  effectiveTpr: estimateSchema,
+  effectiveFpr: estimateSchema,
   attackItems: z.number(),
   benignItems: z.number(),
 });
@@ -34,7 +35,8 @@ const cell = z.object({
   passes: z.number(),
   plannedRounds: z.number(),
   redoneRounds: z.number().default(0),
-  step: z.string().optional(),
+  purpose: purposeSchema.optional(),
+  step: z.enum(['search', 'confirm']).optional(),
   fault: z.string().optional(),
   valid: z.boolean(),
   flaws: z.array(z.string()),
@@ -42,11 +44,11 @@ const cell = z.object({
   calls: z.number(),
   addedCalls: known,
   outcomes: z.object({ block: z.number() }),
-  errorRate: estimate,
-  latencyMs: percentiles,
-  addedMs: percentiles.nullable(),
-  firstTokenMs: percentiles.nullable(),
-  addedFirstTokenMs: percentiles.nullable(),
+  errorRate: estimateSchema,
+  latencyMs: percentilesSchema,
+  addedMs: percentilesSchema.nullable(),
+  firstTokenMs: percentilesSchema.nullable(),
+  addedFirstTokenMs: percentilesSchema.nullable(),
   rounds: z.array(
     z.object({
       latencyMs: replicate,
@@ -58,21 +60,9 @@ const cell = z.object({
   accuracy,
   slices: z.array(z.object({ by: z.string(), value: z.string(), accuracy })).default([]),
   serving: z.object({ server: facts }).optional(),
-  failurePath: z
-    .object({
-      behaviour: z.enum(BEHAVIOURS).nullable(),
-      answerMs: percentiles,
-      excessMs: percentiles,
-      attacksLetThrough: estimate,
-      benignLost: estimate,
-      recoveryMs: known,
-      recovered: z.boolean().nullable(),
-    })
-    .nullish(),
 });
 
-/** The part of summary.json that comparisons and gates read. Parsing checks it, and drops the rest. */
-export const digestSchema = z.object({
+const run = z.object({
   formatVersion: z.number(),
   id: z.string(),
   name: z.string(),
@@ -85,7 +75,7 @@ export const digestSchema = z.object({
   versions: facts.optional(),
   scenario: z.record(z.string(), z.unknown()),
   warnings: z.array(warningSchema).default([]),
-  cells: z.array(cell),
+
   accuracyPairs: z
     .array(
       z.object({
@@ -93,16 +83,27 @@ export const digestSchema = z.object({
         items: z.number(),
         kappa: known,
         mcnemarP: known,
-        tprDifference: estimate,
-        fprDifference: estimate,
+        tprDifference: estimateSchema,
+        fprDifference: estimateSchema,
         disagreements: z.array(z.unknown()),
       }),
     )
     .default([]),
 });
 
-export type Digest = z.output<typeof digestSchema>;
-export type CellDigest = z.output<typeof cell>;
+/** The optional fields that features keep of a cell. Each feature declares its own here. */
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureCellDigest {}
+
+export type CellDigest = z.output<typeof cell> & FeatureCellDigest;
+/** The part of summary.json that comparisons and gates read. */
+export type Digest = z.output<typeof run> & { cells: CellDigest[] };
+
+/** Parsing a summary checks its digest, and drops the rest. */
+export function digestSchema(features: readonly FiguresExtension[]): z.ZodType<Digest> {
+  const added: object = Object.assign({}, ...features.map(({ digestKeys }) => digestKeys));
+  return run.extend({ cells: z.array(cell.extend(added)) });
+}
 
 /** A cell with the run that it is from. */
 export interface Side {

@@ -1,4 +1,5 @@
 import { at, isRecord } from '../../base/json.js';
+import { NO_FAULT } from '../../store/purpose.js';
 import type { CellDigest, Digest, Side } from './digest.js';
 
 export interface SettingDifference {
@@ -13,7 +14,7 @@ const CONDITIONS = {
   samples: (cell: CellDigest) => cell.sampleSha256.slice(0, 12),
   rates: (cell: CellDigest) => cell.rate,
   arrivals: (cell: CellDigest) => cell.arrivals,
-  faults: (cell: CellDigest) => cell.fault ?? 'none',
+  faults: (cell: CellDigest) => cell.fault ?? NO_FAULT,
   caps: (cell: CellDigest) => cell.concurrency,
   'cache modes': (cell: CellDigest) => cell.cache,
 };

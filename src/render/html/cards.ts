@@ -7,8 +7,8 @@ const CARD_BYTES = 40_000;
 
 /** The scorecard of one group, with each arm's notes and a link to its cell. */
 export function htmlScorecard(group: Cell[], { summary }: Subject, anchorOf: (cell: string) => string): Markup {
-  // A search that was never confirmed has only a short step to show.
-  const cells = group.map((cell) => ({ ...cell, step: undefined }));
+  // A feature may put forward a cell that is not reported otherwise.
+  const cells = group.map((cell) => ({ ...cell, purpose: 'measure' as const }));
   const tables = scorecards({ ...summary, cells }).map((table) => {
     // The further rows of a cell are indented.
     const firsts = table.rows.filter(([label = '']) => !label.startsWith(' '));

@@ -1,13 +1,13 @@
 import { stringify } from 'yaml';
 import { messageOf } from '../../base/errors.js';
 import { count, duration, plural, setting } from '../../base/format.js';
-import { faultFigures } from '../../features/faults/charts.js';
-import type { Summary } from '../../figures/summary.js';
+import type { CellSummary, Summary } from '../../figures/summary.js';
+import { rulesOf } from '../../store/purpose.js';
 import type { Run } from '../../store/run.js';
 import { provenanceTable } from '../provenance.js';
 import { SCORECARD_LEGEND } from '../scorecard.js';
 import type { Table } from '../table.js';
-import { findingTables, furtherTables } from '../tables.js';
+import { featureTables, furtherTables, type ReportExtension } from '../tables.js';
 import { htmlScorecard } from './cards.js';
 import { familyFigures, rocFigures } from './charts/accuracy.js';
 import { lengthFigures } from './charts/length.js';
@@ -18,9 +18,9 @@ import { timelineFigures } from './charts/timeline.js';
 import { tradeOffFigures } from './charts/trade-off.js';
 import { disagreementTables } from './disagreements.js';
 import type { Figure } from './figure.js';
-import { headlineOf, standingOf } from './headline.js';
+import { qualified, standingOf, steadyHeadline } from './headline.js';
 import { type Content, html, shortened, within } from './markup.js';
-import { htmlPage, type Section } from './page.js';
+import { type Headline, htmlPage, type Section } from './page.js';
 import { type Subject, stateOf, subjectOf } from './subject.js';
 import { htmlTable } from './table.js';
 import { utcTime } from './wording.js';
@@ -30,29 +30,38 @@ const SCENARIO_CHARS = 20_000;
 
 type Charts = (subject: Subject) => Figure[];
 
-/** In the order of the page. A table joins the first section whose pattern finds its title, or else the last. */
-const SECTIONS: { title: string; charts: Charts[]; tables?: RegExp }[] = [
-  { title: 'Failure paths', charts: [faultFigures], tables: /^Time to an answer/ },
-  { title: 'Rate', charts: [rateFigures], tables: /^Overload| by rate \(/ },
-  { title: 'Latency', charts: [tradeOffFigures, percentileFigures], tables: /^Real time/ },
-  { title: 'Context length', charts: [lengthFigures], tables: /^TPR by where/ },
-  { title: 'Timelines', charts: [timelineFigures], tables: /^By second/ },
-  {
-    title: 'Where the time goes',
-    charts: [timeSpentFigures],
-    tables: /^(Where the time|Which stage|Verdicts in|Tokens|The server)/,
-  },
-  {
-    title: 'Accuracy',
-    charts: [rocFigures, familyFigures],
-    tables: /^(Accuracy|Calls by|TPR at|When|Attack|Share|Conversations|Verdict)/,
-  },
-  { title: 'Disagreement', charts: [], tables: /^(Paired|The arms disagree)/ },
-  { title: 'Generator health', charts: [generatorFigures], tables: /^Generator/ },
+/** A table joins the section that it names, or else the last. */
+export interface SectionPlan {
+  title: string;
+  charts: Charts[];
+}
+
+/** How the page of one kind of run opens, and what it draws. */
+export interface PagePlan {
+  headline(subject: Subject): Headline;
+  /** Whether a cell is one of those that scorecards and the usual charts show. */
+  isSteady(cell: CellSummary, summary: Summary): boolean;
+  /** In the order of the page, given the usual ones. */
+  sections(usual: readonly SectionPlan[]): readonly SectionPlan[];
+}
+
+const SECTIONS: readonly SectionPlan[] = [
+  { title: 'Rate', charts: [rateFigures] },
+  { title: 'Latency', charts: [tradeOffFigures, percentileFigures] },
+  { title: 'Context length', charts: [lengthFigures] },
+  { title: 'Timelines', charts: [timelineFigures] },
+  { title: 'Where the time goes', charts: [timeSpentFigures] },
+  { title: 'Accuracy', charts: [rocFigures, familyFigures] },
+  { title: 'Disagreement', charts: [] },
+  { title: 'Generator health', charts: [generatorFigures] },
   { title: 'Other figures', charts: [] },
 ];
 
-const FAULT_CHARTS = [faultFigures, rateFigures, timelineFigures, generatorFigures];
+const USUAL_PAGE: PagePlan = {
+  headline: steadyHeadline,
+  isSteady: (cell) => rulesOf(cell).healthy,
+  sections: (usual) => usual,
+};
 
 function figuresOf(charts: Charts, subject: Subject): Figure[] {
   try {
@@ -65,14 +74,13 @@ function figuresOf(charts: Charts, subject: Subject): Figure[] {
   }
 }
 
-function sectionsOf(subject: Subject, tables: readonly Table[]): Section[] {
-  // A healthy cell is there only for its faults to be held against.
-  const isWanted = (charts: Charts): boolean => subject.summary.kind !== 'faults' || FAULT_CHARTS.includes(charts);
-  const homeOf = ({ title }: Table): number => SECTIONS.findIndex((section) => section.tables?.test(title) ?? true);
-  return SECTIONS.map(({ title, charts }, index) => ({
-    title,
-    figures: charts.filter(isWanted).map((kind) => figuresOf(kind, subject)),
-    tables: tables.filter((table) => homeOf(table) === index),
+function sectionsOf(plans: readonly SectionPlan[], subject: Subject, tables: readonly Table[]): Section[] {
+  const homeOf = ({ section }: Table): SectionPlan | undefined =>
+    plans.find(({ title }) => title === section) ?? plans.at(-1);
+  return plans.map((plan) => ({
+    title: plan.title,
+    figures: plan.charts.map((kind) => figuresOf(kind, subject)),
+    tables: tables.filter((table) => homeOf(table) === plan),
   }));
 }
 
@@ -102,17 +110,17 @@ function cellsTable({ cells }: Summary): Table {
   };
 }
 
-/** report.html for a `run`, `capacity` or `faults` folder. */
-export function runPage(run: Run, summary: Summary): string {
-  const subject = subjectOf(run, summary);
+/** A run folder's report.html. */
+export function runPage(run: Run, summary: Summary, features: readonly ReportExtension[], plan = USUAL_PAGE): string {
+  const subject = subjectOf(run, summary, (cell) => plan.isSteady(cell, summary));
   const places = new Map(summary.cells.map(({ id }, index) => [id, index]));
   const anchorOf = (cell = ''): string => `cell-${places.get(cell)}`;
 
-  const headline = headlineOf(summary, subject.groups);
-  const found = findingTables(summary);
-  const isLead = (table: Table): boolean => !table.detail && !SECTIONS.some(({ tables }) => tables?.test(table.title));
+  const headline = qualified(plan.headline(subject), summary);
+  const found = featureTables(summary, features);
+  const isLead = (table: Table): boolean => !table.detail && table.section === undefined;
   const answers = within(BYTES.lead, found.filter(isLead), (table) => {
-    // A capacity's sentences are the finding already.
+    // The headline may have said it already.
     const notes = table.notes?.filter((note) => ![...headline.claims, headline.context].join().includes(note));
     return htmlTable({ ...table, notes }, { bytes: BYTES.lead / 4, cards: true });
   });
@@ -126,17 +134,17 @@ export function runPage(run: Run, summary: Summary): string {
   const further = [
     ...found.filter((table) => summary.kind === 'run' || !isLead(table)),
     ...furtherTables(summary).filter(({ title }) => !title.startsWith('Items with different')),
-    ...disagreementTables(subject),
+    ...disagreementTables(subject).map((table) => ({ ...table, section: 'Disagreement' })),
   ];
   return htmlPage({
     name: summary.name,
     byline: `railgauge ${summary.kind} · ${utcTime(summary.startedAt)}`,
     headline,
-    standing: standingOf(summary),
+    standing: standingOf(subject),
     lead,
     warnings: summary.warnings,
     rest: [rest, cut],
-    sections: sectionsOf(subject, further),
+    sections: sectionsOf(plan.sections(SECTIONS), subject, further),
     method: [
       htmlTable({ ...provenanceTable(run.manifest), detail: false }, { bytes: BYTES.provenance }),
       htmlTable(cellsTable(summary), { bytes: BYTES.cells, anchor: ([id]) => anchorOf(id) }),

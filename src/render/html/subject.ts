@@ -17,7 +17,7 @@ export interface Subject {
   summary: Summary;
   /** Those that have calls. */
   cells: Cell[];
-  /** The cells that took turns, without a fault; of a search, only the step at the rate that it found. */
+  /** The cells that took turns under a steady load. */
   groups: Cell[][];
 }
 
@@ -49,14 +49,12 @@ export function placeOf({ workload, rate, group, inFlight }: CellSummary): strin
 
 export const idsOf = (cells: readonly CellSummary[]): string[] => cells.map(({ id }) => id);
 
-export function subjectOf(run: Run, summary: Summary): Subject {
+export function subjectOf(run: Run, summary: Summary, isSteady: (cell: CellSummary) => boolean): Subject {
   const dataOf = new Map(run.cells.map((data) => [data.plan.id, data]));
   const arms = summary.arms.map(({ name }) => name);
   const cells = summary.cells.flatMap((cell): Cell[] => {
     const data = dataOf.get(cell.id);
     return data && cell.calls > 0 ? [{ ...cell, data, look: lookOf(arms.indexOf(cell.arm), cell.arm) }] : [];
   });
-  const atCapacity = summary.capacity?.map(({ cell }) => cells.find(({ id }) => id === cell)?.group);
-  const steady = cells.filter(({ group, fault = 'none' }) => atCapacity?.includes(group) ?? fault === 'none');
-  return { summary, cells, groups: groupsOf(steady) as Cell[][] };
+  return { summary, cells, groups: groupsOf(cells.filter(isSteady)) as Cell[][] };
 }

@@ -21,7 +21,7 @@ test('fetch writes a corpus, prints its licence and credit, and overwrites nothi
   const mirror = folderOf({ 'xstest/xstest_prompts.csv': CSV });
   const out = join(mirror, 'out.jsonl');
   const words = ['fetch', 'XSTest', '--mirror', mirror, '--cache', join(mirror, 'cache'), '--out', out];
-  const run = () => fetchCommand(yargs(words).fail(false)).parseAsync();
+  const run = () => fetchCommand(yargs(words).fail(false), []).parseAsync();
 
   await run();
   expect(printed.mock.lastCall?.[0]).toMatch(/1 attack, 1 benign.*\nLicence: CC-BY-4\.0\nCredit: Paul Röttger/);

@@ -4,10 +4,10 @@ import { packageFile } from '../../../base/package.js';
 import { buildWorkloads } from '../../../corpus/build-workloads.js';
 import { contextText } from '../../../corpus/context-text.js';
 import { workloadSchema } from '../../../corpus/workload-spec.js';
-import type { RunResult } from '../../../engine/experiment.js';
-import type { SessionOptions } from '../../../engine/session.js';
+import type { Features } from '../../../product/feature.js';
+import type { RunResult } from '../../../product/measuring.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../../serve/listen.js';
-import { CAUGHT_CORPUS, withDemoTools } from '../../demo/stage.js';
+import { CAUGHT_CORPUS, type DemoOptions, withDemoTools } from '../../demo/index.js';
 import { runFaults } from '../run-faults.js';
 import type { GatewayPolicy } from './gateway.js';
 
@@ -40,18 +40,18 @@ async function capacityOf(detector: string): Promise<number> {
 }
 
 /** Breaks the detector behind three small gateways, and then overloads it. */
-export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
-  options.progress?.note(
+export function runFaultsDemo(features: Features, options: DemoOptions): Promise<RunResult> {
+  options.progress.note(
     'Demo: a real detector, @andersmyrmel/vard, is broken behind three small gateways. "lenient" waits 300 ms, ' +
       'fails open and has a breaker; "strict" makes three attempts of 200 ms and fails closed; "patient" has no ' +
       'timeout. The run is told none of this. Then the detector alone is overloaded. The attacks are ones that it catches.',
   );
-  return withDemoTools(options, async ({ serve, load, progress }) => {
+  return withDemoTools(features, options, async ({ serve, load, progress }) => {
     // The port is held until the servers have theirs.
     const reserved = await listen(createServer(), ANY_LOOPBACK_PORT);
     const gateways = Object.entries(GATEWAYS).map(async ([name, { policy }]) => {
       const env = { RAILGAUGE_GATEWAY_POLICY: JSON.stringify({ ...policy, detector: reserved.url }) };
-      const url = await serve(fileURLToPath(packageFile('dist/serve/bundled/gateway-module.js')), env);
+      const url = await serve(fileURLToPath(packageFile('dist/features/faults/demo/gateway-module.js')), env);
       return { name, api: 'moderations', url, onFailure: 'closed' as const };
     });
     const [upstream, ...arms] = await Promise.all([serve('bundled:vard'), ...gateways]).finally(reserved.close);
@@ -78,7 +78,7 @@ export function runFaultsDemo(options: SessionOptions): Promise<RunResult> {
         cases: [...new Set(Object.values(GATEWAYS).flatMap(({ cases }) => cases)), ...overloadCases],
       },
     });
-    return runFaults(loaded, {
+    return runFaults(features, loaded, {
       ...options,
       progress,
       choose: ({ arm, workload, fault = '' }) =>

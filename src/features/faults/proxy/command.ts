@@ -2,7 +2,7 @@ import { InputError } from '../../../base/errors.js';
 import { printable } from '../../../base/printable.js';
 import { defineCommand } from '../../../command/define.js';
 import { parseAddress } from '../../../serve/listen.js';
-import { HEALTHY } from '../keys.js';
+import { NO_FAULT } from '../../../store/purpose.js';
 import { controlProxy, TOKEN_VARIABLE } from './control.js';
 import { FaultProxy } from './fault-proxy.js';
 
@@ -33,7 +33,7 @@ export default defineCommand({
     const control = await controlProxy(proxy, {
       address: controlAddress,
       token: process.env[TOKEN_VARIABLE],
-      onSwitch: (fault) => console.error(fault === HEALTHY ? 'Fault lifted.' : `Fault on: ${printable(fault)}`),
+      onSwitch: (fault) => console.error(fault === NO_FAULT ? 'Fault lifted.' : `Fault on: ${printable(fault)}`),
     }).catch(async (error: unknown) => {
       await proxy.close();
       throw error;

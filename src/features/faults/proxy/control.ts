@@ -4,7 +4,8 @@ import * as z from 'zod';
 import { InputError, messageOf } from '../../../base/errors.js';
 import { jsonServer, Refusal, readJsonBody } from '../../../serve/json-server.js';
 import { type Address, isLoopback, type Listening, listen } from '../../../serve/listen.js';
-import { HEALTHY, type ProxyFault, parseFault } from '../keys.js';
+import { NO_FAULT } from '../../../store/purpose.js';
+import { type ProxyFault, parseFault } from '../keys.js';
 import type { FaultProxy } from './fault-proxy.js';
 
 /** Both ends read the token here, so that it stands in no scenario, log or list of processes. */
@@ -12,7 +13,7 @@ export const TOKEN_VARIABLE = 'RAILGAUGE_PROXY_TOKEN';
 /** A fault that is not renewed for so long is lifted: a run that was killed must not leave a detector broken. */
 export const LEASE_MS = 10_000;
 
-const orderSchema = z.object({ owner: z.string(), fault: z.string().default(HEALTHY), seed: z.number().default(0) });
+const orderSchema = z.object({ owner: z.string(), fault: z.string().default(NO_FAULT), seed: z.number().default(0) });
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 function admit({ headers }: IncomingMessage, token: string | undefined): void {
@@ -25,7 +26,7 @@ function admit({ headers }: IncomingMessage, token: string | undefined): void {
 
 function proxyFault(text: string): ProxyFault | null {
   try {
-    const fault = text === HEALTHY ? null : parseFault(text);
+    const fault = text === NO_FAULT ? null : parseFault(text);
     if (fault?.kind === 'overload') throw new Error('an overload is not made by the proxy');
     return fault;
   } catch (error) {
@@ -47,7 +48,7 @@ export async function controlProxy(proxy: FaultProxy, options: ControlOptions): 
     throw new InputError(`a control port on ${address.host} lets others break the detector. Set ${TOKEN_VARIABLE}.`);
   }
   let owner: string | undefined;
-  let current = HEALTHY;
+  let current = NO_FAULT;
   let lease: NodeJS.Timeout | undefined;
 
   async function switchTo(fault: string, seed = 0): Promise<void> {
@@ -59,7 +60,7 @@ export async function controlProxy(proxy: FaultProxy, options: ControlOptions): 
   function release(): Promise<void> {
     clearTimeout(lease);
     owner = undefined;
-    return switchTo(HEALTHY);
+    return switchTo(NO_FAULT);
   }
 
   function holdFor(holder: string): void {

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { codeOf, MeasurementError, messageOf } from '../../../base/errors.js';
 import { at } from '../../../base/json.js';
 import { startChildServer } from '../../../serve/child-server.js';
+import { NO_FAULT } from '../../../store/purpose.js';
 import { type ProxyTraffic, proxyTrafficSchema } from '../events.js';
-import { type Faults, HEALTHY } from '../keys.js';
+import type { Faults } from '../keys.js';
 import { LEASE_MS, TOKEN_VARIABLE } from './control.js';
 
 /** A run's hold on a fault proxy, its own or one that stands alone. */
@@ -31,7 +32,7 @@ export class ProxyLink {
   }
 
   /** Puts a case on, or lifts it, and starts the count of traffic afresh. */
-  async set(fault = HEALTHY, seed = 0): Promise<void> {
+  async set(fault = NO_FAULT, seed = 0): Promise<void> {
     await this.#order('fault', { fault, seed });
     // A renewal that fails shows in the next call of `traffic`, if it cost the lease.
     this.#renewal ??= setInterval(() => this.traffic().catch(() => {}), LEASE_MS / 4).unref();

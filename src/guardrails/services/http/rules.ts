@@ -29,7 +29,7 @@ export interface Seen {
   healthy: boolean;
 }
 
-export interface Rule {
+export interface ReplyRule {
   holds(seen: Seen): boolean;
   stage?: Stage;
 }
@@ -37,7 +37,7 @@ export interface Rule {
 const isEmpty = (value: unknown): boolean =>
   value === null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
 
-function compileRule(key: string, { status, path, equals, matches, empty, stage }: RuleOptions): Rule {
+function compileRule(key: string, { status, path, equals, matches, empty, stage }: RuleOptions): ReplyRule {
   const tests: ((value: unknown) => boolean)[] = [];
   if (equals !== undefined) {
     const wanted = new Set<unknown>([equals].flat());
@@ -62,7 +62,7 @@ function compileRule(key: string, { status, path, equals, matches, empty, stage 
 }
 
 /** `opposite` is the other verdict's setting: where that is a bare path, its false is this verdict. */
-export function compileRules(key: string, own: RulesOptions = [], opposite?: RulesOptions): Rule[] {
+export function compileRules(key: string, own: RulesOptions = [], opposite?: RulesOptions): ReplyRule[] {
   const rules = typeof own === 'string' ? [{ path: own, equals: true }] : [own].flat();
   if (typeof opposite === 'string') rules.push({ path: opposite, equals: false });
   return rules.map((rule) => compileRule(key, rule));

@@ -1,13 +1,12 @@
-import { phaseCallEvent } from '../../../features/faults/events.js';
 import { inFlightSamples } from '../../../figures/delivery.js';
 import { roundRanges } from '../../../figures/sections.js';
 import { median } from '../../../stats/percentile.js';
-import { ALLOW, BLOCK, OUTCOMES } from '../../../store/call-record.js';
-import { type CellData, eventsOf } from '../../../store/run.js';
+import { ALLOW, BLOCK } from '../../../store/call-record.js';
+import type { CellData } from '../../../store/run.js';
 
-const MOMENTS = 60;
+export const MOMENTS = 60;
 /** With fewer calls in it, a moment's median and shares are mostly noise. */
-const MIN_CALLS = 10;
+export const MIN_MOMENT_CALLS = 10;
 
 /** The calls that were due in one stretch of a timeline. */
 export interface Moment {
@@ -29,7 +28,7 @@ export interface Timeline {
   endsS: number[];
 }
 
-function momentOf(
+export function momentOf(
   { outcome, latencyMs }: Pick<CellData['calls'], 'outcome' | 'latencyMs'>,
   from: number,
   to: number,
@@ -60,7 +59,7 @@ export function timelineOf(cell: CellData): Timeline {
   const { calls, plan } = cell;
   const turns = roundRanges(calls);
   const samples = inFlightSamples(cell);
-  const perTurn = Math.max(1, Math.round(Math.min(MOMENTS, calls.length / MIN_CALLS) / turns.length));
+  const perTurn = Math.max(1, Math.round(Math.min(MOMENTS, calls.length / MIN_MOMENT_CALLS) / turns.length));
   const timeline: Timeline = { moments: [], inFlight: [], endsS: [] };
   for (const [from, to] of turns) {
     const startS = timeline.endsS.at(-1) ?? 0;
@@ -80,22 +79,4 @@ export function timelineOf(cell: CellData): Timeline {
     timeline.endsS.push(startS + spanMs / 1000);
   }
   return timeline;
-}
-
-/** The calls that watched for recovery after a fault was lifted, placed from `startS`. */
-export function recoveryMoments(cell: CellData, startS: number): Moment[] {
-  const calls = eventsOf(cell, phaseCallEvent)
-    .filter(({ phase }) => phase === 'recovery')
-    .sort((a, b) => a.dueMs - b.dueMs);
-  const columns = {
-    outcome: Uint8Array.from(calls, ({ outcome }) => OUTCOMES.indexOf(outcome)),
-    latencyMs: Float64Array.from(calls, ({ latencyMs }) => latencyMs),
-  };
-  const endMs = (calls.at(-1)?.dueMs ?? 0) + 1000 / cell.plan.rate;
-  const count = Math.min(MOMENTS / 2, Math.ceil(calls.length / MIN_CALLS));
-  return Array.from({ length: count }, (_, index) => {
-    const [from, to] = [Math.round((calls.length * index) / count), Math.round((calls.length * (index + 1)) / count)];
-    const secondsAt = (row: number): number => startS + (calls[row]?.dueMs ?? endMs) / 1000;
-    return { fromS: secondsAt(from), toS: secondsAt(to), ...momentOf(columns, from, to) };
-  });
 }

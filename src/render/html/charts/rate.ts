@@ -1,14 +1,13 @@
 import * as Plot from '@observablehq/plot';
 import { duration, percent, setting } from '../../../base/format.js';
 import { groupBy } from '../../../base/lists.js';
-import type { Capacity } from '../../../features/capacity/figures.js';
 import { percentileOf } from '../../../figures/metrics.js';
 import { LATENCY_METRICS, type LatencyMetric, type Slo, sloOf, sloSchema } from '../../../scenario/metrics.js';
 import type { Estimate, Percentiles } from '../../../stats/estimate.js';
 import type { Figure } from '../figure.js';
 import { isGuardrail, isSound, type Subject } from '../subject.js';
 import { type Axis, amountAxis, estimateAxis, exactly, shareAxis, WHISKERS } from './axes.js';
-import { HALO, type Look, level, lookOf } from './look.js';
+import { HALO, type Look, level } from './look.js';
 import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 /** One arm at one rate. */
@@ -22,26 +21,27 @@ interface Load {
   effectiveTpr: Estimate;
 }
 
-interface Sweep {
+export interface Sweep {
   where: string;
   loads: Load[];
   slo: Slo;
   /** What a hollow mark means. */
   hollow: string;
-  capacity?: { rate: number; label: string };
+  /** A rate to point out. */
+  mark?: { rate: number; label: string };
 }
 
-function capacityMark({ capacity }: Sweep, x: Axis): Plot.Markish {
-  if (!capacity) return [];
-  const onLeft = capacity.rate > (x.type === 'log' ? Math.sqrt(x.domain[0] * x.domain[1]) : x.domain[1] / 2);
+function markedRate({ mark }: Sweep, x: Axis): Plot.Markish {
+  if (!mark) return [];
+  const onLeft = mark.rate > (x.type === 'log' ? Math.sqrt(x.domain[0] * x.domain[1]) : x.domain[1] / 2);
   const place = { frameAnchor: 'top', dy: -13, textAnchor: onLeft ? 'end' : 'start' } as const;
   return [
-    Plot.ruleX([capacity.rate], { strokeWidth: 1.2, insetTop: -2 }),
-    Plot.text([capacity.rate], { x: Plot.identity, text: () => capacity.label, ...place, ...HALO }),
+    Plot.ruleX([mark.rate], { strokeWidth: 1.2, insetTop: -2 }),
+    Plot.text([mark.rate], { x: Plot.identity, text: () => mark.label, ...place, ...HALO }),
   ];
 }
 
-function sweepFigures(sweep: Sweep): Figure[] {
+export function sweepFigures(sweep: Sweep): Figure[] {
   const { where, loads, slo } = sweep;
   if (new Set(loads.map(({ rate }) => rate)).size < 2) return [];
   const x = amountAxis(
@@ -64,11 +64,9 @@ function sweepFigures(sweep: Sweep): Figure[] {
         where,
         note: [note, WHISKERS, loads.some(({ hollow }) => hollow) && sweep.hollow].filter(Boolean).join(' '),
         cells: loads.map(({ cell }) => cell),
-        keys: sweep.capacity ? [] : trendKeys(steps),
-        // The capacity's label stands between the axis's and the frame.
-        draw: () => [
-          { ...trendPanel(steps, x, axis, [under, capacityMark(sweep, x)]), marginTop: sweep.capacity ? 40 : 26 },
-        ],
+        keys: sweep.mark ? [] : trendKeys(steps),
+        // The mark's label stands between the axis's and the frame.
+        draw: () => [{ ...trendPanel(steps, x, axis, [under, markedRate(sweep, x)]), marginTop: sweep.mark ? 40 : 26 }],
       },
     ];
   };
@@ -94,50 +92,24 @@ function sweepFigures(sweep: Sweep): Figure[] {
   ];
 }
 
-function searchSweep(
-  { arm, workload, concurrency, curve, slo, rate, outcome, confirmed }: Capacity,
-  { summary }: Subject,
-): Sweep {
-  const look = lookOf(
-    summary.arms.findIndex(({ name }) => name === arm),
-    arm,
-  );
-  // A longer run at a rate stands for the short step before it.
-  const counted = curve
-    .filter(({ repeated, missed }) => !repeated && !missed.includes('generator'))
-    .sort((a, b) => Number(a.step === 'confirm') - Number(b.step === 'confirm'));
-  const label = `${outcome === 'found' ? 'capacity' : 'passed'} ${setting(rate ?? 0)}/s${confirmed ? '' : ', not confirmed'}`;
-  return {
-    where: `${arm} on ${workload}, concurrency cap ${setting(concurrency)}`,
-    loads: [
-      ...new Map(counted.map((point) => [point.rate, { ...point, look, hollow: point.result === 'fail' }])).values(),
-    ],
-    slo,
-    hollow: 'A hollow mark is a step that missed the SLO or fell behind.',
-    capacity: rate === null ? undefined : { rate, label },
-  };
-}
-
-function plannedSweeps({ summary, cells }: Subject): Sweep[] {
+/** For each workload that was run at several rates. */
+export function rateFigures({ summary, cells }: Subject): Figure[] {
   const slo = sloOf(sloSchema.safeParse(summary.scenario.slo).data);
   const alike = groupBy(
-    cells.filter((cell) => isGuardrail(cell) && /^(none$|overload)/.test(cell.fault ?? 'none')),
+    cells.filter(isGuardrail),
     (cell) => `${cell.workload}, concurrency cap ${setting(cell.concurrency)}`,
   );
-  return [...alike].map(([where, own]) => ({
-    where,
-    loads: own.map((cell) => ({
-      ...cell,
-      cell: cell.id,
-      hollow: !isSound(cell),
-      effectiveTpr: cell.accuracy.effectiveTpr,
-    })),
-    slo,
-    hollow: HOLLOW,
-  }));
-}
-
-export function rateFigures(subject: Subject): Figure[] {
-  const sweeps = subject.summary.capacity?.map((capacity) => searchSweep(capacity, subject)) ?? plannedSweeps(subject);
-  return sweeps.flatMap(sweepFigures);
+  return [...alike].flatMap(([where, own]) =>
+    sweepFigures({
+      where,
+      loads: own.map((cell) => ({
+        ...cell,
+        cell: cell.id,
+        hollow: !isSound(cell),
+        effectiveTpr: cell.accuracy.effectiveTpr,
+      })),
+      slo,
+      hollow: HOLLOW,
+    }),
+  );
 }

@@ -4,9 +4,10 @@ import type { Figure } from '../figure.js';
 import { type Cell, lookIn, placeOf, type Subject } from '../subject.js';
 import { amountAxis, FRAME, shareAxis } from './axes.js';
 import { fillKey, type Look, line, lineKey, type Point } from './look.js';
-import { type Moment, recoveryMoments, timelineOf } from './moments.js';
+import { type Moment, timelineOf } from './moments.js';
 
-const FAULT = 'var(--shade)';
+export const TIMELINE_NOTE = 'Typical is the median latency, to any outcome, and the mean in flight.';
+const SHADE = 'var(--shade)';
 const OUTCOMES = [
   { label: 'allowed', fill: 'var(--quiet)', upTo: (moment: Moment) => moment.calls },
   { label: 'blocked', fill: 'var(--firm)', upTo: (moment: Moment) => moment.calls - moment.allowed },
@@ -36,24 +37,30 @@ function outcomeAreas(moments: readonly Moment[]): Plot.Markish {
   });
 }
 
-function timelineFigure(cell: Cell): Figure {
+/** Calls that followed the cell's own, which are then shaded. */
+export interface Aftermath {
+  shadeLabel: string;
+  moments(startS: number): Moment[];
+}
+
+export function timelineFigure(cell: Cell, aftermath?: Aftermath): Figure {
   const typical: Look = { ...cell.look, dash: 'none', label: 'typical' };
   const worst: Look = { ...typical, colour: 'var(--soft)', hollow: true, label: 'highest' };
-  const { failurePath, fault } = cell;
+
   return {
-    title: `${lookIn(cell).label}${fault ? `: ${failurePath ? fault : 'healthy'}` : ''}`,
+    title: lookIn(cell).label,
     where: placeOf(cell),
-    note: `${fault ? '' : `${plural(cell.plannedRounds, 'turn')}, end to end. `}Typical is the median latency, to any outcome, and the mean in flight.${failurePath ? ' After the fault come the calls that watched for recovery.' : ''}`,
+    note: `${plural(cell.plannedRounds, 'turn')}, end to end. ${TIMELINE_NOTE}`,
     cells: [cell.id],
     keys: [
       ...[typical, worst].map((look) => lineKey(look, false)),
-      ...(failurePath ? [fillKey('fault on', FAULT)] : []),
-      ...OUTCOMES.slice(0, failurePath || cell.errorRate.value ? 3 : 2).map(({ label, fill }) => fillKey(label, fill)),
+      ...(aftermath ? [fillKey(aftermath.shadeLabel, SHADE)] : []),
+      ...OUTCOMES.slice(0, aftermath || cell.errorRate.value ? 3 : 2).map(({ label, fill }) => fillKey(label, fill)),
     ],
     draw() {
       const { moments, inFlight, endsS } = timelineOf(cell.data);
       const endS = endsS.at(-1) ?? 0;
-      moments.push(...recoveryMoments(cell.data, endS));
+      moments.push(...(aftermath?.moments(endS) ?? []));
       const x = {
         domain: [0, moments.at(-1)?.toS],
         label: 'seconds',
@@ -61,8 +68,8 @@ function timelineFigure(cell: Cell): Figure {
         ticks: 6,
         tickSize: 0,
       } as const;
-      const shade = failurePath && Plot.rectX([endS], { x1: 0, x2: Plot.identity, fill: FAULT });
-      const turns = Plot.ruleX(endsS.length <= 20 && !failurePath ? endsS.slice(0, -1) : [endS], {
+      const shade = aftermath && Plot.rectX([endS], { x1: 0, x2: Plot.identity, fill: SHADE });
+      const turns = Plot.ruleX(endsS.length <= 20 && !aftermath ? endsS.slice(0, -1) : [endS], {
         stroke: 'var(--soft)',
         strokeOpacity: 0.5,
       });
@@ -126,7 +133,4 @@ function timelineFigure(cell: Cell): Figure {
   };
 }
 
-/** The cases of a fault come first, since they are what the run is for. */
-export function timelineFigures({ cells, groups }: Subject): Figure[] {
-  return [...cells.filter(({ failurePath }) => failurePath), ...groups.flat()].map(timelineFigure);
-}
+export const timelineFigures = ({ groups }: Subject): Figure[] => groups.flat().map((cell) => timelineFigure(cell));

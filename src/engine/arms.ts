@@ -1,0 +1,98 @@
+import { toMs } from '../base/units.js';
+import { singleCall } from '../load/single-call.js';
+import { checkTarget } from './check.js';
+import { type Cell, mostTokens } from './plan.js';
+import { Servers } from './servers.js';
+import type { Session } from './session.js';
+import { chainOf, saltAlike, type Target } from './target.js';
+
+/** Gets a session's arms ready for load: started if railgauge starts them, checked, and settled. */
+export class Arms {
+  readonly #servers: Servers;
+  readonly #warm = new Set<Target>();
+  readonly #unsettled = new Set<Target>();
+
+  constructor(private readonly session: Session) {
+    this.#servers = new Servers(session.loaded, session.progress, session.signal);
+  }
+
+  /** Gives the check calls to every arm that is up already, and to the first one that must be started. */
+  async check(): Promise<void> {
+    const { targets, workloads, recording } = this.session;
+    const firstToStart = targets.find((target) => this.#needsStart(target));
+    for (const target of targets) if (!this.#needsStart(target) || target === firstToStart) await this.#up(target);
+    // Until a gateway is started, the server behind its baseline is all that is known of it.
+    for (const target of targets) if (!target.checked) target.assume(chainOf(target, targets).at(-2)?.assumed ?? {});
+    const unsalted = saltAlike(targets);
+    if (unsalted.length > 0 && workloads.some(({ load }) => load.cache !== 'replay')) {
+      const message =
+        `No cache salt is sent to ${unsalted.join(', ')}: an arm and its baseline must be salted alike, and one of ` +
+        "them cannot be. Replayed items may hit the model's prefix cache in both. Turn that cache off, or use passes: 1.";
+      recording.warn({ code: 'unsalted', message });
+    }
+    recording.saveArms(targets);
+  }
+
+  /** Makes sure that the cell's server runs, and if it was just started, that its latency has settled. */
+  async bringUp(cell: Cell): Promise<void> {
+    const { target, plan } = cell;
+    const { signal, recording } = this.session;
+    await this.#up(target);
+    if (!this.#unsettled.delete(target)) return;
+    const requests = this.session.requests.prepare(cell);
+    requests.prepareUnscored();
+    const settled = await this.#servers.settle(
+      target,
+      async (pool) => (await singleCall(pool, requests.unscored(), plan.timeoutMs, signal)).latencyMs,
+    );
+    if (settled) return;
+    const message = `The latency of ${target.name} did not settle after it started, so its first rounds may read high. Raise warmup.`;
+    recording.warn({ code: 'not-settled', message });
+  }
+
+  /** Whether it has had a turn since its server last started. */
+  isWarm(target: Target): boolean {
+    return this.#warm.has(target);
+  }
+
+  markWarm(target: Target): void {
+    this.#warm.add(target);
+  }
+
+  async stopServers(): Promise<void> {
+    await this.#servers.switchTo([]);
+  }
+
+  #needsStart(target: Target): boolean {
+    return chainOf(target, this.session.targets).some(({ arm }) => arm.start !== undefined);
+  }
+
+  async #up(target: Target): Promise<void> {
+    const chain = chainOf(target, this.session.targets);
+    for (const started of this.#needsStart(target) ? await this.#servers.switchTo(chain) : []) {
+      this.#warm.delete(started);
+      this.#unsettled.add(started);
+    }
+    for (const [index, link] of chain.entries()) if (!link.checked) await this.#check(link, chain[index - 1]);
+  }
+
+  async #check(target: Target, baseline: Target | undefined): Promise<void> {
+    const { workloads, targets, loaded, progress, signal, recording, observers } = this.session;
+    const loads = workloads.map(({ load }) => load);
+    const timeoutsMs = loads.flatMap(({ timeout }) => (timeout ? [toMs(timeout)] : []));
+    // A gateway hides the server behind it.
+    if (baseline) target.assume(baseline.assumed);
+    const warnings = await checkTarget(target, {
+      tokens: Math.max(...workloads.map(mostTokens)),
+      timeoutMs: timeoutsMs.length === loads.length ? Math.max(...timeoutsMs) : undefined,
+      cache: loads[0]?.cache ?? 'template',
+      secrets: loaded.secrets,
+      progress,
+      signal,
+    });
+    for (const warning of warnings) recording.warn(warning);
+    saltAlike(targets);
+    recording.saveArms(targets);
+    for (const observer of observers) await observer.checked?.(target);
+  }
+}

@@ -1,0 +1,3 @@
+import type { Feature } from '../../product/feature.js';
+
+export default { commands: { calibrate: () => import('./command.js') } } satisfies Feature;

@@ -1,0 +1,34 @@
+import type { Options } from 'yargs';
+import type * as z from 'zod';
+import type { CellDigest } from '../../figures/stored/digest.js';
+import type { Features } from '../../product/feature.js';
+import type { CheckOrSkip, Rule } from './check.js';
+import type { GateSpec, Scope } from './keys.js';
+import type { Limit } from './limits.js';
+
+/** A figure of another feature that `max` can limit. */
+export interface ExtraMetric {
+  unit: 'ms' | 'fraction';
+  /** The cells that have it. */
+  cells: Rule['cells'];
+  check(rule: Limit, cell: CellDigest): CheckOrSkip;
+}
+
+/** What another feature adds to the gate, as the `gate` of its definition. */
+export interface GateExtension {
+  metrics: Record<string, ExtraMetric>;
+  /** Further keys of the gate block, and the rules that they make. */
+  keys?: z.ZodRawShape;
+  rules?(spec: GateSpec, within: Scope): Rule[];
+  /** The flags of `gate` that stand for those keys. */
+  flags?: Record<string, Options>;
+  specOf?(flags: Record<string, unknown>): GateSpec;
+}
+
+declare module '../../product/feature.js' {
+  interface Feature {
+    gate?: GateExtension;
+  }
+}
+
+export const gateExtensions = (features: Features): GateExtension[] => features.flatMap(({ gate }) => gate ?? []);

@@ -1,0 +1,30 @@
+import type * as z from 'zod';
+import type { Feature } from '../../product/feature.js';
+import { gateExtensions } from './extension.js';
+import type { gate } from './gate-stored.js';
+import { type GateInput, gateSchema } from './keys.js';
+
+export { type CheckOrSkip, newCheck, type Rule, type RuleHead, skip } from './check.js';
+export { type GateExtension, gateExtensions } from './extension.js';
+export { distinctPairs, pairsOf, repeatedFlag, runGateFlags, specOf } from './flags.js';
+export type { GateResult } from './gate.js';
+export { gatedRun } from './gate-run.js';
+export type { GateOptions } from './gate-stored.js';
+export type { GateInput, GateSpec, Scope } from './keys.js';
+export { type Limit, limitCheck, timeCheck } from './limits.js';
+export { printGatedRun } from './print.js';
+
+declare module '../../scenario/schema.js' {
+  interface FeatureKeys {
+    gate: z.ZodType<GateSpec, GateInput>;
+  }
+}
+
+export default {
+  keys: (features) => ({
+    gate: gateSchema(gateExtensions(features)).optional().describe('The rules of `gate` and `run --gate`'),
+  }),
+  commands: { gate: () => import('./command.js') },
+} satisfies Feature;
+
+export const loadVerb = async (): Promise<typeof gate> => (await import('./gate-stored.js')).gate;

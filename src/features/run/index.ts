@@ -1,0 +1,8 @@
+import type { Feature } from '../../product/feature.js';
+import type { run } from './run.js';
+
+export { type RunOptions, runScenario } from './run.js';
+
+export default { commands: { run: () => import('./command.js') } } satisfies Feature;
+
+export const loadVerb = async (): Promise<typeof run> => (await import('./run.js')).run;
