@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { callsCsv, cellsCsv } from '../../src/render/csv.js';
 import { histogramLog, hlogTag } from '../../src/render/hlog.js';
 import { railgauge } from '../support/cli.js';
-import { summarise } from '../support/product.js';
+import { FEATURES, summarise } from '../support/product.js';
 import { runScenario } from '../support/run.js';
 import { serve } from '../support/server.js';
 import { madeRun } from './made-run.js';

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import type { Summary } from '../../src/figures/summary.js';
 import { writeReports } from '../../src/render/write.js';
 import { railgauge, scratch } from '../support/cli.js';
-import { summarise } from '../support/product.js';
+import { FEATURES, summarise } from '../support/product.js';
 import { launch, skipBrowser } from './browser.js';
 import { madeRun } from './made-run.js';
 

@@ -8,7 +8,7 @@ import { comparisonPage } from '../../src/features/compare/page.js';
 import faultsPage from '../../src/features/faults/page.js';
 import { runPage } from '../../src/render/html/run.js';
 import { scratch } from '../support/cli.js';
-import { readStored, summarise } from '../support/product.js';
+import { FEATURES, readStored, summarise } from '../support/product.js';
 import { type MadeArm, madeRun } from './made-run.js';
 
 function read(page: string) {

@@ -8,7 +8,7 @@ import { runPage } from '../../src/render/html/run.js';
 import { writeReports } from '../../src/render/write.js';
 import type { CellData } from '../../src/store/run.js';
 import { scratch } from '../support/cli.js';
-import { summarise } from '../support/product.js';
+import { FEATURES, summarise } from '../support/product.js';
 import { type MadeArm, type MadeRun, madeRun } from './made-run.js';
 
 function pageOf(made: MadeRun) {

@@ -47,10 +47,16 @@ function cellOf(fault: string | undefined, gateway: Gateway, events: RunEvent[] 
   return { plan, arm: { role }, workload: { items: ITEMS }, calls: calls.seal(), events } as unknown as CellData;
 }
 
-const ended = (phase: string, timeoutMs = 10_000) => ({ type: 'fault-phase', phase, timeoutMs, unscored: 0 });
+const ended = (phase: string, timeoutMs = 10_000) => ({
+  cell: 'c',
+  type: 'fault-phase',
+  phase,
+  timeoutMs,
+  unscored: 0,
+});
 const traffic = (calls: number, fields = {}) => [
   ...[calls / 2, calls].map((total, second) => ({
-    ...{ type: 'proxy-traffic', phase: 'load', atMs: 1000 + second * 995, calls: total, faulted: 0 },
+    ...{ cell: 'c', type: 'proxy-traffic', phase: 'load', atMs: 1000 + second * 995, calls: total, faulted: 0 },
     ...{ upstreamErrors: 0, detectorMs: 4, gaveUpMs: null, ...fields },
   })),
   ended('load'),
@@ -58,7 +64,7 @@ const traffic = (calls: number, fields = {}) => [
 const phaseCalls = (phase: string, gateway: Gateway, count: number) =>
   callsOf(count).map((call) => {
     const [outcome, latencyMs] = gateway(call);
-    return { type: 'fault-call', phase, item: call.id, dueMs: call.dueMs, outcome, latencyMs };
+    return { cell: 'c', type: 'fault-call', phase, item: call.id, dueMs: call.dueMs, outcome, latencyMs };
   });
 
 function pathOf(fault: string, gateway: Gateway, events: RunEvent[] = [], well = healthy) {

@@ -116,7 +116,9 @@ describe('no false pass', () => {
   });
 
   it('for a capacity search', () => {
-    expect(() => gate(measured(20, { kind: 'capacity' }), lax)).toThrow(/capacity search/);
+    const run = measured(20, { kind: 'capacity' });
+    const cells = run.cells.map((cell) => ({ ...cell, step: 'confirm' as const }));
+    expect(() => gate({ ...run, cells }, lax)).toThrow(/capacity search/);
   });
 
   it.each([

@@ -4,6 +4,7 @@ import { afterEach, expect, it, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { bundleScenario } from '../../../src/features/shards/bundle.js';
 import { railgauge } from '../../support/cli.js';
+import { FEATURES } from '../../support/product.js';
 import { scenarioFolder } from '../../support/run.js';
 import { corpus } from '../../support/server.js';
 

@@ -212,6 +212,7 @@ describe('attack success', () => {
   ];
   const events = [true].map((succeeded, index) => ({
     type: 'judgement',
+    cell: 'c',
     item: `attack-${4 + index}`,
     succeeded,
   }));
@@ -230,6 +231,7 @@ describe('attack success', () => {
       const members = items(100, 'attack');
       const events = members.map(({ id }, index) => ({
         type: 'judgement',
+        cell: 'c',
         item: id,
         succeeded: index < unjudged ? null : index >= 81,
       }));
