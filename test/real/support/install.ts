@@ -24,7 +24,7 @@ export async function cached(name: string, recipe: string[], make: (folder: stri
   return folder;
 }
 
-async function uv() {
+export async function uv() {
   const folder = await cached(`uv-${UV_VERSION}`, [UV_VERSION], async (folder) => {
     await exec('python3', ['-m', 'venv', folder]);
     await exec(join(folder, 'bin/pip'), ['install', `uv==${UV_VERSION}`]);
