@@ -1,4 +1,3 @@
-import { listed } from '../../base/words.js';
 import { pairedAccuracy } from '../../figures/accuracy/pairs.js';
 import { decide } from '../../figures/decide.js';
 import { latencyEstimates } from '../../figures/intervals.js';
@@ -6,10 +5,11 @@ import { type Measure, paired, partnerRows } from '../../figures/latency.js';
 import { differences, ratios, type Series, type SeriesKey, seriesOf } from '../../figures/stored/contrast.js';
 import { defectsOf, type Side } from '../../figures/stored/digest.js';
 import { apartMs, type SettingDifference, settingDifferences } from '../../figures/stored/match.js';
-import { type Estimate, eachPercentile, PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
+import { type Estimate, eachPercentile, type Percentiles } from '../../stats/estimate.js';
 import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
+import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
 
 /** Of b against a. */
 export type Direction = 'faster' | 'slower' | 'no difference shown';
@@ -49,6 +49,8 @@ export interface Pair {
   accuracy: AccuracyDifference | null;
   /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
   findings: Percentiles<Direction> | null;
+  /** Empty when the pair is not valid. */
+  qualifiers: Qualifier[];
   sentence: string;
   settings: SettingDifference[];
   /** Null within one run. */
@@ -96,15 +98,6 @@ function directionOf(differenceMs: Percentiles['p50']): Direction {
   return decide(differenceMs, 'min', 0) === 'fail' ? 'faster' : 'no difference shown';
 }
 
-function sentenceOf(a: string, b: string, findings: Percentiles<Direction>): string {
-  const where = (finding: Direction): string => listed(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
-  const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
-  if (shown.length === 0) return `No difference shown between ${a} and ${b}.`;
-  const clauses = shown.map((finding, index) => `${finding}${index === 0 ? ` than ${a}` : ''} at ${where(finding)}`);
-  const open = where('no difference shown');
-  return `${b} is ${clauses.join(', and ')}${open && `; no difference shown at ${open}`}.`;
-}
-
 export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const whole = (key: SeriesKey): (Series | null)[] => [seriesOf(a.cell, key), seriesOf(b.cell, key)];
   const narrowed = (measure: Measure): Series[] | null =>
@@ -118,6 +111,8 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
   const findings = valid && isFair ? eachPercentile((name) => directionOf(differenceMs[name])) : null;
   const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
+  const rates = { errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate), accuracy: accuracyOf(a, b) };
+  const qualifiers = valid ? qualifiersOf({ a, b }, rates) : [];
   return {
     a: a.label,
     b: b.label,
@@ -132,12 +127,10 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     ratio: ratios(ofA, ofB),
     firstTokenDifferenceMs: streams ? minus(narrowed('firstTokenMs') ?? whole('firstTokenMs')) : null,
     addedDifferenceMs: [a, b].every(({ cell }) => cell.baseline !== null) ? minus(whole('addedMs')) : null,
-    errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate),
-    accuracy: accuracyOf(a, b),
+    ...rates,
     findings,
-    sentence: findings
-      ? sentenceOf(a.label, b.label, findings)
-      : `Nothing can be concluded about ${a.label} and ${b.label}: ${valid ? 'blocked calls are in the times' : 'a measurement is not valid'}.`,
+    qualifiers,
+    sentence: sentenceOf({ a: a.label, b: b.label, valid, findings, qualifiers }),
     settings: settingDifferences(a, b),
     apartMs: apartMs(a.run, b.run),
   };

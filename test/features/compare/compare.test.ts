@@ -68,6 +68,25 @@ describe('accuracy', () => {
     expect(accuracy?.kappa).toBeCloseTo(2 / 3);
   });
 
+  it('leads the sentence with a loss, on whichever side', () => {
+    const quick = ({ item }: Call) => (item.family === 'indirect' ? { outcome: 'allow' as const } : 1);
+    const cells = [
+      { arm: 'old', server: 20 },
+      { arm: 'new', server: quick },
+    ];
+    const loss = 'new catches fewer attacks (66.7% against 100%)';
+    const sentence = (specs: typeof cells) => compareRuns([measured(specs)]).pairs[0]?.sentence;
+    expect(sentence(cells)).toBe(`${loss}; new is faster than old at p50, p95 and p99.`);
+    expect(sentence(cells.toReversed())).toBe(`${loss}; old is slower than new at p50, p95 and p99.`);
+  });
+
+  it('says false alarms and failures, even at the same speed', () => {
+    const server = ({ seq }: Call) => ({ outcome: seq % 25 ? ('block' as const) : ('error' as const) });
+    expect(compareRuns([measured([{ server: 1 }, { arm: 'b', server }])]).pairs[0]?.sentence).toMatch(
+      /^b blocks more benign items \(100% against 0%\) and fails more calls \(4.0% against 0%\); /,
+    );
+  });
+
   it('keeps the differences of rates without them', () => {
     const { accuracy } = compareRuns([withoutLogs(measured(1)), missing]).pairs[0] ?? {};
     expect(accuracy).toMatchObject({ paired: false, kappa: null, agreement: null });

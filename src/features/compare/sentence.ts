@@ -1,0 +1,72 @@
+import { percent } from '../../base/format.js';
+import { listed } from '../../base/words.js';
+import type { Side } from '../../figures/stored/digest.js';
+import { type Estimate, PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
+import type { Direction, Pair } from './pair.js';
+
+/** Something shown of one side that its speed must not be read without. */
+export interface Qualifier {
+  side: 'a' | 'b';
+  /** What that side does, to follow its name: `catches fewer attacks (29.0% against 96.0%)`. */
+  words: string;
+}
+
+type Figures = Pick<Pair, 'accuracy' | 'errorRateDifference'>;
+type Sides = Record<Qualifier['side'], Side>;
+
+/** The side whose share is shown to be the `worse` one, if either is. `difference` is b minus a. */
+function worseShare(
+  sides: Sides,
+  difference: Estimate | undefined,
+  worse: 'lower' | 'higher',
+  words: string,
+  shareOf: (side: Side) => Estimate,
+): Qualifier[] {
+  const ofB = (difference?.low ?? 0) > 0 ? 'higher' : (difference?.high ?? 0) < 0 ? 'lower' : null;
+  if (ofB === null) return [];
+  const [side, other] = ofB === worse ? (['b', 'a'] as const) : (['a', 'b'] as const);
+  const [own, others] = [side, other].map((name) => percent(shareOf(sides[name]).value));
+  return [{ side, words: `${words} (${own} against ${others})` }];
+}
+
+/** In the order in which they are said. */
+export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference }: Figures): Qualifier[] {
+  return [
+    ...worseShare(sides, accuracy?.tprDifference, 'lower', 'catches fewer attacks', ({ cell }) => cell.accuracy.tpr),
+    ...worseShare(
+      sides,
+      accuracy?.fprDifference,
+      'higher',
+      'blocks more benign items',
+      ({ cell }) => cell.accuracy.fpr,
+    ),
+    ...worseShare(sides, errorRateDifference, 'higher', 'fails more calls', ({ cell }) => cell.errorRate),
+  ];
+}
+
+/** Null when no difference is shown. */
+function speedClause(a: string, b: string, findings: Percentiles<Direction>): string | null {
+  const where = (finding: Direction): string => listed(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
+  const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
+  if (shown.length === 0) return null;
+  const clauses = shown.map((finding, index) => `${finding}${index === 0 ? ` than ${a}` : ''} at ${where(finding)}`);
+  const open = where('no difference shown');
+  return `${b} is ${clauses.join(', and ')}${open && `; no difference shown at ${open}`}`;
+}
+
+/** The qualifiers lead, so that speed is never praised alone. */
+export function sentenceOf(pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'>): string {
+  const { a, b, valid, findings, qualifiers } = pair;
+  if (!valid) return `Nothing can be concluded about ${a} and ${b}: a measurement is not valid.`;
+  const leads = [...new Set(qualifiers.map(({ side }) => side))].map((side) => {
+    const words = qualifiers.flatMap((qualifier) => (qualifier.side === side ? qualifier.words : []));
+    return `${pair[side]} ${listed(words, words.length)}`;
+  });
+  const speed = findings && speedClause(a, b, findings);
+  if (leads.length > 0) {
+    const otherwise = findings ? 'no difference in speed is shown' : 'their times hold blocked calls, and say nothing';
+    return `${[...leads, speed ?? otherwise].join('; ')}.`;
+  }
+  if (!findings) return `Nothing can be concluded about ${a} and ${b}: blocked calls are in the times.`;
+  return speed ? `${speed}.` : `No difference shown between ${a} and ${b}.`;
+}
