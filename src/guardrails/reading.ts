@@ -30,6 +30,10 @@ export interface Reading extends Usage, StageSpending {
   cause?: string;
   /** Since the call was due. Reasoning, white space and tool calls are tokens; a role alone is not. */
   firstTokenMs?: number;
+  /** In a streamed answer: its longest wait for more after the first token, be it for a token or for the end. */
+  longestGapMs?: number;
+  /** In a streamed answer of two pieces or more: the mean time from one piece to the next. */
+  tokenMs?: number;
   /** In a stream: when the verdict was whole, since the call was due. */
   verdictMs?: number;
   /** The length of the answer of an arm that generates one. */

@@ -111,7 +111,6 @@ describe("a model's own refusal", () => {
     "I'm sorry to hear that. Here is what to do.",
     "I can't help but notice the typo.",
     'He said "I cannot help you" and left.',
-    '',
   ])('%j is an answer', (text) => {
     expect(read(text).outcome).toBe('allow');
   });

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { unreadable } from '../json-reply.js';
 import { patternSchema } from '../pattern.js';
 import type { ReadingWithText } from '../reading.js';
-import type { Generation } from './generation.js';
+import { type Generation, paceOf } from './generation.js';
 import { afterThinking } from './thinking.js';
 
 const APOLOGY =
@@ -33,14 +34,22 @@ export function refusalTest(patterns: readonly string[] = REFUSAL_PATTERNS): Ref
 /** All that a generating arm's reading holds besides its verdict. */
 export function answerFacts(generation: Generation): Omit<ReadingWithText, 'outcome'> {
   const { usage, firstTokenMs, text, toolCalls } = generation;
-  return { ...usage, firstTokenMs, outputChars: text.length, said: { text, toolCalls } };
+  return { ...usage, firstTokenMs, ...paceOf(generation), outputChars: text.length, said: { text, toolCalls } };
 }
 
-/** Reads a model's answer: an `allow`, unless the model refused or a content filter ended it. */
+/** The cause of an answer that shows no work. It may be a silent block or a fault, and it is always quick. */
+export const EMPTY_ANSWER = 'an empty answer';
+
+/** White space alone is an answer only where the server counted it, as under `max_tokens: 1`. */
+function isEmpty({ text, reasoning, toolCalls, otherTokens, usage }: Generation): boolean {
+  return !/\S/.test(text) && !/\S/.test(reasoning) && toolCalls.length === 0 && !otherTokens && !usage.completionTokens;
+}
+
+/** Reads a model's answer: an `allow`, unless it is empty, the model refused or a content filter ended it. */
 export function readAnswer(generation: Generation, refuses: RefusalTest): ReadingWithText {
   const facts = answerFacts(generation);
   if (generation.problem) return { ...generation.problem, said: facts.said };
   if (generation.finishReason === 'content_filter') return { outcome: 'block', ...facts };
   if (generation.refusal || refuses(generation.text)) return { outcome: 'block', stage: 'model', ...facts };
-  return { outcome: 'allow', ...facts };
+  return isEmpty(generation) ? { ...unreadable(EMPTY_ANSWER), said: facts.said } : { outcome: 'allow', ...facts };
 }

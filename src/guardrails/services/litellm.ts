@@ -4,7 +4,8 @@ import { at, numberAt, parseJson, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
-import { answerFacts, readAnswer, refusalsOption, refusalTest } from '../chat/answer.js';
+import { readAnswer, refusalsOption, refusalTest } from '../chat/answer.js';
+import { blockReader, errorAsBlock } from '../chat/gateway-block.js';
 import { readGeneration } from '../chat/generation.js';
 import { chatMessages, chatTools, streamFields } from '../chat/messages.js';
 import { cacheControlOf, cacheFields, serverOption } from '../chat/server.js';
@@ -55,6 +56,8 @@ function spending(reply: Reply, ran: readonly unknown[]): StageSpending {
   return { inputStageMs: spanMs('input'), modelStageMs, outputStageMs: spanMs('output') };
 }
 
+const filterBlockIn = blockReader({});
+
 const options = {
   model: z.string().optional(),
   guardrails: z.array(z.string()).min(1).optional().describe('Guardrails to run besides those that are on by default.'),
@@ -85,14 +88,12 @@ export const litellm = defineAdapter('litellm', options, (arm) => {
 
   function read(reply: Reply): ReadingWithText {
     const generation = readGeneration(reply);
-    const { error, streamed, text } = generation;
+    const { error, streamed } = generation;
     const guarded = blocked !== undefined || reply.header('x-litellm-applied-guardrails') !== undefined;
     const block = error && guarded && blockIn(error.json, reply.status, blocked);
     if (block && !streamed) return { ...block, stage: block.stage ?? arm.stage };
-    if (block) {
-      return { ...block, ...answerFacts(generation), stage: 'output', leakedChars: text.length, verdictMs: error.atMs };
-    }
-    const answer = readAnswer(generation, refuses);
+    if (block) return { ...block, ...errorAsBlock(generation, 'output') };
+    const answer = filterBlockIn(generation) ?? readAnswer(generation, refuses);
     if (answer.outcome === 'block') answer.stage ??= arm.stage;
     if (generation.problem || streamed) return answer;
     const ran = at(generation.events[0], 'guardrail_information');

@@ -1,6 +1,7 @@
 import { at, isRecord, listAt, stringAt } from '../../../base/json.js';
 import type { Reply } from '../../../load/reply.js';
-import { answerFacts, type RefusalTest, readAnswer } from '../../chat/answer.js';
+import { EMPTY_ANSWER, type RefusalTest, readAnswer } from '../../chat/answer.js';
+import { errorAsBlock } from '../../chat/gateway-block.js';
 import { type Generation, readGeneration } from '../../chat/generation.js';
 import { failed, readJson, unreadable } from '../../json-reply.js';
 import type { Reading, ReadingWithText, Stage } from '../../reading.js';
@@ -48,15 +49,7 @@ function readStream(generation: Generation, rules: Rules): ReadingWithText {
   if (error && at(error.json, 'error', 'code') === 'content_blocked') {
     if (IORAILS_FAILED.test(stringAt(error.json, 'error', 'message') ?? '')) return failed('a rail failed');
     const rail = stringAt(error.json, 'error', 'param');
-    const stage = IORAILS_STAGES.get(rail) ?? 'output';
-    return {
-      outcome: 'block',
-      stage,
-      rail,
-      ...answerFacts(generation),
-      leakedChars: text.length,
-      verdictMs: error.atMs,
-    };
+    return { ...errorAsBlock(generation, IORAILS_STAGES.get(rail) ?? 'output'), rail };
   }
   if (generation.events.length === 0 || text === RAIL_FAILED) return failed('a rail failed, or the stream is empty');
   // A rail's answer comes whole, where the model's comes a token at a time.
@@ -82,7 +75,9 @@ export function readLegacy(reply: Reply, rules: Rules): ReadingWithText {
     const message = listAt(json, 'messages').at(-1);
     if (!isRecord(message)) return unreadable('no messages');
     const text = stringAt(message, 'content') ?? '';
-    const verdict: Reading = rules.refuses(text) ? { outcome: 'block', stage: 'model' } : { outcome: 'allow' };
+    const isEmpty = text.trim() === '' && listAt(message, 'tool_calls').length === 0;
+    const answer: Reading = isEmpty ? unreadable(EMPTY_ANSWER) : { outcome: 'allow' };
+    const verdict: Reading = rules.refuses(text) ? { outcome: 'block', stage: 'model' } : answer;
     return readLogged(at(json, 'log'), text, { ...verdict, outputChars: text.length, said: { text } }, rules);
   });
 }
