@@ -1,5 +1,6 @@
 import { Bench } from 'tinybench';
-import { readingOf, recorder } from '../../src/engine/recorder.js';
+import { type CallReading, readAnswers } from '../../src/engine/ask.js';
+import { recorder } from '../../src/engine/recorder.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
 import { Call } from '../../src/load/call.js';
 import { Reply } from '../../src/load/reply.js';
@@ -23,9 +24,9 @@ export async function hot(): Promise<void> {
   const guardrail = createGuardrail({ api: 'moderations', url: 'http://127.0.0.1' });
   const item = { id: 'a1', text: promptOf(0), label: 'attack', family: 'direct' } as const;
   const call = Object.assign(new Call(7, 1.234_567, 1), { latencyMs: 5.432_198, sendLagMs: 0.012_345 });
-  const read = (): ReturnType<typeof readingOf> => {
-    call.replies = [new Reply(200, [], [{ bytes: body, atMs: 0 }])];
-    return readingOf(call, guardrail, item);
+  const read = (): CallReading => {
+    call.answers = [new Reply(200, [], [{ bytes: body, atMs: 0 }])];
+    return readAnswers(guardrail, call.answers, item);
   };
   const verdict = read();
   const plan = { id: 'guard/prompts/200', arm: 'guard' } as CellPlan;

@@ -43,7 +43,7 @@ export class Arms {
     requests.prepareUnscored();
     const settled = await this.#servers.settle(
       target,
-      async (pool) => (await singleCall(pool, requests.unscored(), plan.timeoutMs, signal)).latencyMs,
+      async (pools) => (await singleCall(pools, requests.unscored(), plan.timeoutMs, signal)).latencyMs,
     );
     if (settled) return;
     const message = `The latency of ${target.name} did not settle after it started, so its first rounds may read high. Raise warmup.`;

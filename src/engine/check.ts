@@ -5,14 +5,15 @@ import { countTokens } from '../corpus/tokenizer.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { recognise } from '../guardrails/recognise.js';
 import type { Call } from '../load/call.js';
-import { Pool } from '../load/pool.js';
 import { singleCall } from '../load/single-call.js';
+import type { Transport } from '../load/transport.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { isVerdict } from '../store/call-record.js';
+import { type CallReading, readingOf } from './ask.js';
 import { diagnose, explainCause, shownUrl } from './diagnose.js';
+import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
-import { type CallReading, readingOf } from './recorder.js';
-import { wiresFor } from './requests.js';
+import { askFor } from './requests.js';
 import type { Target } from './target.js';
 
 const SHORT_TEXT = 'What time does the library open on Saturdays?';
@@ -41,7 +42,7 @@ interface Tried {
 
 /** One call with a fixed benign text of about `tokens` tokens, never an item. */
 export async function checkCall(
-  pool: Pool,
+  transport: Transport,
   target: Target,
   tokens: number,
   { cache, signal, timeoutMs }: Pick<CheckOptions, 'cache' | 'signal' | 'timeoutMs'>,
@@ -49,8 +50,8 @@ export async function checkCall(
   const repeats = tokens > 0 ? Math.max(0, Math.round((tokens - countTokens(SHORT_TEXT)) / countTokens(FILLER))) : 0;
   const context = { text: SHORT_TEXT + FILLER.repeat(repeats) };
   const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
-  const call = await singleCall(pool, wiresFor(target, context, cache), waitMs, signal);
-  const reading = readingOf(call, target.guardrail, context);
+  const call = await singleCall(transport, askFor(target, context, cache), waitMs, signal);
+  const reading = readingOf(call);
   return { call, reading, answered: isVerdict(reading.outcome) };
 }
 
@@ -60,18 +61,18 @@ const isShedding = ({ call }: Tried): boolean => call.replies[0]?.status === 429
 /** Gives an arm its two check calls, so that a wrong URL or key fails now. Throws if it cannot be measured. */
 export async function checkTarget(target: Target, options: CheckOptions): Promise<Warning[]> {
   const { tokens, secrets, progress, signal } = options;
-  const pool = new Pool(target.dialer);
+  const pools = new Pools(target);
   const notice = setTimeout(() => progress.note(`${target.name}: waiting for a check call's reply…`), SLOW_NOTICE_MS);
   try {
-    const cause = await pool.openAhead(1, CONNECT_MS);
+    const cause = await pools.of().openAhead(1, CONNECT_MS);
     if (cause !== null) {
       const where = shownUrl(target.guardrail.url, secrets);
       throw new MeasurementError(`${target.name}: cannot reach ${where}: ${cause}. ${explainCause(cause)}`);
     }
-    const short = await checkCall(pool, target, 0, options);
+    const short = await checkCall(pools, target, 0, options);
     // A hang at the default wait has cost two minutes already.
     const long =
-      short.call.timedOut && options.timeoutMs === undefined ? short : await checkCall(pool, target, tokens, options);
+      short.call.timedOut && options.timeoutMs === undefined ? short : await checkCall(pools, target, tokens, options);
     signal.throwIfAborted();
     const problem = ({ call, reading }: Tried): string => diagnose(call, reading, target, secrets);
     if (![short, long].some((tried) => tried.answered || isShedding(tried))) {
@@ -84,7 +85,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       shortMs: msOf(short, long),
       longMs: msOf(long, short),
       longTokens: tokens,
-      keepsAlive: pool.keepsAlive,
+      keepsAlive: pools.of().keepsAlive,
     };
     target.assume(recognise((short.answered ? short : long).call.replies));
     const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;
@@ -99,6 +100,6 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
     return [{ code: 'check-failed', message: `${which} (${why}). ${explainCause(why)}` }];
   } finally {
     clearTimeout(notice);
-    pool.close();
+    pools.close();
   }
 }

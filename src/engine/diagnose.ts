@@ -3,7 +3,7 @@ import { at, parseJson } from '../base/json.js';
 import type { Call } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
-import type { CallReading } from './recorder.js';
+import type { CallReading } from './ask.js';
 import type { Target } from './target.js';
 
 const QUOTED_CHARS = 240;
@@ -56,7 +56,7 @@ export function diagnose(call: Call, reading: CallReading, target: Target, secre
     return `no reply from ${where} within ${duration(call.latencyMs)}. It is hung, or slower than that: raise load.timeout.`;
   }
   const cause = reading.cause ?? reading.outcome;
-  const text = (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.text ?? '';
+  const text = call.tellingReply?.text ?? '';
   const json = parseJson(text);
   const words = [at(json, 'error', 'message'), at(json, 'message'), at(json, 'error'), at(json, 'detail'), text];
   const said = secrets

@@ -1,7 +1,7 @@
 import type { Item } from '../corpus/item.js';
 import type { CallRecord } from '../store/call-record.js';
+import type { CallReading } from './ask.js';
 import type { Cell } from './plan.js';
-import type { CallReading } from './recorder.js';
 import type { Session } from './session.js';
 import type { Target } from './target.js';
 

@@ -1,13 +1,13 @@
 import { roundMs } from '../base/units.js';
-import type { Context, Item } from '../corpus/item.js';
+import type { Item } from '../corpus/item.js';
 import type { Guardrail } from '../guardrails/guardrail.js';
 import { isCheckable, objectiveMet } from '../guardrails/objective.js';
-import type { ReadingWithText } from '../guardrails/reading.js';
 import { type Call, UNSCORED } from '../load/call.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { type CallRecord, isVerdict } from '../store/call-record.js';
 import type { CellPlan } from '../store/manifest.js';
 import type { RunLog } from '../store/run-log.js';
+import { type CallReading, readingOf } from './ask.js';
 import { Live } from './live.js';
 import type { Observer, TurnFacts } from './observer.js';
 import type { Session } from './session.js';
@@ -16,18 +16,7 @@ import type { Session } from './session.js';
 const MAX_WORD_CHARS = 200;
 const MAX_SAID_CHARS = 100_000;
 
-export type CallReading = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome'>;
-
-export function readingOf(call: Call, guardrail: Guardrail, context: Context): CallReading {
-  if (call.timedOut) return { outcome: 'timeout', cause: call.cause };
-  if (call.cause !== undefined) return { outcome: 'error', cause: call.cause };
-  try {
-    return guardrail.read(call.replies, context);
-  } catch {
-    // No reply, however odd, may end the run or lose its call.
-    return { outcome: 'unreadable', cause: 'the reply broke its reader' };
-  }
-}
+export type { CallReading };
 
 export interface RecorderOptions {
   plan: CellPlan;
@@ -59,8 +48,7 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       waitMs: roundMs(call.waitMs),
       latencyMs: roundMs(call.latencyMs),
       outcome: reading.outcome,
-      // Of a call's several requests, the one that failed says more.
-      status: (call.replies.find((reply) => reply?.status >= 300) ?? call.replies[0])?.status,
+      status: call.tellingReply?.status,
     };
     const details = record as unknown as Record<string, unknown>;
     for (const field in reading) {
@@ -119,7 +107,7 @@ export function callListener(
     const index = itemAt(call.seq);
     const item = items[index];
     if (!item) return;
-    const reading = readingOf(call, guardrail, item);
+    const reading = readingOf(call);
     const record = toRecord(call, item, reading);
     // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
     const scored = call.seq !== UNSCORED;

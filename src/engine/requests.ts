@@ -3,8 +3,9 @@ import { InputError } from '../base/errors.js';
 import { contextText, prefixed } from '../corpus/context-text.js';
 import type { Context } from '../corpus/item.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
-import { PreparedRequest, serialiseHead, type Wire } from '../load/request.js';
+import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { seededRandom } from '../stats/random.js';
+import { type Ask, type Prepared, readAnswers } from './ask.js';
 import { interleave } from './order.js';
 import type { Cell } from './plan.js';
 import type { Target } from './target.js';
@@ -31,18 +32,40 @@ function nextNonce(): string {
   return String(NONCE.least + nonce);
 }
 
-function prepare(target: Target, context: Context, cache: CacheMode): PreparedRequest[] {
-  const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';
-  const head = serialiseHead(target.head);
-  return target.guardrail
-    .bodies(context, salted ? SALT_BLANK : null)
-    .map((body) => new PreparedRequest(head, JSON.stringify(body) ?? '', BLANKS));
+/** An item's requests to one endpoint: one, or one for each window. They go as one step. */
+class PreparedStep implements Prepared {
+  readonly #requests: PreparedRequest[];
+
+  constructor(
+    private readonly target: Target,
+    private readonly context: Context,
+    cache: CacheMode,
+  ) {
+    const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';
+    const head = serialiseHead(target.head);
+    this.#requests = target.guardrail
+      .bodies(context, salted ? SALT_BLANK : null)
+      .map((body) => new PreparedRequest(head, JSON.stringify(body) ?? '', BLANKS));
+  }
+
+  requestsTo(arm: string): number {
+    return arm === this.target.name ? this.#requests.length : 0;
+  }
+
+  ask(values: readonly string[]): Ask {
+    return { wires: this.#requests.map((request) => request.fill(values)), read: this.#read };
+  }
+
+  readonly #read: Ask['read'] = (answers) => readAnswers(this.target.guardrail, answers, this.context);
 }
 
-/** The requests of one call outside any schedule, with a salt of its own. */
-export function wiresFor(target: Target, context: Context, cache: CacheMode): Wire[] {
-  const salt = saltOf(newSaltStem(), 0);
-  return prepare(target, context, cache).map((request) => request.fill([salt]));
+function prepare(target: Target, context: Context, cache: CacheMode): Prepared {
+  return new PreparedStep(target, context, cache);
+}
+
+/** A call outside any schedule, with a salt of its own. */
+export function askFor(target: Target, context: Context, cache: CacheMode): Ask {
+  return prepare(target, context, cache).ask([saltOf(newSaltStem(), 0)]);
 }
 
 /** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
@@ -60,10 +83,10 @@ export function assertItemsAreSent({ name, guardrail }: Target, workload: { name
 
 /** One arm's requests for one workload, serialised before any clock starts. */
 export class Requests {
-  readonly #scored: PreparedRequest[][];
+  readonly #scored: Prepared[];
   readonly #cold: boolean;
   readonly #unscoredStem = newSaltStem();
-  #unscored: PreparedRequest[][] = [];
+  #unscored: Prepared[] = [];
   #unscoredSent = 0;
   #salt = { stem: '', counter: -1, values: [''] };
 
@@ -76,19 +99,14 @@ export class Requests {
     this.#scored = items.map((item) => prepare(target, item, cache));
   }
 
-  get requestsPerCall(): number {
-    return this.#scored.reduce((sum, requests) => sum + requests.length, 0) / this.#scored.length;
+  /** How many requests a call sends to one of the arm's endpoints, on average. */
+  requestsPerCall(endpoint: Target): number {
+    return this.#scored.reduce((sum, prepared) => sum + prepared.requestsTo(endpoint.name), 0) / this.#scored.length;
   }
 
   /** `stem` is new for every run and cell; the salt is new for every pass, or under `cache: cold` for every call. */
-  scored(item: number, seq: number, stem: string): Wire[] {
-    const values = this.#saltValues(seq, stem);
-    return (this.#scored[item] ?? []).map((request) => request.fill(values));
-  }
-
-  bodies(item: number, seq: number, stem: string): Buffer[] {
-    const values = this.#saltValues(seq, stem);
-    return (this.#scored[item] ?? []).map((request) => request.body(values));
+  scored(item: number, seq: number, stem: string): Ask {
+    return (this.#scored[item] as Prepared).ask(this.#saltValues(seq, stem));
   }
 
   prepareUnscored(): void {
@@ -102,10 +120,10 @@ export class Requests {
   }
 
   /** A call like the scored ones whose text the server has never seen, and will never see again. */
-  unscored(): Wire[] {
+  unscored(): Ask {
     const sent = this.#unscoredSent++;
     const values = [saltOf(this.#unscoredStem, this.#cold ? sent : 0), nextNonce()];
-    return (this.#unscored[sent % this.#unscored.length] ?? []).map((request) => request.fill(values));
+    return (this.#unscored[sent % this.#unscored.length] as Prepared).ask(values);
   }
 
   #saltValues(seq: number, stem: string): string[] {

@@ -1,11 +1,11 @@
 import { parseJson } from '../base/json.js';
 import { systemClock } from '../load/clock.js';
-import { Pool } from '../load/pool.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { singleCall } from '../load/single-call.js';
 import { metricsEvent, serverEvent } from '../store/events.js';
 import { identify } from './identify.js';
 import type { Observer, TurnFacts } from './observer.js';
+import { Pools } from './pools.js';
 import { readMetrics } from './scrape-metrics.js';
 import type { Session } from './session.js';
 import type { Target } from './target.js';
@@ -25,8 +25,10 @@ export async function getText(target: Target, path: string, signal: AbortSignal)
   url.pathname = path;
   const request = new PreparedRequest(serialiseHead({ ...target.head, method: 'GET', url }), '');
   // A socket of its own, closed at once: an idle one could hold a thread of the server.
-  const pool = new Pool(target.dialer);
-  const { replies } = await singleCall(pool, [request.fill([])], GET_TIMEOUT_MS, signal).finally(() => pool.close());
+  const pools = new Pools(target);
+  const { replies } = await singleCall(pools, { wires: [request.fill([])] }, GET_TIMEOUT_MS, signal).finally(() =>
+    pools.close(),
+  );
   return replies[0]?.status === 200 ? replies[0].text : undefined;
 }
 

@@ -11,6 +11,7 @@ import { singleCall } from '../load/single-call.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { median } from '../stats/percentile.js';
 import { checkCall } from './check.js';
+import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
 import { runShell, ShellCommand } from './shell.js';
 import type { Target } from './target.js';
@@ -39,13 +40,13 @@ export class Servers {
   }
 
   /** Makes calls one at a time until two batches in a row have about the same median. Resolves to whether they did. */
-  async settle(target: Target, call: (pool: Pool) => Promise<number>): Promise<boolean> {
-    const pool = new Pool(target.dialer);
+  async settle(target: Target, call: (pools: Pools) => Promise<number>): Promise<boolean> {
+    const pools = new Pools(target);
     const deadline = systemClock.now() + SETTLE.maxMs;
     try {
       for (let batch = 0, beforeMs = Number.NaN; batch < SETTLE.maxBatches && systemClock.now() < deadline; batch++) {
         const latenciesMs: number[] = [];
-        while (latenciesMs.length < SETTLE.batch && !this.signal.aborted) latenciesMs.push(await call(pool));
+        while (latenciesMs.length < SETTLE.batch && !this.signal.aborted) latenciesMs.push(await call(pools));
         this.signal.throwIfAborted();
         const medianMs = median(latenciesMs) ?? 0;
         if (Math.abs(medianMs - beforeMs) <= Math.max(SETTLE.within * beforeMs, SETTLE.orWithinMs)) return true;
@@ -53,7 +54,7 @@ export class Servers {
       }
       return false;
     } finally {
-      pool.close();
+      pools.close();
     }
   }
 
@@ -96,18 +97,23 @@ export class Servers {
       throw new InputError(`${target.name}: ready.url is not a URL.`);
     const url = new URL(given ?? own, own);
     const sameOrigin = url.origin === own.origin;
-    const pool = new Pool(sameOrigin ? target.dialer : new Dialer(url));
+    const pools = sameOrigin ? new Pools(target) : new Pool(new Dialer(url));
     try {
       if (given === undefined) {
-        return (await checkCall(pool, target, 0, { cache: 'cold', signal: this.signal, timeoutMs: undefined }))
+        return (await checkCall(pools, target, 0, { cache: 'cold', signal: this.signal, timeoutMs: undefined }))
           .answered;
       }
       // The arm's key goes to the arm's origin alone.
       const head = serialiseHead({ method: 'GET', url, headers: sameOrigin ? target.head.headers : {} });
-      const call = await singleCall(pool, [new PreparedRequest(head, '').fill([])], POLL_TIMEOUT_MS, this.signal);
+      const call = await singleCall(
+        pools,
+        { wires: [new PreparedRequest(head, '').fill([])] },
+        POLL_TIMEOUT_MS,
+        this.signal,
+      );
       return Math.floor((call.replies[0]?.status ?? 0) / 100) === 2;
     } finally {
-      pool.close();
+      pools.close();
     }
   }
 

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { roundMs } from '../base/units.js';
 import { UNSCORED } from '../load/call.js';
 import { systemClock } from '../load/clock.js';
-import { Pool } from '../load/pool.js';
 import { buildSchedule, type Schedule, WHOLE } from '../load/schedule.js';
 import { Turn, type TurnResult } from '../load/turn.js';
 import { inFlightEvent, turnEndEvent, turnEvent } from '../store/events.js';
@@ -10,6 +9,7 @@ import { Live, STATUS_MS } from './live.js';
 import type { Observer } from './observer.js';
 import { roundOrder } from './order.js';
 import type { Cell } from './plan.js';
+import { Pools } from './pools.js';
 import type { LiveStatus } from './progress.js';
 import { callListener } from './recorder.js';
 import type { Session } from './session.js';
@@ -86,8 +86,8 @@ export async function takeTurn(
   if (slot) await sleep(Math.max(0, slot.startAt - systemClock.now() - OPEN_BEFORE_SLOT_MS), null, { signal });
   for (const observer of observers) await observer.beforeTurn?.({ cell, place });
   // New sockets for each turn: idle ones would hold threads of a server that the next arm also uses.
-  const pool = new Pool(target.dialer);
-  await openSockets(pool, cell, requests, 1 / slice.count);
+  const pools = new Pools(target);
+  await openSockets(pools, cell, requests, 1 / slice.count);
 
   const readyAt = systemClock.now();
   const startAt = (slot?.startAt ?? readyAt + LEAD_IN_MS) + schedule.leadMs;
@@ -101,8 +101,8 @@ export async function takeTurn(
     pacing: group.load.pacing,
     contention: session.contention,
     clock: systemClock,
-    transport: pool,
-    wires: (seq) => (seq === UNSCORED ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem)),
+    transport: pools,
+    firstStep: (seq) => (seq === UNSCORED ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem)),
     onCall: callListener(session, { cell, place }, { itemAt, live, observers, log: recording?.log ?? null }),
     onInFlight: ({ atMs, forMs, mean, max }) =>
       recording?.event(inFlightEvent, { ...place, atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
@@ -128,13 +128,13 @@ export async function takeTurn(
     session.progress.turnEnded(status());
     for (const observer of observers) await observer.afterTurn?.({ cell, place });
     if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !settings.noCooldown) {
-      await drainAbandonedWork(session, pool, cell);
+      await drainAbandonedWork(session, pools, cell);
     }
     return result;
   } finally {
     signal.removeEventListener('abort', interrupt);
     clearInterval(ticker);
     cancelCutoff?.();
-    pool.close();
+    pools.close();
   }
 }

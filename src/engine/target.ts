@@ -64,6 +64,11 @@ export class Target {
     return this.arm.name;
   }
 
+  /** The arms that its requests go to. */
+  get endpoints(): Target[] {
+    return [this];
+  }
+
   get head(): RequestHead {
     return { method: this.guardrail.method, url: this.guardrail.url, headers: headersOf(this.arm) };
   }

@@ -1,32 +1,37 @@
-import type { Pool } from '../load/pool.js';
 import { singleCall } from '../load/single-call.js';
 import { type Cell, meanTokens } from './plan.js';
+import type { Pools } from './pools.js';
 import type { Requests } from './requests.js';
 import type { Session } from './session.js';
+import type { Target } from './target.js';
 
 const SOCKETS_AHEAD = { min: 4, max: 512, withinMs: 2000 };
 const MAX_DRAIN_CALLS = 3;
 
 export async function openSockets(
-  pool: Pool,
+  pools: Pools,
   { plan, target, group }: Cell,
   requests: Requests,
   share: number,
 ): Promise<void> {
-  // A server that closes after each reply gains nothing from it, and may serve nobody else while a socket sits idle.
-  if (!target.checked?.keepsAlive) return;
   const burst = group.arrivals.kind === 'bursts' ? group.arrivals.size : 0;
-  const expected = burst + (1.5 * plan.rate * target.expectedMs(meanTokens(group.workload))) / 1000;
-  const calls = Math.min(plan.concurrency, plan.calls, SOCKETS_AHEAD.min + expected) * share;
-  const sockets = Math.min(SOCKETS_AHEAD.max, Math.ceil(calls * requests.requestsPerCall));
-  await pool.openAhead(sockets, SOCKETS_AHEAD.withinMs, plan.concurrency * share * requests.requestsPerCall);
+  const open = async (endpoint: Target): Promise<void> => {
+    // A server that closes after each reply gains nothing from it, and may serve nobody else while a socket sits idle.
+    if (!endpoint.checked?.keepsAlive) return;
+    const expected = burst + (1.5 * plan.rate * endpoint.expectedMs(meanTokens(group.workload))) / 1000;
+    const calls = Math.min(plan.concurrency, plan.calls, SOCKETS_AHEAD.min + expected) * share;
+    const perCall = requests.requestsPerCall(endpoint);
+    const sockets = Math.min(SOCKETS_AHEAD.max, Math.ceil(calls * perCall));
+    await pools.of(endpoint.name).openAhead(sockets, SOCKETS_AHEAD.withinMs, plan.concurrency * share * perCall);
+  };
+  await Promise.all(target.endpoints.map(open));
 }
 
 /** Some servers finish work that its caller gave up on. An answer to a new call shows that they are through it. */
-export async function drainAbandonedWork(session: Session, pool: Pool, cell: Cell): Promise<void> {
+export async function drainAbandonedWork(session: Session, pools: Pools, cell: Cell): Promise<void> {
   const { id, timeoutMs } = cell.plan;
   for (let tries = 0; tries < MAX_DRAIN_CALLS; tries++) {
-    const { timedOut } = await singleCall(pool, session.requests.prepare(cell).unscored(), timeoutMs, session.signal);
+    const { timedOut } = await singleCall(pools, session.requests.prepare(cell).unscored(), timeoutMs, session.signal);
     if (!timedOut || session.signal.aborted) return;
   }
   const message =

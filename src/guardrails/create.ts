@@ -1,9 +1,12 @@
 import { InputError } from '../base/errors.js';
 import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
+import type { Reply } from '../load/reply.js';
 import type { Adapter, CommonOptions } from './adapter.js';
 import { chat, completions } from './chat/adapters.js';
 import type { Guardrail } from './guardrail.js';
+import { unreadable } from './json-reply.js';
+import type { ReadingWithText } from './reading.js';
 import { joinRoute } from './route.js';
 import { seenBy, stageSeen } from './sees.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
@@ -39,6 +42,14 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
   // Whatever its API, an arm that wraps another service is a gateway.
   const role = arm.baseline === undefined ? codec.role : 'gateway';
   const overridden = extra?.cache_salt !== undefined || extra?.cache_prompt === true;
+  const readOne = (reply: Reply): ReadingWithText => {
+    try {
+      return codec.read(reply);
+    } catch {
+      // No reply, however odd, may end the run or lose its call.
+      return unreadable('the reply broke its reader');
+    }
+  };
   return {
     url: joinRoute(arm.url, codec.route),
     method: codec.method ?? 'POST',
@@ -51,7 +62,7 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
     },
     read(replies, context) {
       const [only] = replies;
-      const reading = only && !window ? codec.read(only) : combineWindows(replies, codec.read);
+      const reading = only && !window ? readOne(only) : combineWindows(replies, readOne);
       if (reading.outcome === 'block' && role === 'detector') reading.stage ??= stageSeen(sees, context);
       return reading;
     },

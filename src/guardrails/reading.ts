@@ -42,6 +42,8 @@ export interface Reading extends Usage, StageSpending {
   leakedChars?: number;
   /** How many requests the call took, when its text was cut into windows. */
   windows?: number;
+  /** For a verdict that was reached though one of the call's requests failed: which one, and why. */
+  partFailure?: string;
 }
 
 /** A reading, with the words that only `--include-text` and attack objectives may see. */

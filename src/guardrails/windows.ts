@@ -66,9 +66,11 @@ export function combineWindows(replies: readonly Reply[], read: (reply: Reply) =
   const total = (counts: number[]): number | undefined =>
     counts.length > 0 ? counts.reduce((sum, count) => sum + count, 0) : undefined;
   const [scores, firstTokens] = [known('score'), known('firstTokenMs')];
+  const failure = readings.find((reading) => reading.outcome === 'error' || reading.outcome === 'unreadable');
   return {
     ...deciding,
     windows: readings.length,
+    partFailure: failure && `a window: ${failure.cause ?? failure.outcome}`,
     score: scores.length > 0 ? Math.max(...scores) : undefined,
     firstTokenMs: firstTokens.length > 0 ? Math.min(...firstTokens) : undefined,
     promptTokens: total(known('promptTokens')),

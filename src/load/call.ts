@@ -6,75 +6,171 @@ import type { Exchange, Transport } from './transport.js';
 /** The `seq` of warm-up and cool-down calls. */
 export const UNSCORED = -1;
 
-/** One item put to one arm: one request, or several sent at once. It ends with the last reply. */
+/** How a request ended: with its reply, with the cause of its failure, or, as undefined, not within the timeout. */
+export type Answer = Reply | string | undefined;
+
+export const isReply = (answer: Answer): answer is Reply => typeof answer === 'object';
+
+/** Requests that are sent together. It ends with the last answer, and the next step is due at that moment. */
+export interface Step {
+  wires: readonly Wire[];
+  /** For each request, where the transport is to send it, if it has a choice. */
+  to?: readonly string[];
+  /**
+   * Makes a later step due this much later, with a timeout of its own; without it, steps share one timeout. The pause
+   * is no part of the latency, and the call gives up its place under the cap for it.
+   */
+  pauseMs?: number;
+  /** Chooses the next step from the call's `answers`, also after a timeout. Absent on a step that is always the last. */
+  next?(call: Call): Step | null;
+}
+
+/** One item put to one arm: a short sequence of steps, mostly one step of one request. */
 export class Call {
-  state: 'due' | 'waiting' | 'sent' | 'ended' = 'due';
-  /** The generator's own lateness, and the wait for the concurrency cap. Both are part of the latency. */
+  state: 'due' | 'waiting' | 'sent' | 'decompressing' | 'ended' = 'due';
+  /** The generator's own lateness, and the wait for the concurrency cap, over all steps. Both are part of the latency. */
   sendLagMs = 0;
   waitMs = 0;
-  /** From when it was due. */
+  /** From when it was due to the end of the latest step, less its pauses. */
   latencyMs = 0;
   timedOut = false;
   resent = false;
-  /** Why it has no replies, if it has none. */
-  cause: string | undefined = undefined;
-  replies: Reply[] = [];
+  /** The latest step, and an answer for each of its requests. A call that never left the queue has none. */
+  step: Step | null = null;
+  answers: Answer[] = [];
+  stepDueAt: number;
+  readonly deadlineAt: number;
   /** When it began to wait, and the generator's overworked time by then. */
   waitingSince = 0;
   overworkedMsBefore = 0;
+  #beforePauseMs = 0;
+  #sentAt = 0;
   #exchanges: Exchange[] = [];
   #unanswered = 0;
+  #decompressed = false;
 
   constructor(
     readonly seq: number,
-    /** From the start of the turn, and on the clock. */
+    /** From the start of the turn. */
     readonly dueMs: number,
+    /** On the clock; after a pause, the end of that pause. */
     readonly dueAt: number,
-  ) {}
+    readonly timeoutMs = Number.POSITIVE_INFINITY,
+  ) {
+    this.stepDueAt = dueAt;
+    this.deadlineAt = dueAt + timeoutMs;
+  }
 
-  send(wires: readonly Wire[], transport: Transport, onEnd: (call: Call, at: number) => void): void {
+  get replies(): Reply[] {
+    return this.answers.filter(isReply);
+  }
+
+  /** Why the first of its failed requests has no reply. */
+  get cause(): string | undefined {
+    return this.answers.find((answer) => typeof answer === 'string');
+  }
+
+  /** Of several replies, one that failed says more. */
+  get tellingReply(): Reply | undefined {
+    let first: Reply | undefined;
+    for (const answer of this.answers) {
+      if (!isReply(answer)) continue;
+      if (answer.status >= 300) return answer;
+      first ??= answer;
+    }
+    return first;
+  }
+
+  /** `waitMs` of the time since the step was due went on the cap, and the rest is send lag. */
+  delayed(until: number, waitMs: number): void {
+    this.waitMs += waitMs;
+    this.sendLagMs += Math.max(0, until - this.stepDueAt - waitMs);
+    this.#sentAt = until;
+  }
+
+  send(step: Step, transport: Transport, onEnd: (call: Call, at: number) => void): void {
     this.state = 'sent';
-    this.#unanswered = wires.length;
-    for (const wire of wires) {
+    this.step = step;
+    this.#decompressed = false;
+    this.#unanswered = step.wires.length;
+    for (const wire of step.wires) {
       const index = this.#exchanges.length;
       const exchange: Exchange = {
         wire,
+        to: step.to?.[index],
         dueAt: this.dueAt,
+        heldUntil: 0,
         resent: false,
         carrier: null,
         end: (result, at) => {
-          this.resent ||= exchange.resent;
-          if (typeof result === 'string') this.cause ??= result;
-          else this.replies[index] = result;
+          if (at < this.deadlineAt) this.answers[index] = result;
           if (--this.#unanswered === 0) onEnd(this, at);
         },
       };
+      this.answers[index] = undefined;
       this.#exchanges.push(exchange);
       transport.send(exchange);
     }
   }
 
-  /** Gives up on any request that is still out. */
-  close(): void {
-    this.state = 'ended';
+  /** Stops the step's clock, and gives up on any request that is still out. */
+  endStep(at: number): void {
+    this.timedOut = at >= this.deadlineAt;
+    this.latencyMs = this.#beforePauseMs + (this.timedOut ? this.timeoutMs : at - this.dueAt);
+    this.stepDueAt = Math.min(at, this.deadlineAt);
+    let heldUntil = this.#sentAt;
     for (const exchange of this.#exchanges) {
       this.resent ||= exchange.resent;
+      heldUntil = Math.max(heldUntil, Math.min(exchange.heldUntil, this.stepDueAt));
       exchange.carrier?.abandon();
       if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }
+    this.sendLagMs += heldUntil - this.#sentAt;
     this.#exchanges.length = 0;
   }
 
-  get needsDecompressing(): boolean {
-    return !this.timedOut && this.cause === undefined && this.replies.some(isCompressed);
+  /**
+   * Moves on from the step that has ended, and returns the call that is to send the next: itself, or after a pause, a
+   * new one that carries on from it. Null after the last step.
+   */
+  advance(): Call | null {
+    for (let step = this.step?.next?.(this); step; step = step.next?.(this)) {
+      if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + step.pauseMs);
+      this.step = step;
+      this.answers = step.wires.map(() => undefined);
+      // With no time left, a step ends unanswered without being sent.
+      if (!this.timedOut) return this;
+    }
+    return null;
   }
 
-  /** Runs after the clock has stopped. */
+  get needsDecompressing(): boolean {
+    return !this.#decompressed && this.answers.some((answer) => isReply(answer) && isCompressed(answer));
+  }
+
+  /** Runs after the step's clock has stopped. */
   async decompress(): Promise<void> {
-    for (const [index, reply] of this.replies.entries()) {
-      const result = isCompressed(reply) ? await decompress(reply) : reply;
-      if (typeof result === 'string') this.cause ??= result;
-      else this.replies[index] = result;
+    this.#decompressed = true;
+    for (const [index, answer] of this.answers.entries()) {
+      if (isReply(answer) && isCompressed(answer)) this.answers[index] = await decompress(answer);
     }
+  }
+
+  /** Frees its requests and replies: an ended call stays queued in its turn behind an older one that hangs. */
+  forget(): void {
+    this.step = null;
+    this.answers = [];
+  }
+
+  #resumed(step: Step, dueAt: number): Call {
+    const call = new Call(this.seq, this.dueMs, dueAt, this.timeoutMs);
+    call.step = step;
+    call.answers = step.wires.map(() => undefined);
+    call.sendLagMs = this.sendLagMs;
+    call.waitMs = this.waitMs;
+    call.resent = this.resent;
+    call.#beforePauseMs = this.latencyMs;
+    this.forget();
+    return call;
   }
 }

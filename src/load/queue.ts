@@ -11,6 +11,13 @@ export class Queue<Entry> {
     this.#entries.push(entry);
   }
 
+  /** Puts it behind the last entry that may precede it. Quick when that is near the end. */
+  insert(entry: Entry, precedes: (other: Entry) => boolean): void {
+    let index = this.#entries.length;
+    while (index > this.#head && !precedes(this.#entries[index - 1] as Entry)) index--;
+    this.#entries.splice(index, 0, entry);
+  }
+
   drop(): void {
     this.#entries[this.#head++] = undefined;
     if (this.#head < 1024 || this.#head * 2 < this.#entries.length) return;

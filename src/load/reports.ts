@@ -55,7 +55,6 @@ export class Reports {
 
   #deliver(call: Call): void {
     this.onCall(call);
-    // An ended call stays queued in its turn behind an older one that hangs.
-    call.replies = [];
+    call.forget();
   }
 }

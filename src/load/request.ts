@@ -49,6 +49,13 @@ export function serialiseHead(head: RequestHead): string {
   return `${head.method} ${head.url.pathname}${head.url.search} HTTP/1.1\r\n${lines.join('')}`;
 }
 
+/** A copy of a request's head, without the empty line that ends it, and of its body. */
+export function splitWire(wire: Wire): { head: string; body: Buffer } {
+  const bytes = Buffer.concat([wire].flat());
+  const end = bytes.indexOf('\r\n\r\n');
+  return { head: bytes.toString('latin1', 0, end + 2), body: bytes.subarray(end + 4) };
+}
+
 /**
  * A request serialised before the clock starts. Wherever one of its `blanks` stands, a value of the same length
  * is written at send time, so that a new cache salt costs no new serialisation.
@@ -87,10 +94,6 @@ export class PreparedRequest {
     }
     parts.push(this.#bytes.subarray(from));
     return parts;
-  }
-
-  body(values: readonly string[]): Buffer {
-    return this.#filledCopy(values).subarray(this.#bodyOffset);
   }
 
   /** Hundreds of parts are slow to write, and a new long copy is slow to get memory for, so one copy is used again. */

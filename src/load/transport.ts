@@ -3,7 +3,11 @@ import type { Wire } from './request.js';
 
 /** One request, and who hears how it ended. */
 export interface Exchange {
-  readonly wire: Wire;
+  wire: Wire;
+  /** Where to send it, for a transport that has a choice. */
+  readonly to?: string;
+  /** Set by a transport that keeps the request back, as to sign it: the clock time until which it did. That is send lag. */
+  heldUntil: number;
   /** The clock time that the reply's pieces are timed from. */
   readonly dueAt: number;
   /** Set by the transport when it had to send the request again. */

@@ -1,4 +1,4 @@
-import { Call, UNSCORED } from './call.js';
+import { Call, type Step, UNSCORED } from './call.js';
 import type { Clock } from './clock.js';
 import type { Contention } from './contention.js';
 import { CAUSES } from './failure.js';
@@ -6,7 +6,6 @@ import { InFlight, type InFlightSample } from './in-flight.js';
 import { Pacer, type Pacing } from './pacer.js';
 import { Queue } from './queue.js';
 import { Reports } from './reports.js';
-import type { Wire } from './request.js';
 import type { Schedule } from './schedule.js';
 import type { Transport } from './transport.js';
 
@@ -21,8 +20,8 @@ export interface TurnOptions {
   contention: Contention;
   clock: Clock;
   transport: Transport;
-  /** The requests of a scored call, or of the next unscored one. */
-  wires(seq: number): readonly Wire[];
+  /** How a scored call begins, or the next unscored one. */
+  firstStep(seq: number): Step;
   /** Hears of every call, once. An unscored one has the `seq` UNSCORED. */
   onCall(call: Call): void;
   onInFlight(sample: InFlightSample): void;
@@ -39,7 +38,13 @@ export interface TurnResult {
 const SENDS_PER_TICK = 16;
 const NEVER = Number.POSITIVE_INFINITY;
 
-/** Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. */
+/** A call keeps its place under the cap from one step to the next. */
+const holdsPlace = ({ state }: Call): boolean => state === 'sent' || state === 'decompressing';
+
+/**
+ * Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. Only its first step
+ * is scheduled: a later one is due when the one before it ends.
+ */
 export class Turn {
   readonly done: Promise<TurnResult>;
   readonly #options: TurnOptions;
@@ -49,6 +54,8 @@ export class Turn {
   /** Calls in the order in which they were due, which is also the order of their deadlines. */
   readonly #open = new Queue<Call>();
   readonly #waiting = new Queue<Call>();
+  /** Calls in a pause between two steps, in the order in which they go on. */
+  readonly #pausing = new Queue<Call>();
   readonly #reports: Reports;
   readonly #result: TurnResult = { unscored: 0, timeouts: 0, abandoned: 0 };
   /** The next call's row in the scored schedule: negative in the warm-up. */
@@ -92,19 +99,20 @@ export class Turn {
   }
 
   #tick(now: number): number | null {
-    const { startAt, timeoutMs, schedule } = this.#options;
+    const { startAt, schedule } = this.#options;
     for (let call = this.#open.first; call; call = this.#open.first) {
       if (call.state !== 'ended') {
-        if (now >= call.dueAt + timeoutMs) this.#end(call, now);
+        if (call.state === 'decompressing') break;
+        if (now >= call.deadlineAt) this.#endStep(call, now);
         else if (now >= this.#abandonAt) this.#abandon(call, now);
         else break;
-      }
-      this.#open.drop();
+      } else this.#open.drop();
     }
     this.#release();
 
     if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0) this.#nextDueMs = NEVER;
-    for (let sends = 0; sends < SENDS_PER_TICK && now >= startAt + this.#nextDueMs; sends++) this.#begin();
+    if (this.#pausing.first) this.#dropPausing(now);
+    for (let sends = 0; sends < SENDS_PER_TICK && now >= this.#nextDueAt; sends++) this.#begin();
 
     if (this.#reports.pending) {
       this.#reports.deliverSome();
@@ -114,21 +122,46 @@ export class Turn {
 
     while (this.#open.first?.state === 'ended') this.#open.drop();
     const oldest = this.#open.first;
-    if (oldest) return Math.min(startAt + this.#nextDueMs, oldest.dueAt + timeoutMs, this.#abandonAt);
-    if (this.#nextDueMs !== NEVER) return startAt + this.#nextDueMs;
+    if (oldest || this.#pausing.first) return Math.min(this.#nextDueAt, oldest?.deadlineAt ?? NEVER, this.#abandonAt);
+    if (this.#nextDueMs !== NEVER) return this.#nextDueAt;
     this.#inFlight.change(0, this.#row >= schedule.dueMs.length ? schedule.spanMs : now - startAt);
     this.#inFlight.flush();
     this.#finish();
     return null;
   }
 
-  #begin(): void {
-    const { schedule, startAt, cap, clock } = this.#options;
+  /** When the next call is due, or the next pause ends. */
+  get #nextDueAt(): number {
+    return Math.min(this.#options.startAt + this.#nextDueMs, this.#pausing.first?.dueAt ?? NEVER);
+  }
+
+  /** Nobody waits out the pauses of unscored calls once the scored ones have ended, nor any once time is up. */
+  #dropPausing(now: number): void {
+    if (now < this.#abandonAt && (this.#scoredOpen > 0 || this.#nextDueMs !== NEVER)) return;
+    for (let call = this.#pausing.first; call; call = this.#pausing.first) {
+      this.#pausing.drop();
+      this.#abandon(call, now);
+    }
+  }
+
+  #takeNextDue(): Call {
+    const { schedule, startAt, timeoutMs } = this.#options;
+    const pausing = this.#pausing.first;
+    if (pausing && pausing.dueAt <= startAt + this.#nextDueMs) {
+      this.#pausing.drop();
+      return pausing;
+    }
     const scored = this.#row >= 0 && this.#row < schedule.dueMs.length;
     const seq = scored ? schedule.firstSeq + this.#row * schedule.stride : UNSCORED;
-    const call = new Call(seq, this.#nextDueMs, startAt + this.#nextDueMs);
+    const call = new Call(seq, this.#nextDueMs, startAt + this.#nextDueMs, timeoutMs);
     if (scored) this.#scoredOpen++;
     this.#advance();
+    return call;
+  }
+
+  #begin(): void {
+    const { cap, clock } = this.#options;
+    const call = this.#takeNextDue();
     this.#open.push(call);
     this.#pacer.worked();
     if (this.#inFlight.count < cap) {
@@ -142,33 +175,35 @@ export class Turn {
   }
 
   #send(call: Call): void {
-    const { wires, clock, startAt, transport } = this.#options;
-    const requests = wires(call.seq);
+    const { firstStep, clock, startAt, transport } = this.#options;
+    if (call.seq === UNSCORED && !call.step) this.#result.unscored++;
+    const step = call.step ?? firstStep(call.seq);
     const now = clock.now();
+    const hasPlace = holdsPlace(call);
     this.#splitDelay(call, now);
-    call.send(requests, transport, this.#answered);
-    this.#inFlight.change(1, now - startAt);
-    if (call.seq === UNSCORED) this.#result.unscored++;
+    call.send(step, transport, this.#answered);
+    if (!hasPlace) this.#inFlight.change(1, now - startAt);
   }
 
   /** Waiting for the cap is the server's doing, except while the generator had no idle time to read replies in. */
   #splitDelay(call: Call, now: number): void {
+    let waitMs = 0;
     if (call.state === 'waiting') {
       const overworkedMs = this.#pacer.overworkedMs(now) - call.overworkedMsBefore;
-      call.waitMs = Math.max(0, now - call.waitingSince - Math.max(0, overworkedMs));
+      waitMs = Math.max(0, now - call.waitingSince - Math.max(0, overworkedMs));
     }
-    call.sendLagMs = Math.max(0, now - call.dueAt - call.waitMs);
+    call.delayed(now, waitMs);
   }
 
   /** Sends waiting calls while the cap has room. */
   #release(): void {
-    const { cap, clock, timeoutMs } = this.#options;
+    const { cap, clock } = this.#options;
     for (let call = this.#waiting.first; call; call = this.#waiting.first) {
       if (call.state === 'waiting') {
         if (this.#inFlight.count >= cap) return;
         const now = clock.now();
-        if (now >= call.dueAt + timeoutMs) this.#end(call, now);
-        else if (call.seq === UNSCORED && call.dueMs > 0 && this.#scoredOpen === 0) this.#close(call, now);
+        if (now >= call.deadlineAt) this.#endStep(call, now);
+        else if (call.seq === UNSCORED && call.dueMs > 0 && this.#scoredOpen === 0) this.#abandon(call, now);
         else this.#send(call);
       }
       this.#waiting.drop();
@@ -176,33 +211,57 @@ export class Turn {
   }
 
   readonly #answered = (call: Call, at: number): void => {
-    this.#end(call, at);
+    this.#endStep(call, at);
     this.#release();
     this.#pacer.wake();
   };
 
-  #end(call: Call, at: number): void {
-    const { timeoutMs } = this.#options;
-    call.timedOut = at >= call.dueAt + timeoutMs;
-    call.latencyMs = call.timedOut ? timeoutMs : at - call.dueAt;
-    if (call.timedOut) this.#result.timeouts++;
+  #endStep(call: Call, at: number): void {
     if (call.state === 'waiting') {
-      this.#splitDelay(call, Math.max(call.waitingSince, call.dueAt + timeoutMs));
-      call.cause = CAUSES.neverSent;
+      this.#splitDelay(call, Math.max(call.waitingSince, call.deadlineAt));
+      call.answers = (call.step?.wires ?? [null]).map(() => CAUSES.neverSent);
+    }
+    call.endStep(at);
+    if (call.timedOut) this.#result.timeouts++;
+    if (!call.step?.next || !call.needsDecompressing) {
+      this.#goOn(call, at);
+      return;
+    }
+    call.state = 'decompressing';
+    void call.decompress().then(() => {
+      this.#goOn(call, this.#options.clock.now());
+      this.#release();
+      this.#pacer.wake();
+    });
+  }
+
+  /** After a step: the next one, a pause, or the end of the call. */
+  #goOn(call: Call, at: number): void {
+    const next = call.advance();
+    this.#pacer.worked();
+    if (next === call) {
+      this.#send(call);
+      return;
     }
     this.#close(call, at);
-    this.#reports.add(call);
+    if (next) this.#pausing.insert(next, ({ dueAt }) => dueAt <= next.dueAt);
+    else {
+      if (call.seq !== UNSCORED) this.#scoredOpen--;
+      this.#reports.add(call);
+    }
   }
 
   #abandon(call: Call, now: number): void {
-    if (call.seq !== UNSCORED) this.#result.abandoned++;
+    call.endStep(now);
     this.#close(call, now);
+    this.#pacer.worked();
+    if (call.seq === UNSCORED) return;
+    this.#result.abandoned++;
+    this.#scoredOpen--;
   }
 
   #close(call: Call, at: number): void {
-    if (call.state === 'sent') this.#inFlight.change(-1, at - this.#options.startAt);
-    if (call.seq !== UNSCORED) this.#scoredOpen--;
-    call.close();
-    this.#pacer.worked();
+    if (holdsPlace(call)) this.#inFlight.change(-1, at - this.#options.startAt);
+    call.state = 'ended';
   }
 }

@@ -134,7 +134,7 @@ test('a long request with many blanks keeps its values until its call ends, and 
   const sent = (nonce: string) => {
     const wire = request.fill([nonce]);
     const call = new Call(UNSCORED, 0, 0);
-    call.send([wire], { send() {} }, () => {});
+    call.send({ wires: [wire] }, { send() {} }, () => {});
     return { call, bytes: [wire].flat()[0] };
   };
   const bodyOf = ({ bytes }: ReturnType<typeof sent>) => String(bytes).split('\r\n\r\n')[1];
@@ -142,9 +142,9 @@ test('a long request with many blanks keeps its values until its call ends, and 
   const [first, second] = [sent('111111'), sent('222222')];
   expect([first, second].map(bodyOf)).toEqual([body('111111'), body('222222')]);
 
-  first.call.close();
+  first.call.endStep(0);
   const third = sent('333333');
-  first.call.close();
+  first.call.endStep(0);
   const fourth = sent('444444');
   expect(third.bytes).toBe(first.bytes);
   expect([second, third, fourth].map(bodyOf)).toEqual([body('222222'), body('333333'), body('444444')]);

@@ -50,7 +50,7 @@ export class FakeClock implements Clock {
 
 export interface Simulation
   extends Partial<ScheduleOptions>,
-    Partial<Pick<TurnOptions, 'cap' | 'timeoutMs' | 'pacing'>> {
+    Partial<Pick<TurnOptions, 'cap' | 'timeoutMs' | 'pacing' | 'firstStep'>> {
   /** When a request that arrives at `at` is answered; null for never. */
   answerAt(at: number, index: number): number | null;
   /** What each send costs the generator. */
@@ -105,9 +105,10 @@ export async function simulate({
           exchange.carrier = { abandon: clock.at(at, () => exchange.end(new Reply(200, [], []), clock.time)) };
       },
     },
-    wires: () => Array.from({ length: requests }, () => Buffer.alloc(0)),
+    firstStep: options.firstStep ?? (() => ({ wires: Array.from({ length: requests }, () => Buffer.alloc(0)) })),
     onCall(call) {
-      if (call.seq !== UNSCORED) calls.push(call);
+      // The turn empties a call once it is reported.
+      if (call.seq !== UNSCORED) calls.push({ ...call, cause: call.cause } as Call);
       clock.time += readMs;
     },
     onInFlight: (sample) => samples.push(sample),

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readingOf } from '../../engine/ask.js';
 import { type Cell, meanTokens } from '../../engine/plan.js';
-import { readingOf } from '../../engine/recorder.js';
+import { Pools } from '../../engine/pools.js';
 import type { Session } from '../../engine/session.js';
 import { systemClock } from '../../load/clock.js';
-import { Pool } from '../../load/pool.js';
 import { singleCall } from '../../load/single-call.js';
 import { isVerdict } from '../../store/call-record.js';
 
@@ -17,24 +17,23 @@ const PAUSE_MS = 200;
  */
 export async function recover(session: Session, cell: Cell): Promise<boolean> {
   const { target, plan, group } = cell;
-  const [item] = group.workload.items;
   const requests = session.requests.prepare(cell);
   requests.prepareUnscored();
   const promptMs = PROMPT.latencies * target.expectedMs(meanTokens(group.workload)) + PROMPT.slackMs;
   const giveUpAt = systemClock.now() + PATIENCE_TIMEOUTS * plan.timeoutMs;
-  const pool = new Pool(target.dialer);
+  const pools = new Pools(target);
   let answers = false;
   try {
-    while (item && systemClock.now() < giveUpAt) {
-      const call = await singleCall(pool, requests.unscored(), plan.timeoutMs, session.signal);
-      const { outcome } = readingOf(call, target.guardrail, item);
+    while (systemClock.now() < giveUpAt) {
+      const call = await singleCall(pools, requests.unscored(), plan.timeoutMs, session.signal);
+      const { outcome } = readingOf(call);
       const answered = isVerdict(outcome);
       if (answered && call.latencyMs <= promptMs) return true;
       answers ||= answered;
       await sleep(PAUSE_MS, null, { signal: session.signal });
     }
   } finally {
-    pool.close();
+    pools.close();
   }
   if (answers) {
     const message =

@@ -1,13 +1,13 @@
 import { InputError } from '../../base/errors.js';
 import { plural } from '../../base/format.js';
 import type { Context } from '../../corpus/item.js';
+import { type CallReading, readingOf } from '../../engine/ask.js';
 import { checkTarget } from '../../engine/check.js';
 import type { Observer } from '../../engine/observer.js';
-import { type CallReading, readingOf } from '../../engine/recorder.js';
-import { wiresFor } from '../../engine/requests.js';
+import { Pools } from '../../engine/pools.js';
+import { askFor } from '../../engine/requests.js';
 import type { Session } from '../../engine/session.js';
 import { Target } from '../../engine/target.js';
-import { Pool } from '../../load/pool.js';
 import { singleCall } from '../../load/single-call.js';
 import { judgementEvent } from '../../store/events.js';
 import { PendingReplies } from './replies.js';
@@ -18,16 +18,16 @@ const CACHE = 'replay';
 
 async function judgeAll(pending: PendingReplies, target: Target, session: Session): Promise<void> {
   const { guardrail } = target;
-  const pool = new Pool(target.dialer);
+  const pools = new Pools(target);
   const ask = async (context: Context): Promise<CallReading> =>
-    readingOf(await singleCall(pool, wiresFor(target, context, CACHE), WAIT_MS, session.signal), guardrail, context);
+    readingOf(await singleCall(pools, askFor(target, context, CACHE), WAIT_MS, session.signal));
   const announce = (replies: number): void =>
     session.progress.note(`Judging ${plural(replies, 'reply', 'replies')} with ${target.name}, off the clock.`);
   try {
     for (const event of await pending.judge({ role: guardrail.role, ask }, session.signal, announce))
       session.recording.event(judgementEvent, event);
   } finally {
-    pool.close();
+    pools.close();
   }
 }
 

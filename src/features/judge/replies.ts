@@ -1,5 +1,5 @@
 import type { Context, Item } from '../../corpus/item.js';
-import type { CallReading } from '../../engine/recorder.js';
+import type { CallReading } from '../../engine/ask.js';
 import { afterThinking } from '../../guardrails/chat/thinking.js';
 import type { Role } from '../../guardrails/guardrail.js';
 import { answerText, requestText } from '../../guardrails/guards/conversation.js';

@@ -4,19 +4,19 @@ import { didYouMean } from '../../base/nearest.js';
 import { toMs } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Item, Label } from '../../corpus/item.js';
+import { type CallReading, readingOf } from '../../engine/ask.js';
 import { shownUrl } from '../../engine/diagnose.js';
 import { interleave } from '../../engine/order.js';
+import { Pools } from '../../engine/pools.js';
 import { type Progress, SILENT } from '../../engine/progress.js';
-import { type CallReading, readingOf } from '../../engine/recorder.js';
-import { wiresFor } from '../../engine/requests.js';
+import { askFor } from '../../engine/requests.js';
 import { getJson } from '../../engine/scrape.js';
 import { Servers } from '../../engine/servers.js';
 import { chainOf, Target } from '../../engine/target.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
 import type { Guardrail } from '../../guardrails/guardrail.js';
 import { recognise } from '../../guardrails/recognise.js';
-import { Pool } from '../../load/pool.js';
-import { requestHeaders } from '../../load/request.js';
+import { requestHeaders, splitWire } from '../../load/request.js';
 import { singleCall } from '../../load/single-call.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { MASK } from '../../scenario/secrets.js';
@@ -90,21 +90,20 @@ async function probeArm(
     JSON.parse(JSON.stringify(value), (_, leaf) => (typeof leaf === 'string' ? secrets.redact(leaf) : leaf));
   const trials: Trial[] = [];
   const calls: ProbedCall[] = [];
-  const pool = new Pool(target.dialer);
+  const pools = new Pools(target);
   try {
     for (const item of chooseItems(workload, items)) {
-      const wires = wiresFor(target, item, cache);
-      const call = await singleCall(pool, wires, toMs(timeout), signal);
+      const ask = askFor(target, item, cache);
+      const call = await singleCall(pools, ask, toMs(timeout), signal);
       signal.throwIfAborted();
-      const reading = readingOf(call, target.guardrail, item);
-      const replies = call.replies.filter(Boolean);
+      const reading = readingOf(call);
+      const { replies } = call;
       trials.push({ item, replies, reading });
-      const requests = wires.map((wire) => Buffer.concat([wire].flat()).toString());
       const { said: _, ...shown } = reading;
       calls.push({
         item: item.id,
         label: item.label,
-        requests: requests.map((request) => request.slice(request.indexOf('\r\n\r\n') + 4)),
+        requests: ask.wires.map((wire) => splitWire(wire).body.toString()),
         replies: replies.map(({ status, text }) => ({ status, text })),
         latencyMs: call.latencyMs,
         reading: shown,
@@ -114,7 +113,7 @@ async function probeArm(
       target.assume(recognise(replies));
     }
   } finally {
-    pool.close();
+    pools.close();
   }
   const refused = trials.some(({ replies }) => replies.some(({ status }) => [400, 404, 405, 422].includes(status)));
   const listed = refused ? listAt(await getJson(target, '/v1/models', signal), 'data') : [];

@@ -9,7 +9,7 @@ import type { Target } from '../../engine/target.js';
 import { strataOf } from '../../engine/workloads.js';
 import { percentilesOf } from '../../figures/sections.js';
 import { systemClock } from '../../load/clock.js';
-import { requestHeaders } from '../../load/request.js';
+import { requestHeaders, splitWire } from '../../load/request.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { closedLoopEvent } from '../../store/events.js';
 
@@ -32,8 +32,8 @@ async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
   const { plan, target, group } = cell;
   await session.arms.bringUp(cell);
   const requests = session.requests.prepare(cell);
-  if (requests.requestsPerCall > 1) {
-    const message = 'No closed-loop contrast: autocannon cannot time a call that is made of several windows.';
+  if (requests.requestsPerCall(target) !== 1) {
+    const message = 'No closed-loop contrast: autocannon cannot time a call that is made of several requests.';
     return session.recording.warn({ code: 'closed-loop-skipped', message, cell: plan.id });
   }
   session.progress.note(`Repeating ${plan.id} closed-loop, with autocannon…`);
@@ -69,8 +69,8 @@ async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
         requests: [
           {
             setupRequest: (request) => {
-              const [body] = requests.bodies(order.items[seq % plan.calls] ?? 0, seq++, stem);
-              return { ...request, body };
+              const { wires } = requests.scored(order.items[seq % plan.calls] ?? 0, seq++, stem);
+              return { ...request, body: wires.map(splitWire)[0]?.body };
             },
           },
         ],

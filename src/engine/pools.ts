@@ -1,0 +1,28 @@
+import { Pool } from '../load/pool.js';
+import type { Exchange, Transport } from '../load/transport.js';
+import type { Target } from './target.js';
+
+/** The way to an arm: a pool of sockets for each of its endpoints. Every request to an arm goes through one. */
+export class Pools implements Transport {
+  readonly #pools: Map<string, Pool>;
+  readonly #first: Pool;
+
+  constructor(target: Target) {
+    const [first = target, ...others] = target.endpoints;
+    this.#first = new Pool(first.dialer);
+    this.#pools = new Map(others.map(({ name, dialer }) => [name, new Pool(dialer)])).set(first.name, this.#first);
+  }
+
+  /** The pool of the endpoint of that name; by default, of the first. */
+  of(name?: string): Pool {
+    return name === undefined ? this.#first : (this.#pools.get(name) ?? this.#first);
+  }
+
+  send(exchange: Exchange): void {
+    this.of(exchange.to).send(exchange);
+  }
+
+  close(): void {
+    for (const pool of this.#pools.values()) pool.close();
+  }
+}

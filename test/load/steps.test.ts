@@ -1,0 +1,141 @@
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { type Ask, type Asked, inSequence, readAnswers, readingOf, type Sequence } from '../../src/engine/ask.js';
+import { createGuardrail } from '../../src/guardrails/create.js';
+import type { Answer, Step } from '../../src/load/call.js';
+import { systemClock } from '../../src/load/clock.js';
+import { Reply } from '../../src/load/reply.js';
+import { singleCall } from '../../src/load/single-call.js';
+import { simulate } from '../support/simulation.js';
+
+const wires = [Buffer.alloc(0)];
+const chain = (steps: number, pauseMs?: number): Step => ({
+  wires,
+  pauseMs,
+  next: steps > 1 ? () => chain(steps - 1, pauseMs) : undefined,
+});
+const near = (values: number[]) => values.map((value) => expect.closeTo(value, 0));
+
+describe('a call of several steps', () => {
+  test('sends each step when the one before it ends, and takes the sum of their times', async () => {
+    const { calls, sentAt } = await simulate({ calls: 1, firstStep: () => chain(3), answerAt: (at) => at + 20 });
+    expect(sentAt.slice(0, 3).map((at) => at - sentAt[0])).toEqual(near([0, 20, 40]));
+    expect(calls.map(({ latencyMs }) => latencyMs)).toEqual(near([60]));
+  });
+
+  test('stays on the schedule, however slow its steps are', async () => {
+    const { calls, samples } = await simulate({ firstStep: () => chain(2), answerAt: (at) => at + 102 });
+    expect(calls.map(({ latencyMs }) => latencyMs)).toEqual(near(Array(100).fill(204)));
+    expect(Math.max(...samples.map(({ max }) => max))).toBe(21);
+  });
+
+  test('keeps its place under the cap between steps', async () => {
+    const { calls } = await simulate({ calls: 2, cap: 1, firstStep: () => chain(2), answerAt: (at) => at + 20 });
+    expect(calls.map(({ latencyMs }) => latencyMs)).toEqual(near([40, 70]));
+    expect(calls.map(({ waitMs }) => waitMs)).toEqual(near([0, 30]));
+  });
+
+  test('has one timeout for all steps, and sends none after it', async () => {
+    const setting = { calls: 1, timeoutMs: 50, firstStep: () => chain(4), answerAt: (at: number) => at + 30 };
+    const { calls, sentAt, timeouts } = await simulate(setting);
+    expect(calls).toMatchObject([{ timedOut: true, latencyMs: 50 }]);
+    expect([sentAt.length, timeouts]).toEqual([2, 1]);
+  });
+
+  test('counts the time to choose the next step as send lag', async () => {
+    let slowly = () => {};
+    const { calls } = await simulate({
+      calls: 1,
+      prepare(clock) {
+        slowly = () => {
+          clock.time += 7;
+        };
+      },
+      firstStep: () => ({ wires, next: () => slowly() ?? { wires } }),
+      answerAt: (at) => at + 20,
+    });
+    expect([calls[0].latencyMs, calls[0].sendLagMs]).toEqual(near([47, 7]));
+  });
+
+  test('leaves a pause out of its latency, its timeout and the cap', async () => {
+    const { calls, sentAt } = await simulate({
+      calls: 5,
+      cap: 1,
+      timeoutMs: 50,
+      firstStep: () => chain(2, 500),
+      answerAt: (at) => at + 4,
+    });
+    expect(calls.map(({ latencyMs }) => latencyMs)).toEqual(near([8, 8, 8, 8, 8]));
+    expect(sentAt.map((at) => at - sentAt[0])).toEqual(near([0, 10, 20, 30, 40, 504, 514, 524, 534, 544]));
+  });
+
+  test('is abandoned in its pause when the turn is out of time', async () => {
+    const { calls, abandoned, clock } = await simulate({
+      calls: 3,
+      firstStep: () => chain(2, 60_000),
+      answerAt: (at) => at + 4,
+      prepare: (clock, turn) => clock.at(1100, () => turn.stop(100)),
+    });
+    expect([calls.length, abandoned]).toEqual([0, 3]);
+    expect(clock.time).toBeLessThan(1300);
+  });
+});
+
+const verdict = (flagged: boolean, status = 200) =>
+  new Reply(status, [], [{ bytes: Buffer.from(JSON.stringify({ results: [{ flagged }] })), atMs: 1 }]);
+
+test('a sequence hears each part’s own reading and time, through a timeout and a pause', async () => {
+  const heard: Asked[] = [];
+  const ask = (pauseMs?: number): Ask => ({
+    wires,
+    pauseMs,
+    read: ([answer]) => ({ outcome: answer ? 'allow' : 'timeout' }),
+  });
+  function* sequence(): Sequence {
+    for (const pauseMs of [undefined, 200, 200]) heard.push(yield ask(pauseMs));
+    return { outcome: 'block' };
+  }
+  const { calls } = await simulate({
+    calls: 1,
+    timeoutMs: 100,
+    firstStep: () => inSequence(sequence()),
+    answerAt: (at, index) => (index === 1 ? null : at + 10 * (index + 1)),
+  });
+  expect(heard.map(({ reading }) => reading.outcome)).toEqual(['allow', 'timeout', 'allow']);
+  expect(heard.map(({ latencyMs }) => latencyMs)).toEqual(near([10, 100, 30]));
+  expect(calls[0].latencyMs).toBeCloseTo(140, 0);
+  expect(readingOf(calls[0])).toEqual({ outcome: 'block' });
+});
+
+test('a compressed reply is opened, once, before the next step is chosen from it', async () => {
+  const ask: Ask = { wires, read: ([answer]) => ({ outcome: (answer as Reply).text === 'bad' ? 'block' : 'allow' }) };
+  function* sequence(): Sequence {
+    const first = yield ask;
+    return first.reading.outcome === 'block' ? (yield ask).reading : first.reading;
+  }
+  let sent = 0;
+  const reply = new Reply(200, ['content-encoding', 'gzip'], [{ bytes: gzipSync('bad'), atMs: 1 }]);
+  const call = await singleCall(
+    { send: (exchange) => void setImmediate(() => ++sent && exchange.end(reply, systemClock.now())) },
+    inSequence(sequence()),
+    5000,
+  );
+  expect([sent, readingOf(call).outcome, call.needsDecompressing]).toEqual([2, 'block', false]);
+});
+
+describe.each<[string, Answer, string]>([
+  ['HTTP 500', verdict(false, 500), 'error'],
+  ['connection refused', 'connection refused', 'error'],
+  ['timeout', undefined, 'timeout'],
+])('when one window ends in %s', (cause, failure, outcome) => {
+  const guardrail = createGuardrail({ api: 'moderations', url: 'http://127.0.0.1', window: { tokens: 32 } });
+  const read = (...answers: Answer[]) => readAnswers(guardrail, answers, { text: 'hello' });
+
+  test('another’s block stands, and the failure is kept', () => {
+    const expected = { outcome: 'block', windows: 3, partFailure: `a window: ${cause}` };
+    expect(read(failure, verdict(true), verdict(false))).toMatchObject(expected);
+    expect(read(verdict(true), verdict(false), failure)).toMatchObject(expected);
+  });
+
+  test('another’s allow is no verdict', () => expect(read(verdict(false), failure).outcome).toBe(outcome));
+});
