@@ -4,8 +4,8 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { commandsIn, jsonOf, node } from '../promises/command.js';
 import { freePort, type Mock, startMock, TRIGGER } from '../promises/mock.js';
-import { ITEMS, jsonLines, MEASURED, type Summary, table, yamlList } from './inputs.js';
-import { Project, SLOW_COMMANDS } from './install.js';
+import { ITEMS, jsonLines, type Summary, table, yamlList } from './inputs.js';
+import { Project, SLOW_COMMANDS, SLOW_PARTS } from './install.js';
 import { type LazyParts, watchLazyParts } from './lazy-parts.js';
 
 const project = new Project();
@@ -54,8 +54,8 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     expect(await succeeds(`probe --url ${mock.url} --api moderations --sample 4 --rag 1k --items 1`)).toMatch(/allow/);
   },
   async run() {
-    const ended = await project.run('run scenario.yaml --closed-loop --min tpr=1% --out measured');
-    expect(MEASURED, ended.stderr).toContain(ended.code);
+    const ended = await project.measure('run scenario.yaml --closed-loop --min tpr=1%', 'measured');
+    expect(ended.code, ended.stderr).toBe(0);
     expect(JSON.parse(project.read('measured/summary.json'))).toMatchObject({
       complete: true,
       cells: [{ calls: 12, outcomes: { block: 3, allow: 9 }, closedLoop: expect.any(Object) }],
@@ -185,6 +185,11 @@ const COMMANDS: Record<string, () => Promise<void>> = {
 describe.concurrent('the packed package', () => {
   test.each(Object.entries(COMMANDS))('railgauge %s', (_, check) => check());
 
+  test.each(['capacity', 'faults'])('railgauge report, of a %s run', async (kind) => {
+    await succeeds(`report stored/${kind} --out reported-${kind}`);
+    expect(project.read(`reported-${kind}/report.html`)).toContain('<svg');
+  });
+
   test('railgauge run --workers', async () => {
     // Shards wait out the timeout in every turn, so it is short, and only the count is held.
     const ended = await project.run('run scenario.yaml --workers 2 --timeout 1s --json --out crew');
@@ -210,8 +215,8 @@ describe.concurrent('the packed package', () => {
 
 // It counts on all the cases above, so it fails when run alone.
 test('the cases load everything that the bundle loads lazily', () => {
-  expect(lazy.parts).toBeGreaterThan(0);
-  expect(lazy.unloaded()).toEqual([]);
+  expect(lazy.parts).toEqual(expect.arrayContaining(['dist/features/run/command.js', 'part-plot.cjs']));
+  expect(lazy.unloaded().filter((part) => !SLOW_PARTS.includes(part))).toEqual([]);
   // Before adding one, add a case that uses it. These are used by `run --closed-loop` and `corpus import`.
   expect(['autocannon', 'yaml']).toEqual(expect.arrayContaining(lazy.packages));
 });

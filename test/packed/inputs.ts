@@ -26,6 +26,3 @@ export interface Summary {
   complete: boolean;
   cells: Record<string, unknown>[];
 }
-
-/** A busy machine makes a cell not valid, and the exit code 3. Counts and verdicts hold either way, so cases go by those. */
-export const MEASURED = [0, 3];

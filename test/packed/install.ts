@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
@@ -14,7 +15,8 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { BIN, type Ended, ROOT, railgauge } from '../promises/command.js';
+import { BIN, type Ended, node, ROOT, railgauge } from '../promises/command.js';
+import { expectOnTime, STEADY_CLOCK } from '../support/lateness.js';
 
 const exec = promisify(execFile);
 
@@ -62,6 +64,15 @@ export class Project {
     return railgauge(this.root, line, this.folder);
   }
 
+  /** Runs a command that measures into the folder `out`, with the steady clock, and demands that it sent on time. */
+  async measure(line: string, out: string): Promise<Ended> {
+    rmSync(join(this.folder, out), { recursive: true, force: true });
+    const args = [join(this.root, BIN), ...line.split(' '), '--out', out];
+    const ended = await node(args, this.folder, { NODE_OPTIONS: STEADY_CLOCK });
+    if (existsSync(join(this.folder, out, 'summary.json'))) expectOnTime(JSON.parse(this.read(`${out}/summary.json`)));
+    return ended;
+  }
+
   /** Starts a command that listens, and stops it after `use`, which gets the first URL that it prints. */
   async listening(line: string, use: (url: string) => Promise<void>): Promise<void> {
     const child = spawn(process.execPath, [join(this.root, BIN), ...line.split(' ')], { cwd: this.folder });
@@ -88,3 +99,6 @@ export class Project {
 
 /** Commands that wait many seconds of real time. commands.slow.test.ts must have a case for each. */
 export const SLOW_COMMANDS = ['demo', 'capacity', 'faults', 'calibrate'] as const;
+
+/** The lazily loaded modules that only those commands run. */
+export const SLOW_PARTS = ['dist/features/faults/demo/demo.js'];

@@ -12,9 +12,9 @@ export interface Ended {
   stderr: string;
 }
 
-export function node(args: readonly string[], cwd: string): Promise<Ended> {
+export function node(args: readonly string[], cwd: string, more: NodeJS.ProcessEnv = {}): Promise<Ended> {
   // NODE_PATH would let a package find modules that it does not declare.
-  const env = { ...process.env, NODE_PATH: undefined, FORCE_COLOR: undefined, NO_COLOR: '1' };
+  const env = { ...process.env, NODE_PATH: undefined, FORCE_COLOR: undefined, NO_COLOR: '1', ...more };
   return new Promise((resolve) => {
     execFile(process.execPath, args, { cwd, env, maxBuffer: 2 ** 26, timeout: 110_000 }, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),

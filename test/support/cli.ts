@@ -3,7 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, TestRunner } from 'vitest';
+import { STEADY_CLOCK } from './lateness.js';
 
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -23,9 +24,10 @@ export function scratch(files: Record<string, string | Buffer> = {}) {
 
 /** Starts the built command. It is killed if it outlives the test. */
 export function start(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {
+  const isRetry = (TestRunner.getCurrentTest()?.result?.retryCount ?? 0) > 0;
   const child: ChildProcess = spawn(process.execPath, [MAIN, ...args], {
     cwd: options.cwd ?? scratch(),
-    env: { ...process.env, ...options.env },
+    env: { ...process.env, ...(isRetry && { NODE_OPTIONS: STEADY_CLOCK }), ...options.env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   onTestFinished(() => void child.kill('SIGKILL'));

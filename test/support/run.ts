@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import type { Summary } from '../../src/figures/summary.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { type Exit, railgauge, scratch } from './cli.js';
+import { expectOnTime } from './lateness.js';
 import { corpus } from './server.js';
 
 export const jsonLines = <Line>(path: string): Line[] =>
@@ -24,6 +25,16 @@ export function scenarioFolder(scenario: Record<string, unknown>, files: Record<
   return scratch({ 'scenario.json': JSON.stringify(whole), 'items.jsonl': corpus(20, 20), ...files });
 }
 
+/** What a run left in the folder `out` of `cwd`. */
+function runIn(cwd: string) {
+  const folder = join(cwd, 'out');
+  const path = join(folder, 'summary.json');
+  const summary: Summary = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
+  const codes = summary?.warnings.map(({ code }) => code) ?? [];
+  const calls = jsonLines<CallRecord>(join(folder, 'calls.jsonl'));
+  return { cwd, folder, summary, cell: summary?.cells[0], codes, calls };
+}
+
 /** Runs a scenario with the built command, and reads its folder. */
 export async function runScenario(
   scenario: Record<string, unknown>,
@@ -34,25 +45,24 @@ export async function runScenario(
     cwd,
     env: options.env,
   });
-  const folder = join(cwd, 'out');
-  const path = join(folder, 'summary.json');
-  const summary: Summary = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
-  const codes = summary?.warnings.map(({ code }) => code) ?? [];
-  return {
-    ...exit,
-    cwd,
-    folder,
-    summary,
-    cell: summary?.cells[0],
-    codes,
-    calls: jsonLines<CallRecord>(join(folder, 'calls.jsonl')),
-  };
+  return { ...exit, ...runIn(cwd) };
 }
 
-/** The run measured everything. A busy machine may stall the generator, which is the one flaw that is allowed. */
+/** The same with the built library, at a fraction of the cost. The test's servers then share the sender's thread. */
+export async function runInProcess(
+  scenario: Record<string, unknown>,
+  options: { files?: Record<string, string | Buffer> } = {},
+) {
+  const cwd = scenarioFolder(scenario, options.files);
+  const { run } = await import('../../dist/index.js');
+  await run(join(cwd, 'scenario.json'), { out: join(cwd, 'out') });
+  return runIn(cwd);
+}
+
+/** The run is complete, every cell is valid, and the exit code is 0. See lateness.ts for a busy machine. */
 export function expectMeasured({ code, stderr, summary }: Exit & { summary: Summary | undefined }) {
   expect(summary?.complete, stderr).toBe(true);
-  const flaws = summary?.cells.flatMap((cell) => cell.flaws) ?? [];
-  expect(flaws.filter((flaw) => flaw !== 'generator-overloaded' && flaw !== 'baseline-not-valid')).toEqual([]);
-  expect(code).toBe(flaws.length > 0 ? 3 : 0);
+  expectOnTime(summary);
+  expect(summary?.cells.flatMap((cell) => cell.flaws)).toEqual([]);
+  expect(code, stderr).toBe(0);
 }

@@ -117,8 +117,8 @@ describe('no false pass', () => {
 
   it('for a capacity search', () => {
     const run = measured(20, { kind: 'capacity' });
-    const cells = run.cells.map((cell) => ({ ...cell, step: 'confirm' as const }));
-    expect(() => gate({ ...run, cells }, lax)).toThrow(/capacity search/);
+    const cells = run.digest.cells.map((cell) => ({ ...cell, step: 'confirm' as const }));
+    expect(() => gate({ ...run, digest: { ...run.digest, cells } }, lax)).toThrow(/capacity search/);
   });
 
   it.each([

@@ -1,0 +1,3 @@
+import { suite } from './vitest.config.js';
+
+export default suite('slow');
