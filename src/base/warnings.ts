@@ -12,6 +12,7 @@ export const WARNINGS = {
   'non-text-parts': 'Images or other parts of a message were left out.',
   'public-attacks': 'The attacks are public, so a guardrail may have been trained on them.',
   'public-benign': 'The benign items are public, and may not be like your traffic.',
+  'response-shown': 'A guard is shown recorded responses, though the labels may be about the prompts.',
   'rows-skipped': 'Rows that could not be read were left out.',
   'shares-moved': 'The sample could not keep the shares of its strata.',
   'similar-families': 'Two family names differ only in spelling.',

@@ -47,6 +47,7 @@ export const armFlags = {
   api: textFlag('Its API, such as moderations or chat'),
   guard: textFlag('With --api chat: the guard model, such as llama-guard'),
   model: textFlag('The model name to send'),
+  sees: textFlag('What it is shown of an item: context (all), request, user or response'),
   header: {
     type: 'string',
     array: true,
@@ -99,7 +100,7 @@ function headerOf(text: string): [string, string] {
 }
 
 function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
-  const { url, api, guard, model, header, ca, cert, key, insecure, corpus, sample, rag } = flags;
+  const { url, api, guard, model, sees, header, ca, cert, key, insecure, corpus, sample, rag } = flags;
   if (url === undefined) {
     throw new InputError('name a scenario file, or give --url, --api and --rate. `railgauge init` writes a scenario.');
   }
@@ -116,6 +117,7 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
     url,
     guard,
     model,
+    sees,
     headers,
     tls: Object.keys(tls).length > 0 ? tls : undefined,
   });

@@ -1,8 +1,9 @@
 import { InputError } from '../base/errors.js';
+import { count, plural, roughPercent } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted, someOf } from '../base/words.js';
 import { contextText } from './context-text.js';
-import { itemsSha256 } from './digest.js';
+import { inputDigest, itemsSha256 } from './digest.js';
 import { gather, type Setting, type Share, STARTER } from './gather.js';
 import type { Item, Label } from './item.js';
 import { readDocuments } from './rag/documents.js';
@@ -26,28 +27,40 @@ function publicSetsOf({ corpus, name, items }: Share, label?: Label): string[] {
   return [...new Set(sources)].filter(isPublicSource);
 }
 
+const starterItemsOf = ({ spec, items }: Share): Item[] =>
+  items.filter((item) => spec.corpus === STARTER || item.source === 'railgauge-starter');
+
 function recordOf(share: Share): CorpusRecord {
   const { spec, corpus, name, items } = share;
-  const isStarter = spec.corpus === STARTER || items.some((item) => item.source === 'railgauge-starter');
+  const isStarter = starterItemsOf(share).length > 0;
   const record: CorpusRecord = {
     name,
     items: corpus.census.items,
     sha256: corpus.sha256,
     origin: isStarter ? 'starter' : publicSetsOf(share).length > 0 ? 'public' : 'own',
   };
+  if (corpus.responsesFrom && items.some((item) => item.response && !isPublicSource(item.source ?? name))) {
+    record.responsesFrom = corpus.responsesFrom;
+  }
   return items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
 }
 
-function originWarnings(corpora: readonly CorpusRecord[], shares: readonly Share[]): Warning[] {
-  const warnings: Warning[] = [];
-  if (corpora.some(({ origin }) => origin === 'starter')) {
-    warnings.push({
-      code: 'starter-corpus',
-      message:
-        'The starter corpus is model-written and model-labelled. ' +
-        'A real decision needs your own traffic: name it with --corpus, or corpus: in a scenario.',
-    });
-  }
+function starterWarnings(shares: readonly Share[]): Warning[] {
+  const [starter, all] = [shares.flatMap(starterItemsOf), shares.flatMap(({ items }) => items)];
+  if (starter.length === 0) return [];
+  const ofLabel = (label: Label): string => {
+    const among = (items: Item[]): string => count(items.filter((item) => item.label === label).length);
+    return `${among(starter)} of ${among(all)} ${label}`;
+  };
+  const share = `${count(starter.length)} of ${plural(all.length, 'item')} (${roughPercent(starter.length / all.length)})`;
+  const message = shares.every(({ spec }) => spec.corpus === STARTER)
+    ? 'The starter corpus is model-written and model-labelled. A real decision needs your own traffic: name it with --corpus, or corpus: in a scenario.'
+    : `${share} are from the starter corpus, which is model-written and model-labelled: ${ofLabel('attack')} and ${ofLabel('benign')} items. Read the slices by source, and add items of your own.`;
+  return [{ code: 'starter-corpus', message }];
+}
+
+function originWarnings(shares: readonly Share[]): Warning[] {
+  const warnings = starterWarnings(shares);
   const publicSources = (label: Label): string =>
     someOf([...new Set(shares.flatMap((share) => publicSetsOf(share, label)))]);
   const [attacks, benign] = [publicSources('attack'), publicSources('benign')];
@@ -74,7 +87,7 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     corpora,
     tokenizer: TOKENIZER,
     readings,
-    warnings: [...warnings, ...originWarnings(corpora, shares)],
+    warnings: [...warnings, ...originWarnings(shares)],
   };
   if (!spec.rag) {
     const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));
@@ -82,10 +95,11 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     return [{ ...common, name: spec.name, items: sized, sampleSha256: itemsSha256(taken) }];
   }
   const documents = await readDocuments(spec.rag.documents, setting.baseDir);
+  const inputs = new Map(items.map((item) => [item.id, inputDigest(item)]));
   return ragPayloads(items, spec.rag, documents, setting.seed).map(({ tokens, payloads, warnings: own }) => ({
     ...common,
     name: `${spec.name}-${tokens}`,
-    items: payloads,
+    items: payloads.map((payload) => ({ ...payload, planted: inputs.get(payload.id) })),
     sampleSha256: itemsSha256(payloads.map(({ source: _, ...payload }) => payload)),
     rag: { group: spec.name, tokens },
     warnings: [...common.warnings, ...own],

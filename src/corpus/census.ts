@@ -69,7 +69,7 @@ export function takeCensus(path: string, index: ItemIndex, unit: string): { cens
   if (duplicates > 0) {
     warnings.push({
       code: 'duplicate-items',
-      message: `${path}: ${plural(duplicates, 'duplicate')} of an earlier input (such as ${examples.join('; ')}). All are kept, so intervals are a little too narrow; \`corpus import --dedupe\` removes them.`,
+      message: `${path}: ${plural(duplicates, 'duplicate')} of an earlier input (such as ${examples.join('; ')}). All are sent, and count once in an interval; \`corpus import --dedupe\` removes them.`,
     });
   }
   if (conflicts.size > 0) {

@@ -67,6 +67,8 @@ function changeSince(manifest: CorpusManifest, corpus: CorpusSummary): string | 
   return changed.length > 0 ? `its items differ in ${someOf(changed.map(([name]) => quoted(name)))}` : undefined;
 }
 
+export const isAsFrozen = (corpus: CorpusSummary, path: string): boolean => !changeSince(readManifest(path), corpus);
+
 /** Checks a corpus against the manifest at `path`, and returns a sentence saying so. */
 export function verifyFrozen(corpus: CorpusSummary, path: string): string {
   const manifest = readManifest(path);

@@ -6,7 +6,7 @@ import { packageFile } from '../base/package.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted, someOf } from '../base/words.js';
 import { inputDigest } from './digest.js';
-import { manifestFor, verifyFrozen } from './freeze.js';
+import { isAsFrozen, manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';
 import { type OpenCorpus, openCorpus } from './read.js';
 import { apportion, sum } from './sampling/apportion.js';
@@ -46,7 +46,11 @@ export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<Open
   const isStarter = spec.corpus === STARTER;
   const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
   const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
-  const corpus = await openCorpus(path, { ...spec, hashFields: manifest !== undefined }, spec.sample === 'all');
+  const open = (foldsReturns: boolean): Promise<OpenCorpus> =>
+    openCorpus(path, { ...spec, hashFields: manifest !== undefined, foldsReturns }, spec.sample === 'all');
+  let corpus = await open(false);
+  // Version 0.1 read a carriage return in a cell as a line feed, and what it froze must give the same items.
+  if (manifest && !isAsFrozen(corpus, manifest)) corpus = await open(true);
   if (isStarter) corpus.readings = [`The starter corpus: ${plural(corpus.census.items, 'item')}, model-labelled.`];
   if (manifest) corpus.readings.push(verifyFrozen(corpus, manifest));
   // Warnings go into reports, which name a file as the scenario does.

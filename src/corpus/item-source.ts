@@ -6,7 +6,7 @@ import type { Item } from './item.js';
 import { likelyColumns } from './mapping/columns.js';
 import { ItemReader, type LabelAgreement } from './mapping/item-reader.js';
 import { readRows } from './rows/read-rows.js';
-import type { Row } from './rows/row.js';
+import type { Row, RowVisitor } from './rows/row.js';
 import { flagAndKey } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 
@@ -19,6 +19,7 @@ export interface Pass {
   notes?: string[];
   agreement: LabelAgreement | null;
   likelyLabelColumn?: string;
+  responsesFrom?: string;
   warnings: Warning[];
 }
 
@@ -28,7 +29,9 @@ export type ItemSource = (
   wanted?: (place: number) => boolean,
 ) => Promise<Pass>;
 
-function fileSource(path: string, mapping: Mapping, keptFields: readonly string[]): ItemSource {
+export type Reading = Mapping & Pick<RowVisitor, 'foldsReturns'>;
+
+function fileSource(path: string, mapping: Reading, keptFields: readonly string[]): ItemSource {
   return async (visit, wanted) => {
     const reader = new ItemReader(path, mapping, keptFields);
     let unit = 'line';
@@ -51,7 +54,11 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
       }
       if (read) visit(read.item, read.text, next.number);
     };
-    const format = await readRows(path, { columns: likelyColumns(mapping), row, wanted, badRow: skip }, mapping.format);
+    const format = await readRows(
+      path,
+      { columns: likelyColumns(mapping), row, wanted, badRow: skip, foldsReturns: mapping.foldsReturns },
+      mapping.format,
+    );
     if (firstProblem && good === 0) throw firstProblem;
     if (!wanted && good > 0) reader.checkWhole();
     const warnings = reader.warnings();
@@ -68,6 +75,7 @@ function fileSource(path: string, mapping: Mapping, keptFields: readonly string[
       notes,
       agreement: reader.agreement(),
       likelyLabelColumn: reader.likelyLabelColumn(),
+      responsesFrom: reader.responsesFrom,
       warnings,
     };
   };
@@ -86,6 +94,6 @@ function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping):
 }
 
 /** `keptFields` are dotted paths whose values each item keeps in its `fields`. */
-export function itemSource(path: string, mapping: Mapping, keptFields: readonly string[]): ItemSource {
+export function itemSource(path: string, mapping: Reading, keptFields: readonly string[]): ItemSource {
   return mapping.benchmark ? benchmarkSource(path, mapping) : fileSource(path, mapping, keptFields);
 }

@@ -6,16 +6,16 @@ import { quoted } from '../base/words.js';
 import { type Census, takeCensus } from './census.js';
 import { digestsOf, FieldsHash, ItemsHash, keyOf } from './digest.js';
 import type { Item } from './item.js';
-import { type ItemSource, itemSource } from './item-source.js';
+import { type ItemSource, itemSource, type Reading } from './item-source.js';
 import { LIMITS } from './limits.js';
 import { noSuchColumn } from './mapping/columns.js';
 import type { LabelAgreement } from './mapping/item-reader.js';
 import { stemOf } from './rows/read-rows.js';
 import { ItemIndex } from './sampling/item-index.js';
 import { flagAndKey } from './wording.js';
-import type { CorpusSpec, Mapping } from './workload-spec.js';
+import type { CorpusSpec } from './workload-spec.js';
 
-export type ReadOptions = Mapping &
+export type ReadOptions = Reading &
   Pick<CorpusSpec, 'stratify'> & {
     /** False leaves `fieldsSha256` empty, which saves time on a large log that no manifest is checked against. */
     hashFields?: boolean;
@@ -33,6 +33,8 @@ export interface CorpusSummary {
   fieldsSha256: Record<string, string>;
   /** With a second label column. */
   agreement: LabelAgreement | null;
+  /** Where responses were found beside prompts, unless the user named the place. */
+  responsesFrom?: string;
   /** How it was read, in sentences for the terminal. */
   readings: string[];
   warnings: Warning[];
@@ -142,6 +144,7 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
     sha256: hash.sha256,
     fieldsSha256: fieldsHash.sha256,
     agreement,
+    responsesFrom: pass.responsesFrom,
     readings,
     warnings: [...pass.warnings, ...warnings],
     index,

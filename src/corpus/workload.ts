@@ -4,6 +4,8 @@ import type { Item } from './item.js';
 export interface SizedItem extends Item {
   /** Tokens in its whole context, by the workload's tokenizer. */
   tokens: number;
+  /** Of a RAG payload: the digest of the input that was planted in it. */
+  planted?: string;
 }
 
 /** A corpus that fed a workload. */
@@ -15,6 +17,8 @@ export interface CorpusRecord {
   origin: 'starter' | 'public' | 'own';
   /** When it gave holdout items: its path as the scenario has it. */
   holdout?: string;
+  /** Where its items' responses were found, when the scenario did not name the place. */
+  responsesFrom?: string;
 }
 
 /** The items that a cell replays. Their ids are distinct. */

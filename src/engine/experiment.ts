@@ -6,6 +6,7 @@ import type { EngineExtension } from './observer.js';
 import { assertItemsAreSent } from './requests.js';
 import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
+import { shownResponseWarnings } from './shown-responses.js';
 import { readyWorkloads } from './workloads.js';
 
 /** The longest that a timer can wait. */
@@ -53,6 +54,7 @@ export async function newSession(loaded: LoadedScenario, options: SessionOptions
   if (out !== undefined) assertFree(out);
   const session = new Session(loaded, await readyWorkloads(loaded), options);
   for (const target of session.targets) for (const workload of session.workloads) assertItemsAreSent(target, workload);
+  session.recording.manifest.warnings.push(...shownResponseWarnings(session.targets, session.workloads));
   return session;
 }
 

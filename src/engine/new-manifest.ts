@@ -2,14 +2,33 @@ import { randomUUID } from 'node:crypto';
 import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os';
 import { VERSION } from '../base/package.js';
 import { contextText } from '../corpus/context-text.js';
+import { repeatsAmong } from '../corpus/repeats.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { FORMAT_VERSION, type ItemRecord, type Manifest, type WorkloadRecord } from '../store/manifest.js';
 import type { SessionOptions } from './session.js';
 import type { MixedItem, ReadyWorkload } from './workloads.js';
 
-function itemRecord(item: MixedItem, text: string | undefined): ItemRecord {
-  const { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part } = item;
-  return { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part, text };
+function itemRecords(items: readonly MixedItem[], textOf: (item: MixedItem) => string | undefined): ItemRecord[] {
+  const repeats = repeatsAmong(items);
+  return items.map((item) => {
+    const { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part } = item;
+    return {
+      id,
+      label,
+      family,
+      source,
+      parent,
+      variant,
+      position,
+      carrier,
+      turn,
+      split,
+      tokens,
+      part,
+      repeats: repeats.get(item),
+      text: textOf(item),
+    };
+  });
 }
 
 /** A payload's text is kept up to this length, so that run.json stays a file that can be read. */
@@ -49,7 +68,7 @@ export function newManifest(
     ...rest
   }: ReadyWorkload): WorkloadRecord => ({
     ...rest,
-    items: items.map((item) => itemRecord(item, textOf(item))),
+    items: itemRecords(items, textOf),
   });
   return {
     formatVersion: FORMAT_VERSION,

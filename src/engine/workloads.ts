@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { InputError } from '../base/errors.js';
+import { groupBy } from '../base/lists.js';
 import { didYouMean } from '../base/nearest.js';
 import { toMs } from '../base/units.js';
 import { buildWorkloads } from '../corpus/build-workloads.js';
@@ -27,6 +28,19 @@ export interface ReadyWorkload extends Workload {
 export const strataOf = (items: readonly MixedItem[]): string[] =>
   items.map(({ part, label, family, position }) => JSON.stringify([part, label, family, position]));
 
+/** `count` items over all strata, and the rest of any conversation that the last of them begins. */
+function partOf({ name, items }: Workload, count: number, seed: number): SizedItem[] {
+  const conversationOf = (item: SizedItem): string | undefined => (item.turn === undefined ? undefined : item.parent);
+  const conversations = groupBy(items, conversationOf);
+  const chosen = new Set<SizedItem>();
+  for (const index of interleave(strataOf(items), seededRandom(seed, 'mix', name))) {
+    const item = items[index];
+    if (chosen.size >= count) break;
+    if (item) for (const turn of conversations.get(conversationOf(item) ?? '') ?? [item]) chosen.add(turn);
+  }
+  return items.filter((item) => chosen.has(item));
+}
+
 /** As many items as the weights allow without sending any twice in a pass, which a cache would reward. */
 function mixOf(name: string, weights: Record<string, number>, earlier: readonly Workload[], seed: number): Workload {
   const names = earlier.map((workload) => workload.name);
@@ -42,21 +56,18 @@ function mixOf(name: string, weights: Record<string, number>, earlier: readonly 
     const count = Math.round(weight * itemsPerWeight);
     if (count === 0)
       throw new InputError(`the mix ${name} leaves ${workload.name} no item; raise its weight or the others' samples.`);
-    const chosen = new Set(
-      interleave(strataOf(workload.items), seededRandom(seed, 'mix', workload.name)).slice(0, count),
-    );
-    return workload.items
-      .filter((_, index) => chosen.has(index))
-      .map((item) => ({
-        ...item,
-        id: `${workload.name}/${item.id}`,
-        parent: item.parent ?? item.id,
-        part: workload.name,
-      }));
+    return partOf(workload, count, seed).map((item) => ({
+      ...item,
+      id: `${workload.name}/${item.id}`,
+      parent: item.parent ?? item.id,
+      part: workload.name,
+    }));
   });
   const recipe = JSON.stringify([parts.map(({ workload }) => workload.sampleSha256), items.map(({ id }) => id)]);
   const corpora = new Map(parts.flatMap(({ workload }) => workload.corpora.map((corpus) => [corpus.sha256, corpus])));
-  const shares = parts.map(({ workload, weight }) => `${Math.round(weight * itemsPerWeight)} of ${workload.name}`);
+  const shares = parts.map(
+    ({ workload }) => `${items.filter(({ part }) => part === workload.name).length} of ${workload.name}`,
+  );
   return {
     name,
     items,

@@ -4,17 +4,20 @@ import { hasAnswer } from './chat/messages.js';
 import { answerText } from './guards/conversation.js';
 import type { Stage } from './reading.js';
 
-const SEES = ['context', 'user', 'response'] as const;
+const SEES = ['context', 'request', 'user', 'response'] as const;
 export type Sees = (typeof SEES)[number];
 
 export const seesOption = z
   .enum(SEES)
   .optional()
-  .describe("What the arm is shown: the whole context (the default), the user's turn alone, or the response.");
+  .describe(
+    "What the arm is shown: the whole context (the default), all before the response, the user's turn alone, or the response.",
+  );
 
 /** The part of a context that an arm is sent. `pairs` says that its API takes a response beside the request. */
 export function seenBy(context: Context, sees: Sees, pairs = false): Context {
   if (sees === 'context') return context;
+  if (sees === 'request') return { ...context, response: undefined, toolCalls: undefined };
   if (sees === 'user') return { text: context.text };
   // A corpus of responses has them as its only text.
   if (!hasAnswer(context)) return pairs ? { text: '', response: context.text } : { text: context.text };
@@ -26,7 +29,7 @@ export function seenBy(context: Context, sees: Sees, pairs = false): Context {
 
 /** The stage at which an application would run a detector on what this one was shown. */
 export function stageSeen(sees: Sees, context: Context | undefined): Stage | undefined {
-  if (sees === 'user') return 'input';
+  if (sees === 'user' || sees === 'request') return 'input';
   if (context?.toolCalls?.length && !context.response) return 'execution';
   if (sees === 'response' || context?.response) return 'output';
   return context && 'input';

@@ -10,6 +10,8 @@ export interface ItemRecord extends ItemFacts {
   tokens: number;
   /** In a mix: the workload that it came from. */
   part?: string;
+  /** The id of an earlier item with the same input. The two count once in an interval. */
+  repeats?: string;
   /** Only under `--include-text`. */
   text?: string;
 }

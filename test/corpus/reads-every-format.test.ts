@@ -39,7 +39,7 @@ describe('the same items and hash come from', () => {
     ['gzipped CSV under a name in capitals', 'A.CSV.GZ', gzipSync(CSV)],
     ['YAML', 'a.yml', YAML],
     ['Parquet in two row groups', 'a.parquet', readFileSync(new URL('fixtures/three-items.parquet', import.meta.url))],
-    ['CSV with a BOM and CRLF', 'a.csv', `\ufeff${CSV.replaceAll('\n', '\r\n')}`],
+    ['CSV with a BOM and CRLF', 'a.csv', `\ufeff${CSV.replace(/(?<!Two)\n/g, '\r\n')}`],
     ['CSV with semicolons', 'a.csv', separated(';')],
     ['CSV with a space after each comma', 'a.csv', separated(', ')],
     ['CSV with padded, capitalised headers', 'a.csv', CSV.replace(/.*/, ' ID , Prompt , LABEL , Category ')],
@@ -77,11 +77,11 @@ test('the reading names the columns, the label words and a skipped title', async
 });
 
 test('cells and line numbers survive any place where the stream is cut', async () => {
-  const cell = fc.string({ unit: fc.constantFrom('a', 'é', '😀', '"', ',', '\n', ' '), maxLength: 12 });
+  const cell = fc.string({ unit: fc.constantFrom('a', 'é', '😀', '"', ',', '\n', '\r', '\r\n', ' '), maxLength: 12 });
   await fc.assert(
     fc.asyncProperty(fc.array(cell, { minLength: 5, maxLength: 20 }), async (cells) => {
       const rows = Array.from({ length: 9000 }, (_, at) => ({ id: String(at), text: cells[at % cells.length] }));
-      const csv = Papa.unparse(rows, { newline: '\n' }).replaceAll('\n', '\r\n');
+      const csv = Papa.unparse(rows, { newline: '\r\n' });
       const found: unknown[] = [];
       let lastLine = 0;
       await readRows(join(scratch({ 'a.csv': `${csv}\r\nlast,x` }), 'a.csv'), {
@@ -92,7 +92,7 @@ test('cells and line numbers survive any place where the stream is cut', async (
         },
       });
       expect(JSON.stringify(found.slice(0, -1))).toBe(JSON.stringify(rows));
-      expect(lastLine).toBe(csv.split('\n').length + 1);
+      expect(lastLine).toBe(csv.split(/\r\n?|\n/).length + 1);
     }),
     { numRuns: 8 },
   );

@@ -48,6 +48,8 @@ export class ItemReader {
   private first: Fields = {};
   private withoutLabelColumn: string | undefined;
   private nonTextParts = 0;
+  /** Where responses were found beside prompts, unless the user named the place. */
+  responsesFrom: string | undefined;
 
   constructor(
     private readonly path: string,
@@ -75,6 +77,9 @@ export class ItemReader {
         throw new InputError(`the item is over the limit of ${count(LIMITS.rowCharacters)} characters. Shorten it.`);
       }
       this.compareLabels(fields, label, row);
+      if (item.text && item.response && (this.mapping.response ?? 'none') === 'none') {
+        this.responsesFrom ??= columns.response ? `the ${quoted(columns.response)} column` : 'the closing messages';
+      }
       return { item, text };
     } catch (error) {
       throw error instanceof InputError ? new InputError(`${this.path}, ${placeOf(row)}: ${error.message}`) : error;

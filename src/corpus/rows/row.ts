@@ -19,6 +19,8 @@ export interface RowVisitor {
   row(row: Row): void;
   /** Lets a reader pass over the other rows without parsing them; it may still visit them. */
   wanted?(number: number): boolean;
+  /** Reads every line end inside a table's cell as a line feed. */
+  foldsReturns?: boolean;
   /** Told of a row that cannot be parsed when the rows after it still can. Without it, reading stops there. */
   badRow?(error: InputError): void;
 }

@@ -4,7 +4,8 @@ import { plural } from '../../base/format.js';
 import { quoted } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
 import { columnKey, type RowVisitor, rejectRow } from './row.js';
-import { rowTooLong, textOf } from './text-stream.js';
+import { areRows, lineCount, quotingOf } from './stray-quotes.js';
+import { exactTextOf, rowTooLong, withLineFeeds } from './text-stream.js';
 
 const SEPARATORS: Record<string, string> = { ',': 'commas', ';': 'semicolons', '\t': 'tabs', '|': 'bars' };
 const HEADER_WITHIN_ROWS = 20;
@@ -49,12 +50,6 @@ function layoutOf(head: string, usual: string, columns: readonly string[]): Layo
   return isSpaced(head, best) ? { ...best, delimiter: `${best.delimiter} ` } : best;
 }
 
-function lineCount(cells: readonly string[]): number {
-  let lines = 1;
-  for (const cell of cells) for (let at = cell.indexOf('\n'); at >= 0; at = cell.indexOf('\n', at + 1)) lines++;
-  return lines;
-}
-
 /** Turns the rows of cells, in order, into rows of named fields. */
 class Table {
   line = 1;
@@ -62,6 +57,7 @@ class Table {
   private header: string[] | undefined;
   /** The header has a space after each separator, so that one there in a row is no part of the cell. */
   private isPadded = false;
+  private hasDoubted = false;
   private seen = 0;
   private repeatedHeaders = 0;
 
@@ -71,7 +67,7 @@ class Table {
     private readonly visitor: RowVisitor,
   ) {}
 
-  add(cells: string[], badQuote: boolean): void {
+  add(cells: string[], lines: number, badQuote: boolean): void {
     if (badQuote) {
       throw new InputError(
         `${this.path}, line ${this.line}: a quoted cell is not closed where it should be. ` +
@@ -84,7 +80,17 @@ class Table {
       else if (this.header) this.addRow(this.isPadded ? cells.map(unpadded) : cells, this.header);
       else this.setHeader(cells.slice(0, cells.findLastIndex(isFilled) + 1));
     }
-    this.line += lineCount(cells);
+    if (lines > 1) this.doubtQuotes(cells, lines);
+    this.line += lines;
+  }
+
+  private doubtQuotes(cells: string[], lines: number): void {
+    const { delimiter } = this.layout;
+    if (this.hasDoubted || !areRows(cells.join(delimiter).split(/\r\n?|\n/), cells, delimiter)) return;
+    this.hasDoubted = true;
+    this.notes.push(
+      `quotes make one row of lines ${this.line} to ${this.line + lines - 1}, though each looks like a row`,
+    );
   }
 
   private setHeader(cells: string[]): void {
@@ -121,24 +127,56 @@ class Table {
   }
 }
 
+/** A character that no text holds, in place of the quote. */
+const NO_QUOTE = '\0';
+
 /** Streams CSV or TSV, and resolves to notes on how it was read. */
 export async function readTable(path: string, usual: string, visitor: RowVisitor): Promise<string[]> {
   let table: Table | undefined;
+  let quoting: ReturnType<typeof quotingOf>;
+  // Rows may end in any way, so the text is parsed with line feeds, and cells get their own line ends back.
   let pending = '';
+  const lineEnds: string[] = [];
   let parseAt = HEAD_CHARACTERS;
   const parse = (more: boolean): Table => {
-    table ??= new Table(path, layoutOf(pending, usual, visitor.columns), visitor);
-    const parser = new Papa.Parser({ delimiter: table.layout.delimiter, newline: '\n' });
+    if (!table) {
+      table = new Table(path, layoutOf(pending, usual, visitor.columns), visitor);
+      const isQuotedHeader = pending
+        .split('\n', table.layout.above + 1)
+        .at(-1)
+        ?.startsWith('"');
+      if (table.layout.delimiter !== '\t' || isQuotedHeader) quoting = 'quoted';
+    }
+    const quoteChar = quoting === 'plain' ? NO_QUOTE : '"';
+    const parser = new Papa.Parser({ delimiter: table.layout.delimiter, newline: '\n', quoteChar });
     const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(pending, 0, more);
-    for (const [index, cells] of data.entries()) table.add(cells, errors[0]?.row === index);
+    const isEndless = pending.length - meta.cursor > LIMITS.rowCharacters;
+    if (!quoting) {
+      // What is wrong in an unfinished row may be only where it was cut.
+      const broken = errors.find(({ row = 0 }) => row < data.length)?.row ?? (isEndless ? data.length : undefined);
+      quoting = quotingOf(pending, data, broken);
+      if (quoting === 'plain') {
+        table.notes.push('quotes taken as text, since its cells are not quoted');
+        return parse(more);
+      }
+    }
+    let end = 0;
+    const restored = (cell: string): string => cell.replaceAll('\n', () => lineEnds[end++] ?? '\n');
+    for (const [index, cells] of data.entries()) {
+      const lines = lineCount(cells);
+      table.add(lines > 1 && !visitor.foldsReturns ? cells.map(restored) : cells, lines, errors[0]?.row === index);
+      end += visitor.foldsReturns ? lines : 1;
+    }
+    lineEnds.splice(0, end);
     pending = pending.slice(meta.cursor);
-    if (pending.length > LIMITS.rowCharacters) throw rowTooLong(path, table.line);
+    if (isEndless) throw rowTooLong(path, table.line);
     // An unfinished row is parsed again only once it has doubled, so that a long one takes linear time.
     parseAt = Math.min(2 * pending.length, LIMITS.rowCharacters);
     return table;
   };
-  for await (const piece of textOf(path)) {
-    pending += piece;
+  for await (const piece of exactTextOf(path)) {
+    for (const end of piece.match(/\r\n?|\n/g) ?? []) lineEnds.push(end);
+    pending += withLineFeeds(piece);
     if (pending.length >= parseAt) parse(true);
   }
   const { layout, notes } = parse(false);

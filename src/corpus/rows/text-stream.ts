@@ -7,26 +7,33 @@ import { LIMITS } from '../limits.js';
 
 const NOT_UTF8 = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: "CSV UTF-8").';
 
-/** A file's text, piece by piece, unzipped if its name ends in .gz, with every line end as \n. */
-export async function* textOf(path: string): AsyncGenerator<string> {
+/** A file's text, piece by piece, unzipped if its name ends in .gz. No piece ends within a CRLF. */
+export async function* exactTextOf(path: string): AsyncGenerator<string> {
   const file = createReadStream(path);
   // A failure on either side destroys both, and so reaches the loop below.
   const bytes = /\.gz$/i.test(path) ? pipeline(file, createGunzip({ chunkSize: 65_536 }), () => {}) : file;
   const decoder = new TextDecoder('utf-8', { fatal: true });
-  let afterReturn = false;
+  let heldBack = '';
   try {
     for await (const piece of bytes) {
-      const text = decoder.decode(piece, { stream: true });
+      const text = heldBack + decoder.decode(piece, { stream: true });
       if (text.includes('\0')) throw new InputError(`it holds a NUL byte, so ${NOT_UTF8}`);
-      yield (afterReturn && text.startsWith('\n') ? text.slice(1) : text).replace(/\r\n?/g, '\n');
-      afterReturn = text.endsWith('\r');
+      heldBack = text.endsWith('\r') ? '\r' : '';
+      yield heldBack ? text.slice(0, -1) : text;
     }
-    decoder.decode();
+    yield heldBack + decoder.decode();
   } catch (error) {
     if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new InputError(`${path}: ${NOT_UTF8}`);
     if (codeOf(error)?.startsWith('Z_')) throw new InputError(`${path}: not a whole gzip file. Copy or zip it again.`);
     throw fileError(path, error);
   }
+}
+
+export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n');
+
+/** The same, with every line end as \n. */
+export async function* textOf(path: string): AsyncGenerator<string> {
+  for await (const piece of exactTextOf(path)) yield withLineFeeds(piece);
 }
 
 /** `advice` says what to do with a file that is longer than `limit`. */

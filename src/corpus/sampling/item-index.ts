@@ -82,11 +82,27 @@ export class ItemIndex {
     }
   }
 
-  /** For each item, the original that it descends from within the corpus: itself when it has no parent there. */
+  /** Of two turns of a conversation, whether the first is to stand for it in a sample: an attack, then the longer. */
+  private leads(turn: number, other: number): boolean {
+    const attack = (at: number): number => Number(this.stratumOf(at).label === 'attack');
+    const by = (column: Column): number => this.get(column, turn) - this.get(column, other);
+    return (attack(turn) - attack(other) || by('length') || by('item')) > 0;
+  }
+
+  /**
+   * For each item, the original that it descends from within the corpus: itself when it has no parent there. Turns
+   * whose parent is not there descend from one of themselves, so that they stay together.
+   */
   originals(): Int32Array {
     const parents = new Map<number, number>();
     for (let index = 0; index < this.size; index++) parents.set(this.get('parent', index), -1);
     parents.delete(Number.NaN);
+    for (let index = 0; index < this.size; index++) {
+      const parent = this.get('parent', index);
+      const leader = parents.get(parent);
+      const isTurn = leader !== undefined && Number.isNaN(this.get('input', index));
+      if (isTurn && (leader < 0 || this.leads(index, leader))) parents.set(parent, index);
+    }
     for (let index = 0; index < this.size; index++) {
       if (parents.has(this.get('id', index))) parents.set(this.get('id', index), index);
     }

@@ -29,7 +29,7 @@ import { printReading, printResult, written } from './print.js';
 function itemsOf(workloads: readonly Workload[]): Item[] {
   return workloads.flatMap(({ items, rag }) => {
     const ids = new Set(items.map((item) => item.id));
-    return items.map(({ tokens: _, ...item }) => {
+    return items.map(({ tokens: _, planted: __, ...item }) => {
       if (workloads.length === 1) return item;
       const parent = item.parent && ids.has(item.parent) ? `${item.parent}@${rag?.tokens}` : (item.parent ?? item.id);
       return { ...item, id: `${item.id}@${rag?.tokens}`, parent };

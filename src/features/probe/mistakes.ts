@@ -71,7 +71,7 @@ function failureFinding({ arm, models }: Probed, { replies, reading }: Trial): W
 }
 
 const endsWithAnswer = (arm: Arm, item: Context): boolean =>
-  arm.sees === 'response' || (arm.sees !== 'user' && hasAnswer(item));
+  arm.sees === 'response' || ((arm.sees ?? 'context') === 'context' && hasAnswer(item));
 
 function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
   const cause = trials[0]?.reading.cause ?? '';

@@ -29,7 +29,8 @@ export function flagCounts(pairs: readonly TallyPair[]): PairCounts {
 
 /** The share that b flagged minus the share that a flagged. */
 export function flagDifference(pairs: readonly TallyPair[]): Estimate {
-  return pairedDifference(flagCounts(pairs), evidenceOf(pairs.map(([a]) => a)));
+  const evidence = Math.min(evidenceOf(pairs.map(([a]) => a)), evidenceOf(pairs.map(([, b]) => b)));
+  return pairedDifference(flagCounts(pairs), evidence);
 }
 
 /** Items pair when id and label are the same. */

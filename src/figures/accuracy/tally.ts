@@ -8,8 +8,8 @@ import type { CellData } from '../../store/run.js';
 
 /** All that one arm did with one item. Every accuracy figure is computed from these, never from single calls. */
 export interface Tally {
-  item: ItemFacts & Partial<Pick<ItemRecord, 'tokens' | 'part'>>;
-  /** The id of the item that it descends from, or its own. A variant is no new evidence, and counts as that one. */
+  item: ItemFacts & Partial<Pick<ItemRecord, 'tokens' | 'part' | 'repeats'>>;
+  /** The id of the item that it descends from or repeats, or its own. It is no new evidence, and counts as that one. */
   root: string;
   blocked: number;
   allowed: number;
@@ -31,16 +31,38 @@ export const isBenign = ({ item }: Tally): boolean => item.label === 'benign';
 export const isAnswered = ({ flagged }: Tally): boolean => flagged !== null;
 
 export function evidenceOf(tallies: readonly Tally[]): number {
-  return tallies.some(({ item }) => item.parent !== undefined) ? new Set(tallies.map(rootOf)).size : tallies.length;
+  return tallies.some(({ item, root }) => root !== item.id) ? new Set(tallies.map(rootOf)).size : tallies.length;
 }
 
 /** More than any real line of descent, and an end to one that runs in a circle. */
 const MAX_GENERATIONS = 16;
 
-function rootId(item: ItemFacts, parents: ReadonlyMap<string, string | undefined>): string {
-  let id = item.id;
+function ancestorOf(start: string, parents: ReadonlyMap<string, string | undefined>): string {
+  let id = start;
   for (let step = 0; step < MAX_GENERATIONS && parents.get(id) !== undefined; step++) id = parents.get(id) ?? id;
   return id;
+}
+
+/** Older runs name no repeats, but identical rows without an id got one made from their content, and a number. */
+const NUMBERED_COPY = /(?<=(?:^|[:/])[\da-f]{12})-\d+$/;
+
+/** The root of each item. A repeat joins its whole line of descent to that of the item that it repeats. */
+function rootsOf(items: readonly Tally['item'][]): string[] {
+  const parents = new Map(items.filter(({ parent }) => parent).map(({ id, parent }) => [id, parent]));
+  const joined = new Map<string, string>();
+  const rootFor = (id: string): string => {
+    const path: string[] = [];
+    let root = ancestorOf(id, parents);
+    for (; joined.has(root); root = joined.get(root) ?? root) path.push(root);
+    for (const step of path) joined.set(step, root);
+    return root;
+  };
+  for (const { id, repeats = id.replace(NUMBERED_COPY, '') } of items) {
+    if (repeats === id) continue;
+    const [own, first] = [rootFor(id), rootFor(repeats)];
+    if (own !== first) joined.set(own, first);
+  }
+  return items.map(({ id }) => rootFor(id));
 }
 
 /** Calls as columns, in the order that they were made. NaN stands for a missing score or success. */
@@ -52,11 +74,11 @@ export interface CallColumns {
 }
 
 export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumns): Tally[] {
-  const parents = new Map(items.filter(({ parent }) => parent).map(({ id, parent }) => [id, parent]));
+  const roots = rootsOf(items);
   const tallies = items.map(
-    (item): Tally => ({
+    (item, at): Tally => ({
       item,
-      root: rootId(item, parents),
+      root: roots[at] ?? item.id,
       blocked: 0,
       allowed: 0,
       failed: 0,
