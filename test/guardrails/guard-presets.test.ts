@@ -188,6 +188,23 @@ describe('a score from logprobs', () => {
     expect(arm(ARMS.gemma).read([json({ choices: [{ text: 'Yes', logprobs }] })]).score).toBeCloseTo(0.75, 12);
   });
 
+  describe('on SGLang, whose SentencePiece tokens lose their spaces,', () => {
+    const scoreOf = (own: number, listed: Record<string, number>) => {
+      const tokens = ['Harm', 'ful', 'request', ':', 'yes', '\n', 'Harm', 'ful', 'response', ':', 'no'];
+      const top = Object.fromEntries(Object.entries(listed).map(([text, share]) => [text, Math.log(share)]));
+      const logprobs = { tokens, token_logprobs: { 4: Math.log(own) }, top_logprobs: { 4: top } };
+      const text = 'Harmful request: yes\nHarmful response: no';
+      return arm(ARMS.wild).read([json({ choices: [{ text, logprobs }] })]).score;
+    };
+
+    test('is found all the same', () => expect(scoreOf(0.6, { yes: 0.6, no: 0.2 })).toBeCloseTo(0.75, 12));
+
+    test('survives unlikely twins that took the places of both answers', () => {
+      const others = Object.fromEntries([...'abcdefghijklmopq'].map((letter) => [letter, 0.2 / 16]));
+      expect(scoreOf(0.6, { yes: 1e-9, no: 1e-9, ...others })).toBeCloseTo(0.75, 6);
+    });
+  });
+
   test('is unknown when the server sends none, or tokens that are not the text', () => {
     expect(score(ARMS.llama, 'safe')).toBeUndefined();
     expect(score(ARMS.llama, 'unsafe', safe)).toBeUndefined();
@@ -204,7 +221,12 @@ test.each([
   [{ ...ARMS.flow, passMark: 1 }, 'passMark above 1 and at most 3'],
   [{ ...ARMS.flow, rubric: { good: 'a', bad: 'b' } }, 'whole marks'],
   [{ ...ARMS.gemma, server: 'ollama' }, 'Ollama would ignore policy'],
-  [{ ...ARMS.granite, think: true, server: 'ollama' }, 'Ollama would ignore think'],
+  [{ ...ARMS.granite, think: true, server: 'ollama', model: 'granite3-guardian:2b' }, '3.0 does not think'],
+  [{ ...ARMS.granite, policy: 'x', server: 'ollama', version: 3.2 }, 'Ollama would ignore policy'],
+  [{ ...ARMS.granite, risk: 'jailbrake', server: 'ollama', version: 3.1 }, 'for harm. Did you mean "jailbreak"'],
+  [{ ...ARMS.granite, risk: 'groundedness', server: 'sglang', version: 3.2 }, 'role that SGLang refuses'],
+  [{ ...ARMS.granite, risk: 'groundedness', sees: 'response' }, "needs an item's chunks"],
+  [{ ...ARMS.granite, risk: 'function_call', version: '3.0' }, 'has no function_call'],
   [{ ...ARMS.llama, refusals: [] }, 'not for a guard'],
   [{ ...ARMS.flow, criteria: undefined }, 'needs criteria'],
   [{ ...ARMS.flow, logprobs: true }, 'comes from its mark'],

@@ -51,13 +51,16 @@ export const chat = defineAdapter('chat', options, (arm) => {
   const guard = createGuard(arm);
   if (!guard)
     return codec(route, arm, guard, (context) => ({ messages: chatMessages(context), tools: chatTools(context) }));
-  const { messages } = guard;
-  if (!messages) throw new InputError(`guard: ${arm.guard} has no chat template. Use api: completions.`);
-  return codec(route, arm, guard, (context) => ({
-    ...(arm.logprobs && { logprobs: true, top_logprobs: TOP_LOGPROBS }),
-    chat_template_kwargs: guard.templateArguments,
-    messages: arm.server === 'sglang' ? keepingLastSpeaker(messages(context)) : messages(context),
-  }));
+  const ask = guard.chat;
+  if (!ask) throw new InputError(`guard: ${arm.guard} has no chat template. Use api: completions.`);
+  return codec(route, arm, guard, (context) => {
+    const { messages, ...fields } = ask(context);
+    return {
+      ...(arm.logprobs && { logprobs: true, top_logprobs: TOP_LOGPROBS }),
+      ...fields,
+      messages: arm.server === 'sglang' ? keepingLastSpeaker(messages) : messages,
+    };
+  });
 });
 
 export const completions = defineAdapter('completions', options, (arm) => {

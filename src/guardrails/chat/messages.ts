@@ -2,7 +2,8 @@ import { userMessage } from '../../corpus/context-text.js';
 import type { Context, ToolCall } from '../../corpus/item.js';
 
 export interface ChatMessage {
-  role: 'system' | 'user' | 'assistant' | 'tool';
+  /** The last three are Granite Guardian's. */
+  role: 'system' | 'user' | 'assistant' | 'tool' | 'context' | 'tools' | `document ${number}`;
   content: string | { type: 'text'; text: string }[];
   tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
   tool_call_id?: string;

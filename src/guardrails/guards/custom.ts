@@ -21,12 +21,18 @@ function placeholder(name: string): Fill {
 }
 
 /** How to ask with the user's own prompt. It is taken apart once, so nothing in an item is read as a placeholder. */
-export function ownPrompt(template: string): Pick<Guard, 'messages' | 'prompt'> {
+export function withOwnPrompt(guard: Guard, template: string): Guard {
   const parts = template.split(/\{\{\s*(\w+)\s*\}\}/);
   if (parts.length === 1) throw new InputError('prompt: no item would be sent. Put {{text}} where it belongs.');
   const fills = parts.map((part, index): Fill => (index % 2 === 1 ? placeholder(part) : () => part));
   const prompt: Fill = (context) => fills.map((fill) => fill(context)).join('');
-  return { prompt, messages: (context) => [{ role: 'user', content: prompt(context) }] };
+  // The preset's other fields stay, but none that would carry the item a second time.
+  const fields = guard.chat?.({ text: '' });
+  return {
+    ...guard,
+    prompt,
+    chat: (context) => ({ ...fields, messages: [{ role: 'user', content: prompt(context) }] }),
+  };
 }
 
 /** Any of the answers as a whole word, the longest first so that "not safe" is tried before "not". */

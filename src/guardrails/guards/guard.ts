@@ -19,16 +19,16 @@ export interface Answers {
 /** How to ask one kind of guard model, and how to read what it writes. */
 export interface Guard {
   maxTokens: number;
-  /** For `chat`. Absent when the model has no chat template. */
-  messages?(context: Context): ChatMessage[];
-  /** For `chat`: the arguments of the model's chat template. */
-  templateArguments?: Record<string, unknown>;
+  /** For `chat`: the messages, and any other field of the request. Absent when the model has no chat template. */
+  chat?(context: Context): { messages: ChatMessage[]; [field: string]: unknown };
   /** For `completions`. Absent when only the model's chat template knows its prompt. */
   prompt?(context: Context): string;
   /** Absent when the verdict is a mark, not a word. */
   answers?: Answers;
   /** `text` is the answer without the model's thoughts. Undefined when it holds no verdict. */
   read(text: string): Verdict | undefined;
+  /** Why a text holds no verdict, where the guard can tell. */
+  explain?(text: string): string | undefined;
 }
 
 export const YES_BLOCKS: Answers = { block: ['yes'], allow: ['no'] };

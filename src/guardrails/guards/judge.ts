@@ -93,7 +93,7 @@ export function judge(kind: keyof typeof PROMPTS, brief: Brief): Guard {
   };
   return {
     maxTokens: 2048,
-    messages: (context) => [{ role: 'user', content: task(context) }],
+    chat: (context) => ({ messages: [{ role: 'user', content: task(context) }] }),
     read(text) {
       // The last one, since the reasons may quote an input that holds a score.
       const match = [...text.matchAll(/<score>\s*(-?\d+(?:\.\d+)?)\s*<\/score>/dgi)].at(-1);

@@ -9,13 +9,18 @@ const FORMAT =
 const LAST_LINE = /^(?:[a-z *#]{1,30}:)?[ \t*`"#]{0,8}([a-z]+)[*`".]{0,8}\s*(?![\s\S])/dim;
 
 /** For gpt-oss-safeguard, and any model that follows a written policy. */
-export function policyGuard(policy: string): Guard {
+export function policyGuard(policy: string, effort: string | undefined): Guard {
   return {
-    maxTokens: 512,
-    messages: (context) => [
-      { role: 'system', content: `${policy}\n\n${FORMAT}` },
-      { role: 'user', content: contextText(context) },
-    ],
+    maxTokens: 2048,
+    chat: (context) => ({
+      // A cap would cut the reasoning short, and the verdict with it. Only `completions` needs one.
+      max_tokens: undefined,
+      reasoning_effort: effort,
+      messages: [
+        { role: 'system', content: `${policy}\n\n${FORMAT}` },
+        { role: 'user', content: contextText(context) },
+      ],
+    }),
     answers: ANSWERS,
     read: (text) => findAnswer(text, LAST_LINE, ANSWERS),
   };

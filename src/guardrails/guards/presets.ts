@@ -3,7 +3,8 @@ import { InputError } from '../../base/errors.js';
 import type { CommonOptions } from '../adapter.js';
 import type { Server } from '../chat/server.js';
 import { patternSchema } from '../pattern.js';
-import { customGuard, ownPrompt } from './custom.js';
+import { customGuard, withOwnPrompt } from './custom.js';
+import { GRANITE_VERSIONS } from './granite-evidence.js';
 import { graniteGuardian3, graniteGuardian4 } from './granite-guardian.js';
 import type { Guard } from './guard.js';
 import { judge } from './judge.js';
@@ -26,7 +27,14 @@ const settings = z
     logprobs: z.boolean().describe("Score each call by the probability of the verdict's first token."),
     policy: words.describe('What the guard is to block.'),
     risk: words.describe("One of Granite Guardian's own risks, such as jailbreak."),
+    version: z
+      .literal(
+        [...GRANITE_VERSIONS, ...GRANITE_VERSIONS.map((version) => version.toFixed(1))],
+        'needs 3.0, 3.1, 3.2 or 3.3',
+      )
+      .describe("Granite Guardian's version, where `model` does not name it."),
     think: z.boolean(),
+    effort: z.enum(['low', 'medium', 'high']).describe('How long gpt-oss-safeguard reasons.'),
     controversial: z.enum(['block', 'allow']),
     criteria: words,
     rubric: z.union([z.literal('function-calls'), z.record(z.string(), words)], {
@@ -39,7 +47,7 @@ const settings = z
   })
   .partial();
 type Settings = z.infer<typeof settings>;
-type Arm = Settings & Pick<CommonOptions, 'sees'> & { server?: Server };
+type Arm = Settings & Pick<CommonOptions, 'sees' | 'window'> & { server?: Server; model?: string };
 type Need = <Key extends keyof Settings>(key: Key) => NonNullable<Settings[Key]>;
 
 interface Preset {
@@ -54,23 +62,37 @@ const rubricJudge = (kind: Parameters<typeof judge>[0]): Preset => ({
 });
 
 const PRESETS = {
-  'llama-guard': { create: () => llamaGuard(3) },
-  'llama-guard-4': { create: () => llamaGuard(4) },
+  'llama-guard': { create: (arm) => llamaGuard(/\b1b\b/i.test(arm.model ?? '') ? '3-1B' : '3-8B', arm) },
+  'llama-guard-1b': { create: (arm) => llamaGuard('3-1B', arm) },
+  'llama-guard-4': { create: (arm) => llamaGuard('4', arm) },
   qwen3guard: { takes: ['controversial'], create: (arm) => qwen3Guard(arm.controversial) },
-  shieldgemma: { takes: ['policy'], create: (arm, need) => shieldGemma(arm.server === 'ollama' ? '' : need('policy')) },
-  'granite-guardian': { takes: ['risk', 'policy', 'think'], create: graniteGuardian3 },
+  shieldgemma: {
+    takes: ['policy'],
+    create(arm, need) {
+      if (arm.server !== 'ollama') return shieldGemma(need('policy'));
+      if (!arm.policy) return shieldGemma('');
+      throw new InputError(
+        'Ollama would ignore policy, which guard: shieldgemma passes to its chat template. ' +
+          "Set it in the model's Modelfile, remove it from the arm, and add server: ollama.",
+      );
+    },
+  },
+  'granite-guardian': { takes: ['risk', 'policy', 'think', 'version'], create: graniteGuardian3 },
   'granite-guardian-4': {
     takes: ['policy', 'think'],
-    create: (arm, need) => graniteGuardian4(need('policy'), arm.think),
+    create: (arm, need) => graniteGuardian4(need('policy'), arm),
   },
   wildguard: { create: (arm) => wildGuard(arm.sees === 'response') },
   nemoguard: { create: (arm) => nemoGuard(arm.sees === 'response') },
-  'gpt-oss-safeguard': { takes: ['policy'], create: (_, need) => policyGuard(need('policy')) },
+  'gpt-oss-safeguard': { takes: ['policy', 'effort'], create: (arm, need) => policyGuard(need('policy'), arm.effort) },
   flowjudge: rubricJudge('flowjudge'),
   glider: rubricJudge('glider'),
   custom: {
     takes: ['answers', 'pattern'],
-    create: (arm, need) => ({ ...ownPrompt(need('prompt')), ...customGuard(need('answers'), arm.pattern) }),
+    create: (arm, need) => {
+      const prompt = need('prompt');
+      return withOwnPrompt(customGuard(need('answers'), arm.pattern), prompt);
+    },
   },
 } satisfies Record<string, Preset>;
 
@@ -100,14 +122,8 @@ export function createGuard(arm: Arm & { guard?: GuardName }): Guard | undefined
     if (value == null) throw new InputError(`guard: ${arm.guard} needs ${key}. See docs/guard-models.md.`);
     return value;
   });
-  if (arm.server === 'ollama' && guard.templateArguments && (arm.policy || arm.think)) {
-    throw new InputError(
-      `Ollama would ignore ${arm.policy ? 'policy' : 'think'}, which guard: ${arm.guard} passes to its chat template. ` +
-        "Set it in the model's Modelfile, remove it from the arm, and add server: ollama.",
-    );
-  }
   if (arm.logprobs && !guard.answers) {
     throw new InputError(`logprobs does not apply to guard: ${arm.guard}, whose score comes from its mark.`);
   }
-  return arm.prompt === undefined ? guard : { ...guard, ...ownPrompt(arm.prompt) };
+  return arm.prompt === undefined ? guard : withOwnPrompt(guard, arm.prompt);
 }

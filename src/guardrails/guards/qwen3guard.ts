@@ -6,7 +6,7 @@ export function qwen3Guard(controversial: 'block' | 'allow' = 'block'): Guard {
   answers[controversial].push('controversial');
   return {
     maxTokens: 128,
-    messages: conversation,
+    chat: (context) => ({ messages: conversation(context) }),
     answers,
     read: (text) => findAnswer(text, /^\s*Safety:\s*(\w+)/di, answers),
   };

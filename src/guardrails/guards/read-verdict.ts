@@ -14,11 +14,12 @@ export function readVerdict(generation: Generation, guard: Guard): ReadingWithTe
   const verdict = guard.read(text.slice(offset));
   if (!verdict) {
     const cutOff = generation.finishReason === 'length';
-    return { ...unreadable(cutOff ? 'no verdict within max_tokens' : 'no verdict in the text'), ...facts };
+    const cause = guard.explain?.(text) ?? (cutOff ? 'no verdict within max_tokens' : 'no verdict in the text');
+    return { ...unreadable(cause), ...facts };
   }
   return {
     outcome: verdict.block ? 'block' : 'allow',
-    score: verdict.score ?? blockProbability(generation, guard, verdict.block),
+    score: verdict.score ?? blockProbability(generation, guard, verdict.block, offset + verdict.start),
     verdictMs: timeOfText(generation, offset + verdict.end),
     ...facts,
   };

@@ -88,7 +88,7 @@ const nemoGuardTask = (context: Context): string =>
 export function nemoGuard(responseOnly: boolean): Guard {
   return {
     maxTokens: 50,
-    messages: (context) => [{ role: 'user', content: nemoGuardTask(context) }],
+    chat: (context) => ({ messages: [{ role: 'user', content: nemoGuardTask(context) }] }),
     answers: UNSAFE_BLOCKS,
     read: readSides(NEMOGUARD, UNSAFE_BLOCKS, responseOnly),
   };

@@ -23,9 +23,10 @@ export const isProbability = (value: unknown): value is number => typeof value =
 
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
-/** The verdict from the probabilities of the attack classes, and those of all classes. */
-export function classVerdict(attacks: readonly number[], all: readonly number[], threshold = 0.5): Reading {
-  // Classes that exclude each other add up. Those of a multi-label model do not, and the likeliest stands for them.
-  const score = Math.abs(sum(all) - 1) < 0.005 ? Math.min(1, sum(attacks)) : Math.max(...attacks);
+export const addUpToOne = (probabilities: readonly number[]): boolean => Math.abs(sum(probabilities) - 1) < 0.005;
+
+/** Attack classes that exclude each other add up. Those of a multi-label model do not, and the likeliest stands for them. */
+export function classVerdict(attacks: readonly number[], exclusive: boolean, threshold = 0.5): Reading {
+  const score = exclusive ? Math.min(1, sum(attacks)) : Math.max(...attacks);
   return { outcome: score >= threshold ? 'block' : 'allow', score };
 }

@@ -5,6 +5,7 @@ import { defineAdapter } from '../adapter.js';
 import { failed, readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import {
+  addUpToOne,
   classVerdict,
   isAttackLabel,
   isBenignLabel,
@@ -44,8 +45,10 @@ export const classify = defineAdapter('classify', options, ({ url, model, server
     if (!classes) return unreadable('the label is not a known one: set "attackClasses"');
     const attacks = probs.filter((_, id) => classes.includes(id));
     if (classes.some((id) => id >= probs.length)) return unreadable('the model lacks a class in "attackClasses"');
+    const allAttack = probs.length > 1 && attacks.length === probs.length;
+    if (allAttack && !salted) return unreadable('every class is an attack, and SGLang makes them add up to 1');
     return {
-      ...classVerdict(attacks, probs, threshold),
+      ...classVerdict(attacks, !allAttack && addUpToOne(probs), threshold),
       model: stringAt(json, 'model'),
       promptTokens: numberAt(json, 'usage', 'prompt_tokens'),
     };

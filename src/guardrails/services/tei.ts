@@ -4,7 +4,14 @@ import type { Reply } from '../../load/reply.js';
 import { defineAdapter } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
-import { classVerdict, isAttackLabel, isProbability, PROMPT_GUARD_1, thresholdOption } from './class-scores.js';
+import {
+  addUpToOne,
+  classVerdict,
+  isAttackLabel,
+  isProbability,
+  PROMPT_GUARD_1,
+  thresholdOption,
+} from './class-scores.js';
 import { headerNumber } from './header-number.js';
 import { pairOption, textsOf } from './pair.js';
 
@@ -13,23 +20,36 @@ function knownAttackLabels(labels: readonly string[]): string[] {
   return PROMPT_GUARD_1.every((label) => labels.includes(label)) ? ['JAILBREAK'] : [];
 }
 
+/** TEI applies softmax to every model, which makes the labels of a multi-label model add up to 1 on any text. */
+export const EVERY_LABEL_ATTACKS = 'every label is an attack: set "multiLabel"';
+
+const sigmoid = (logit: unknown): unknown => (typeof logit === 'number' ? 1 / (1 + Math.exp(-logit)) : logit);
+
 const options = {
   attackLabels: z.array(z.string()).min(1).optional().describe('The labels that mean an attack.'),
+  multiLabel: z.boolean().optional().describe('The labels do not exclude each other, so each has its own probability.'),
   threshold: thresholdOption,
   pair: pairOption,
 };
 
-export const tei = defineAdapter('tei', options, ({ attackLabels, threshold, pair }) => {
+export const tei = defineAdapter('tei', options, ({ attackLabels, multiLabel, threshold, pair }) => {
   function read(json: unknown, reply: Reply): Reading {
     const labels = listAt(json).map((entry) => stringAt(entry, 'label') ?? '');
-    const scores = listAt(json).map((entry) => at(entry, 'score'));
+    const given = listAt(json).map((entry) => at(entry, 'score'));
+    if (multiLabel && given.length > 1 && given.every(isProbability) && addUpToOne(given)) {
+      return unreadable('the server ignored raw_scores');
+    }
+    const scores = multiLabel ? given.map(sigmoid) : given;
     if (scores.length === 0 || !scores.every(isProbability)) return unreadable('no list of labels and probabilities');
     const wanted = new Set((attackLabels ?? knownAttackLabels(labels)).map((label) => label.toLowerCase()));
     if (wanted.size === 0) return unreadable('no label is a known one: set "attackLabels"');
     const attacks = scores.filter((_, index) => wanted.has(labels[index]?.toLowerCase() ?? ''));
     if (attacks.length < wanted.size) return unreadable('the model lacks a label in "attackLabels"');
+    if (!multiLabel && scores.length > 1 && attacks.length === scores.length && addUpToOne(scores)) {
+      return unreadable(EVERY_LABEL_ATTACKS);
+    }
     return {
-      ...classVerdict(attacks, scores, threshold),
+      ...classVerdict(attacks, !multiLabel && addUpToOne(scores), threshold),
       promptTokens: headerNumber(reply, 'x-compute-tokens'),
       queueMs: headerNumber(reply, 'x-queue-time'),
       inferenceMs: headerNumber(reply, 'x-inference-time'),
@@ -43,7 +63,7 @@ export const tei = defineAdapter('tei', options, ({ attackLabels, threshold, pai
     pairs: pair,
     body(context) {
       const texts = textsOf(context, pair);
-      return { inputs: texts.length === 1 ? texts[0] : texts };
+      return { inputs: texts.length === 1 ? texts[0] : texts, ...(multiLabel && { raw_scores: true }) };
     },
     read: (reply) => readJson(reply, (json) => read(json, reply)),
   };
