@@ -13,6 +13,7 @@ import type { ReadyWorkload } from './workloads.js';
 const DEFAULT_PASSES = 5;
 const DEFAULT_CELL_MS = 60_000;
 const WARMUP = { latencies: 10, minMs: 1000, firstCalls: 20 };
+const TRACE_RATE_TOLERANCE = 0.1;
 const TIMEOUT = { latencies: 20, minMs: 10_000 };
 
 export interface Cell {
@@ -62,6 +63,33 @@ function passesOf(load: Load, arrivals: Arrivals, rate: number, items: number): 
   return Math.min(DEFAULT_PASSES, nearest((DEFAULT_CELL_MS / 1000) * rate));
 }
 
+/** The trace with the mean gap of what `calls` calls replay of it, where that is far from the mean of the whole. */
+function asReplayed(arrivals: Arrivals, calls: number): Arrivals {
+  if (arrivals.kind !== 'trace' || calls < 2) return arrivals;
+  const { gapsMs, meanGapMs } = arrivals;
+  const rest = (calls - 1) % gapsMs.length;
+  const restMs = gapsMs.subarray(0, rest).reduce((sum, gapMs) => sum + gapMs, 0);
+  const replayedMs = ((calls - 1 - rest) * meanGapMs + restMs) / (calls - 1);
+  const differs = replayedMs > 0 && Math.abs(replayedMs / meanGapMs - 1) > TRACE_RATE_TOLERANCE;
+  return differs ? { ...arrivals, meanGapMs: replayedMs } : arrivals;
+}
+
+/** The passes and the rate of a trace that is replayed at its own pace. */
+function ownPace(
+  load: Load,
+  trace: Extract<Arrivals, { kind: 'trace' }>,
+  items: number,
+): { passes: number; rate: number } {
+  let rate = 1000 / trace.meanGapMs;
+  const durationMs = toMs(load.duration ?? '0s');
+  let [within, elapsedMs] = [0, 0];
+  while (within < trace.gapsMs.length && elapsedMs < durationMs) elapsedMs += trace.gapsMs[within++] ?? 0;
+  if (durationMs > 0 && elapsedMs >= durationMs) rate = (1000 * within) / durationMs;
+  const passes = passesOf(load, trace, rate, items);
+  const { meanGapMs } = asReplayed(trace, passes * items) as typeof trace;
+  return { passes, rate: significant(1000 / meanGapMs, 6) };
+}
+
 export const meanTokens = ({ items }: ReadyWorkload): number =>
   items.reduce((sum, { tokens }) => sum + tokens, 0) / items.length;
 
@@ -77,9 +105,11 @@ export function planGroup(
 ): Group {
   const { rate, concurrency, tag, marks } = options;
   const load = overrideLoad(workload.load, options.load);
-  const arrivals = workload.arrivals ?? options.defaultArrivals ?? { kind: 'constant' };
-  const passes = passesOf(load, arrivals, rate, workload.items.length);
+  const whole = workload.arrivals ?? options.defaultArrivals ?? { kind: 'constant' };
+  const own = whole.kind === 'trace' ? ownPace(load, whole, workload.items.length) : null;
+  const passes = own?.rate === rate ? own.passes : passesOf(load, whole, rate, workload.items.length);
   const calls = passes * workload.items.length;
+  const arrivals = asReplayed(whole, calls);
   const warmupCalls = (toMs(load.warmup ?? '0s') / 1000) * rate;
   if (Math.max(calls, warmupCalls) > LOAD_LIMITS.calls) {
     throw new InputError(
@@ -133,7 +163,7 @@ export function fitToCheckCalls({ workload, load, cells }: Group): void {
 export const cellsOf = (groups: readonly Group[]): Cell[] => groups.flatMap(({ cells }) => cells);
 
 /** The rates that the scenario asks for. A trace without one is replayed at its own. */
-export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
+export function ratesOf({ name, load, arrivals, items }: ReadyWorkload): number[] {
   if (load.rate !== undefined && typeof load.arrivals === 'object' && 'speed' in load.arrivals) {
     throw new InputError(`${name} has both a rate and a trace speed; a rate rescales the trace, so give only one.`);
   }
@@ -141,7 +171,7 @@ export function ratesOf({ name, load, arrivals }: ReadyWorkload): number[] {
   if (arrivals?.kind !== 'trace') {
     throw new InputError(`no rate is set for ${name}; add "load: {rate: 100}" to the scenario, or pass --rate 100.`);
   }
-  const rate = significant(1000 / arrivals.meanGapMs, 6);
+  const { rate } = ownPace(load, arrivals, items.length);
   if (rate >= LOAD_LIMITS.minRate && rate <= LOAD_LIMITS.maxRate) return [rate];
   throw new InputError(
     `the trace of ${name} has ${rate} calls a second, which is out of range; check its unit and speed.`,

@@ -8,6 +8,7 @@ export const LOAD_LIMITS = {
   calls: 50_000_000,
   rounds: 1000,
   concurrency: 1_000_000,
+  connections: 1024,
   waitMs: 86_400_000,
 } as const;
 
@@ -51,6 +52,7 @@ export const loadSchema = z
             speed: z.number().positive().optional().describe('2 replays it twice as fast'),
             column: z.string().min(1).optional().describe('The column with the times'),
             unit: z.enum(['s', 'ms', 'us', 'ns']).optional().describe('The unit of times that are plain numbers'),
+            spread: z.boolean().optional().describe('false keeps calls with the same rounded time as a burst'),
           }),
         ],
         { error: 'needs constant, poisson, {burst: 20} or {trace: FILE}' },
@@ -64,6 +66,9 @@ export const loadSchema = z
     concurrency: oneOrDistinct(whole(LOAD_LIMITS.concurrency, CAP_HINT), CAP_HINT).describe(
       'The cap on calls in flight; a list gives a cell for each',
     ),
+    connections: whole(LOAD_LIMITS.connections).describe(
+      'Calls are spread over at least this many sockets; 16 by default',
+    ),
     cache: cacheSchema.describe('A cache salt for each pass, for each call, or none'),
     pacing: z.enum(['spin', 'nap']).describe('nap spares the CPU when the guardrail shares the machine'),
   })
@@ -75,6 +80,7 @@ export const loadSchema = z
 
 export type LoadSpec = z.infer<typeof loadSchema>;
 
+export const DEFAULT_CONNECTIONS = 16;
 export const LOAD_DEFAULTS = { rounds: 5, concurrency: 1024, cache: 'template', pacing: 'spin' } as const;
 export type Load = LoadSpec & Required<Pick<LoadSpec, keyof typeof LOAD_DEFAULTS>>;
 

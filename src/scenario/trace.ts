@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { InputError } from '../base/errors.js';
-import { significant } from '../base/format.js';
+import { duration, significant } from '../base/format.js';
 import { readRows } from '../corpus/rows/read-rows.js';
 import { type Fields, placeOf, valueAt } from '../corpus/rows/row.js';
 import { textOf } from '../corpus/rows/text-stream.js';
@@ -12,6 +12,7 @@ export interface TraceOptions {
   speed?: number;
   column?: string;
   unit?: keyof typeof MS_PER_UNIT;
+  spread?: boolean;
 }
 
 /** `reading` says in a sentence how the file was understood. */
@@ -19,6 +20,8 @@ export type Trace = Extract<Arrivals, { kind: 'trace' }> & { reading: string };
 
 const MS_PER_UNIT = { s: 1000, ms: 1, us: 1e-3, ns: 1e-6 } as const;
 const UNITS = ['s', 'ms', 'us', 'ns'] as const;
+/** Two different times show no tick, and a finer one than this makes no burst that matters. */
+const TICKS = { atLeast: 3, minMs: 10 };
 const MAX_ARRIVALS = 10_000_000;
 /** The years 1985 to 2128. */
 const EPOCH_MS = { from: 5e11, to: 5e12 };
@@ -125,6 +128,24 @@ function looksLikeGaps(timesMs: Float64Array): boolean {
   return Math.min(rises, falls) >= Math.max(3, (rises + falls) / 3);
 }
 
+const greatestDivisor = (a: number, b: number): number => (b === 0 ? a : greatestDivisor(b, a % b));
+
+/** The tick that sorted times were rounded to, if that made some of them coincide; otherwise 0. */
+function tickMsOf(timesMs: Float64Array, areDates: boolean): number {
+  let [tickMs, distinct] = [0, 1];
+  let isWhole = true;
+  for (let index = 1; index < timesMs.length; index++) {
+    const gapMs = (timesMs[index] ?? 0) - (timesMs[index - 1] ?? 0);
+    if (gapMs === 0) continue;
+    distinct++;
+    isWhole &&= Math.abs(gapMs - Math.round(gapMs)) < 0.01;
+    tickMs = greatestDivisor(Math.round(gapMs), tickMs);
+  }
+  if (distinct === timesMs.length || !isWhole) return 0;
+  if (distinct >= TICKS.atLeast) return tickMs >= TICKS.minMs ? tickMs : 0;
+  return areDates && timesMs.every((ms) => ms % 1000 === 0) ? 1000 : 0;
+}
+
 /** Reads recorded arrival times as the gaps between them. */
 export async function readTrace(path: string, options: TraceOptions): Promise<Trace> {
   const timesMs = await readTimesMs(path, options);
@@ -137,16 +158,18 @@ export async function readTrace(path: string, options: TraceOptions): Promise<Tr
   timesMs.sort();
   if (timesMs[0] === timesMs.at(-1)) throw new InputError(`${path}: a trace needs at least two different times.`);
 
-  // A log that keeps whole seconds would otherwise replay as a burst on every second.
-  const isCoarse =
-    areDates && timesMs.every((ms) => ms % 1000 === 0) && timesMs.some((ms, at) => ms === timesMs[at + 1]);
+  // A log that rounds its times would otherwise replay as a burst on every tick.
+  const tickMs = options.spread === false ? 0 : tickMsOf(timesMs, areDates);
   const random = seededRandom('trace');
-  const sorted = isCoarse ? timesMs.map((ms) => ms + 1000 * random()).sort() : timesMs;
+  const sorted = tickMs > 0 ? timesMs.map((ms) => ms + tickMs * random()).sort() : timesMs;
   const speed = options.speed ?? 1;
   const gapsMs = sorted.subarray(1).map((ms, index) => (ms - (sorted[index] ?? 0)) / speed);
   const meanGapMs = gapsMs.reduce((sum, gapMs) => sum + gapMs, 0) / gapsMs.length;
   const seconds = significant((meanGapMs * gapsMs.length * speed) / 1000, 3);
-  const spread = isCoarse ? ' Its times are whole seconds, so each call is placed at random within its second.' : '';
+  const spread =
+    tickMs > 0
+      ? ` Its times are ${tickMs === 1000 ? 'whole seconds' : `ticks of ${duration(tickMs)}`}, so each call is placed at random within its own; spread: false keeps them as bursts.`
+      : '';
   return {
     kind: 'trace',
     gapsMs,
