@@ -3,6 +3,7 @@ import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { CAUSES, MAX_REPLY_BYTES } from './failure.js';
 import { type Piece, Reply } from './reply.js';
 
+const MAX_CODINGS = 3;
 const DECODERS = new Map<string, () => Transform>([
   ['gzip', createUnzip],
   ['x-gzip', createUnzip],
@@ -10,14 +11,28 @@ const DECODERS = new Map<string, () => Transform>([
   ['br', createBrotliDecompress],
 ]);
 
+/** What was applied to the body, in order: its content codings, and then its transfer codings. */
+function codingsOf({ rawHeaders }: Reply): string[] {
+  const listed = (name: string): string[] =>
+    rawHeaders.flatMap((value, index) =>
+      index % 2 === 1 && rawHeaders[index - 1]?.toLowerCase() === name
+        ? (value.toLowerCase().match(/[^\s,]+/g) ?? [])
+        : [],
+    );
+  return [...listed('content-encoding'), ...listed('transfer-encoding')].filter(
+    (coding) => coding !== 'identity' && coding !== 'chunked',
+  );
+}
+
 export function isCompressed(reply: Reply): boolean {
-  const encoding = reply.header('content-encoding');
-  return encoding !== undefined && !/^(identity|)$/i.test(encoding) && reply.pieces.length > 0;
+  const plain =
+    reply.header('content-encoding') === undefined && (reply.header('transfer-encoding') ?? 'chunked') === 'chunked';
+  return !plain && reply.pieces.length > 0 && codingsOf(reply).length > 0;
 }
 
 /** Feeds the pieces one by one, so that each stretch of text keeps the time at which its bytes arrived. */
-function decode(reply: Reply): Promise<Reply | string> {
-  const decoder = DECODERS.get(reply.header('content-encoding')?.toLowerCase() ?? '')?.();
+function decode(reply: Reply, coding: string): Promise<Reply | string> {
+  const decoder = DECODERS.get(coding)?.();
   if (!decoder) return Promise.resolve(CAUSES.undecodable);
   return new Promise((resolve) => {
     const pieces: Piece[] = [];
@@ -43,14 +58,21 @@ function decode(reply: Reply): Promise<Reply | string> {
   });
 }
 
+async function decodeAll(reply: Reply): Promise<Reply | string> {
+  const codings = codingsOf(reply).reverse();
+  let result: Reply | string = codings.length > MAX_CODINGS ? CAUSES.undecodable : reply;
+  for (const coding of codings) if (typeof result !== 'string') result = await decode(result, coding);
+  return result;
+}
+
 let queue: Promise<unknown> = Promise.resolve();
 
 /**
- * The reply with its content encoding undone, or the cause of failure. zlib works off the sending thread, and on
+ * The reply with its codings undone, or the cause of failure. zlib works off the sending thread, and on
  * one reply at a time, so that a run of compression bombs holds the memory of one.
  */
 export function decompress(reply: Reply): Promise<Reply | string> {
-  const decoded = queue.then(() => decode(reply));
+  const decoded = queue.then(() => decodeAll(reply));
   queue = decoded.then(() => undefined);
   return decoded;
 }

@@ -31,6 +31,29 @@ function remember({ status, rawHeaders, pieces }: Reply, bytes: Buffer, length: 
   knownHeads.length = Math.min(knownHeads.unshift(head), KNOWN_HEADS);
 }
 
+const hasNoBody = (status: number): boolean => status < 200 || status === 204 || status === 304;
+
+/** The library reads neither framing header as a list. This puts the last of `headers` in the form that it knows. */
+function simplifyFraming(headers: string[]): void {
+  const last = headers.length - 1;
+  if (!headers[last]?.includes(',')) return;
+  const name = headers[last - 1]?.toLowerCase();
+  const [...values] = headers[last].toLowerCase().match(/[^\s,]+/g) ?? [];
+  if (name === 'content-length' && new Set(values).size === 1) headers[last] = values[0] ?? '';
+  if (name !== 'transfer-encoding') return;
+  // One line for each coding means the same, and the library goes by the last.
+  headers.splice(last - 1, 2, ...values.flatMap((coding) => [name, coding]));
+}
+
+/** What the library's parser has, and its types leave out. */
+interface ParserState {
+  body_bytes: number | null;
+  chunk: Buffer | null;
+  offset: number;
+  end: number;
+  parseHeader(line: string, headers: string[]): void;
+}
+
 /** Turns the bytes of one connection into replies, one at a time. */
 export class ReplyParser {
   /** Whether the connection can carry another request after the reply that just ended. */
@@ -46,13 +69,21 @@ export class ReplyParser {
   #ended: Reply | null = null;
 
   constructor() {
-    this.#parser[HTTPParser.kOnHeadersComplete] = (info): undefined => {
+    const state = this.#parser as unknown as ParserState;
+    const { parseHeader } = state;
+    state.parseHeader = (line, headers): void => {
+      parseHeader.call(state, line, headers);
+      simplifyFraming(headers);
+    };
+    this.#parser[HTTPParser.kOnHeadersComplete] = (info): number | undefined => {
       this.#status = info.statusCode ?? 0;
       this.#headers = info.headers;
       // Given a length that is not a whole number, the library would loop for ever.
-      const length = (this.#parser as { body_bytes?: number | null }).body_bytes ?? 0;
+      const length = state.body_bytes ?? 0;
       if (!Number.isInteger(length) || length < 0) throw new RangeError('bad length');
       this.reusable = info.shouldKeepAlive && !this.#ended;
+      // 1 tells the library to read no body, whatever the headers say.
+      return hasNoBody(this.#status) ? 1 : undefined;
     };
     this.#parser[HTTPParser.kOnBody] = (bytes): void => {
       if (bytes.length === 0) throw new RangeError('bad chunk size');
@@ -63,6 +94,10 @@ export class ReplyParser {
     this.#parser[HTTPParser.kOnMessageComplete] = (): void => {
       if (this.#status >= 200) this.#ended ??= new Reply(this.#status, this.#headers, this.#pieces);
       this.#pieces = [];
+      // Bytes past the end of a reply would be taken for the start of the next.
+      const { chunk, offset, end } = state;
+      if (this.#ended && offset < end && /[^\r\n]/.test(chunk?.toString('latin1', offset, end) ?? ''))
+        this.reusable = false;
     };
   }
 

@@ -5,6 +5,9 @@ export interface Piece {
   atMs: number;
 }
 
+/** It drops a byte-order mark. */
+const UTF8 = new TextDecoder();
+
 /** A whole HTTP reply, with its transfer and content encodings undone. */
 export class Reply {
   #text: string | undefined;
@@ -28,7 +31,7 @@ export class Reply {
 
   get text(): string {
     const only = this.pieces.length === 1 ? this.pieces[0] : undefined;
-    this.#text ??= (only?.bytes ?? Buffer.concat(this.pieces.map((piece) => piece.bytes))).toString();
+    this.#text ??= UTF8.decode(only?.bytes ?? Buffer.concat(this.pieces.map((piece) => piece.bytes)));
     return this.#text;
   }
 }
