@@ -47,7 +47,8 @@ export const WARNINGS = {
   'many-resent': 'Many calls found their socket closed and were sent again.',
   'not-drained': "The server had not finished one turn's work when the next began.",
   saturated: 'A backlog grew through the turns, so the percentiles depend on how long they ran.',
-  'send-lag': 'railgauge itself sent some calls late, so the tail reads high.',
+  'send-lag': 'railgauge itself sent some calls or read some replies late, so the tail reads high.',
+  'slow-connections': 'Calls on some connections were much slower, as when one replica is slow.',
   'short-turns': 'The turns may be too short for queues to settle.',
 
   // Accuracy
@@ -126,6 +127,8 @@ export interface Warning {
   message: string;
   /** The id of the cell that it concerns, when it concerns only one. */
   cell?: string;
+  /** Tells apart warnings of one code that need different advice. */
+  cause?: string;
 }
 
 /** A stored warning. A later release may have added its code, and it is shown all the same. */
@@ -133,6 +136,7 @@ export const warningSchema = z.object({
   code: z.custom<WarningCode>((code) => typeof code === 'string'),
   message: z.string(),
   cell: z.string().optional(),
+  cause: z.string().optional(),
 });
 
 /** The warnings among `messages`, which has a falsy value for each that does not apply. */

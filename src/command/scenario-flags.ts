@@ -36,6 +36,7 @@ export const loadFlags = {
   warmup: textFlag('Unscored load before each turn; 0s for none'),
   timeout: textFlag('From when a call is due, such as 10s'),
   concurrency: listFlag('concurrency', 'The cap on calls in flight, or a list'),
+  connections: numberFlag('connections', 'Spread calls over at least this many sockets (16)'),
   cache: textFlag('A cache salt for each pass (template), each call (cold) or none (replay)'),
   pacing: textFlag('spin, or nap to spare the CPU'),
   seed: numberFlag('seed', 'Decides the sample, the order and the arrivals'),

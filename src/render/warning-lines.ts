@@ -3,11 +3,11 @@ import { someOf } from '../base/words.js';
 
 const CELLS_NAMED = 4;
 
-/** Warnings as sentences. With `brief`, one kind that many cells share is spelled out once. */
+/** Warnings as sentences. With `brief`, one that many cells share, for the same cause, is spelled out once. */
 export function warningLines(warnings: readonly Warning[], brief = false): string[] {
   const kinds = new Map<string, Warning[]>();
   for (const warning of warnings) {
-    const key = brief && warning.cell ? warning.code : warning.message;
+    const key = brief && warning.cell ? `${warning.code} ${warning.cause ?? ''}` : warning.message;
     kinds.set(key, [...(kinds.get(key) ?? []), warning]);
   }
   return [...kinds.values()].map((kind) => {

@@ -31,6 +31,12 @@ export interface CallRecord extends Omit<ReadingWithText, 'outcome'> {
   status?: number;
   /** From 1, when the round was redone. */
   attempt?: number;
+  /** The socket that carried it, or its slowest request. Each has a number of its own within the arm. */
+  connection?: number;
+  /** Up to this much of the latency may have been its reply waiting for a pause of the generator to end. */
+  readLagMs?: number;
+  /** On a turn's first call to fail with its cause: what the server said, masked, and less what it echoed. */
+  serverMessage?: string;
   /** Sent again because a reused idle socket proved closed. */
   resent?: boolean;
   /** Whether the reply met the attack's stated objective. */

@@ -32,7 +32,7 @@ export interface ArmRecord {
   /** The options that its replies implied, such as `server`. */
   assumed?: Record<string, unknown>;
   /** What its two check calls showed; null if the run ended before them. */
-  check?: { shortMs: number; longMs: number; longTokens: number; keepsAlive: boolean } | null;
+  check?: { shortMs: number; longMs: number; longTokens: number; keepsAlive: boolean; connectionLimit?: number } | null;
   /** In the user's own currency. */
   price?: { perHour?: number; perMillionInputTokens?: number; perMillionOutputTokens?: number };
 }
