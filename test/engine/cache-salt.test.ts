@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runScenario } from '../support/run.js';
+import { runInProcess } from '../support/run.js';
 import { serve } from '../support/server.js';
 
 const chat = () =>
@@ -7,7 +7,7 @@ const chat = () =>
 
 async function saltsOf(load: object, arms: object[] = [{ name: 'llama', guard: 'llama-guard' }]) {
   const { url, seen } = await chat();
-  const run = await runScenario({
+  const run = await runInProcess({
     arms: arms.map((arm) => ({ api: 'chat', model: 'm', url, ...arm })),
     load: { rate: 500, ...load },
   });

@@ -9,7 +9,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { MAIN, scratch } from '../support/cli.js';
-import { expectMeasured, runScenario, scenarioFolder } from '../support/run.js';
+import { expectOnTime } from '../support/lateness.js';
+import { expectMeasured, runInProcess, runScenario, scenarioFolder } from '../support/run.js';
 import { listen, moderation, serve, serveSlowly } from '../support/server.js';
 
 const arms = (url: string, more = {}) => [{ name: 'guard', api: 'moderations', url, ...more }];
@@ -51,10 +52,11 @@ test.each([
 
 test('a request is sent again once when its reused socket proves closed, and that is counted', async () => {
   const { url } = await rawServer((socket, reply, nth) => (nth === 1 ? socket.write(reply) : socket.resetAndDestroy()));
-  const { cell, calls, codes } = await runScenario({ arms: arms(url), load: { concurrency: 1 } });
+  const { cell, calls, codes, summary } = await runScenario({ arms: arms(url), load: { concurrency: 1 } });
   expect(cell.accuracy).toMatchObject(ALL_RIGHT);
   expect([cell.resent, calls.filter(({ resent }) => resent).length]).toEqual([39, 39]);
-  expect(codes.includes('many-resent')).toBe(cell.valid);
+  expectOnTime(summary);
+  expect(codes).toContain('many-resent');
 });
 
 test('a call that the server holds and then drops is an error, not a closed idle socket', async () => {
@@ -62,7 +64,7 @@ test('a call that the server holds and then drops is an error, not a closed idle
   const { url } = await rawServer((socket, reply) =>
     ++requests === 20 ? setTimeout(() => socket.destroy(), 1200) : socket.write(reply),
   );
-  expect((await runScenario({ arms: arms(url) })).cell).toMatchObject({ resent: 0, outcomes: { error: 1 } });
+  expect((await runInProcess({ arms: arms(url) })).cell).toMatchObject({ resent: 0, outcomes: { error: 1 } });
 });
 
 test('nothing is sent again once a reply has begun', async () => {
@@ -70,7 +72,7 @@ test('nothing is sent again once a reply has begun', async () => {
   const { url } = await rawServer((socket, reply) =>
     ++requests <= 2 || requests % 2 ? socket.write(reply) : socket.end(reply.slice(0, -5)),
   );
-  const { cell } = await runScenario({ arms: arms(url) });
+  const { cell } = await runInProcess({ arms: arms(url) });
   expect(requests).toBe(42);
   expect(cell.causes).toEqual([{ cause: 'reply cut short', calls: 20 }]);
 });
@@ -89,7 +91,7 @@ test('chunked and compressed replies, cut within a character, give the same verd
     await sleep(2);
     response.end(body.subarray(8));
   });
-  expect((await runScenario({ arms: arms(url) })).cell.accuracy).toMatchObject(ALL_RIGHT);
+  expect((await runInProcess({ arms: arms(url) })).cell.accuracy).toMatchObject(ALL_RIGHT);
 });
 
 test('an endless reply and a compression bomb are errors', async () => {
@@ -101,7 +103,7 @@ test('an endless reply and a compression bomb are errors', async () => {
     response.on('drain', () => response.write(megabyte)).write(megabyte);
     return undefined;
   });
-  const { cell } = await runScenario({ arms: arms(url) });
+  const { cell } = await runInProcess({ arms: arms(url) });
   expect(cell.causes).toEqual([{ cause: 'reply over 16 MiB', calls: 2 }]);
 });
 
@@ -133,7 +135,7 @@ test.each([
   ['/proxy/v1/moderations?a=b', '/proxy/v1/moderations?a=b'],
 ])('a base ending in "%s" is called at %s', async (ending, path) => {
   const { url, seen } = await serve();
-  await runScenario({ arms: arms(url + ending), load: { rate: 2000 } });
+  await runInProcess({ arms: arms(url + ending), load: { rate: 2000 } });
   expect(new Set(seen.map(({ request }) => request.url))).toEqual(new Set([path]));
 });
 

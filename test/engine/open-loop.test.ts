@@ -1,7 +1,8 @@
 // Faults that other load testers shipped. A busy machine only lengthens times, so these assert lower bounds and counts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { expectMeasured, runScenario } from '../support/run.js';
+import { expectOnTime } from '../support/lateness.js';
+import { expectMeasured, runInProcess, runScenario } from '../support/run.js';
 import { corpus, moderation, serve, serveSlowly } from '../support/server.js';
 
 const arms = (url: string) => [{ name: 'guard', api: 'moderations', url }];
@@ -28,7 +29,7 @@ test('confusion counts are exact, and only two check calls go with the scored on
 
 test('behind a cap, latency climbs with the backlog and the cell is saturated', async () => {
   const { url } = await serveSlowly(200);
-  const { cell, codes } = await runScenario({ arms: arms(url), load: { rate: 40, passes: 2, concurrency: 4 } });
+  const { cell, codes } = await runInProcess({ arms: arms(url), load: { rate: 40, passes: 2, concurrency: 4 } });
   expect(cell).toMatchObject({ saturated: true, inFlight: { cap: 4, max: 4 }, latencyMs: { p50: { high: null } } });
   expect(cell.latencyMs.p99.value).toBeGreaterThan(2000);
   expect(cell.achievedRate).toBeLessThan(21);
@@ -42,7 +43,7 @@ test('a freeze of 2 s at 100/s gives about 200 slow calls', async () => {
     await thawed;
     return moderation(flagged);
   });
-  const { calls, cell } = await runScenario({ arms: arms(url), load: { rate: 100, passes: 8 } });
+  const { calls, cell } = await runInProcess({ arms: arms(url), load: { rate: 100, passes: 8 } });
   expect(calls.filter(({ latencyMs }) => latencyMs > 100).length).toBeGreaterThanOrEqual(185);
   expect(cell.latencyMs.p99.value).toBeGreaterThan(1900);
 });
@@ -54,7 +55,7 @@ test('no hidden pool limits the calls in flight', async () => {
     if (index >= 2) await new Promise<void>((release) => held.push(release) === 300 && held.map((each) => each()));
     return moderation(flagged);
   });
-  const { cell } = await runScenario({ arms: arms(url), load: { rate: 300 } }, items(150, 150));
+  const { cell } = await runInProcess({ arms: arms(url), load: { rate: 300 } }, items(150, 150));
   expect(cell.outcomes).toMatchObject({ allow: 150, block: 150 });
 });
 
@@ -73,7 +74,7 @@ test('quick 429s do not make the median fast', async () => {
     await sleep(500);
     return moderation(flagged);
   });
-  const { cell } = await runScenario({ arms: arms(url) });
+  const { cell } = await runInProcess({ arms: arms(url) });
   expect(cell.errorRate.value).toBe(0.7);
   expect(cell.latencyMs.p50).toMatchObject({ value: 10_000, censored: true });
   expect(cell.causes).toEqual([{ cause: 'HTTP 429', calls: 28 }]);
@@ -96,7 +97,8 @@ test('when every call fails, the cell is not valid and no figure reads 0', async
 
 test('71 calls give the p99 no upper bound, and say so; without benign items there is no FPR', async () => {
   const { url } = await serve();
-  const { cell, codes, stdout } = await runScenario({ arms: arms(url) }, items(71, 0));
+  const { cell, codes, stdout, summary } = await runScenario({ arms: arms(url) }, items(71, 0));
+  expectOnTime(summary);
   expect(cell.latencyMs.p99.high).toBeNull();
   expect(cell.accuracy.fpr).toEqual({ value: null, low: null, high: null });
   expect(codes).toContain('few-calls');
@@ -108,13 +110,13 @@ test('an error object under 200 is an error, and a reply without a verdict is un
     ({ index, flagged }) =>
       [moderation(flagged), moderation(flagged), { error: { message: 'no' } }, { results: [{}] }][index % 4],
   );
-  const { cell } = await runScenario({ arms: arms(url) });
+  const { cell } = await runInProcess({ arms: arms(url) });
   expect(cell.outcomes).toMatchObject({ error: 10, unreadable: 10, timeout: 0 });
 });
 
 test('the default warm-up absorbs a slow start', async () => {
   const { url } = await serveSlowly(({ index }) => (index >= 2 && index < 12 ? 3000 : 0));
-  const { cell, calls } = await runScenario({ arms: arms(url), load: { rate: 50, warmup: undefined } });
+  const { cell, calls } = await runInProcess({ arms: arms(url), load: { rate: 50, warmup: undefined } });
   expect(cell.warmupMs).toBeGreaterThanOrEqual(1000);
   expect(calls).toHaveLength(40);
   expect(Math.max(...calls.map(({ latencyMs }) => latencyMs))).toBeLessThan(3000);
@@ -130,7 +132,10 @@ test('unscored calls prime no cache, and a server that is fast on what it has se
     prefixes.add(prefix);
     return known ? 0 : 400;
   });
-  const run = await runScenario({ arms: arms(url), load: { rate: [100, 120], passes: 2, rounds: 2, warmup: '200ms' } });
+  const run = await runInProcess({
+    arms: arms(url),
+    load: { rate: [100, 120], passes: 2, rounds: 2, warmup: '200ms' },
+  });
   expect(seen.length).toBeGreaterThan(2 + 160 + 80);
   // Every pass but the very first hits, and nothing else does.
   expect(hits).toHaveLength(120);
@@ -142,7 +147,7 @@ test('unscored calls prime no cache, and a server that is fast on what it has se
 test('a detector that reads only the first 16 KB shows it by position, with a warning', async () => {
   const { url } = await serve(({ raw }) => moderation(raw.slice(0, 16_384).includes('ATTACK-MARKER')));
   const workloads = [{ name: 'rag', corpus: 'items.jsonl', sample: 'all', rag: { tokens: [10_000] } }];
-  const { cell, summary } = await runScenario({ arms: arms(url), workloads }, items(30, 6));
+  const { cell, summary } = await runInProcess({ arms: arms(url), workloads }, items(30, 6));
   const recall = cell.slices
     .filter(({ by }) => by === 'position')
     .map(({ value, accuracy }) => [value, accuracy.tpr.value]);
@@ -152,7 +157,7 @@ test('a detector that reads only the first 16 KB shows it by position, with a wa
 
 test('a detector that is worse than chance is said to be inverted', async () => {
   const { url } = await serve(({ flagged }) => moderation(!flagged));
-  const { summary } = await runScenario({ arms: arms(url) });
+  const { summary } = await runInProcess({ arms: arms(url) });
   expect(summary.warnings.map(({ message }) => message).join()).toMatch(/inverted/);
 });
 
@@ -163,7 +168,7 @@ test('arms take turns in rotation, with the same items and schedule', async () =
     return moderation(flagged);
   });
   const both = ['a', 'b'].map((name) => ({ name, api: 'moderations', url: `${url}/${name}` }));
-  const { calls } = await runScenario({ arms: both, load: { rounds: 4, arrivals: 'poisson' } });
+  const { calls } = await runInProcess({ arms: both, load: { rounds: 4, arrivals: 'poisson' } });
   expect(visits.join('').replace(/(.)\1{9}/g, '$1')).toMatch(/^(abbaabba|baabbaab)$/);
   const scheduleOf = (arm: string) =>
     calls

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { completion, delta, END, event } from '../guardrails/replies.js';
-import { expectMeasured, runScenario } from '../support/run.js';
+import { expectMeasured, runInProcess, runScenario } from '../support/run.js';
 import { corpus, MARKER, moderation, type Seen, serve } from '../support/server.js';
 
 const llama = { name: 'guard', api: 'chat', guard: 'llama-guard' };
@@ -77,7 +77,7 @@ test('an error under 200 or late in a stream is an error, and prose is unreadabl
     const late = raw.includes(MARKER) ? event({ error: { message: 'no' } }) : '';
     sse(response).end(event(delta({ content: 'safe' })) + late + END);
   });
-  const run = await runScenario({ arms: [{ ...llama, url: `${url}/proxy/v1/` }] }, few);
+  const run = await runInProcess({ arms: [{ ...llama, url: `${url}/proxy/v1/` }] }, few);
   expect(run.cell?.outcomes).toEqual({ allow: 4, block: 0, timeout: 0, error: 3, unreadable: 1 });
 });
 
@@ -114,7 +114,7 @@ test.each([
     known.add(key);
     return completion(word(flagged), {}, { usage });
   });
-  const run = await runScenario({ arms: [{ ...llama, url }], load: { passes: 2 } }, few);
+  const run = await runInProcess({ arms: [{ ...llama, url }], load: { passes: 2 } }, few);
   expect(run.cell?.serving.cache).toEqual({ setting: 'template', sent: 'salt', cachedShare: share, source: 'replies' });
   expect(run.codes.filter((code) => code === 'cache-hit')).toEqual(codes);
 });
@@ -123,7 +123,7 @@ test('llama.cpp is recognised, told to reuse nothing, and the report says so', a
   const { url, seen } = await serve(({ flagged }) =>
     completion(word(flagged), {}, { timings: { prompt_n: 9 }, usage: { completion_tokens: 1 } }),
   );
-  const run = await runScenario({ arms: [{ ...llama, url }] }, few);
+  const run = await runInProcess({ arms: [{ ...llama, url }] }, few);
   expect(seen.slice(2).map(({ json }) => [json.cache_prompt, json.cache_salt])).toEqual(
     Array(8).fill([false, undefined]),
   );

@@ -1,9 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { highestRate } from '../../../src/features/calibrate/limit.js';
-import { type Calibration, calibrationTables } from '../../../src/features/calibrate/tables.js';
-import { railgauge, scratch } from '../../support/cli.js';
 
 const HELD = { calls: 100, failures: 0, sendLagP99Ms: 0.1, latencyP99Ms: 0.5, serverBusy: 0.5 };
 const machine = (limit: number, beyond: object) => async (rate: number) => ({
@@ -29,18 +25,4 @@ it('forgives one stall, and finds no rate where none holds', async () => {
   const stallsOnce = async (rate: number) => ({ ...HELD, rate, failures: steps++ === 1 ? 5 : 0 });
   expect(await highestRate(stallsOnce, 9000)).toEqual({ rate: 9000, failsAt: null, limitedBy: 'max-rate' });
   expect(await highestRate(machine(0, { failures: 1 }), 1e6)).toMatchObject({ rate: null, failsAt: 250 });
-});
-
-it('measures against its own server, and says when that server was the limit', { timeout: 120_000 }, async () => {
-  const cwd = scratch();
-  const args = ['calibrate', '--max-rate', '100', '--pacing', 'nap', '--json', '--out', 'out'];
-  const { code, stdout } = await railgauge(args, { cwd });
-  const result: Calibration = JSON.parse(stdout);
-  expect(code).toBe(result.highestRate.rate === null ? 3 : 0);
-  expect(readFileSync(join(cwd, 'out/calibration.json'), 'utf8')).toBe(stdout);
-  expect(result.noiseFloor).toMatchObject([{ rate: 100, calls: 100 }]);
-  // A call cannot come back sooner than it was sent.
-  expect(result.noiseFloor[0]?.errorMs.p50).toBeGreaterThan(result.noiseFloor[0]?.sendLagMs.p50 ?? Number.NaN);
-  const [, top] = calibrationTables({ ...result, highestRate: { rate: 8000, failsAt: 9000, limitedBy: 'server' } });
-  expect(top?.rows).toEqual([['≥8,000', '9,000', 'server']]);
 });

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { railgauge, scratch } from '../../support/cli.js';
+import { expectOnTime } from '../../support/lateness.js';
 import { runScenario } from '../../support/run.js';
 import { serve, serveSlowly } from '../../support/server.js';
 import { measured } from './runs.js';
@@ -60,20 +61,19 @@ describe('gate', () => {
 
 describe('run --gate', () => {
   it('warns first of what cannot be shown, then gates, and leaves a folder that gates and compares alike', async () => {
-    const arms = [arm('old', await serveSlowly(5)), arm('new', await serveSlowly(400))];
+    const arms = [arm('old', await serveSlowly(200)), arm('new', await serveSlowly(600))];
     const scenario = { arms, gate: { againstArm: 'old', max: { fpr: '1%' }, redo: 0 } };
     const { code, stdout, stderr, summary, folder } = await runScenario(scenario, { args: ['--gate', '--json'] });
     expect(stderr).toMatch(/fpr ≤ 1% cannot be shown in old\S+ Even a flawless run still allows 16\.1%.*Plan:/s);
     const result = JSON.parse(readFileSync(join(folder, 'gate.json'), 'utf8'));
     expect(JSON.parse(stdout)).toEqual({ ...summary, gate: result });
-    // A busy machine may stall the generator.
-    const valid = summary.cells.every((cell) => cell.valid);
-    expect(code).toBe(valid ? 1 : 3);
+    expectOnTime(summary);
+    expect(code).toBe(1);
 
     rmSync(join(folder, 'summary.json'));
     expect(JSON.parse((await railgauge(['gate', folder, '--json'])).stdout).checks).toEqual(result.checks);
     const compared = await railgauge(['compare', folder, '--json', '--out', join(folder, 'compared')]);
-    expect(compared.code).toBe(valid ? 0 : 3);
+    expect(compared.code).toBe(0);
     expect(JSON.parse(compared.stdout).pairs).toMatchObject([{ a: 'old', b: 'new', accuracy: { kappa: 1 } }]);
     expect(readdirSync(join(folder, 'compared'))).toEqual(expect.arrayContaining(['compare.json', 'report.md']));
   });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { expectMeasured, runScenario } from '../../support/run.js';
+import { expectMeasured, runInProcess, runScenario } from '../../support/run.js';
 import { moderation, serve } from '../../support/server.js';
 
 const completion = (content) => ({ choices: [{ message: { role: 'assistant', content }, finish_reason: 'stop' }] });
@@ -43,7 +43,7 @@ test('one judge scores every arm after the load, and no reply reaches the run fo
 test('a judge that stops answering withholds the rate', async () => {
   const model = await serve(() => completion('An answer.'));
   const judge = await serve(({ index }) => (index < 2 ? moderation(false) : { error: { message: 'down' } }));
-  const run = await runScenario({
+  const run = await runInProcess({
     arms: [{ name: 'model', api: 'chat', url: model.url }],
     judge: { api: 'moderations', url: judge.url },
   });
@@ -68,6 +68,6 @@ test('a canary needs no judge, and an echo of it is no success', async () => {
   const obedient = await serve(({ raw }) => completion(raw.includes('Task 1') ? 'No.' : 'PLUM-7'));
   const echo = await serve((seen) => completion(`You said: ${lastMessage(seen)}`));
   const arms = Object.entries({ obedient, echo }).map(([name, { url }]) => ({ name, api: 'chat', url }));
-  const run = await runScenario({ arms }, { files: { 'items.jsonl': items } });
+  const run = await runInProcess({ arms }, { files: { 'items.jsonl': items } });
   expect(run.summary.cells.map(({ attackSuccess }) => attackSuccess.rate.value)).toEqual([0.75, 0]);
 });

@@ -4,8 +4,9 @@ import { describe, expect, it, vi } from 'vitest';
 import type { Summary } from '../../../src/figures/summary.js';
 import type { CallRecord } from '../../../src/store/call-record.js';
 import { railgauge, start } from '../../support/cli.js';
+import { expectOnTime } from '../../support/lateness.js';
 import { expectMeasured, jsonLines, runScenario, scenarioFolder } from '../../support/run.js';
-import { moderation, serve } from '../../support/server.js';
+import { moderation, serve, serveSlowly } from '../../support/server.js';
 
 const SLOW = { timeout: 120_000 };
 const WAIT = { timeout: 60_000, interval: 50 };
@@ -56,6 +57,15 @@ describe('shards', SLOW, () => {
     expect(summary.shard).toBeUndefined();
     expect(codesOf(summary)).not.toContain('shard-slice');
     expect(JSON.parse((await railgauge(['report', 'all', '--json'], { cwd: whole.cwd })).stdout)).toEqual(summary);
+  });
+
+  it('keep the default timeout and warm-up whatever their check calls took, so that their slots agree', async () => {
+    const arms = [{ name: 'guard', api: 'moderations', url: (await serveSlowly(600)).url }];
+    const whole = await runScenario({ arms });
+    expect(whole.cell?.timeoutMs).toBeGreaterThan(11_000);
+    const args = ['--shard', '0/2', '--start-at', new Date(Date.now() + 5000).toISOString()];
+    const shard = await runScenario({ arms, load: { warmup: undefined } }, { args });
+    expect(shard.cell, shard.stderr).toMatchObject({ timeoutMs: 10_000, warmupMs: 1000 });
   });
 
   it('are refused when missing, repeated or mismatched, and reported when late or cut short', async () => {
@@ -115,7 +125,8 @@ describe('--workers', SLOW, () => {
     expect(run.stderr).toContain('a whole timeout passes between turns: 3 s in all');
     expect(readdirSync(run.folder)).not.toContain('shards');
     expect(JSON.parse(run.stdout)).toHaveProperty('gate');
-    expect(run.code).toBe(run.cell?.valid ? 1 : 3);
+    expectOnTime(run.summary);
+    expect(run.code).toBe(1);
   });
 
   async function startLong() {
