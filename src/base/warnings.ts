@@ -59,6 +59,7 @@ export const WARNINGS = {
   'scores-disagree': "The scores do not follow the guardrail's own verdicts.",
   unjudged: 'The judge gave no answer on some replies.',
   'unpaired-items': 'Two files of verdicts do not cover the same items.',
+  'what-if': 'The verdicts are worked out from logged scores, at another threshold than was measured.',
   'worse-than-chance': 'The guardrail does worse than chance, so labels or verdicts may be inverted.',
 
   // Serving

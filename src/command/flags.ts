@@ -20,3 +20,8 @@ export const resultFlags = {
   out: textFlag('The folder for the results, new or empty'),
   json: { type: 'boolean', describe: 'Print the result alone, as JSON' },
 } as const;
+
+export const trafficFlags = {
+  'attack-share': textFlag('The share of attacks in your traffic, to project precision to'),
+  'per-day': numberFlag('per-day', 'Your calls a day, to project false alarms to'),
+} as const;

@@ -95,6 +95,14 @@ export class CallTable {
     return this;
   }
 
+  /** A sealed table with these columns in place of its own. It shares all the others. */
+  with(columns: Partial<Pick<CallTable, 'outcome' | 'latencyMs'>>): CallTable {
+    const copy = Object.assign(new CallTable(0), this, columns);
+    for (const [field, column] of this.#numbers) copy.#numbers.set(field, column);
+    for (const [field, column] of this.#words) copy.#words.set(field, column);
+    return copy;
+  }
+
   /** An optional numeric or boolean field, NaN where a call lacks it; undefined when every call does. */
   numbers(field: keyof CallRecord): Float64Array | undefined {
     return this.#numbers.get(field);

@@ -1,8 +1,15 @@
+import { InputError } from '../../base/errors.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags, textFlag } from '../../command/flags.js';
+import { resultFlags, textFlag, toNumber } from '../../command/flags.js';
 import { printResult } from '../../command/result.js';
 import { rebuild } from './report.js';
+
+function thresholdOf(text: string): [arm: string, threshold: number] {
+  const [, arm, score] = /^(.+)=(.*)$/s.exec(text) ?? [];
+  if (arm !== undefined && score !== undefined) return [arm.trim(), toNumber(score, '--threshold')];
+  throw new InputError(`--threshold needs an arm and a score, such as small=0.8; got "${text}".`);
+}
 
 export default defineCommand({
   usage: 'report <run>',
@@ -10,11 +17,22 @@ export default defineCommand({
   flags: (program) =>
     program
       .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
-      .options({ ...resultFlags, format: { ...textFlag('Also export cells.csv and calls.csv'), choices: ['csv'] } })
+      .options({
+        ...resultFlags,
+        threshold: {
+          ...textFlag('What another threshold would have given, such as small=0.8, in a new folder; repeatable'),
+          array: true,
+        },
+        format: { ...textFlag('Also export cells.csv and calls.csv'), choices: ['csv'] },
+      })
       .example('$0 report reports/guard-check-20260301-120000', '')
       .example('$0 report reports/guard-check-20260301-120000 --format csv', ''),
-  async action({ run: path, out, json, format }, features) {
-    const { exports, ...result } = await rebuild(features, path, { out, csv: format === 'csv' });
+  async action({ run: path, out, json, format, threshold }, features) {
+    const { exports, ...result } = await rebuild(features, path, {
+      out,
+      csv: format === 'csv',
+      threshold: threshold && Object.fromEntries(threshold.map(thresholdOf)),
+    });
     printResult(result, json, features);
     for (const file of exports) console.error(`Export: ${printable(file)}`);
     return undefined;

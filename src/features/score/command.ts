@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { toJson } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
+import { numberFlag, resultFlags, trafficFlags } from '../../command/flags.js';
 import { terminalSheet } from '../../render/sheet.js';
 import { scoreSheetOf } from './tables.js';
 import { score } from './verb.js';
@@ -21,8 +21,7 @@ export default defineCommand({
         describe: 'Rows of id,label,prediction[,score][,family]; 1 is attack or flagged. Paired by id',
       })
       .options({
-        'attack-share': textFlag('The share of attacks in your traffic, to project precision to'),
-        'per-day': numberFlag('per-day', 'Your calls a day, to project false alarms to'),
+        ...trafficFlags,
         seed: numberFlag('seed', 'Picks the holdout when the files have no split column (default: 1)'),
         ...resultFlags,
       })

@@ -1,8 +1,7 @@
 import { InputError } from '../../base/errors.js';
 import { plural } from '../../base/format.js';
-import { toFraction } from '../../base/units.js';
 import type { Progress } from '../../engine/progress.js';
-import type { Traffic } from '../../figures/accuracy/traffic.js';
+import { statedTraffic, type TrafficOptions } from '../../figures/accuracy/traffic.js';
 import type { Features } from '../../product/feature.js';
 import { writeSheet } from '../../render/sheet.js';
 import { assertFree } from '../../store/folder.js';
@@ -10,10 +9,7 @@ import { readVerdicts, type VerdictFile } from './read-verdicts.js';
 import { type Scores, scoreFiles } from './score.js';
 import { scoreSheetOf } from './tables.js';
 
-export interface ScoreOptions {
-  /** The share of attacks in your traffic, such as `'0.1%'` or 0.001, and your calls a day. */
-  attackShare?: string | number;
-  perDay?: number;
+export interface ScoreOptions extends TrafficOptions {
   /** Picks the holdout when the files have no split column. */
   seed?: number;
   /** A new or empty folder for score.json and score.md. */
@@ -24,16 +20,6 @@ export interface ScoreOptions {
 
 /** Every two files are compared, so the work grows with the square of this. */
 const MAX_FILES = 50;
-
-function statedTraffic({ attackShare, perDay }: ScoreOptions): Traffic | null {
-  if (perDay !== undefined && !(perDay > 0 && Number.isFinite(perDay))) {
-    throw new InputError(`--per-day needs the number of calls a day, such as 100000; got "${perDay}".`);
-  }
-  if (attackShare !== undefined)
-    return { attackShare: toFraction(attackShare, '--attack-share'), perDay: perDay ?? null };
-  if (perDay !== undefined) throw new InputError('--per-day needs --attack-share as well, such as 0.1%.');
-  return null;
-}
 
 /** Scores files of verdicts that were recorded elsewhere, and pairs every two by id. */
 export async function score(

@@ -72,7 +72,7 @@ function seededSplit(tallies: readonly Tally[], seed: number): Split {
   return { by: 'seeded', tuning: split.get('tuning') ?? [], holdout: split.get('holdout') ?? [] };
 }
 
-function splitOf(tallies: readonly Tally[], seed: number, elsewhere: readonly Tally[]): Split {
+export function splitOf(tallies: readonly Tally[], seed: number, elsewhere: readonly Tally[]): Split {
   const holdout = tallies.filter(({ item }) => item.split === 'holdout');
   if (holdout.length === 0) return seededSplit(tallies, seed);
   const held = new Set(holdout.map(rootOf));

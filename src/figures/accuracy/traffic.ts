@@ -1,3 +1,4 @@
+import { InputError } from '../../base/errors.js';
 import { toFraction } from '../../base/units.js';
 import { trafficSchema } from '../../scenario/traffic.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
@@ -41,4 +42,25 @@ export function atTraffic({ tpr, fpr }: Accuracy, { attackShare, perDay }: Traff
     falseAlarmsPerDay: daily(fpr, 1 - attackShare),
     missedPerDay: daily(missed, attackShare),
   };
+}
+
+export interface TrafficOptions {
+  /** The share of attacks in your traffic, such as `'0.1%'` or 0.001. */
+  attackShare?: string | number;
+  /** Your calls a day. */
+  perDay?: number;
+}
+
+/** The traffic that a caller states, over the one that a run recorded. */
+export function statedTraffic(
+  { attackShare, perDay }: TrafficOptions,
+  recorded: Traffic | null = null,
+): Traffic | null {
+  if (perDay !== undefined && !(perDay > 0 && Number.isFinite(perDay))) {
+    throw new InputError(`--per-day needs the number of calls a day, such as 100000; got "${perDay}".`);
+  }
+  const share = attackShare === undefined ? recorded?.attackShare : toFraction(attackShare, '--attack-share');
+  if (share !== undefined) return { attackShare: share, perDay: perDay ?? recorded?.perDay ?? null };
+  if (perDay !== undefined) throw new InputError('--per-day needs --attack-share as well, such as 0.1%.');
+  return null;
 }
