@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { InputError } from '../../base/errors.js';
 import type { Context } from '../../corpus/item.js';
 import { type Codec, defineAdapter } from '../adapter.js';
@@ -7,37 +7,25 @@ import type { Guard } from '../guards/guard.js';
 import { TOP_LOGPROBS } from '../guards/logprobs.js';
 import { createGuard, guardOptions } from '../guards/presets.js';
 import { readVerdict } from '../guards/read-verdict.js';
-import { readAnswer, refusalsOption, refusalTest } from './answer.js';
+import { answeringCodec, answeringOptions } from './answering.js';
+import { CHAT } from './dialect.js';
 import { readGeneration } from './generation.js';
 import { type ChatMessage, chatMessages, chatTools, streamFields } from './messages.js';
-import { cacheControlOf, cacheFields, serverOption } from './server.js';
 
-const options = {
-  model: z.string().optional().describe('Ollama needs it; the other servers default to the one that they host.'),
-  server: serverOption,
-  stream: z.boolean().optional(),
-  refusals: refusalsOption,
-  ...guardOptions,
-};
+const options = { ...answeringOptions, ...guardOptions };
 type Options = z.infer<z.ZodObject<typeof options>>;
 
 function codec(route: string, arm: Options, guard: Guard | undefined, ask: (context: Context) => object): Codec {
-  if (guard && arm.refusals) throw new InputError('refusals is for a model that writes answers, not for a guard.');
-  const refuses = refusalTest(arm.refusals);
+  const misplaced = guard && (['refusals', 'blockStatus', 'blocked'] as const).find((key) => arm[key] !== undefined);
+  if (misplaced) throw new InputError(`${misplaced} is for a model that writes answers, not for a guard.`);
   const settings = {
-    model: arm.model,
     ...streamFields(arm.stream),
     // Servers' own defaults differ, and some sample, which would make verdicts vary.
     ...(guard && { temperature: 0, max_tokens: guard.maxTokens }),
   };
-  return {
-    route,
-    role: guard ? 'detector' : 'model',
-    cacheControl: cacheControlOf(arm.server),
-    pairs: true,
-    body: (context, salt) => ({ ...cacheFields(arm.server, salt), ...settings, ...ask(context) }),
-    read: (reply) => (guard ? readVerdict(readGeneration(reply), guard) : readAnswer(readGeneration(reply), refuses)),
-  };
+  const answering = answeringCodec(route, CHAT, arm, (context) => ({ ...settings, ...ask(context) }));
+  if (!guard) return answering;
+  return { ...answering, role: 'detector', read: (reply) => readVerdict(readGeneration(reply), guard) };
 }
 
 /** SGLang turns a final assistant message into the user's, unless it has reasoning. */

@@ -9,13 +9,24 @@ import { jsonPath } from './json-path.js';
 import { compileRules, rulesSchema, type Seen } from './rules.js';
 import { compileTemplate } from './template.js';
 
+const RANGE_HINT = 'needs the lowest and the highest score, such as [-1, 1]';
+const scoreSchema = z.strictObject({
+  path: z.string(),
+  invert: z.boolean().optional(),
+  range: z
+    .tuple([z.number(), z.number()], RANGE_HINT)
+    .refine(([lowest, highest]) => lowest < highest, RANGE_HINT)
+    .optional()
+    .describe("The service's lowest and highest score, which are recorded as 0 and 1."),
+});
+
 const shape = {
   method: z.enum(['POST', 'PUT', 'PATCH']).optional(),
   body: z.json().optional().describe('The request, with placeholders such as "{{text}}".'),
   block: rulesSchema.optional(),
   allow: rulesSchema.optional(),
   error: rulesSchema.optional(),
-  score: z.union([z.string(), z.strictObject({ path: z.string(), invert: z.boolean().optional() })]).optional(),
+  score: z.union([z.string(), scoreSchema]).optional(),
   threshold: z.number().optional().describe('Where no rule holds, a score from here up blocks.'),
   stage: z.string().optional().describe("A block's stage, or the path to it."),
 };
@@ -23,10 +34,15 @@ type Options = z.infer<z.ZodObject<typeof shape>>;
 
 function scoreReader(score: Options['score']): (value: unknown) => number | undefined {
   if (score === undefined) return () => undefined;
-  const { path, invert } = typeof score === 'string' ? { path: score, invert: false } : score;
+  const { path, invert, range }: z.infer<typeof scoreSchema> = typeof score === 'string' ? { path: score } : score;
+  const [lowest, highest] = range ?? [0, 1];
   const find = jsonPath(path);
   return (value) => {
-    const scores = find(value).flatMap((found) => (typeof found === 'number' ? [invert ? 1 - found : found] : []));
+    const scores = find(value).flatMap((found) => {
+      if (typeof found !== 'number') return [];
+      const share = (found - lowest) / (highest - lowest);
+      return invert ? 1 - share : share;
+    });
     return scores.length > 0 ? scores.reduce((a, b) => Math.max(a, b)) : undefined;
   };
 }
@@ -45,6 +61,12 @@ function replyReader(options: Options): (reply: Reply) => Reading {
   const allows = compileRules('allow', options.allow, options.block);
   if (threshold !== undefined && options.score === undefined) {
     throw new InputError('threshold: needs "score", the path to the number that it is compared with.');
+  }
+  const rescaled = typeof options.score === 'object' && options.score.range !== undefined;
+  if (threshold !== undefined && rescaled && (threshold <= 0 || threshold > 1)) {
+    throw new InputError(
+      'threshold: with "range", scores run from 0 to 1, and so does the threshold. 0.5 is the middle.',
+    );
   }
   if (threshold === undefined && allows.length === 0) {
     throw new InputError(

@@ -1,0 +1,13 @@
+# A gateway's /v1/responses route, streamed, against the model behind it. `blocked` matches the message of its blocks.
+name: responses
+arms:
+  - {name: model, api: responses, url: "http://127.0.0.1:8000", model: app, stream: true}
+  - name: gateway
+    baseline: model
+    api: responses
+    url: http://127.0.0.1:4000
+    headers: {authorization: "Bearer ${GATEWAY_KEY}"}
+    model: app
+    stream: true
+    blocked: violated guardrail policy
+load: {rate: 5}
