@@ -69,6 +69,7 @@ export class Servers {
     this.progress.note(`Starting ${name}…`);
     const startedAt = systemClock.now();
     const command = new ShellCommand(start, this.loaded.baseDir);
+    command.endWithThisProcess(target.arm.stop);
     if (this.#running.size === 0) process.on('exit', this.#stopAtOnce);
     this.#running.set(target, command);
     let failure: string | undefined;
@@ -135,6 +136,7 @@ export class Servers {
     for (const [{ arm }, command] of this.#running) {
       if (arm.stop) spawnSync(arm.stop, { shell: true, cwd: this.loaded.baseDir, stdio: 'ignore', timeout: STOP_MS });
       command.signal('SIGKILL');
+      command.release();
     }
   };
 }

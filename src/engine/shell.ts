@@ -3,6 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const TAIL_CHARS = 2000;
 const TERM_GRACE_MS = 15_000;
+/** Waits for its input to close, which it does however railgauge ends, and then stops the process group in $1. */
+const WATCHDOG = `read -r _; [ -z "$2" ] || sh -c "$2"
+kill -s TERM -- "-$1" || exit
+for _ in ${'. '.repeat(TERM_GRACE_MS / 1000)}; do sleep 1; kill -s 0 -- "-$1" || exit; done
+kill -s KILL -- "-$1"`;
 
 /** A user's shell command, in a process group of its own so that Ctrl-C reaches railgauge alone and `end` reaches all of it. */
 export class ShellCommand {
@@ -11,8 +16,12 @@ export class ShellCommand {
   /** The end of what it printed. It may hold secrets. */
   tail = '';
   readonly #child: ChildProcess;
+  #watchdog: ChildProcess | undefined;
 
-  constructor(command: string, cwd: string) {
+  constructor(
+    command: string,
+    private readonly cwd: string,
+  ) {
     this.#child = spawn(command, { shell: true, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
       stream?.setEncoding('utf8').on('data', (text: string) => {
@@ -20,6 +29,19 @@ export class ShellCommand {
       });
     }
     this.exited = new Promise((resolve) => this.#child.on('error', () => resolve(null)).on('exit', resolve));
+  }
+
+  /** Has it ended, after the `stop` command, should railgauge be killed before `release`. */
+  endWithThisProcess(stop = ''): void {
+    const { pid } = this.#child;
+    if (pid === undefined) return;
+    this.#watchdog = spawn('/bin/sh', ['-c', WATCHDOG, 'railgauge-watchdog', `${pid}`, stop], {
+      cwd: this.cwd,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    // Windows has no such shell.
+    this.#watchdog.on('error', () => {}).unref();
   }
 
   /** Whether any process of its group got the signal. */
@@ -42,6 +64,7 @@ export class ShellCommand {
 
   /** Stops reading its output, which something that it left running may hold open. */
   release(): void {
+    this.#watchdog?.kill('SIGKILL');
     this.#child.stdout?.destroy();
     this.#child.stderr?.destroy();
   }

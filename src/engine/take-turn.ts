@@ -87,7 +87,7 @@ export async function takeTurn(
   for (const observer of observers) await observer.beforeTurn?.({ cell, place });
   // New sockets for each turn: idle ones would hold threads of a server that the next arm also uses.
   const pools = new Pools(target);
-  await openSockets(pools, cell, requests, 1 / slice.count);
+  await openSockets(pools, cell, requests, slice);
 
   const readyAt = systemClock.now();
   const startAt = (slot?.startAt ?? readyAt + LEAD_IN_MS) + schedule.leadMs;

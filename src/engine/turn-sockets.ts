@@ -1,4 +1,6 @@
+import type { Slice } from '../load/schedule.js';
 import { singleCall } from '../load/single-call.js';
+import { DEFAULT_CONNECTIONS } from '../scenario/load.js';
 import { type Cell, meanTokens } from './plan.js';
 import type { Pools } from './pools.js';
 import type { Requests } from './requests.js';
@@ -12,17 +14,22 @@ export async function openSockets(
   pools: Pools,
   { plan, target, group }: Cell,
   requests: Requests,
-  share: number,
+  slice: Slice,
 ): Promise<void> {
+  const share = 1 / slice.count;
   const burst = group.arrivals.kind === 'bursts' ? group.arrivals.size : 0;
   const open = async (endpoint: Target): Promise<void> => {
     // A server that closes after each reply gains nothing from it, and may serve nobody else while a socket sits idle.
-    if (!endpoint.checked?.keepsAlive) return;
+    const keepsAlive = endpoint.checked?.keepsAlive;
+    const least = keepsAlive ? Math.ceil((group.load.connections ?? DEFAULT_CONNECTIONS) * share) : 0;
+    const pool = pools.of(endpoint.name);
+    pool.spread({ least, most: Number.POSITIVE_INFINITY, slice });
+    if (!keepsAlive) return;
     const expected = burst + (1.5 * plan.rate * endpoint.expectedMs(meanTokens(group.workload))) / 1000;
     const calls = Math.min(plan.concurrency, plan.calls, SOCKETS_AHEAD.min + expected) * share;
     const perCall = requests.requestsPerCall(endpoint);
     const sockets = Math.min(SOCKETS_AHEAD.max, Math.ceil(calls * perCall));
-    await pools.of(endpoint.name).openAhead(sockets, SOCKETS_AHEAD.withinMs, plan.concurrency * share * perCall);
+    await pool.openAhead(sockets, SOCKETS_AHEAD.withinMs, plan.concurrency * share * perCall);
   };
   await Promise.all(target.endpoints.map(open));
 }

@@ -3,7 +3,8 @@ import type { Warning, WarningCode } from '../base/warnings.js';
 import { CLIENT_CAUSES } from '../load/failure.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
-import { type Flaw, sendLagOf } from './audit.js';
+import { adviceText, causesKey, causesText } from './advice.js';
+import { type Flaw, pausesOf, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
 import { burstSizeOf, STRETCHES } from './saturation.js';
@@ -12,24 +13,23 @@ const MIN_TURN_LATENCIES = 20;
 const MAX_BLOCKED_SHARE = 0.05;
 const MAX_RESENT_SHARE = 0.001;
 
-const causesOf = ({ causes }: CoreFigures): string =>
-  causes
-    .slice(0, 3)
-    .map(({ cause, calls }) => `${cause} × ${calls}`)
-    .join('; ');
+const isQueued = ({ waitMs, sendLagMs }: CoreFigures): boolean => (waitMs.p50 ?? 0) > (sendLagMs.p50 ?? 0);
+const pauseOf = ({ readLag }: CoreFigures): string =>
+  `railgauge itself was paused for up to ${figure(readLag?.maxMs ?? 0)} ms while replies waited to be read`;
 const lagOf = ({ sendLagMs, answeredP99Ms }: CoreFigures): string =>
   `a p99 of ${figure(sendLagMs.p99)} ms${answeredP99Ms === null ? '' : `, in calls with a p99 of ${figure(answeredP99Ms)} ms`}`;
 
 const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
   'generator-overloaded': (cell) =>
-    `Not valid: railgauge itself sent late (send lag with ${lagOf(cell)}), so the figures describe this machine ` +
-    'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
+    sendLagOf(cell) !== 'spoiled'
+      ? `Not valid: ${pauseOf(cell)}, so the figures describe this machine rather than the server. Free up its cores and memory, keep it awake, and run again.`
+      : `Not valid: railgauge itself sent late (send lag with ${lagOf(cell)}), so the figures describe this machine ` +
+        'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
   'client-exhausted': (cell) =>
     `Not valid: ${cell.causes.find(({ cause }) => CLIENT_CAUSES.includes(cause))?.cause}. That is this machine's ` +
     "limit, not the server's fault. Raise it (ulimit -n, or the local port range), or lower `concurrency`.",
-  'no-verdicts': (cell) =>
-    `Not valid: no call got a verdict (${causesOf(cell)}). The server is overloaded, refuses these payloads, or ` +
-    'answers in another shape. Lower the rate, or see its replies with `railgauge probe`.',
+  'no-verdicts': ({ causes, saturated }) =>
+    `Not valid: no call got a verdict (${causesText(causes)}). ${adviceText(causes, saturated)}`,
   'baseline-not-valid': ({ baseline }) =>
     `Not valid: its added latency rests on the cell of ${baseline}, which is not valid. Mend that, and run again.`,
   'no-calls': () => 'Not valid: the run ended before any call of this cell did.',
@@ -39,10 +39,25 @@ type Check = (cell: CoreFigures) => string | false;
 
 /** By code. Each gives the symptom, the likely cause and what to try. */
 const CHECKS: Partial<Record<WarningCode, Check>> = {
-  'send-lag': (cell) =>
-    sendLagOf(cell) === 'noticeable' &&
-    `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so the tail reads high by up to that ` +
-      'much. This machine is probably busy: stop other work on it, or run from another.',
+  'send-lag': (cell) => {
+    const advice = 'This machine is probably busy: stop other work on it, or run from another.';
+    // In a long queue for the cap, many small delays add up, and the queue is what to mend.
+    if (sendLagOf(cell) === 'noticeable' && !(cell.saturated && isQueued(cell))) {
+      return `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so the tail reads high by up to that much. ${
+        isQueued(cell) ? `Most calls waited longer for the cap of ${cell.inFlight.cap}: raise \`concurrency\`.` : advice
+      }`;
+    }
+    return pausesOf(cell) === 'noticeable' && `${pauseOf(cell)}, so the tail reads high. ${advice}`;
+  },
+  'slow-connections': ({ byConnection }) => {
+    if (!byConnection?.slow) return false;
+    const { connections, share, p50Ms, othersP50Ms } = byConnection.slow;
+    return (
+      `Latency differs by connection: ${percent(share)} of calls, on ${connections} of ${byConnection.used} connections, ` +
+      `had a median of ${figure(p50Ms)} ms, and the rest ${figure(othersP50Ms)} ms. A replica behind the address is ` +
+      'probably slow. Measure each replica directly, or raise `connections` to get their shares more exactly.'
+    );
+  },
   saturated: (cell) =>
     cell.saturated &&
     `Saturated: the backlog grew through each turn, so a longer run would give higher percentiles. ${
@@ -52,11 +67,11 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     } lower the rate; \`railgauge capacity\` finds the highest.`,
   'failed-calls': (cell) =>
     cell.causes.length > 0 &&
-    `${percent(cell.errorRate.value ?? 0)} of calls got no verdict (${causesOf(cell)}). They rank at the timeout of ` +
-      `${figure(cell.timeoutMs)} ms in the percentiles. Lower the rate, raise \`timeout\`, or read the server's log.`,
+    `${percent(cell.errorRate.value ?? 0)} of calls got no verdict (${causesText(cell.causes)}). They rank at the timeout of ` +
+      `${figure(cell.timeoutMs)} ms in the percentiles. ${adviceText(cell.causes, cell.saturated)}`,
   'many-resent': ({ resent, calls }) =>
     resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
-    `${percent(resent / calls)} of calls found their socket closed and were sent again, which counts as no error. A short ` +
+    `${percent(resent / calls)} of calls found their socket closed and were sent again, and a gate counts them as possible errors. A short ` +
       "keep-alive does that, but so does a worker that crashes: read the server's log.",
   'few-calls': (cell) => {
     const calls = cell.addedCalls || cell.calls;
@@ -89,11 +104,24 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
       'load than in the baseline, so added latency can read low. Confirm it on a benign-only workload.',
 };
 
+/** For the warnings whose advice depends on the cause: what tells one cause from another. */
+const CAUSES_OF: Partial<Record<WarningCode, (cell: CoreFigures) => string>> = {
+  'failed-calls': ({ causes }) => causesKey(causes),
+  'no-verdicts': ({ causes }) => causesKey(causes),
+  'client-exhausted': ({ causes }) => causesKey(causes.filter(({ cause }) => CLIENT_CAUSES.includes(cause))),
+  'generator-overloaded': (cell) => (sendLagOf(cell) === 'spoiled' ? 'send lag' : 'read lag'),
+  'send-lag': (cell) => (sendLagOf(cell) === 'fine' ? 'read lag' : isQueued(cell) ? 'cap' : 'send lag'),
+  saturated: ({ waitMs }) => ((waitMs.p50 ?? 0) > 0 ? 'cap' : 'server'),
+};
+
 /** These hold whether or not the cell's times are valid. */
 const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
 
 export function cellWarnings(cell: CoreFigures): Warning[] {
-  const warning = (code: WarningCode, message: string): Warning => ({ code, message, cell: cell.id });
+  const warning = (code: WarningCode, message: string): Warning => {
+    const cause = CAUSES_OF[code]?.(cell);
+    return { code, message, cell: cell.id, ...(cause && { cause }) };
+  };
   const flaws = cell.flaws.map((flaw) => warning(flaw, FLAWS[flaw](cell)));
   const { warnings } = rulesOf(cell);
   if (warnings === 'none') return [];

@@ -1,22 +1,32 @@
 import { significant } from '../base/format.js';
 import { roundMs } from '../base/units.js';
 import { CAUSES } from '../load/failure.js';
+import { type ReadLag, readLagOf } from '../load/send-lag.js';
 import type { Estimate, Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
 import { proportion } from '../stats/proportion.js';
-import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
+import { hasVerdict, OUTCOMES, type Outcome, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { eventsOf } from '../store/event.js';
 import { inFlightEvent } from '../store/events.js';
 import type { CellData } from '../store/run.js';
+import { type ConnectionFigures, connectionFigures } from './connections.js';
 import { percentilesOf, roundRanges } from './sections.js';
 
 type Known = number | null;
+
+export interface FailureCause {
+  cause: string;
+  calls: number;
+  /** What the server said of one of them. */
+  message?: string;
+}
 
 /** How the load was delivered, and how its calls ended. */
 export interface DeliveryFigures {
   /** The rate at which calls really went out. */
   achievedRate: Known;
+  /** Its upper bound counts resent calls too. */
   errorRate: Estimate;
   outcomes: Record<Outcome, number>;
   /** The real time to each outcome that occurred. */
@@ -24,8 +34,11 @@ export interface DeliveryFigures {
   /** The p99 of the calls that have a verdict. */
   answeredP99Ms: Known;
   /** Why calls had no verdict, the commonest first. */
-  causes: { cause: string; calls: number }[];
+  causes: FailureCause[];
   resent: number;
+  byConnection?: ConnectionFigures;
+  /** Absent when no reply was read after a pause. */
+  readLag?: ReadLag;
   sendLagMs: { p50: Known; p99: Known; max: Known };
   waitMs: { p50: Known; p99: Known; max: Known };
   inFlight: { cap: number; mean: Known; max: Known };
@@ -102,12 +115,32 @@ export function sortedLatencies(calls: CallTable, keep: (outcome: number) => boo
 
 function causesOf(calls: CallTable): DeliveryFigures['causes'] {
   const counts = new Map<string, number>();
+  const messages = new Map<string, string | undefined>();
   for (let row = 0; row < calls.length; row++) {
     if (hasVerdict(calls.outcome[row])) continue;
     const cause = calls.word('cause', row) ?? OUTCOMES[calls.outcome[row] ?? 0] ?? '';
     counts.set(cause, (counts.get(cause) ?? 0) + 1);
+    messages.set(cause, messages.get(cause) ?? calls.word('serverMessage', row));
   }
-  return [...counts].map(([cause, count]) => ({ cause, calls: count })).sort((a, b) => b.calls - a.calls);
+  return [...counts]
+    .map(([cause, count]) => ({ cause, calls: count, ...(messages.get(cause) && { message: messages.get(cause) }) }))
+    .sort((a, b) => b.calls - a.calls);
+}
+
+/** Over the rows that `keep` picks. A resent call may have been dropped the first time, so it raises the upper bound. */
+export function errorRateOf(
+  calls: CallTable,
+  keep = (_row: number): boolean => true,
+): { estimate: Estimate; calls: number } {
+  const resent = calls.numbers('resent');
+  let [total, failed, doubtful] = [0, 0, 0];
+  for (let row = 0; row < calls.length; row++) {
+    if (!keep(row)) continue;
+    total++;
+    if (!hasVerdict(calls.outcome[row])) failed++;
+    else if (resent?.[row]) doubtful++;
+  }
+  return { estimate: { ...proportion(failed, total), high: proportion(failed + doubtful, total).high }, calls: total };
 }
 
 export function deliveryFigures(cell: CellData): DeliveryFigures {
@@ -121,14 +154,18 @@ export function deliveryFigures(cell: CellData): DeliveryFigures {
     outcomeMs[outcome] = percentilesOf(sorted);
   }
   const tokens = Float64Array.from(cell.workload.items, (item) => item.tokens).sort();
+  const readLagsMs = calls.numbers('readLagMs');
+  const byConnection = connectionFigures(calls);
   return {
     achievedRate: achievedRate(cell),
-    errorRate: proportion(calls.length - outcomes.allow - outcomes.block, calls.length),
+    errorRate: errorRateOf(calls).estimate,
     outcomes,
     outcomeMs,
     answeredP99Ms: nearestRank(sortedLatencies(calls, hasVerdict), 0.99),
     causes: causesOf(calls),
     resent: calls.numbers('resent')?.reduce((sum, resent) => sum + (resent || 0), 0) ?? 0,
+    ...(byConnection && { byConnection }),
+    ...(readLagsMs && { readLag: readLagOf(calls.latencyMs, readLagsMs, (row) => calls.outcome[row] === TIMEOUT) }),
     sendLagMs: spread(calls.sendLagMs),
     waitMs: spread(calls.waitMs),
     inFlight: inFlight(cell),

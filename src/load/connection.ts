@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
+import { codeOf } from '../base/errors.js';
 import type { Dialer } from './dialer.js';
 import { CAUSES, causeOf } from './failure.js';
 import type { Reply } from './reply.js';
@@ -10,7 +11,8 @@ import type { Exchange } from './transport.js';
 export interface ConnectionOwner {
   opened(connection: Connection): void;
   idle(connection: Connection): void;
-  closed(connection: Connection, cause: string): void;
+  /** `idleMs` is how long it had been idle, if it was the server that closed it then; otherwise 0. */
+  closed(connection: Connection, cause: string, idleMs: number): void;
   /** A request found its reused socket already closed. */
   resend(exchange: Exchange): void;
 }
@@ -20,12 +22,18 @@ const READ_BUFFER = Buffer.allocUnsafe(64 * 1024);
 const MAX_HELD_BYTES = 512 * 2 ** 20;
 let heldBytes = 0;
 /** A socket that was closed already shows it within a round trip. A later close is the server dropping the call. */
-const CLOSED_WITHIN_MS = 1000;
+const CLOSED_WITHIN = { roundTrips: 1.25, plusMs: 1 };
+const NEVER = Number.POSITIVE_INFINITY;
 
 /** One keep-alive socket, carrying one request at a time so that no reply can be matched to the wrong call. */
 export class Connection {
   open = false;
   closed = false;
+  used = false;
+  /** In its pool's rotation. */
+  place = -1;
+  /** Since when it has been open with no request out. */
+  idleSince = NEVER;
   readonly #socket: Socket;
   readonly #parser = new ReplyParser();
   #exchange: Exchange | null = null;
@@ -33,14 +41,16 @@ export class Connection {
   #reusedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
-    dialer: Dialer,
+    readonly number: number,
+    private readonly dialer: Dialer,
     private readonly owner: ConnectionOwner,
   ) {
     this.#socket = dialer.dial({ buffer: READ_BUFFER, callback: (length) => this.#read(length) }, () => {
       this.open = true;
+      if (!this.used) this.idleSince = performance.now();
       owner.opened(this);
     });
-    this.#socket.on('error', (error) => this.#fail(causeOf(error)));
+    this.#socket.on('error', (error) => this.#fail(causeOf(error), codeOf(error) === 'EPIPE'));
     this.#socket.on('end', () => this.#ended());
     this.#socket.on('close', () => this.#fail(CAUSES.reset));
   }
@@ -48,6 +58,8 @@ export class Connection {
   send(exchange: Exchange): void {
     this.#exchange = exchange;
     this.#reusedAt = this.open ? performance.now() : Number.NEGATIVE_INFINITY;
+    this.used = true;
+    this.idleSince = NEVER;
     exchange.carrier = this;
     const { wire } = exchange;
     if (wire instanceof Uint8Array) {
@@ -60,13 +72,13 @@ export class Connection {
   }
 
   /** Closes the socket, which is the only way that HTTP/1.1 has to take back a request. */
-  abandon(cause: string = CAUSES.reset): void {
+  abandon(cause: string = CAUSES.reset, idleMs = 0): void {
     if (this.closed) return;
     this.closed = true;
     this.#exchange = null;
     heldBytes -= this.#parser.heldBytes;
     this.#socket.destroy();
-    this.owner.closed(this, cause);
+    this.owner.closed(this, cause, idleMs);
   }
 
   #read(length: number): boolean {
@@ -88,30 +100,40 @@ export class Connection {
     const exchange = this.#exchange;
     const held = this.#parser.heldBytes;
     const reply = exchange && this.#parser.finish();
-    if (!exchange || !reply) {
-      this.#fail(CAUSES.reset);
-      return;
-    }
-    heldBytes -= held;
-    this.#finish(exchange, reply, performance.now());
+    if (exchange && reply) {
+      heldBytes -= held;
+      this.#finish(exchange, reply, performance.now());
+    } else if (exchange && this.#parser.wireBytes === 0 && !this.#closedAtOnce()) {
+      // This thread may have seen the close late. A kernel resets a request that came after it, and then a write fails.
+      this.#socket.write('\r\n', (error) => this.#fail(CAUSES.reset, codeOf(error) === 'EPIPE'));
+    } else this.#fail(CAUSES.reset, true);
+  }
+
+  #closedAtOnce(): boolean {
+    const { roundTrips, plusMs } = CLOSED_WITHIN;
+    return performance.now() - this.#reusedAt < roundTrips * this.dialer.roundTripMs + plusMs;
   }
 
   #finish(exchange: Exchange, result: Reply | string, at: number): void {
     this.#exchange = null;
     exchange.carrier = null;
     // A server may answer before it has read the whole request, and would take the rest for the next one.
-    if (typeof result !== 'string' && this.#parser.reusable && this.#socket.writableLength === 0) this.owner.idle(this);
-    else this.abandon();
+    if (typeof result !== 'string' && this.#parser.reusable && this.#socket.writableLength === 0) {
+      this.idleSince = at;
+      this.owner.idle(this);
+    } else this.abandon();
     exchange.end(result, at);
   }
 
-  #fail(cause: string): void {
+  /** `unread`: the server is known to have closed before the request reached it. */
+  #fail(cause: string, unread = false): void {
     const exchange = this.#exchange;
     const replyBegan = this.#parser.wireBytes > 0;
-    this.abandon(cause);
+    const wasIdle = this.#reusedAt > Number.NEGATIVE_INFINITY;
+    const wasClosed = wasIdle && cause === CAUSES.reset && (unread || this.#closedAtOnce());
+    this.abandon(cause, Math.max(0, performance.now() - this.idleSince));
     if (!exchange) return;
     exchange.carrier = null;
-    const wasClosed = cause === CAUSES.reset && performance.now() - this.#reusedAt < CLOSED_WITHIN_MS;
     if (wasClosed && !replyBegan && !exchange.resent) this.owner.resend(exchange);
     else exchange.end(replyBegan ? CAUSES.cutShort : cause, performance.now());
   }

@@ -1,4 +1,6 @@
-import { connect, isIP, type OnReadOpts, type Socket } from 'node:net';
+import dns, { type LookupAddress } from 'node:dns';
+import { connect, isIP, type LookupFunction, type OnReadOpts, type Socket } from 'node:net';
+import { performance } from 'node:perf_hooks';
 import { type ConnectionOptions, connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
 
 export interface TlsSettings {
@@ -12,18 +14,29 @@ export interface TlsSettings {
   insecure?: boolean;
 }
 
-/** Opens sockets to one origin. After the first, it costs no name look-up, and resumes the TLS session. */
+/**
+ * Opens sockets to one origin, to each of its name's addresses in turn. After the first, it costs no name look-up, and
+ * resumes the TLS session.
+ */
 export class Dialer {
-  readonly #name: string;
-  #host: string;
+  /** How many sockets it has opened. */
+  dialled = 0;
+  /** The quickest TCP handshake so far. */
+  roundTripMs = Number.POSITIVE_INFINITY;
+  /** The shortest time after which the server has closed an idle socket. */
+  idleLimitMs = Number.POSITIVE_INFINITY;
+  readonly #host: string;
+  #addresses: LookupAddress[] = [];
+  #turn = 0;
+  /** The addresses that have taken a connection. */
+  readonly #reached = new Set<string | undefined>();
   readonly #port: number;
   readonly #tls: { secureContext: SecureContext; servername?: string; rejectUnauthorized: boolean } | null;
   #session: Buffer | undefined;
 
   constructor(url: URL, { serverName, insecure, ...credentials }: TlsSettings = {}) {
     const secure = url.protocol === 'https:';
-    this.#name = url.hostname.replace(/^\[|\]$/g, '');
-    this.#host = this.#name;
+    this.#host = url.hostname.replace(/^\[|\]$/g, '');
     this.#port = Number(url.port || (secure ? 443 : 80));
     this.#tls = secure
       ? {
@@ -35,20 +48,53 @@ export class Dialer {
   }
 
   dial(onread: OnReadOpts, onReady: () => void): Socket {
-    // Trying both families reaches a `localhost` that is bound on only one.
-    const options = { host: this.#host, port: this.#port, autoSelectFamily: true, onread };
+    this.dialled++;
+    let startedAt = performance.now();
+    let aim: string | undefined;
+    const lookup: LookupFunction = (host, options, done) =>
+      this.#lookUp(host, options, (error, addresses) => {
+        startedAt = performance.now();
+        aim = addresses[0]?.address;
+        done(error, addresses);
+      });
+    // Node goes on to the next address when one fails, which reaches a `localhost` that is bound in only one family.
+    const options = { host: this.#host, port: this.#port, autoSelectFamily: true, allowHalfOpen: true, lookup, onread };
     const secure: ConnectionOptions | null = this.#tls && { ...options, ...this.#tls, session: this.#session };
     const socket = secure ? connectTls(secure).on('session', (session) => (this.#session = session)) : connect(options);
     socket.setNoDelay(true);
     // The server may have moved.
-    const unpin = (): void => {
-      this.#host = this.#name;
+    const forget = (): void => {
+      this.#addresses = [];
     };
-    socket.once('error', unpin);
+    socket.once('error', forget).once('connect', () => {
+      this.roundTripMs = Math.min(this.roundTripMs, performance.now() - startedAt);
+      if (aim === undefined) return;
+      this.#reached.add(socket.remoteAddress);
+      if (!this.#reached.has(aim)) this.#addresses = this.#addresses.filter(({ address }) => address !== aim);
+    });
     return socket.once(secure ? 'secureConnect' : 'connect', () => {
-      if (!isIP(this.#host)) this.#host = socket.remoteAddress ?? this.#host;
-      socket.off('error', unpin);
+      socket.off('error', forget);
       onReady();
+    });
+  }
+
+  /** Gives all of the name's addresses, each time beginning with the next. */
+  #lookUp(
+    host: string,
+    { hints }: dns.LookupOptions,
+    done: (error: NodeJS.ErrnoException | null, addresses: LookupAddress[]) => void,
+  ): void {
+    const rotated = (): LookupAddress[] => {
+      const first = this.#turn++ % this.#addresses.length;
+      return [...this.#addresses.slice(first), ...this.#addresses.slice(0, first)];
+    };
+    if (this.#addresses.length > 0) {
+      process.nextTick(done, null, rotated());
+      return;
+    }
+    dns.lookup(host, { hints, all: true }, (error, addresses) => {
+      if (!error && this.#addresses.length === 0) this.#addresses = addresses;
+      done(error, error ? [] : rotated());
     });
   }
 }

@@ -16,6 +16,10 @@ const NAP_MARGIN_MS = 0.15;
 const EMPTY_TRIP_MS = 0.5;
 /** Having no idle time for less than this is ordinary work. */
 const OVERWORK_MS = 2;
+/** No sleep is longer, so that a pause shows as a late wake-up whenever it falls. */
+const MAX_SLEEP_MS = 10;
+/** Waking this much later than planned is a pause, in which replies may have waited unread. */
+const PAUSE_MS = 5;
 
 /** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
 export class Pacer {
@@ -26,6 +30,12 @@ export class Pacer {
   #lastIdleAt = 0;
   #worked = false;
   #overworkedMs = 0;
+  /** Whether a reply has been read since the generator last had idle time. */
+  #readReply = false;
+  /** When the next tick is planned. */
+  #tickDueAt = Number.POSITIVE_INFINITY;
+  /** Whether the sockets are being read after a pause, before the job runs again. */
+  #catchingUp = false;
 
   /** `job` does what is due and returns when it next has something to do, or null when it has ended. */
   constructor(
@@ -54,10 +64,19 @@ export class Pacer {
     this.clock.soon(this.#tick);
   }
 
-  /** The total of the stretches, up to `now`, in which the generator had no idle time. */
+  /** Tells the pacer that a reply was read at `at`. Returns how long it may have waited unread in a pause. */
+  read(at: number): number {
+    this.#readReply = true;
+    return at - this.#tickDueAt > PAUSE_MS ? at - this.#tickDueAt : 0;
+  }
+
+  /**
+   * The total of the stretches, up to `now`, in which the generator had replies to read and no idle time. Losing the
+   * core while no reply has come keeps no call waiting for the cap.
+   */
   overworkedMs(now: number): number {
     const busyMs = now - this.#lastIdleAt;
-    return this.#overworkedMs + (busyMs > OVERWORK_MS ? busyMs : 0);
+    return this.#overworkedMs + (this.#readReply && busyMs > OVERWORK_MS ? busyMs : 0);
   }
 
   /** Replies are handled while the pacer sleeps, and may leave the thread no rest at all. */
@@ -81,6 +100,13 @@ export class Pacer {
 
   readonly #tick = (): void => {
     const now = this.clock.now();
+    this.#catchingUp = !this.#catchingUp && now - this.#tickDueAt > PAUSE_MS;
+    if (this.#catchingUp) {
+      // The sockets are read first: a call whose reply is waiting must not be given up as unanswered.
+      this.clock.soon(this.#tick);
+      return;
+    }
+    this.#tickDueAt = now;
     if (!this.#worked && now - this.#lastTickAt < EMPTY_TRIP_MS) this.#rest(now);
     this.#worked = false;
     this.#lastTickAt = now;
@@ -94,7 +120,9 @@ export class Pacer {
     this.#spinningSince = null;
     if (waitMs >= POLL_MS + 1) {
       this.#seenIdleMs = this.clock.idleMs();
-      this.#cancelSleep = this.clock.after(Math.floor(waitMs - POLL_MS), this.#afterSleep);
+      const sleepMs = Math.min(MAX_SLEEP_MS, Math.floor(waitMs - POLL_MS));
+      this.#tickDueAt += sleepMs;
+      this.#cancelSleep = this.clock.after(sleepMs, this.#afterSleep);
       return;
     }
     if (this.pacing === 'nap' || this.contention.yields(doneAt)) {
@@ -106,5 +134,6 @@ export class Pacer {
   #rest(now: number): void {
     this.#overworkedMs = this.overworkedMs(now);
     this.#lastIdleAt = now;
+    this.#readReply = false;
   }
 }

@@ -1,8 +1,53 @@
+import { roundMs } from '../base/units.js';
+import { nearestRank } from '../stats/percentile.js';
+
+export type LagGrade = 'fine' | 'noticeable' | 'spoiled';
+
 /** Send lag up to this never voids a cell. */
 export const SPOILING_LAG_MS = 10;
 
 /** How far the generator's own lateness disturbed the calls that it timed. Both are p99s. */
-export function gradeSendLag(lagMs: number, answeredMs: number): 'fine' | 'noticeable' | 'spoiled' {
+export function gradeSendLag(lagMs: number, answeredMs: number): LagGrade {
   if (lagMs > SPOILING_LAG_MS && lagMs > answeredMs / 4) return 'spoiled';
   return lagMs > 50 || (lagMs > 1 && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
+}
+
+/** How much of the calls' times may have been replies waiting, unread, for a pause of the generator to end. */
+export interface ReadLag {
+  maxMs: number;
+  /** How much lower the p99 would be without it. */
+  p99ShiftMs: number;
+  /** The share of the timeouts whose reply had come, perhaps in time. */
+  doubtfulTimeouts: number;
+}
+
+/** Read lag is an upper bound, and a busy machine gives some all the time, so these are wider than for send lag. */
+const SPOILING_READ_LAG = { p99ShiftMs: 25, onceMs: 500, doubtfulTimeouts: 0.1 };
+
+/** Each list has an entry for every call. A lag is NaN or 0 where there was none. */
+export function readLagOf(
+  latenciesMs: ArrayLike<number>,
+  lagsMs: ArrayLike<number>,
+  timedOut: (index: number) => boolean,
+): ReadLag {
+  let [maxMs, timeouts, doubtful] = [0, 0, 0];
+  const withoutMs = Float64Array.from(latenciesMs, (ms, index) => {
+    const lagMs = lagsMs[index] || 0;
+    maxMs = Math.max(maxMs, lagMs);
+    if (!timedOut(index)) return ms - lagMs;
+    timeouts++;
+    if (lagMs > 0) doubtful++;
+    return ms;
+  });
+  const p99 = (values: Float64Array): number => nearestRank(values.sort(), 0.99) ?? 0;
+  const p99ShiftMs = roundMs(p99(Float64Array.from(latenciesMs)) - p99(withoutMs));
+  return { maxMs, p99ShiftMs, doubtfulTimeouts: doubtful / Math.max(1, timeouts) };
+}
+
+export function gradeReadLag({ maxMs, p99ShiftMs, doubtfulTimeouts }: ReadLag, answeredMs: number): LagGrade {
+  const limits = SPOILING_READ_LAG;
+  if (doubtfulTimeouts > limits.doubtfulTimeouts) return 'spoiled';
+  if (p99ShiftMs > Math.max(limits.p99ShiftMs, answeredMs / 4)) return 'spoiled';
+  if (maxMs > Math.max(limits.onceMs, answeredMs / 4)) return 'spoiled';
+  return doubtfulTimeouts > 0 || gradeSendLag(p99ShiftMs, answeredMs) !== 'fine' ? 'noticeable' : 'fine';
 }

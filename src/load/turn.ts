@@ -211,6 +211,7 @@ export class Turn {
   }
 
   readonly #answered = (call: Call, at: number): void => {
+    this.#pacer.read(at);
     this.#endStep(call, at);
     this.#release();
     this.#pacer.wake();

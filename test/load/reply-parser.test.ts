@@ -2,7 +2,7 @@ import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib'
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Call, UNSCORED } from '../../src/load/call.js';
-import { decompress } from '../../src/load/decompress.js';
+import { decompress, isCompressed } from '../../src/load/decompress.js';
 import { CAUSES } from '../../src/load/failure.js';
 import { Reply } from '../../src/load/reply.js';
 import { ReplyParser } from '../../src/load/reply-parser.js';
@@ -148,4 +148,38 @@ test('a long request with many blanks keeps its values until its call ends, and 
   const fourth = sent('444444');
   expect(third.bytes).toBe(first.bytes);
   expect([second, third, fourth].map(bodyOf)).toEqual([body('222222'), body('333333'), body('444444')]);
+});
+
+const replyOf = (head: string, body: string | Buffer = '') =>
+  Buffer.concat([Buffer.from(`HTTP/1.1 ${head}\r\n\r\n`), Buffer.from(body)]);
+
+test.each([
+  ['204 No Content\r\nContent-Length: 30', '', ''],
+  ['304 Not Modified\r\nContent-Length: 30', '', ''],
+  ['204 No Content\r\nTransfer-Encoding: chunked', '', ''],
+  ['200 OK\r\nContent-Length: 2, 2', '{}', '{}'],
+  ['200 OK\r\nContent-Length: 5', '\uFEFF{}', '{}'],
+  ['200 OK\r\nContent-Length: 2', '{}\r\n', '{}'],
+])('the reply %j %j is whole at once', (head, body, text) => {
+  const parser = new ReplyParser();
+  expect(feed(parser, [replyOf(head, body)])).toMatchObject([{ text }]);
+  expect(parser.reusable).toBe(true);
+});
+
+test('lengths that disagree are refused', () => {
+  expect(feed(new ReplyParser(), [replyOf('200 OK\r\nContent-Length: 2, 3', '{} ')])).toEqual([CAUSES.notHttp]);
+});
+
+test('a transfer coding is undone', async () => {
+  const zipped = gzipSync('{}');
+  const body = Buffer.concat([Buffer.from(`${zipped.length.toString(16)}\r\n`), zipped, Buffer.from('\r\n0\r\n\r\n')]);
+  const [reply] = feed(new ReplyParser(), [replyOf('200 OK\r\nTransfer-Encoding: gzip, chunked', body)]) as Reply[];
+  expect(isCompressed(reply)).toBe(true);
+  expect(await decompress(reply)).toMatchObject({ text: '{}' });
+});
+
+test('a reply that is longer than it says ends its connection, so that it cannot spoil the next', () => {
+  const parser = new ReplyParser();
+  expect(feed(parser, [replyOf('200 OK\r\nContent-Length: 2', '{"a":1}')])).toMatchObject([{ text: '{"' }]);
+  expect(parser.reusable).toBe(false);
 });

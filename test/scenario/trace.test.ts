@@ -55,6 +55,14 @@ test('a log of whole seconds is not replayed as a burst on each second', async (
   expect(reading).toContain('whole seconds');
 });
 
+test('offsets rounded to a tick are spread within it, unless that is turned off', async () => {
+  const times = lines(...Array.from({ length: 40 }, (_, n) => 3000 * Math.floor(n / 10)));
+  const { gapsMs, reading } = await read('t.txt', times, { unit: 'ms' });
+  expect(gapsMs).not.toContain(0);
+  expect(reading).toMatch(/ticks of 3(\.0+)? s/);
+  expect((await read('t.txt', times, { unit: 'ms', spread: false })).gapsMs.filter((ms) => ms === 0)).toHaveLength(36);
+});
+
 test('offsets that coincide stay a burst', async () => {
   expect([...(await read('t.txt', lines(0, 0, 1, 1), { unit: 's' })).gapsMs]).toEqual([0, 1000, 0]);
 });
