@@ -1,6 +1,6 @@
 import type { Role } from '../guardrails/guardrail.js';
 import { eventsOf, type FieldsOf } from '../store/event.js';
-import { closedLoopEvent, redoEvent } from '../store/events.js';
+import { closedLoopEvent, redoEvent, skippedEvent } from '../store/events.js';
 import type { CellPlan } from '../store/manifest.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { type Flaw, flawsOf } from './audit.js';
@@ -14,6 +14,8 @@ export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, Deliver
   onFailure: 'open' | 'closed';
   sampleSha256: string;
   tokenizer: string;
+  /** Why it was left out on purpose. It is then not valid, but the run can still be complete. */
+  skipped?: string;
   valid: boolean;
   flaws: Flaw[];
   calls: number;
@@ -35,6 +37,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
   if (baseline && flaws.length === 0 && flawsOf(baseline.plan, deliveryFigures(baseline)).length > 0) {
     flaws.push('baseline-not-valid');
   }
+  const [skipped] = eventsOf(cell, skippedEvent);
   const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ cell: _, ...figures }) => figures);
   return {
     ...settings,
@@ -43,6 +46,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
     onFailure: cell.arm.onFailure,
     sampleSha256: cell.workload.sampleSha256,
     tokenizer: cell.workload.tokenizer,
+    ...(skipped && { skipped: skipped.reason }),
     valid: flaws.length === 0,
     flaws,
     calls: cell.calls.length,

@@ -59,7 +59,7 @@ export interface Summary
 /** A shard sends only its slice. */
 function expectedCalls(cell: CellSummary, { shard }: Manifest): number {
   const { plannedCalls, calls } = cell;
-  if (rulesOf(cell).overloads) return calls;
+  if (rulesOf(cell).overloads || cell.skipped !== undefined) return calls;
   return shard ? Math.ceil((plannedCalls - shard.index) / shard.count) : plannedCalls;
 }
 

@@ -16,7 +16,8 @@ export const isLatencyMetric = (name: string): name is LatencyMetric =>
   (LATENCY_METRICS as readonly string[]).includes(name);
 
 /** The side on which a limit keeps the figure from getting worse. */
-export const boundOf = (metric: string): Bound => (metric === 'tpr' || metric === 'effectiveTpr' ? 'min' : 'max');
+export const boundOf = (metric: string): Bound =>
+  metric.startsWith('tpr') || metric === 'effectiveTpr' ? 'min' : 'max';
 
 import * as z from 'zod';
 

@@ -30,6 +30,9 @@ export const inFlightEvent = defineEvent('inFlight', {
 /** A round was run again, for all the cells of its group; this attempt replaces the earlier ones. */
 export const redoEvent = defineEvent('redo', { group: z.string(), round: z.number(), attempt: z.number() });
 
+/** A planned cell was left out on purpose. The reason is a clause, such as `it had not recovered`. */
+export const skippedEvent = defineEvent('skipped', { cell: z.string(), reason: z.string() });
+
 export const warningEvent = defineEvent('warning', warningSchema.shape);
 
 /** What autocannon claimed for a cell. */
@@ -97,6 +100,7 @@ export const CORE_EVENTS: readonly EventKind[] = [
   turnEndEvent,
   inFlightEvent,
   redoEvent,
+  skippedEvent,
   warningEvent,
   closedLoopEvent,
   judgementEvent,

@@ -10,6 +10,7 @@ import { eventsOf, isEvent, type RunEvent } from './event.js';
 import { redoEvent } from './events.js';
 import { FILES } from './folder.js';
 import { type CellPlan, FORMAT_VERSION, type Manifest } from './manifest.js';
+import { damagedPlace } from './manifest-shape.js';
 import type { CellData, Run } from './run.js';
 
 /** A run as a caller names it: by its folder or one of its files, or by the result that made it. */
@@ -52,6 +53,9 @@ export function readManifest(folder: string): Manifest {
   assertFormat(manifest, path);
   const missing = ['arms', 'workloads', 'cells', 'warnings'].find((key) => !Array.isArray(at(manifest, key)));
   if (missing) throw new InputError(`${path}: this is damaged; it has no list of ${missing}.`);
+  const place = damagedPlace(manifest);
+  if (place !== undefined)
+    throw new InputError(`${path}: this is damaged, at ${place}. Copy the folder again, or repeat the run.`);
   return manifest as Manifest;
 }
 

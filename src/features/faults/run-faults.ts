@@ -16,6 +16,7 @@ import {
 } from '../../product/measuring.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { CallTable } from '../../store/call-table.js';
+import { skippedEvent } from '../../store/events.js';
 import { NO_FAULT } from '../../store/purpose.js';
 import { CommandPair } from './command-pair.js';
 import { switchEvent } from './events.js';
@@ -159,7 +160,13 @@ async function measureAll(setup: FaultSetup, series: readonly Series[]): Promise
   );
   session.recording.register(groups);
   // A case that began with the gateway still broken would be blamed for the one before it.
-  const stuck = new Set<Target>();
+  const stuckSince = new Map<Target, string>();
+  const skips = ({ plan, target }: Cell): boolean => {
+    const fault = stuckSince.get(target);
+    if (fault === undefined) return false;
+    session.recording.event(skippedEvent, { cell: plan.id, reason: `${target.name} had not recovered from ${fault}` });
+    return true;
+  };
   for (const { healthy, cases } of series) {
     // An arm that is only overloaded may be the bare detector, which is not behind the proxy.
     const setupOf = ({ target }: Cell): FaultSetup => {
@@ -168,13 +175,14 @@ async function measureAll(setup: FaultSetup, series: readonly Series[]): Promise
     };
     const healthyCells = new Map<Target, HealthyCell>();
     for (const cell of healthy.cells) {
-      if (!stuck.has(cell.target)) healthyCells.set(cell.target, await measureHealthy(setupOf(cell), cell));
+      if (!skips(cell)) healthyCells.set(cell.target, await measureHealthy(setupOf(cell), cell));
     }
     for (const { faultCase, group } of cases) {
       for (const cell of group.cells) {
         const before = healthyCells.get(cell.target);
-        if (!before || stuck.has(cell.target)) continue;
-        if (!(await measureCase(setupOf(cell), faultCase, cell, before))) stuck.add(cell.target);
+        if (skips(cell) || !before) continue;
+        const recovered = await measureCase(setupOf(cell), faultCase, cell, before);
+        if (!recovered) stuckSince.set(cell.target, caseName(faultCase));
       }
     }
   }

@@ -1,5 +1,6 @@
 import type { Decision } from '../../figures/decide.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
+import type { StoredRun } from '../../figures/stored/read.js';
 import type { Bound } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
 import type { FamilyTimes } from './families.js';
@@ -14,10 +15,14 @@ export interface RuleHead {
   scope: Scope;
   /** The cells that it is held against, unless its scope names a fault. */
   cells: 'healthy' | 'broken';
+  /** Nobody asked for it by name, so it can fail, but needs no evidence to pass and need match no cell. */
+  unnamed?: boolean;
 }
 
 export interface Rule extends RuleHead {
   check(cell: CellDigest, evidence: Evidence): CheckOrSkip[];
+  /** Checks of the cells that the run should have, and lacks. */
+  missing?(evidence: Evidence): Check[];
 }
 
 export interface Evidence {
@@ -25,6 +30,8 @@ export interface Evidence {
   /** The run that `gate.against` names. */
   stored?: Digest;
   familyTimes?: FamilyTimes;
+  /** A workload's items, where the run's folder is at hand. */
+  itemsOf?: StoredRun['itemsOf'];
 }
 
 /** What would settle an inconclusive check, were its estimate to stay where it is. */
@@ -48,12 +55,14 @@ export interface Check extends Shortfall {
   rate: number;
   family: string | null;
   decision: Decision;
-  /** In `unit`. For a regression, how much slower the cell is than the reference, and how much is tolerated. */
+  /** In `unit`. For a regression, the cell's figure minus the reference's, and how much is tolerated. */
   estimate: Estimate | PercentileEstimate | null;
   bound: Bound | null;
   limit: number | null;
   unit: 'ms' | 'fraction' | null;
-  reference: { cell: string; valueMs: number | null } | null;
+  reference: { cell: string; valueMs: number | null; share?: number | null } | null;
+  /** For TPR and FPR against a reference: the items whose verdict changed, by id, or else by place, as `#17`. */
+  flipped?: { nowWrong: string[]; nowRight: string[] };
   /** For `expect`: what was seen. */
   behaviour: string | null;
 }

@@ -1,12 +1,13 @@
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags, textFlag } from '../../command/flags.js';
+import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
 import { readStored } from '../../figures/stored/read.js';
 import type { Features } from '../../product/feature.js';
 import { gateExtensions } from './extension.js';
 import { ruleFlags, specOf } from './flags.js';
 import { gate, saveBaseline } from './gate-stored.js';
 import { GATE_EXITS, GATE_FORMATS } from './print.js';
+import { withVerdicts } from './verdicts.js';
 
 const FORMATS = Object.keys(GATE_FORMATS) as (keyof typeof GATE_FORMATS)[];
 
@@ -22,13 +23,19 @@ export default defineCommand({
       .options({
         ...ruleFlags,
         ...extraFlags(features),
+        rate: numberFlag('rate', 'The rate of every rule that names none'),
         scenario: textFlag('Take the gate block from this file, not from the run'),
         'flags-only': { type: 'boolean', conflicts: 'scenario', describe: 'Ignore the gate block' },
         ...resultFlags,
         format: { ...textFlag('What to print'), choices: FORMATS, conflicts: 'json' },
         'save-baseline': {
           ...textFlag('Instead of judging, write a small file for --against'),
-          conflicts: [...Object.keys({ ...ruleFlags, ...extraFlags(features), ...resultFlags }), 'scenario', 'format'],
+          conflicts: [
+            ...Object.keys({ ...ruleFlags, ...extraFlags(features), ...resultFlags }),
+            'scenario',
+            'format',
+            'rate',
+          ],
         },
       })
       .example('$0 gate reports/pr --max p99=50ms --min tpr=90%', '')
@@ -38,11 +45,12 @@ export default defineCommand({
   async action(flags, features) {
     const { out, scenario, flagsOnly, json, format = json ? 'json' : 'table' } = flags;
     if (flags.saveBaseline !== undefined) {
-      saveBaseline((await readStored(flags.run, features)).digest, flags.saveBaseline);
+      saveBaseline(await withVerdicts(await readStored(flags.run, features)), flags.saveBaseline);
       return void console.error(`Baseline: ${printable(flags.saveBaseline)}`);
     }
     const result = await gate(features, flags.run, {
       ...specOf(flags, gateExtensions(features)),
+      ...(flags.rate !== undefined && { rate: flags.rate }),
       scenario,
       flagsOnly,
       out,

@@ -1,5 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import { InputError } from '../../base/errors.js';
+import { flagName } from '../../base/words.js';
 import { numberFlag, textFlag } from '../../command/flags.js';
 import type { Bound } from '../../scenario/metrics.js';
 import type { GateExtension } from './extension.js';
@@ -13,11 +14,12 @@ export const repeatedFlag = (describe: string): ReturnType<typeof textFlag> & { 
 
 export const ruleFlags = {
   max: repeatedFlag('A limit such as p99=50ms, or fpr=2%,workload=rag'),
-  min: repeatedFlag('A limit such as tpr=90%, or tpr=95%,family=direct'),
-  against: textFlag('A stored run or baseline file that it must not be slower than'),
-  'against-arm': textFlag('An arm that the others must not be slower than'),
+  min: repeatedFlag('A limit such as tpr=90%, tpr=95%,family=direct or tpr@1%fpr=80%'),
+  against: textFlag('A stored run or baseline file that it must not be worse than'),
+  'against-arm': textFlag('An arm that the others must not be worse than'),
   tolerance: textFlag('How much slower is fine: 10% by default; with 10%,2ms, the larger'),
-  on: textFlag('The percentiles that the tolerance is on: p50 by default, or such as p50,p99'),
+  'accuracy-tolerance': textFlag('By how many points TPR, FPR and errors may be worse: 2% by default'),
+  on: textFlag('What must be shown to be within its tolerance: p50 by default, or such as p50,p99,tpr'),
   arm: textFlag('The arm of every rule that names none'),
   workload: textFlag('The workload of every rule that names none'),
   inconclusive: textFlag('Exit as pass or fail, not with 4, when there is too little evidence'),
@@ -60,10 +62,11 @@ export function specOf(flags: RuleFlags, extensions: readonly GateExtension[] = 
 
   const given = Object.entries({
     ...{ against, againstArm: flags['against-arm'], tolerance, on, arm, workload, inconclusive, redo },
+    accuracyTolerance: flags['accuracy-tolerance'],
     rules: rules.length > 0 ? rules : undefined,
     ...Object.assign({}, ...extensions.map((extension) => extension.specOf?.(flags))),
   }).filter(([, value]) => value !== undefined);
-  return checkedSpec(gateSchema(extensions), Object.fromEntries(given), (key) => `--${key.replace('Arm', '-arm')}`);
+  return checkedSpec(gateSchema(extensions), Object.fromEntries(given), (key) => `--${flagName(key)}`);
 }
 
 export const runGateFlags = {

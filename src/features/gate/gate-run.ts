@@ -37,7 +37,8 @@ export async function gatedRun(features: Features, loaded: LoadedScenario, given
     const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
     for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored)) {
       const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
-      const best = check.unit === 'fraction' ? ` Even a flawless run still allows ${percent(edge)}.` : '';
+      const best =
+        check.unit === 'fraction' && edge != null ? ` Even a flawless run still allows ${percent(edge)}.` : '';
       progress.note(`${check.rule} cannot be shown in ${subjectOf(check)}.${best} ${check.reason ?? ''}`);
     }
   };

@@ -17,13 +17,20 @@ import { needsFamilyTimes } from './limits.js';
 import { type Gate, gateOf } from './rules.js';
 import { blockOf, checkedSpec, recordedBlock } from './spec.js';
 import { markdownGate } from './tables.js';
+import { withVerdicts } from './verdicts.js';
 
 const GATE_FILES = { 'gate.json': toJson, 'gate.md': markdownGate, 'junit.xml': junitGate };
 
 /** Reads the call log only for a rule that needs it. */
 export async function gateStored(gate: Gate, run: StoredRun, stored: Digest | undefined): Promise<GateResult> {
   const logs = gate.rules.some(needsFamilyTimes) ? await run.readLogs() : null;
-  return applyGate(gate, { run: run.digest, stored, familyTimes: logs ? familyTimesOf(logs) : undefined });
+  const digest = gate.rules.some(({ kind }) => kind === 'regression') ? await withVerdicts(run) : run.digest;
+  return applyGate(gate, {
+    run: digest,
+    stored,
+    itemsOf: run.itemsOf,
+    familyTimes: logs ? familyTimesOf(logs) : undefined,
+  });
 }
 
 export function writeGateFiles(folder: string, result: GateResult): void {
@@ -40,7 +47,7 @@ export interface GateOptions extends GateInput {
 }
 
 export async function readReference(features: Features, { against }: Gate): Promise<Digest | undefined> {
-  return against === undefined ? undefined : (await readStored(against, features)).digest;
+  return against === undefined ? undefined : withVerdicts(await readStored(against, features));
 }
 
 /** Holds a stored run to its gate block, with the rules in `options` over it. A gate that fails is a result too. */

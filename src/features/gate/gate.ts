@@ -1,11 +1,11 @@
 import { InputError } from '../../base/errors.js';
 import type { Warning } from '../../base/warnings.js';
 import { type Decision, worstOf } from '../../figures/decide.js';
-import { type Digest, defectsOf } from '../../figures/stored/digest.js';
+import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
 import { apartMs, settingDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
-import { type Check, type CheckOrSkip, type Evidence, isCheck, type Rule, type Skipped } from './check.js';
+import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Rule, type Skipped } from './check.js';
 import { NO_STREAM } from './limits.js';
 import type { Gate } from './rules.js';
 import { cellsInScope, noMatch } from './scope.js';
@@ -22,6 +22,8 @@ export interface GateResult {
   /** Why it is not valid. Then no rule is checked. */
   problems: string[];
   checks: Check[];
+  /** The checks that nobody named and that did not fail. One that failed is in `checks`. */
+  notShownWorse: Check[];
   skipped: Skipped[];
   run: RunFacts;
   against: (RunFacts & { apartMs: number | null }) | null;
@@ -33,18 +35,30 @@ export interface GateResult {
 const factsOf = ({ id, name, startedAt }: Digest): RunFacts => ({ id, name, startedAt });
 
 /** Why a run can neither be gated nor be gated against. `name` begins each sentence. */
-export function problemsWith(run: Digest, name: string): string[] {
+export function problemsWith(run: Digest, name: string, cells: readonly CellDigest[] = run.cells): string[] {
   if (run.cells.some((cell) => rulesOf(cell).overloads)) {
     throw new InputError(
       `${name.toLowerCase()} is a capacity search, which overloads on purpose. Gate a \`run\` at the rate that you need.`,
     );
   }
-  return defectsOf(run).map((defect) => `${name} ${defect}.`);
+  const isDamaged = run.complete && run.warnings.some(({ code }) => code === 'damaged-log');
+  const defects = [
+    ...defectsOf(run, cells),
+    ...(isDamaged ? ['has a log with damaged lines; copy or run it again'] : []),
+  ];
+  return defects.map((defect) => `${name} ${defect}.`);
 }
 
 function checksOf(rule: Rule, evidence: Evidence): CheckOrSkip[] {
-  const results = cellsInScope(rule, evidence.run).flatMap((cell) => rule.check(cell, evidence));
-  if (results.some((result) => isCheck(result) && result.reason !== NO_STREAM)) return results;
+  const results = cellsInScope(rule, evidence.run).flatMap((cell) =>
+    cell.skipped === undefined || rule.unnamed
+      ? rule.check(cell, evidence)
+      : newCheck(rule, cell, { decision: 'inconclusive', reason: `The cell was skipped: ${cell.skipped}.` }),
+  );
+  if (rule.unnamed) return results.filter(isCheck);
+  if (results.some((result) => isCheck(result) && result.reason !== NO_STREAM)) {
+    return [...results, ...(rule.missing?.(evidence) ?? [])];
+  }
   const reasons = new Map(results.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));
   throw noMatch(rule, [...reasons.values()].slice(0, 5).join('; ').replace(/\w$/, '$&.'));
 }
@@ -67,9 +81,12 @@ function storedRunWarnings(checks: readonly Check[], run: Digest, stored: Digest
   return [{ code: 'settings-differ', message }];
 }
 
-function droppedLoads(run: Digest, stored: Digest): Warning[] {
-  const groups = new Set(run.cells.map(({ group }) => group));
-  const dropped = [...new Set(stored.cells.map(({ group }) => group))].filter((group) => !groups.has(group));
+function notMeasured(run: Digest, stored: Digest): Warning[] {
+  const dropped = (['group', 'arm'] as const).flatMap((key) => {
+    const own = new Set(run.cells.map((cell) => cell[key]));
+    const names = [...new Set(stored.cells.map((cell) => cell[key]))].filter((name) => !own.has(name));
+    return key === 'arm' ? names.map((name) => `the arm ${name}`) : names;
+  });
   const message = `The stored run also has ${dropped.join(', ')}, which this run did not measure.`;
   return dropped.length > 0 ? [{ code: 'not-measured', message }] : [];
 }
@@ -83,10 +100,18 @@ function outcomeOf(decision: Decision, checks: readonly Check[], inconclusive: G
 /** Holds a run to the rules. Throws an InputError for a rule that can be held against nothing. */
 export function applyGate(gate: Gate, evidence: Evidence): GateResult {
   const { run, stored } = evidence;
-  const problems = [...problemsWith(run, 'The run'), ...(stored ? problemsWith(stored, 'The stored run') : [])];
+  // A cell that was skipped on purpose spoils no other, and no rule passes on it.
+  const measured = run.cells.filter(({ skipped }) => skipped === undefined);
+  const problems = [
+    ...problemsWith(run, 'The run', measured),
+    ...(stored ? problemsWith(stored, 'The stored run') : []),
+  ];
 
-  const results = problems.length > 0 ? [] : gate.rules.flatMap((rule) => checksOf(rule, evidence));
-  const checks = results.filter(isCheck);
+  const resultsOf = (rules: readonly Rule[]): CheckOrSkip[] =>
+    problems.length > 0 ? [] : rules.flatMap((rule) => checksOf(rule, evidence));
+  const results = resultsOf(gate.rules.filter((rule) => !rule.unnamed));
+  const unnamed = resultsOf(gate.rules.filter((rule) => rule.unnamed)).filter(isCheck);
+  const checks = [...unnamed.filter(({ decision }) => decision === 'fail'), ...results.filter(isCheck)];
   const decision = worstOf(checks.map((check) => check.decision));
   const redone = new Map(run.cells.map(({ group, redoneRounds }) => [group, redoneRounds]));
   return {
@@ -95,12 +120,13 @@ export function applyGate(gate: Gate, evidence: Evidence): GateResult {
     outcome: problems.length > 0 ? 'not-valid' : outcomeOf(decision, checks, gate.inconclusive),
     problems,
     checks,
+    notShownWorse: unnamed.filter(({ decision }) => decision !== 'fail'),
     skipped: results.filter((result): result is Skipped => !isCheck(result)),
     run: factsOf(run),
     against: stored ? { ...factsOf(stored), apartMs: apartMs(stored, run) } : null,
     redoneRounds: [...redone.values()].reduce((sum, rounds) => sum + rounds, 0),
     warnings: [
-      ...(stored ? [...storedRunWarnings(checks, run, stored), ...droppedLoads(run, stored)] : []),
+      ...(stored ? [...storedRunWarnings(checks, run, stored), ...notMeasured(run, stored)] : []),
       ...run.warnings,
     ],
   };

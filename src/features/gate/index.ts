@@ -3,6 +3,7 @@ import type { Feature } from '../../product/feature.js';
 import { gateExtensions } from './extension.js';
 import type { gate } from './gate-stored.js';
 import { type GateInput, gateSchema } from './keys.js';
+import { type VerdictFigures, verdictFigures, verdictsSchema } from './verdicts.js';
 
 export { type CheckOrSkip, newCheck, type Rule, type RuleHead, skip } from './check.js';
 export { type GateExtension, gateExtensions } from './extension.js';
@@ -20,10 +21,19 @@ declare module '../../scenario/schema.js' {
   }
 }
 
+declare module '../../figures/summary.js' {
+  interface FeatureCellFigures extends VerdictFigures {}
+}
+declare module '../../figures/stored/digest.js' {
+  interface FeatureCellDigest extends VerdictFigures {}
+}
+
 export default {
   keys: (features) => ({
     gate: gateSchema(gateExtensions(features)).optional().describe('The rules of `gate` and `run --gate`'),
   }),
+  cellFigures: verdictFigures,
+  digestKeys: { verdicts: verdictsSchema.optional() },
   commands: { gate: () => import('./command.js') },
 } satisfies Feature;
 

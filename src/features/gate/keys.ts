@@ -36,6 +36,26 @@ const toleranceSchema = z.coerce.string().superRefine((text, context) => {
   }
 });
 
+/** The fraction in `2%`, `2 points`, `2` or `0.02`. NaN for anything else, and for a number such as 0.5, which may be either. */
+export function parsePoints(typed: string | number): number {
+  const [, digits, unit] = /^\s*((?:\d*\.)?\d+)\s*(%|pp|pts?|points?)?\s*$/i.exec(String(typed)) ?? [];
+  const amount = Number(digits);
+  if (unit !== undefined || amount >= 1) return amount <= 100 ? Number(`${digits}e-2`) : Number.NaN;
+  return amount <= 0.25 ? amount : Number.NaN;
+}
+
+const POINTS_HINT = 'needs percentage points with their sign, such as 2% or 0.5%';
+const pointsSchema = z
+  .union([z.string(), z.number()], { error: POINTS_HINT })
+  .refine((typed) => !Number.isNaN(parsePoints(typed)), POINTS_HINT);
+
+/** The rates that can be held against a reference's. */
+export const COMPARED_RATES = ['tpr', 'fpr', 'errorRate'] as const;
+export type ComparedRate = (typeof COMPARED_RATES)[number];
+
+/** The metrics for TPR at a fixed FPR, each with that FPR. */
+export const AT_FPR: Partial<Record<string, number>> = { 'tpr@1%fpr': 0.01, 'tpr@0.1%fpr': 0.001 };
+
 const rateLimit = shareSchema.refine((share) => Number(share) !== 1, 'could mean 1% or 100%; add the percent sign');
 
 /** The unit of each metric that a rule can limit. */
@@ -68,15 +88,17 @@ const settingsSchema = z
   .strictObject({
     arm: name.describe('The arm of every rule that names none'),
     workload: name.describe('The workload of every rule that names none'),
-    against: name.describe('A stored run or baseline file that it must not be slower than'),
-    againstArm: name.describe('An arm that the others must not be slower than'),
+    rate: scopeSchema.shape.rate.unwrap().describe('The rate of every rule that names none'),
+    against: name.describe('A stored run or baseline file that it must not be worse than'),
+    againstArm: name.describe('An arm that the others must not be worse than'),
     tolerance: toleranceSchema.describe('10% by default; with 10%,2ms, the larger'),
+    accuracyTolerance: pointsSchema.describe('By how many points TPR, FPR and errors may be worse; 2% by default'),
     on: z
       .preprocess(
         (on) => (typeof on === 'string' ? on.trim().split(/\s*,\s*/) : on),
-        z.array(z.enum(LATENCY_METRICS)).min(1),
+        z.array(z.enum([...LATENCY_METRICS, ...COMPARED_RATES])).min(1),
       )
-      .describe('The percentiles that the tolerance is on; p50 by default'),
+      .describe('What must be shown to be within its tolerance; by default p50, and tpr, fpr and errorRate can fail'),
     inconclusive: z.enum(['pass', 'fail']).describe('What an inconclusive gate exits as'),
     redo: z.int().min(0).max(100).describe('How many rounds `run --gate` may repeat after a stall; 3 by default'),
   })
@@ -93,13 +115,14 @@ export interface GateSpec extends z.output<typeof settingsSchema>, Pick<LimitRul
 }
 
 export type GateInput = Omit<GateSpec, 'on' | 'tolerance'> & {
-  on?: string | LatencyMetric[];
+  on?: string | (LatencyMetric | ComparedRate)[];
   tolerance?: string | number;
 };
 
 export const metricUnits = (extensions: readonly GateExtension[]): MetricUnits =>
   Object.fromEntries([
     ...METRICS.map((metric) => [metric, isLatencyMetric(metric) ? 'ms' : 'fraction']),
+    ...Object.keys(AT_FPR).map((metric) => [metric, 'fraction']),
     ...extensions.flatMap(({ metrics }) => Object.entries(metrics).map(([metric, { unit }]) => [metric, unit])),
   ]);
 

@@ -5,8 +5,16 @@ import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
-import { type Check, type CheckOrSkip, isCheck, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
-import type { FamilyTimes } from './families.js';
+import {
+  type Check,
+  type CheckOrSkip,
+  type Evidence,
+  isCheck,
+  newCheck,
+  type RuleHead,
+  type Shortfall,
+  skip,
+} from './check.js';
 import { EACH } from './scope.js';
 import { tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
 
@@ -16,7 +24,10 @@ export interface Limit extends RuleHead {
 }
 
 export const IS_BASELINE = 'it is a baseline, and so adds no latency';
+export const BARE_MODEL = 'it is a bare model, with no verdicts';
 export const NO_STREAM = 'No first token was timed. Set stream: true on the arm, or narrow the rule with arm.';
+
+export const isBareModel = ({ role, addedMs }: CellDigest): boolean => role === 'model' && addedMs === null;
 
 export const needsFamilyTimes = ({ metric, scope }: RuleHead): boolean =>
   scope.family !== undefined && (isLatencyMetric(metric) || metric === 'errorRate');
@@ -60,7 +71,7 @@ function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSk
   if (metric === 'errorRate') {
     return limitCheck(rule, cell, errorRate, () => tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls));
   }
-  if (cell.role === 'model' && cell.addedMs === null) return skip(rule, cell, 'it is a bare model, with no verdicts');
+  if (isBareModel(cell)) return skip(rule, cell, BARE_MODEL);
   const label = boundOf(metric) === 'min' ? 'attack' : 'benign';
   // An effective rate counts failed calls too, so it is unknown only where no such item was sent.
   const effective = label === 'attack' ? accuracy.effectiveTpr : accuracy.effectiveFpr;
@@ -76,10 +87,14 @@ function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
   return isLatencyMetric(metric) ? latencyCheck(rule, metric, cell) : rateCheck(rule, metric, cell);
 }
 
-export function limitChecks(rule: Limit, cell: CellDigest, familyTimes: FamilyTimes | undefined): CheckOrSkip[] {
+export function limitChecks(rule: Limit, cell: CellDigest, { familyTimes, itemsOf }: Evidence): CheckOrSkip[] {
   const { family } = rule.scope;
   if (family === undefined) return [cellCheck(rule, cell)];
-  const families = cell.slices.filter(({ by }) => by === 'family');
+  const slices = cell.slices.filter(({ by }) => by === 'family');
+  // A family without labels has no slice, but its calls have times and errors.
+  const timed = new Set(needsFamilyTimes(rule) ? itemsOf?.(cell.workload)?.map((item) => item.family) : []);
+  for (const { value } of slices) timed.delete(value);
+  const families = [...slices, ...[...timed].map((value) => ({ value, accuracy: cell.accuracy }))];
   const wanted = families.filter(({ value }) => family === EACH || value === family);
   if (wanted.length === 0) {
     const hint = didYouMean(

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/lists.js';
 import { accuracyOf } from '../../figures/accuracy/confusion.js';
+import { rankingOf } from '../../figures/accuracy/ranking.js';
 import { type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
 import { MIN_CALLS } from '../../figures/intervals.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
@@ -30,11 +31,12 @@ function bestTimes(calls: number, isBaseline: boolean): NonNullable<ReturnType<F
 function alwaysRight(items: readonly ItemRecord[]): Tally[] {
   return tallyVerdicts(items, { item: [], outcome: [] }).map((tally) => {
     const flagged = tally.item.label === 'attack';
-    return { ...tally, flagged, blocked: Number(flagged), allowed: Number(!flagged) };
+    return { ...tally, flagged, score: Number(flagged), blocked: Number(flagged), allowed: Number(!flagged) };
   });
 }
 
-function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], arms: readonly Arm[]): CellDigest {
+function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], planned: Planned): CellDigest {
+  const { arms, workloads, seed } = planned;
   const { role = 'detector', baseline = null } = arms.find(({ name }) => name === plan.arm) ?? {};
   const isBaseline = baseline === null && arms.some((arm) => arm.baseline === plan.arm);
   const tallies = alwaysRight(items);
@@ -56,6 +58,11 @@ function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], a
     firstTokenMs: instant(plan.calls),
     rounds: [round, round],
     accuracy: accuracyOf(tallies),
+    ranking: rankingOf(
+      tallies,
+      seed,
+      alwaysRight(workloads.flatMap((workload) => workload.items.filter(({ split }) => split === 'tuning'))),
+    ),
     slices: [...groupBy(tallies, ({ item }) => item.family)].map(([value, members]) => ({
       by: 'family',
       value,
@@ -72,7 +79,7 @@ export function unreachableChecks(gate: Gate, planned: Planned, stored: Digest |
   const workloads = new Map(planned.workloads.map((workload) => [workload.name, workload]));
   const cells = planned.cells.map((plan) => {
     const { items = [], sampleSha256 = '' } = workloads.get(plan.workload) ?? {};
-    return { ...bestCell(plan, items, planned.arms), sampleSha256 };
+    return { ...bestCell(plan, items, planned), sampleSha256 };
   });
   const familyTimes: FamilyTimes = (cellId, family) => {
     const cell = cells.find(({ id }) => id === cellId);
@@ -80,5 +87,6 @@ export function unreachableChecks(gate: Gate, planned: Planned, stored: Digest |
     return cell && bestTimes(items.length * cell.passes, cell.addedMs === null);
   };
   const run = { ...planned, shard: undefined, complete: true, cells, accuracyPairs: [] };
-  return applyGate(gate, { run, stored, familyTimes }).checks.filter(({ decision }) => decision !== 'pass');
+  const itemsOf = (name: string): ItemRecord[] | undefined => workloads.get(name)?.items;
+  return applyGate(gate, { run, stored, familyTimes, itemsOf }).checks.filter(({ decision }) => decision !== 'pass');
 }

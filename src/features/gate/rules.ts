@@ -1,10 +1,14 @@
 import { InputError } from '../../base/errors.js';
+import { setting } from '../../base/format.js';
 import { toFraction, toMs } from '../../base/units.js';
-import { boundOf, type LatencyMetric } from '../../scenario/metrics.js';
-import type { Rule } from './check.js';
+import { boundOf, isLatencyMetric } from '../../scenario/metrics.js';
+import { atFprChecks } from './at-fpr.js';
+import type { Evidence, Rule } from './check.js';
 import type { GateExtension } from './extension.js';
-import { type GateSpec, metricUnits, parseTolerance, type Scope } from './keys.js';
+import { AT_FPR, COMPARED_RATES, type GateSpec, metricUnits, parsePoints, parseTolerance, type Scope } from './keys.js';
 import { type Limit, limitChecks } from './limits.js';
+import { type RateRegression, rateRegressionCheck } from './rate-regression.js';
+import { droppedChecks, type Reference } from './reference.js';
 import { type Regression, regressionCheck } from './regression.js';
 
 export interface Gate extends Pick<GateSpec, 'against' | 'againstArm' | 'inconclusive' | 'redo'> {
@@ -12,6 +16,7 @@ export interface Gate extends Pick<GateSpec, 'against' | 'againstArm' | 'inconcl
 }
 
 const DEFAULT_TOLERANCE = '10%';
+const DEFAULT_ACCURACY_TOLERANCE = '2%';
 
 function limitRules({ max, min, rules = [] }: GateSpec, within: Scope, extensions: readonly GateExtension[]): Rule[] {
   const units = metricUnits(extensions);
@@ -31,21 +36,52 @@ function limitRules({ max, min, rules = [] }: GateSpec, within: Scope, extension
         scope: { ...within, ...scope },
         cells: extra?.cells ?? 'healthy',
       };
+      const targetFpr = AT_FPR[metric];
+      if (targetFpr !== undefined) return { ...limit, check: (cell) => atFprChecks(limit, targetFpr, cell) };
       return {
         ...limit,
-        check: (cell, { familyTimes }) => (extra ? [extra.check(limit, cell)] : limitChecks(limit, cell, familyTimes)),
+        check: (cell, evidence) => (extra ? [extra.check(limit, cell)] : limitChecks(limit, cell, evidence)),
       };
     }),
   );
 }
 
+function regressionRules(spec: GateSpec, scope: Scope): Rule[] {
+  const { against, againstArm, on, tolerance = DEFAULT_TOLERANCE, accuracyTolerance } = spec;
+  const referenceIn = ({ run, stored }: Evidence): Reference => ({
+    run: stored ?? run,
+    isStored: stored !== undefined,
+    arm: againstArm,
+  });
+  const head = { kind: 'regression', scope, cells: 'healthy' } as const;
+  const of = againstArm ?? 'the stored run';
+  const named = on ?? ['p50'];
+  const unnamed = on === undefined || accuracyTolerance !== undefined ? COMPARED_RATES : [];
+  const rules = [...new Set([...named, ...unnamed])].map((metric): Rule => {
+    if (isLatencyMetric(metric)) {
+      const text = `${metric} within ${tolerance} of ${of}`;
+      const rule: Regression = { ...head, metric, text, tolerance: parseTolerance(tolerance) };
+      return { ...rule, check: (cell, evidence) => [regressionCheck(rule, cell, evidence.run, referenceIn(evidence))] };
+    }
+    const share = parsePoints(accuracyTolerance ?? DEFAULT_ACCURACY_TOLERANCE);
+    const text = `${metric} within ${setting(100 * share)} ${share === 0.01 ? 'point' : 'points'} of ${of}`;
+    const rule: RateRegression = { ...head, metric, text, tolerance: share, unnamed: !named.includes(metric) };
+    return { ...rule, check: (cell, evidence) => [rateRegressionCheck(rule, cell, evidence, referenceIn(evidence))] };
+  });
+  // One rule answers for the cells that were dropped, so that each is listed once.
+  const [first] = rules;
+  if (first && against !== undefined)
+    first.missing = (evidence) => droppedChecks(first, evidence.run, referenceIn(evidence));
+  return rules;
+}
+
 /** The scenario's block with the flags over it. A flag replaces the rule with its metric and scope; the rest stand. */
 export function gateOf(block: GateSpec, flags: GateSpec = {}, extensions: readonly GateExtension[] = []): Gate {
-  const { arm, workload, tolerance, on, inconclusive, redo } = { ...block, ...flags };
+  const { arm, workload, rate, tolerance, accuracyTolerance, on, inconclusive, redo } = { ...block, ...flags };
   const { against, againstArm } = (flags.against ?? flags.againstArm) === undefined ? block : flags;
-  const within: Scope = { ...(arm && { arm }), ...(workload && { workload }) };
+  const within: Scope = { ...(arm && { arm }), ...(workload && { workload }), ...(rate && { rate }) };
   const hasReference = (against ?? againstArm) !== undefined;
-  if (!hasReference && (tolerance ?? on) !== undefined) {
+  if (!hasReference && (tolerance ?? accuracyTolerance ?? on) !== undefined) {
     throw new InputError('a tolerance needs something to be held against: add --against RUN or --against-arm NAME.');
   }
 
@@ -55,23 +91,7 @@ export function gateOf(block: GateSpec, flags: GateSpec = {}, extensions: readon
   ];
   const keyOf = ({ metric, scope }: Rule): string => JSON.stringify([metric, Object.entries(scope).sort()]);
   const replaced = new Set(rulesIn(flags).map(keyOf));
-  const regressions = [...new Set<LatencyMetric>(hasReference ? (on ?? ['p50']) : [])].map((metric): Rule => {
-    const text = `${metric} within ${tolerance ?? DEFAULT_TOLERANCE} of ${againstArm ?? 'the stored run'}`;
-    const rule: Regression = {
-      kind: 'regression',
-      metric,
-      tolerance: parseTolerance(tolerance ?? DEFAULT_TOLERANCE),
-      text,
-      scope: within,
-      cells: 'healthy',
-    };
-    return {
-      ...rule,
-      check: (cell, { run, stored }) => [
-        regressionCheck(rule, cell, run, { run: stored ?? run, isStored: stored !== undefined, arm: againstArm }),
-      ],
-    };
-  });
+  const regressions = hasReference ? regressionRules({ ...block, ...flags, against, againstArm }, within) : [];
   const rules = [...rulesIn(block).filter((rule) => !replaced.has(keyOf(rule))), ...rulesIn(flags), ...regressions];
   if (rules.length === 0) {
     throw new InputError(

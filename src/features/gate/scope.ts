@@ -3,11 +3,15 @@ import { didYouMean } from '../../base/nearest.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { NO_FAULT, rulesOf } from '../../store/purpose.js';
 import type { Rule } from './check.js';
+import type { Scope } from './keys.js';
 
 export const EACH = '*';
 
 const isOfWorkload = ({ workload }: CellDigest, name: string): boolean =>
   workload === name || workload.replace(/-\d+$/, '') === name;
+
+export const isWithin = (cell: CellDigest, { arm, workload, rate }: Scope): boolean =>
+  (arm ?? cell.arm) === cell.arm && isOfWorkload(cell, workload ?? cell.workload) && (rate ?? cell.rate) === cell.rate;
 
 export function noMatch({ text, scope }: Rule, why: string): InputError {
   const where = Object.entries(scope).map(([key, value]) => `${key}=${value}`);

@@ -62,6 +62,23 @@ export function tooFewCalls(rate: number, limit: number, cell: CellDigest, calls
   return needed === null ? TOO_CLOSE : moreRounds(cell, needed / calls, `It needs ${needed} calls, and has ${calls}. `);
 }
 
+/** The interval of a difference narrows with the square root of the items, or faster. */
+export function tooFewPairs(
+  { value, low, high }: Estimate,
+  limit: number,
+  items: number,
+  label: string,
+  hint = '',
+): Partial<Shortfall> {
+  if (value === null || low === null || high === null)
+    return { reason: `One side has no ${label} call with a verdict.` };
+  const growth = ((value <= limit ? high - value : value - low) / (limit - value)) ** 2;
+  if (!(items * growth <= LOAD_LIMITS.calls)) return TOO_CLOSE;
+  const moreItems = Math.max(1, Math.ceil(items * growth) - items);
+  const reason = `Up to about ${moreItems} more distinct ${label} items than these ${items}, on both sides, would settle it.${hint}`;
+  return { reason, moreItems, waivable: true };
+}
+
 export function tooFewItems(
   rate: number,
   bound: Bound,

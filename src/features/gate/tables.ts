@@ -1,5 +1,7 @@
 import chalk from 'chalk';
-import { duration, figure, NONE, percent, plural } from '../../base/format.js';
+import { duration, figure, NONE, type NumberFormat, percent, plural } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
+import { sentences, someOf } from '../../base/words.js';
 import { estimate } from '../../render/estimate-text.js';
 import { markdownTable, markdownText, markdownWarnings } from '../../render/markdown-table.js';
 import type { Table } from '../../render/table.js';
@@ -13,11 +15,24 @@ const ORDER = ['fail', 'inconclusive', 'pass'] as const;
 
 export const subjectOf = ({ cell, family }: Check): string => (family === null ? cell : `${cell}, family ${family}`);
 
+const points: NumberFormat = (share) => percent(share).replace('%', '');
+
+/** The reason, and the first of the items whose verdict changed. */
+export function detailOf({ reason, flipped, metric }: Check): string {
+  const [wrong, right] = metric === 'tpr' ? ['missed', 'caught'] : ['blocked', 'allowed'];
+  const now = (word: string, ids: readonly string[] = []): string | false =>
+    ids.length > 0 && `${plural(ids.length, 'item')} now ${word}: ${someOf(ids, 10)}.`;
+  return sentences(reason ?? false, now(wrong, flipped?.nowWrong), now(right, flipped?.nowRight));
+}
+
 /** What was measured, in words that need no column heads. */
 export function measuredText(check: Check, separator = ' '): string {
   const { estimate: figures, unit, reference, limit } = check;
   if (figures?.value == null) return check.behaviour ?? NONE;
-  if (unit === 'fraction') return estimate(figures, percent);
+  if (unit === 'fraction' && !reference) return estimate(figures, percent);
+  if (unit === 'fraction') {
+    return `${figures.value > 0 ? '+' : ''}${estimate(figures, points)} points${separator}on ${percent(reference?.share)}`;
+  }
   // A time that was taken once has no interval.
   if (!('censored' in figures)) return duration(figures.value);
   if (!reference) return `${estimate(figures)} ms`;
@@ -32,10 +47,14 @@ export function headline({ decision, outcome, checks }: GateResult): string {
   return `Gate ${WORDS[decision]}${taken}${tally && ` (${tally})`}`;
 }
 
-function notesOf({ checks, skipped, against, redoneRounds }: GateResult): string[] {
+function notesOf({ checks, notShownWorse, skipped, against, redoneRounds }: GateResult): string[] {
   const apart = against?.apartMs == null ? null : duration(against.apartMs);
   return [
-    ...checks.flatMap((check) => (check.reason ? `${check.rule} in ${subjectOf(check)}: ${check.reason}` : [])),
+    ...checks.flatMap((check) => (detailOf(check) ? `${check.rule} in ${subjectOf(check)}: ${detailOf(check)}` : [])),
+    ...[...groupBy(notShownWorse, subjectOf)].map(([subject, own]) => {
+      const changes = own.map((check) => `${check.metric} ${measuredText(check)}`).join('; ');
+      return sentences(`Not shown to be worse in ${subject}: ${changes}.`, ...own.map(detailOf));
+    }),
     ...skipped.map(({ rule, cell, reason }) => `${rule} skips ${cell}: ${reason}`.replace(/\w$/, '$&.')),
     ...(apart ? [`The two runs began ${apart} apart. Drift between them is not in the interval.`] : []),
     ...(redoneRounds > 0

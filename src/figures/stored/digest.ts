@@ -16,6 +16,14 @@ const accuracy = z.object({
   attackItems: z.number(),
   benignItems: z.number(),
 });
+const atFpr = z.object({
+  targetFpr: z.number(),
+  threshold: known,
+  tpr: estimateSchema,
+  fpr: estimateSchema,
+  families: z.array(z.object({ family: z.string(), tpr: estimateSchema })),
+  withheld: z.string().nullable(),
+});
 const facts = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
 
 const cell = z.object({
@@ -38,6 +46,7 @@ const cell = z.object({
   purpose: purposeSchema.optional(),
   step: z.enum(['search', 'confirm']).optional(),
   fault: z.string().optional(),
+  skipped: z.string().optional(),
   valid: z.boolean(),
   flaws: z.array(z.string()),
   saturated: z.boolean(),
@@ -59,6 +68,7 @@ const cell = z.object({
   ),
   accuracy,
   slices: z.array(z.object({ by: z.string(), value: z.string(), accuracy })).default([]),
+  ranking: z.object({ atFpr: z.array(atFpr) }).nullish(),
   serving: z.object({ server: facts }).optional(),
 });
 
@@ -122,5 +132,5 @@ export function defectsOf({ complete, shard, cells: all }: Digest, cells: readon
 
 /** What a later gate needs of a run, to be committed. */
 export function asBaseline({ warnings: _, accuracyPairs: __, cells, ...run }: Digest): object {
-  return { ...run, cells: cells.map(({ slices: _, ...cell }) => cell) };
+  return { ...run, cells: cells.map(({ slices: _, ranking: __, ...cell }) => cell) };
 }

@@ -138,10 +138,14 @@ describe('a gateway that', () => {
 
   it('never recovers is said not to, and meets no further case', async () => {
     const policy = { onFailure: 'allow', breaker: { failures: 3, openMs: 600_000 } } as const;
-    const { summary, paths } = await breakBehind(policy, { cases: ['reset', 'hang'], recovery: '100ms' });
+    const { summary, paths, cwd } = await breakBehind(policy, { cases: ['reset', 'hang'], recovery: '100ms' });
     expect(paths.reset).toMatchObject({ behaviour: 'open', recoveryMs: null, recovered: false });
     expect(paths.hang ?? null).toBeNull();
     expect(summary.warnings).toContainEqual(expect.objectContaining({ code: 'never-recovered' }));
+    expect([summary.complete, summary.cells[2].skipped]).toEqual([true, 'gateway had not recovered from reset']);
+    const { code } = await railgauge(['gate', 'run', '--max', 'recovery=5s'], { cwd });
+    // A busy machine may stall the generator.
+    expect(code).toBe(summary.cells[0].valid && summary.cells[1].valid ? 1 : 3);
   });
 });
 

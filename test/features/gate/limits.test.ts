@@ -257,7 +257,7 @@ describe('bad rules', () => {
     [{ max: ['arm=guard'] }, 'needs a limit'],
     [{ max: ['p99=1ms,p99=1h'] }, 'twice'],
     [{ against: 'x', tolerance: '10' }, '--tolerance: needs a share'],
-    [{ against: 'x', on: 'p50,tpr' }, '--on: needs one of'],
+    [{ against: 'x', on: 'p50,precision' }, '--on: needs one of'],
     [{ tolerance: '10%' }, 'add --against'],
     [{ expect: ['hang=close'] }, 'Did you mean "closed"?'],
     [{}, 'no rule'],

@@ -110,7 +110,8 @@ export type Measured = ReturnType<typeof measured>;
 
 export function gate(run: Measured, flags: RuleFlags, stored?: Measured, block = {}) {
   const rules = gateOf(block, specOf({ ...(stored && { against: stored.path }), ...flags }));
-  return applyGate(rules, { run: run.digest, stored: stored?.digest, familyTimes: familyTimesOf(run.logs) });
+  const itemsOf = (name: string) => run.logs.manifest.workloads.find((workload) => workload.name === name)?.items;
+  return applyGate(rules, { run: run.digest, stored: stored?.digest, itemsOf, familyTimes: familyTimesOf(run.logs) });
 }
 
 /** A server whose latency in each round is given. */
