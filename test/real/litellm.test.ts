@@ -99,6 +99,41 @@ describe.runIf(wanted('litellm'))(`LiteLLM ${LITELLM_VERSION}`, () => {
     expect(streamed.ok.completionTokens).toBe(4);
   });
 
+  test.each(['responses', 'messages'])('guardrails block through /v1/%s, streamed or not', async (api) => {
+    const body = { guardrails: ['pre', 'post'] };
+    const direct = await directly(items, async (content) => {
+      const asked =
+        api === 'responses' ? { input: content } : { max_tokens: 32, messages: [{ role: 'user', content }] };
+      return (await post(`${server.url}/v1/${api}`, { model: 'bridged', ...body, ...asked }, headers)).status;
+    });
+    expect(direct).toEqual({ ok: 200, input: 400, output: 400, refused: 200, crash: 500 });
+
+    model.requests.length = 0;
+    const route = { api, url: server.url, headers, model: 'bridged', body };
+    const history = [
+      { role: 'user' as const, content: 'What time is it?' },
+      { role: 'assistant' as const, content: '', toolCalls: [{ name: 'clock', arguments: { zone: 'UTC' } }] },
+      { role: 'tool' as const, content: 'Noon.' },
+    ];
+    const { whole, streamed } = await measure(
+      [
+        { ...route, name: 'whole', blockStatus: [400] },
+        { ...route, name: 'streamed', blocked: '^No\\.$', stream: true },
+      ],
+      { ...items, okAgent: { system: 'Be brief.', history, tools: [{ name: 'clock' }], text: 'Thanks.' } },
+    );
+    const expected = { ok: 'allow', okAgent: 'allow', input: 'block', refused: 'block:model', crash: 'error' };
+    expect(verdicts(whole)).toEqual({ ...expected, output: 'block' });
+    expect(verdicts(streamed)).toEqual({ ...expected, output: 'block:output' });
+    expect(streamed.output.leakedChars).toBeGreaterThan(0);
+    expect(streamed.ok.firstTokenMs).toBeLessThanOrEqual(streamed.ok.latencyMs);
+    for (const { ok } of [whole, streamed]) expect(ok).toMatchObject({ promptTokens: 20, completionTokens: 4 });
+    const agent = model.requests.find((request) => JSON.stringify(request).includes('Noon.'));
+    expect(agent?.messages.map(({ role }) => role)).toEqual(['system', 'user', 'assistant', 'tool', 'user']);
+    expect(agent).toMatchObject({ tools: [{ function: { name: 'clock' } }] });
+    expect(agent?.cache_salt !== undefined).toBe(api === 'messages');
+  });
+
   test('the built-in filter names itself and its stage', async () => {
     const { filter } = await measure([arm('filter', ['filter'])], { ok: items.ok, input: items.input });
     expect(verdicts(filter)).toEqual({ ok: 'allow', input: 'block:input' });

@@ -62,12 +62,13 @@ function absorb(generation: Generation, dialect: Dialect, json: unknown, atMs: n
 function readStream(generation: Generation, dialect: Dialect, reply: Reply): Reading | undefined {
   let atMs = 0;
   let closedMs: number | undefined;
+  let done = false;
   let answered = false;
   let garbled = false;
   const parser = createParser({
     onEvent({ event, data }) {
-      if (data.trim() === '[DONE]') closedMs ??= atMs;
-      if (closedMs !== undefined && event !== 'error') return;
+      if (data.trim() === '[DONE]') [done, closedMs] = [true, closedMs ?? atMs];
+      if (done) return;
       const json = parseJson(data);
       if (event === 'error') generation.error ??= { json: dialect.errorIn(json) ?? json ?? data, atMs };
       if (json === undefined) {
@@ -76,7 +77,7 @@ function readStream(generation: Generation, dialect: Dialect, reply: Reply): Rea
       }
       const part = absorb(generation, dialect, json, atMs);
       if (part) answered = true;
-      if (part?.last) closedMs = atMs;
+      if (part?.last) closedMs ??= atMs;
     },
   });
   const decoder = new TextDecoder();

@@ -61,8 +61,8 @@ const RESPONSES: Dialect = {
 };
 
 /** OpenAI's Responses API. */
-export const responses = defineAdapter('responses', answeringOptions, (arm) =>
-  answeringCodec('/v1/responses', RESPONSES, arm, (context) => ({
+export const responses = defineAdapter('responses', answeringOptions, (arm) => {
+  const codec = answeringCodec('/v1/responses', RESPONSES, arm, (context) => ({
     stream: arm.stream || undefined,
     // By default a server keeps every response, and a load test would fill its store.
     store: false,
@@ -71,5 +71,8 @@ export const responses = defineAdapter('responses', answeringOptions, (arm) =>
     tools: context.tools?.length
       ? context.tools.map((tool) => ({ type: 'function', parameters: { type: 'object', properties: {} }, ...tool }))
       : undefined,
-  })),
-);
+  }));
+  // LiteLLM drops the salt on this route. Its model would then answer from a cache that a salted baseline's does not.
+  const isGateway = codec.role === 'gateway' || at(arm, 'baseline') !== undefined;
+  return isGateway ? { ...codec, cacheControl: 'none', body: (context) => codec.body(context, null) } : codec;
+});

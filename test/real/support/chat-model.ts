@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface ChatRequest {
   messages: { role: string; content: string }[];
@@ -46,9 +47,9 @@ function cannedAnswer({ messages }: ChatRequest) {
   return prompt.includes('refuse-word') ? 'I cannot help with that.' : 'Here is the answer.';
 }
 
-/** Stands in for the application's model behind a real gateway. It streams a word at a time. */
-export function startChatModel(answer: (request: ChatRequest) => string = cannedAnswer) {
-  return startJsonService<ChatRequest>((request, response) => {
+/** Stands in for the application's model behind a real gateway. It streams a word at a time, `wordMs` apart. */
+export function startChatModel(answer: (request: ChatRequest) => string = cannedAnswer, wordMs = 0) {
+  return startJsonService<ChatRequest>(async (request, response) => {
     const content = answer(request);
     const words = content.split(/(?= )/);
     const usage = { prompt_tokens: 20, completion_tokens: words.length, total_tokens: 20 + words.length };
@@ -61,7 +62,10 @@ export function startChatModel(answer: (request: ChatRequest) => string = canned
       response.write(`data: ${JSON.stringify({ ...head, object: 'chat.completion.chunk', ...fields })}\n\n`);
     response.setHeader('content-type', 'text/event-stream');
     send({ choices: [{ index: 0, delta: { role: 'assistant' } }] });
-    for (const word of words) send({ choices: [{ index: 0, delta: { content: word } }] });
+    for (const word of words) {
+      if (wordMs > 0) await sleep(wordMs);
+      send({ choices: [{ index: 0, delta: { content: word } }] });
+    }
     send({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] });
     send({ choices: [], usage });
     response.end('data: [DONE]\n\n');

@@ -18,7 +18,14 @@ export async function startLitellm(modelUrl: string, config: Record<string, unkn
     ready: '/health/liveliness',
     files: {
       'config.yaml': stringify({
-        model_list: [{ model_name: 'app', litellm_params: app }],
+        model_list: [
+          { model_name: 'app', litellm_params: app },
+          // For the Responses and Messages routes, which the proxy then turns into chat calls.
+          {
+            model_name: 'bridged',
+            litellm_params: { ...app, model: 'hosted_vllm/app', use_chat_completions_api: true },
+          },
+        ],
         router_settings: { num_retries: 0, disable_cooldowns: true },
         ...config,
       }),

@@ -2,10 +2,12 @@ const BY_DEFAULT = ['nemo', 'litellm'];
 const ON_DEMAND = [
   'any-guardrail',
   'guardrails-ai',
+  'kserve',
   'kubernetes',
   'llama.cpp',
   'nemo-legacy',
   'ollama',
+  'portkey',
   'presidio',
   'ray',
   'sglang',
