@@ -1,5 +1,7 @@
 import { roundMs } from '../base/units.js';
+import { differenceOf, type Replicated } from '../stats/contrast.js';
 import { eachPercentile, type PercentileName, type Percentiles, UNKNOWN } from '../stats/estimate.js';
+import { mapEstimate } from '../stats/proportion.js';
 import { sectionHalfWidth } from '../stats/sections.js';
 import type { Sectioned } from './sections.js';
 
@@ -11,7 +13,7 @@ const RESOLUTION_MS = 0.001;
 export interface Timed extends Sectioned {
   /** Where censored calls rank. */
   timeoutMs: number;
-  /** A saturated cell's percentiles grow with its length, so they have no upper bound. */
+  /** A backlog grew, or may have. The percentiles then grow with the cell's length, so they have no upper bound. */
   saturated: boolean;
 }
 
@@ -21,45 +23,40 @@ export function isBounded({ calls, whole, sections, saturated }: Timed, name: Pe
   return !saturated && !censored && calls >= MIN_CALLS[name];
 }
 
-/** Percentiles with 95% intervals from their sections, worked in logs. */
+/** Percentiles with 95% intervals: the wider of that from their sections, in logs, and that by share. */
 export function latencyEstimates(times: Timed): Percentiles {
-  const { whole, sections, timeoutMs } = times;
+  const { whole, sections, byShare, fastestMs, timeoutMs } = times;
   const log = (ms: number): number => Math.log(Math.max(RESOLUTION_MS, Math.min(ms, timeoutMs)));
   return eachPercentile((name) => {
-    const ranked = whole[name];
+    const [ranked, share] = [whole[name], byShare[name]];
     if (ranked === null) return { ...UNKNOWN, censored: false };
-    const value = Math.min(ranked, timeoutMs);
+    const [value, censored] = [Math.min(ranked, timeoutMs), ranked > timeoutMs];
     const replicates = sections.flatMap((section) => (section[name] === null ? [] : [log(section[name])]));
     const halfWidth = sectionHalfWidth(log(value), replicates);
-    const high = halfWidth === null || !isBounded(times, name) ? null : value * Math.exp(halfWidth);
+    if (halfWidth === null || share === null) return { ...UNKNOWN, value, censored };
+    const low = Math.min(share.low, Math.max(value * Math.exp(-halfWidth), fastestMs), value);
+    const high = Math.max(share.high, value * Math.exp(halfWidth));
     return {
       value,
-      low: halfWidth === null ? null : roundMs(value * Math.exp(-halfWidth)),
-      high: high === null || high > timeoutMs ? null : roundMs(high),
-      censored: ranked > timeoutMs,
+      low: roundMs(low),
+      high: high <= timeoutMs && isBounded(times, name) ? roundMs(high) : null,
+      censored,
     };
   });
 }
 
-/** Each percentile of `times` minus that of `base`, with intervals from the differences of their sections. */
+/** Each percentile of `times` minus that of `base`. */
 export function differenceEstimates(times: Timed, base: Timed): Percentiles {
-  const minus = (ms: number | null | undefined, baseMs: number | null | undefined): number[] =>
-    ms == null || baseMs == null ? [] : [Math.min(ms, times.timeoutMs) - Math.min(baseMs, base.timeoutMs)];
+  const [own, other] = [latencyEstimates(times), latencyEstimates(base)];
   return eachPercentile((name) => {
-    const baseMs = base.whole[name];
-    const [value] = minus(times.whole[name], baseMs);
-    const censored = [times, base].some(({ whole }) => whole[name] === Number.POSITIVE_INFINITY);
-    if (value === undefined || baseMs === null || baseMs > base.timeoutMs) return { ...UNKNOWN, censored };
-    const replicates = times.sections.flatMap((section, index) => minus(section[name], base.sections[index]?.[name]));
-    const halfWidth = sectionHalfWidth(value, replicates);
-    if (halfWidth === null) return { ...UNKNOWN, value: roundMs(value), censored };
-    const hasHigh = isBounded(times, name) && baseMs + value + halfWidth <= times.timeoutMs;
-    return {
-      value: roundMs(value),
-      // A base without an upper bound leaves the difference without a lower one.
-      low: isBounded(base, name) ? roundMs(value - halfWidth) : null,
-      high: hasHigh ? roundMs(value + halfWidth) : null,
-      censored,
-    };
+    const censored = own[name].censored || other[name].censored;
+    const replicated = ({ sections, timeoutMs }: Timed, { [name]: estimate }: Percentiles): Replicated => ({
+      ...estimate,
+      value: estimate.value ?? Number.NaN,
+      replicates: sections.map((section) => Math.min(section[name] ?? Number.NaN, timeoutMs)),
+    });
+    if (own[name].value === null || other[name].value === null || other[name].censored) return { ...UNKNOWN, censored };
+    const difference = differenceOf(replicated(base, other), replicated(times, own), name !== 'p50');
+    return { ...mapEstimate(difference, roundMs), censored };
   });
 }

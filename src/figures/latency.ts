@@ -5,7 +5,7 @@ import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
 import { burstSizeOf, isSaturated } from './saturation.js';
-import { type Sections, sectioned, sectionsOf } from './sections.js';
+import { type Sections, sectioned, sectionsOf, type Weights } from './sections.js';
 
 /** A row's time: Infinity when censored, NaN to leave the row out. */
 export type RowMs = (row: number) => number;
@@ -37,11 +37,16 @@ export interface LatencyFigures {
   parts?: { workload: string; calls: number; latencyMs: Percentiles; addedMs: Percentiles | null }[];
 }
 
+function attackRows({ calls, workload }: CellData): Uint8Array {
+  const ofItem = Uint8Array.from(workload.items, ({ label }) => Number(label === 'attack'));
+  return new Uint8Array(calls.length).map((_, row) => ofItem[calls.item[row] ?? 0] ?? 0);
+}
+
 const shapes = new WeakMap<CellData, { sections: Sections; saturated: boolean }>();
 
 export function shapeOf(cell: CellData): { sections: Sections; saturated: boolean } {
   const shape = shapes.get(cell) ?? {
-    sections: sectionsOf(cell.calls),
+    sections: { ...sectionsOf(cell.calls), isAttack: attackRows(cell) },
     saturated: isSaturated(cell.calls, {
       timeoutMs: cell.plan.timeoutMs,
       blocksQueue: cell.arm.role !== 'gateway',
@@ -58,9 +63,9 @@ export function shapeOf(cell: CellData): { sections: Sections; saturated: boolea
 }
 
 /** Percentiles of any time of a cell's calls, whole and by section, for `latencyEstimates` or `differenceEstimates`. */
-export function timed(cell: CellData, msAt: RowMs): Timed {
+export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
   const { sections, saturated } = shapeOf(cell);
-  return { ...sectioned(sections, msAt), timeoutMs: cell.plan.timeoutMs, saturated };
+  return { ...sectioned(sections, msAt, weights), timeoutMs: cell.plan.timeoutMs, saturated };
 }
 
 /** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
@@ -86,6 +91,7 @@ export function paired(
   other: CellData,
   measure: Measure,
   keep: (row: number) => boolean = () => true,
+  weights?: Weights,
 ): [Timed, Timed] {
   const partners = partnerRows(cell.calls, other.calls);
   const ownMs = rankedMs(cell.calls, measure);
@@ -96,8 +102,8 @@ export function paired(
     (row) =>
       keep(row) && !Number.isNaN(ownMs(row) + otherMs(row)) ? msAt(row) : Number.NaN;
   return [
-    timed(cell, inBoth(ownMs)),
-    { ...timed(cell, inBoth(otherMs)), timeoutMs: other.plan.timeoutMs, saturated: shapeOf(other).saturated },
+    timed(cell, inBoth(ownMs), weights),
+    { ...timed(cell, inBoth(otherMs), weights), timeoutMs: other.plan.timeoutMs, saturated: shapeOf(other).saturated },
   ];
 }
 
@@ -109,19 +115,36 @@ interface Figures {
 
 const finite = (ms: number): number | null => (Number.isFinite(ms) ? roundMs(ms) : null);
 
-function wholeCall(cell: CellData, measure: Measure, keep: (row: number) => boolean = () => true): Figures {
+function wholeCall(
+  cell: CellData,
+  measure: Measure,
+  keep: (row: number) => boolean = () => true,
+  weights?: Weights,
+): Figures {
   const msAt = rankedMs(cell.calls, measure);
-  const times = timed(cell, (row) => (keep(row) ? msAt(row) : Number.NaN));
+  const times = timed(cell, (row) => (keep(row) ? msAt(row) : Number.NaN), weights);
   const replicates = times.sections.map((section) => eachPercentile((name) => finite(section[name] ?? Number.NaN)));
   return { calls: times.calls, estimates: latencyEstimates(times), replicates };
 }
 
 /** Blocked calls are left out on both sides: a gateway that blocks skips the model, and would seem to save time. */
-function overBaseline(cell: CellData, run: Run, measure: Measure, keep: (row: number) => boolean): Figures {
+function overBaseline(
+  cell: CellData,
+  run: Run,
+  measure: Measure,
+  keep: (row: number) => boolean,
+  weights?: Weights,
+): Figures {
   const baseline = baselineOf(cell, run);
   if (!baseline)
     return { calls: 0, estimates: eachPercentile(() => ({ ...UNKNOWN, censored: false })), replicates: [] };
-  const [times, base] = paired(cell, baseline, measure, (row) => cell.calls.outcome[row] !== BLOCK && keep(row));
+  const [times, base] = paired(
+    cell,
+    baseline,
+    measure,
+    (row) => cell.calls.outcome[row] !== BLOCK && keep(row),
+    weights,
+  );
   const replicates = times.sections.map((section, index) =>
     eachPercentile((name) => finite((section[name] ?? Number.NaN) - (base.sections[index]?.[name] ?? Number.NaN))),
   );
@@ -139,10 +162,11 @@ export function measureFigures(
   run: Run,
   measure: Measure,
   keep: (row: number) => boolean = () => true,
+  weights?: Weights,
 ): { whole: Figures; added: Figures | null } {
-  const whole = wholeCall(cell, measure, keep);
+  const whole = wholeCall(cell, measure, keep, weights);
   const basis = addedBasis(cell, run);
-  return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep) : basis && whole };
+  return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep, weights) : basis && whole };
 }
 
 function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {

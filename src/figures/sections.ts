@@ -1,5 +1,6 @@
 import { eachPercentile, type Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
+import { effectiveCalls, type Stratum, shareInterval, weightedRank } from '../stats/share-interval.js';
 import type { CallTable } from '../store/call-table.js';
 
 const MIN_SECTIONS = 5;
@@ -10,6 +11,8 @@ export interface Sections {
   count: number;
   /** The section of each row. */
   ofRow: Uint16Array;
+  /** 1 for the row of an attack. The plan fixes their share, so it adds nothing to a variance. */
+  isAttack?: Uint8Array;
 }
 
 /** The rows of each round that has any, as [from, to). A table is in the order of `seq`, so they are adjacent. */
@@ -49,26 +52,52 @@ export function sectionsOf(calls: Pick<CallTable, 'round' | 'dueMs' | 'length'>)
 
 /** Exact percentiles of some calls, whole and by section. Infinity is a censored one; null, one of no calls. */
 export interface Sectioned {
+  /** Weighted calls count as the equal ones that they are worth. */
   calls: number;
+  fastestMs: number;
   whole: Percentiles<number | null>;
   sections: Percentiles<number | null>[];
+  /** Each percentile's interval by the share of calls above it. Null with fewer than two sections. */
+  byShare: Percentiles<{ low: number; high: number } | null>;
 }
+
+/** How much a call counts, by its item. */
+export type Weights = readonly [other: number, attack: number];
 
 export const percentilesOf = (sorted: ArrayLike<number>): Percentiles<number | null> =>
   eachPercentile((_, quantile) => nearestRank(sorted, quantile));
 
+const weightedPercentiles = (strata: readonly Stratum[]): Percentiles<number | null> =>
+  eachPercentile((_, quantile) => weightedRank(strata, quantile));
+
 /** `msAt` gives a row's time: Infinity for a call without a verdict, or NaN to leave the row out. */
-export function sectioned({ ofRow, count }: Sections, msAt: (row: number) => number): Sectioned {
-  const values = new Float64Array(ofRow.length);
-  const sections: Percentiles<number | null>[] = [];
-  let calls = 0;
-  for (let section = 0, row = 0; section < count; section++) {
-    const from = calls;
-    for (; row < ofRow.length && (ofRow[row] ?? 0) <= section; row++) {
-      const ms = msAt(row);
-      if (!Number.isNaN(ms)) values[calls++] = ms;
+export function sectioned(
+  { ofRow, count, isAttack }: Sections,
+  msAt: (row: number) => number,
+  weights: Weights = [1, 1],
+): Sectioned {
+  const parts: Stratum[][] = Array.from({ length: count }, () => []);
+  let free = new Float64Array(ofRow.length);
+  const strata = weights.flatMap((weight, label): Stratum[] => {
+    let calls = 0;
+    for (let section = 0, row = 0; section < count && weight > 0; section++) {
+      const from = calls;
+      for (; row < ofRow.length && (ofRow[row] ?? 0) <= section; row++) {
+        const ms = (isAttack?.[row] ?? 0) === label ? msAt(row) : Number.NaN;
+        if (!Number.isNaN(ms)) free[calls++] = ms;
+      }
+      if (calls > from) parts[section]?.push({ sorted: free.subarray(from, calls).sort(), weight });
     }
-    sections.push(percentilesOf(values.subarray(from, calls).sort()));
-  }
-  return { calls, whole: percentilesOf(values.subarray(0, calls).sort()), sections };
+    const sorted = free.slice(0, calls).sort();
+    free = free.subarray(calls);
+    return calls > 0 ? [{ sorted, weight }] : [];
+  });
+  const filled = parts.filter((part) => part.length > 0);
+  return {
+    calls: Math.round(effectiveCalls(strata)),
+    fastestMs: weightedRank(strata, 0) ?? 0,
+    whole: weightedPercentiles(strata),
+    sections: parts.map(weightedPercentiles),
+    byShare: eachPercentile((_, quantile) => (filled.length < 2 ? null : shareInterval(strata, filled, quantile))),
+  };
 }

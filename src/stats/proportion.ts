@@ -1,7 +1,7 @@
 import { type Estimate, UNKNOWN } from './estimate.js';
 
 /** The 97.5th percentile of the standard normal distribution. */
-const Z = 1.959963984540054;
+export const Z = 1.959963984540054;
 
 export const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
 

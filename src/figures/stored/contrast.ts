@@ -1,13 +1,8 @@
 import { significant } from '../../base/format.js';
 import { roundMs } from '../../base/units.js';
-import {
-  eachPercentile,
-  type PercentileEstimate,
-  type PercentileName,
-  type Percentiles,
-  UNKNOWN,
-} from '../../stats/estimate.js';
-import { sectionHalfWidth } from '../../stats/sections.js';
+import { differenceOf, type Replicated, ratioOf } from '../../stats/contrast.js';
+import { type Estimate, eachPercentile, type PercentileName, type Percentiles, UNKNOWN } from '../../stats/estimate.js';
+import { mapEstimate } from '../../stats/proportion.js';
 import type { CellDigest } from './digest.js';
 
 /** The percentiles of one measure, with the replicates that their intervals came from. */
@@ -23,47 +18,28 @@ export function seriesOf(cell: CellDigest, key: SeriesKey): Series | null {
   return estimates && { estimates, rounds: cell.rounds.map((round) => round[key]) };
 }
 
-/** Rounds pair up when both sides have as many; otherwise the two sides' own half-widths are squared and added. */
-function halfWidthOf(valueA: number, valueB: number, a: readonly number[], b: readonly number[]): number | null {
-  const halfWidth = (value: number, replicates: readonly number[]): number | null =>
-    sectionHalfWidth(value, replicates.filter(Number.isFinite));
-  if (a.length === b.length) {
-    const differences = b.map((replicate, round) => replicate - (a[round] ?? Number.NaN));
-    return halfWidth(valueB - valueA, differences);
-  }
-  const [ofA, ofB] = [halfWidth(valueA, a), halfWidth(valueB, b)];
-  return ofA === null || ofB === null ? null : Math.hypot(ofA, ofB);
+function replicated({ estimates, rounds }: Series, name: PercentileName): Replicated {
+  const replicates = rounds.map((round) => round?.[name] ?? Number.NaN);
+  return { ...estimates[name], value: estimates[name].value ?? Number.NaN, replicates };
 }
 
-interface Scale {
-  to(ms: number): number;
-  from(figure: number): number;
-}
-
-function contrast(a: Series, b: Series, name: PercentileName, { to, from }: Scale): PercentileEstimate {
-  const [ofA, ofB] = [a.estimates[name], b.estimates[name]];
-  const censored = ofA.censored || ofB.censored;
-  const [valueA, valueB] = [to(ofA.value ?? Number.NaN), to(ofB.value ?? Number.NaN)];
-  if (ofA.censored || !Number.isFinite(valueB - valueA)) return { ...UNKNOWN, censored };
-  const replicates = ({ rounds }: Series): number[] => rounds.map((round) => to(round?.[name] ?? Number.NaN));
-  const halfWidth = halfWidthOf(valueA, valueB, replicates(a), replicates(b));
-  const value = valueB - valueA;
-  return {
-    value: from(value),
-    // Where a side has no bound, neither has the difference on that side.
-    low: halfWidth === null || ofA.high === null ? null : from(value - halfWidth),
-    high: halfWidth === null || ofB.high === null ? null : from(value + halfWidth),
-    censored,
-  };
+function contrasts(a: Series, b: Series, of: (a: Replicated, b: Replicated, isTail: boolean) => Estimate): Percentiles {
+  return eachPercentile((name) => {
+    const censored = a.estimates[name].censored || b.estimates[name].censored;
+    const [ofA, ofB] = [replicated(a, name), replicated(b, name)];
+    const isKnown = !a.estimates[name].censored && Number.isFinite(ofB.value - ofA.value);
+    return { ...(isKnown ? of(ofA, ofB, name !== 'p50') : UNKNOWN), censored };
+  });
 }
 
 /** Each percentile of `b` minus that of `a`. */
 export function differences(a: Series, b: Series): Percentiles {
-  return eachPercentile((name) => contrast(a, b, name, { to: (ms) => ms, from: roundMs }));
+  return contrasts(a, b, (...sides) => mapEstimate(differenceOf(...sides), roundMs));
 }
 
-/** Each percentile of `b` over that of `a`, worked in logs. */
+/** Each percentile of `b` over that of `a`, by the same test as their difference. */
 export function ratios(a: Series, b: Series): Percentiles {
-  const from = (log: number): number => significant(Math.exp(log), 5);
-  return eachPercentile((name) => contrast(a, b, name, { to: Math.log, from }));
+  return contrasts(a, b, (ofA, ofB, isTail) =>
+    ofA.value > 0 && ofB.value > 0 ? mapEstimate(ratioOf(ofA, ofB, isTail), (ratio) => significant(ratio, 5)) : UNKNOWN,
+  );
 }
