@@ -7,6 +7,7 @@ export interface Replicated extends Estimate {
   replicates: readonly number[];
 }
 
+const STRONG = 0.95;
 const ANGLES = 32;
 const HALVINGS = 24;
 /** A ratio that could be larger than this has no upper bound. */
@@ -25,7 +26,7 @@ const within = ({ value, low, high }: Replicated, place: number): number =>
  */
 function jointRange(a: Replicated, b: Replicated, correlation: number): number[] {
   // A few sections show a middling correlation by chance, so only a strong one keeps its effect.
-  const lag = Math.acos(Math.min(1, Math.max(0, correlation)) ** 3);
+  const lag = Math.acos(correlation >= STRONG ? Math.min(1, correlation) : Math.max(0, correlation) ** 3);
   return Array.from({ length: ANGLES }, (_, step) => {
     const angle = (2 * Math.PI * step) / ANGLES;
     return within(b, Math.cos(angle)) - within(a, Math.cos(angle + lag));

@@ -17,12 +17,16 @@ test('percentiles are exact and nearest-rank', () => {
   expect([latencyMs.p50.value, latencyMs.p95.value, latencyMs.p99.value]).toEqual([500, 950, 990]);
 });
 
-test.each([5, 1])('the interval comes from five sections, in logs, with %i rounds', (rounds) => {
+test.each([5, 1])('the interval is the wider of five sections, in logs, and the share, with %i rounds', (rounds) => {
   const replicates = [10, 12, 9, 11, 10];
   const { latencyMs, roundsBy, ...figures } = figuresOf(cellOf('a', 500, byRound(replicates), { plan: { rounds } }));
   const halfWidth = T_4 * Math.sqrt(replicates.reduce((sum, ms) => sum + Math.log(ms / 10) ** 2, 0) / 20);
-  expect(latencyMs.p50.low).toBeCloseTo(10 * Math.exp(-halfWidth), 2);
-  expect(latencyMs.p50.high).toBeCloseTo(10 * Math.exp(halfWidth), 2);
+  // Sections would reach below the fastest call, and the share of slower calls reaches further up than they do.
+  expect(10 * Math.exp(-halfWidth)).toBeLessThan(9);
+  expect(latencyMs.p50).toMatchObject({ low: 9, high: 12 });
+  const ofP99 = T_4 * Math.sqrt(replicates.reduce((sum, ms) => sum + Math.log(ms / 12) ** 2, 0) / 20);
+  expect(latencyMs.p99.low).toBeCloseTo(12 * Math.exp(-ofP99), 2);
+  expect(latencyMs.p99.high).toBeCloseTo(12 * Math.exp(ofP99), 2);
   expect(figures.rounds.map((round) => [round.calls, round.latencyMs.p50])).toEqual(replicates.map((ms) => [100, ms]));
   expect(roundsBy).toBe(rounds === 5 ? 'round' : 'time');
 });

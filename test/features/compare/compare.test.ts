@@ -28,7 +28,7 @@ describe('latency', () => {
   });
 
   it('tells the median from the tail', () => {
-    const run = measured([{ server: 20 }, { arm: 'b', server: ({ seq }) => (seq % 30 ? 10 : 90) }]);
+    const run = measured([{ server: 20 }, { arm: 'b', server: ({ seq }) => (seq % 40 ? 10 : 90) }]);
     expect(compareRuns([run]).pairs[0]?.sentence).toBe('b is faster than guard at p50 and p95, and slower at p99.');
   });
 

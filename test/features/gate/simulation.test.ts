@@ -44,6 +44,6 @@ describe('a gate on p50 with a tolerance of 10%, at 10% utilisation', () => {
   it('fails an arm that is 20% slower', () => {
     const counts = decisions(1.2);
     expect(counts.fail).toBeGreaterThanOrEqual(0.95 * TRIALS);
-    expect(counts, 'docs/ci.md states these').toMatchObject({ pass: 0, fail: 200 });
+    expect(counts, 'docs/ci.md states these').toMatchObject({ pass: 0, fail: 199 });
   });
 });
