@@ -9,7 +9,7 @@ const names = ({ pairs }: ReturnType<typeof compareRuns>) => pairs.map(({ a, b }
 
 describe('latency', () => {
   it('is b minus a, with an interval from the differences of rounds', () => {
-    const [pair] = compareRuns([withoutLogs(arms([10, 20, 30, 40, 50], [14, 26, 35, 44, 56]))]).pairs;
+    const [pair] = compareRuns([withoutLogs(arms([110, 120, 130, 140, 150], [114, 126, 135, 144, 156]))]).pairs;
     // The rounds differ by 4, 6, 5, 4 and 6: t(4) × √(4 / 20) = 1.242.
     expect(pair?.differenceMs.p50).toEqual({ value: 5, low: 3.758, high: 6.242, censored: false });
     expect(pair).toMatchObject({ a: 'a', b: 'b', workload: 'prompts', rate: 100, apartMs: null });
