@@ -4,7 +4,7 @@ import { BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
-import { burstSizeOf, isSaturated } from './saturation.js';
+import { type Backlog, backlogOf, burstSizeOf } from './saturation.js';
 import { type Sections, sectioned, sectionsOf, type Weights } from './sections.js';
 
 /** A row's time: Infinity when censored, NaN to leave the row out. */
@@ -22,6 +22,8 @@ export interface Replicate {
 
 export interface LatencyFigures {
   saturated: boolean;
+  /** Latency looked like a growing backlog, in turns too short to show it. The percentiles have no upper bound. */
+  tooShortToTell: boolean;
   latencyMs: Percentiles;
   /** Null for an arm that only serves as a baseline. */
   addedMs: Percentiles | null;
@@ -42,30 +44,37 @@ function attackRows({ calls, workload }: CellData): Uint8Array {
   return new Uint8Array(calls.length).map((_, row) => ofItem[calls.item[row] ?? 0] ?? 0);
 }
 
-const shapes = new WeakMap<CellData, { sections: Sections; saturated: boolean }>();
+interface Shape {
+  sections: Sections;
+  backlog: Backlog;
+}
 
-export function shapeOf(cell: CellData): { sections: Sections; saturated: boolean } {
-  const shape = shapes.get(cell) ?? {
-    sections: { ...sectionsOf(cell.calls), isAttack: attackRows(cell) },
-    saturated: isSaturated(cell.calls, {
-      timeoutMs: cell.plan.timeoutMs,
-      blocksQueue: cell.arm.role !== 'gateway',
-      burst: burstSizeOf(cell.plan.arrivals),
-      // A shard, or a log that is cut short, does not hold every arrival.
-      poissonRate:
-        cell.plan.arrivals === 'poisson' && cell.calls.seq.at(-1) === cell.calls.length - 1
-          ? cell.plan.rate
-          : undefined,
-    }),
-  };
+const shapes = new WeakMap<CellData, Shape>();
+
+export function shapeOf(cell: CellData): Shape {
+  const known = shapes.get(cell);
+  if (known) return known;
+  const { calls, plan, arm } = cell;
+  const backlog = backlogOf(calls, {
+    timeoutMs: plan.timeoutMs,
+    blocksQueue: arm.role !== 'gateway',
+    burst: burstSizeOf(plan.arrivals),
+    // A shard, or a log that is cut short, does not hold every arrival.
+    poissonRate: plan.arrivals === 'poisson' && calls.seq.at(-1) === calls.length - 1 ? plan.rate : undefined,
+    // A model's time depends on its answer, so its check calls say little of the items.
+    idleMs: arm.role === 'detector' && arm.check ? Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
+  });
+  const shape = { sections: { ...sectionsOf(calls), isAttack: attackRows(cell) }, backlog };
   shapes.set(cell, shape);
   return shape;
 }
 
+const mayGrow = (cell: CellData): boolean => shapeOf(cell).backlog !== 'steady';
+
 /** Percentiles of any time of a cell's calls, whole and by section, for `latencyEstimates` or `differenceEstimates`. */
 export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
-  const { sections, saturated } = shapeOf(cell);
-  return { ...sectioned(sections, msAt, weights), timeoutMs: cell.plan.timeoutMs, saturated };
+  const split = sectioned(shapeOf(cell).sections, msAt, weights);
+  return { ...split, timeoutMs: cell.plan.timeoutMs, saturated: mayGrow(cell) };
 }
 
 /** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
@@ -103,7 +112,7 @@ export function paired(
       keep(row) && !Number.isNaN(ownMs(row) + otherMs(row)) ? msAt(row) : Number.NaN;
   return [
     timed(cell, inBoth(ownMs), weights),
-    { ...timed(cell, inBoth(otherMs), weights), timeoutMs: other.plan.timeoutMs, saturated: shapeOf(other).saturated },
+    { ...timed(cell, inBoth(otherMs), weights), timeoutMs: other.plan.timeoutMs, saturated: mayGrow(other) },
   ];
 }
 
@@ -185,14 +194,15 @@ function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {
 
 export function latencyFigures(cell: CellData, run: Run): LatencyFigures {
   const { calls } = cell;
-  const { sections, saturated } = shapeOf(cell);
+  const { sections, backlog } = shapeOf(cell);
   const latency = measureFigures(cell, run, 'latencyMs');
   const firstToken = calls.numbers('firstTokenMs') ? measureFigures(cell, run, 'firstTokenMs') : null;
   const blocks = wholeCall(cell, 'latencyMs', (row) => calls.outcome[row] === BLOCK);
   const sizes = new Uint32Array(sections.count);
   for (const section of sections.ofRow) sizes[section] = (sizes[section] ?? 0) + 1;
   return {
-    saturated,
+    saturated: backlog === 'growing',
+    tooShortToTell: backlog === 'unclear',
     latencyMs: latency.whole.estimates,
     addedMs: latency.added?.estimates ?? null,
     addedBasis: addedBasis(cell, run),

@@ -1,3 +1,4 @@
+import { everyTwo } from '../base/lists.js';
 import { median, nearestRank } from '../stats/percentile.js';
 import { ALLOW, BLOCK, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
@@ -13,7 +14,8 @@ const MILD_SLOPE = 0.002;
 const MILD_GROWTH = 3;
 /** Each stretch must add this share of the climb, which tells a backlog from a stall. */
 const STEADY_SHARE = 0.1;
-const NOISE_MARGIN = 3;
+/** In standard deviations. A few widely scattered calls understate their scatter, so they need more. */
+const NOISE_MARGIN = { usual: 3, scattered: 4.5 };
 
 interface Profile {
   /** The median latency in each stretch of a turn. */
@@ -71,7 +73,9 @@ function latencyClimbs(turns: readonly Profile[], timeoutMs: number): boolean {
   );
   const slope = climbMs / mean((turn) => turn.elapsedMs);
   const steep = slope >= CLEAR_SLOPE || (slope >= MILD_SLOPE && climbMs >= (MILD_GROWTH - 1) * (mediansMs[0] ?? 0));
-  return steady && steep && climbMs > NOISE_MARGIN * Math.sqrt(mean((turn) => turn.variance) / turns.length);
+  const noiseMs = Math.sqrt(mean((turn) => turn.variance) / turns.length);
+  const isScattered = noiseMs > CLEAR_SLOPE * mean((turn) => turn.elapsedMs);
+  return steady && steep && climbMs > NOISE_MARGIN[isScattered ? 'scattered' : 'usual'] * noiseMs;
 }
 
 const WINDOW_CALLS = 16;
@@ -105,6 +109,97 @@ function repliesLagRate(calls: Calls, turns: readonly Uint32Array[], meanGapMs: 
   return (nearestRank(replies, 0.5) ?? 0) > offeredMs + marginMs;
 }
 
+/** The tail is read in more stretches than the median, since it wanders more. */
+const TAIL = { stretches: 8, leastCalls: 3, quantiles: [0.9, 0.98] };
+/** In standard deviations. One turn can show 3.46 at most; more turns can also rule out a queue that only wanders. */
+const clearTrend = (turns: number): number => Math.min(4.5, 2.8 + 0.4 * turns);
+const LIKELY_TREND = 2.4;
+/** Half as many calls again as a server can take add this slope. If it doubles latency, a weaker trend is suspect. */
+const STEEP_SLOPE = 0.5;
+const STEEP_TREND = 1.3;
+/** A backlog that is older than the warm-up adds at least this share to the latency in one turn. */
+const MIN_GROWTH = 0.25;
+/** A turn is short while it lasts under this many of its slowest latencies. */
+const MIN_TURN_LATENCIES = 20;
+/** A server that takes this many times as long as when it was idle is holding calls back. */
+const HELD_BACK = 3;
+
+interface Trend {
+  /** Pairs of stretches in which the later is slower, less those in which it is quicker (Mann and Kendall). */
+  score: number;
+  variance: number;
+  /** The median of the pairs' slopes (Theil and Sen), which one stall does not move. */
+  slope: number;
+  elapsedMs: number;
+  startMs: number;
+}
+
+/** How one quantile of latency moves through a turn. */
+function trendOf(calls: Calls, rows: Uint32Array, quantile: number, leastCalls: number, timeoutMs: number): Trend[] {
+  const stretches = Math.min(TAIL.stretches, Math.floor(rows.length / leastCalls));
+  if (stretches < 3) return [];
+  const points = Array.from({ length: stretches }, (_, at) => {
+    const part = rows.subarray(
+      Math.round((at * rows.length) / stretches),
+      Math.round(((at + 1) * rows.length) / stretches),
+    );
+    const sorted = new Float64Array(part.length).map((_, index) => calls.latencyMs[part[index] ?? 0] ?? 0).sort();
+    return { atMs: calls.dueMs[part[part.length >> 1] ?? 0] ?? 0, ms: nearestRank(sorted, quantile) ?? 0 };
+  });
+  // Timeouts cap a climb, so two stretches that have reached them say nothing against it.
+  const pairs = everyTwo(points).filter(([a, b]) => b.atMs > a.atMs && Math.min(a.ms, b.ms) < 0.9 * timeoutMs);
+  const slopes = pairs.map(([a, b]) => (b.ms - a.ms) / (b.atMs - a.atMs));
+  const trend = {
+    score: slopes.reduce((sum, slope) => sum + Math.sign(slope), 0),
+    variance: (slopes.length * (2 * stretches + 5)) / 9,
+    slope: median(slopes) ?? 0,
+    elapsedMs: (points.at(-1)?.atMs ?? 0) - (points[0]?.atMs ?? 0),
+    startMs: points[0]?.ms ?? 0,
+  };
+  return slopes.length > 0 ? [trend] : [];
+}
+
+/** The trend of all turns together: its strength in standard deviations, and the middle turn's figures. */
+function pooled(trends: readonly Trend[]): { strength: number; slope: number; climbMs: number; startMs: number } {
+  const sum = (of: (trend: Trend) => number): number => trends.reduce((total, trend) => total + of(trend), 0);
+  const middle = (of: (trend: Trend) => number): number => median(trends.map(of)) ?? 0;
+  return {
+    strength: sum(({ score }) => score) / Math.sqrt(sum(({ variance }) => variance)),
+    slope: middle(({ slope }) => slope),
+    climbMs: middle(({ slope, elapsedMs }) => slope * elapsedMs),
+    startMs: middle(({ startMs }) => startMs),
+  };
+}
+
+/** One overloaded replica among several leaves the median flat, and lifts the tail. */
+function tailClimbs(calls: Calls, turns: readonly Uint32Array[], timeoutMs: number): boolean {
+  return TAIL.quantiles.some((quantile) => {
+    const trends = turns.flatMap((rows) => trendOf(calls, rows, quantile, TAIL.leastCalls, timeoutMs));
+    const { strength, slope, climbMs, startMs } = pooled(trends);
+    return strength >= clearTrend(trends.length) && slope >= CLEAR_SLOPE && climbMs >= MIN_GROWTH * startMs;
+  });
+}
+
+/** Whether latency rises, though not surely, by so much that the turns are too short for it to have settled. */
+function seemsToClimb(calls: Calls, turns: readonly Uint32Array[], timeoutMs: number): boolean {
+  return [0.5, ...TAIL.quantiles].some((quantile) => {
+    const trends = turns.flatMap((rows) => trendOf(calls, rows, quantile, 1, timeoutMs));
+    const { strength, slope, climbMs, startMs } = pooled(trends);
+    const isLarge = slope >= 1 / MIN_TURN_LATENCIES && climbMs >= MIN_GROWTH * startMs;
+    return isLarge && strength >= (slope >= STEEP_SLOPE && climbMs >= startMs ? STEEP_TREND : LIKELY_TREND);
+  });
+}
+
+/** A server that batches answers a short turn's calls together, so no climb shows, however overloaded it is. */
+function outlastsTurns(calls: Calls, turns: readonly Uint32Array[], idleMs: number): boolean {
+  const outlasted = turns.filter((rows) => {
+    const spanMs = (calls.dueMs[rows.at(-1) ?? 0] ?? 0) - (calls.dueMs[rows[0] ?? 0] ?? 0);
+    const medianMs = median(new Float64Array(rows.length).map((_, at) => calls.latencyMs[rows[at] ?? 0] ?? 0)) ?? 0;
+    return medianMs > Math.max(spanMs, HELD_BACK * idleMs);
+  });
+  return 2 * outlasted.length > turns.length;
+}
+
 /** The calls in each burst, from a plan's `arrivals`; 1 without bursts. */
 export const burstSizeOf = (arrivals: string): number => Number(/^bursts of (\d+)/.exec(arrivals)?.[1] ?? 1);
 
@@ -116,25 +211,23 @@ export interface SaturationSetting {
   poissonRate?: number;
   /** Latency climbs through any burst, so only the first call of each, which meets what the last one left, counts. */
   burst?: number;
+  /** What a call takes when the server has no other. */
+  idleMs?: number;
 }
 
+/** `unclear` looks like growth, in turns too short to tell. */
+export type Backlog = 'steady' | 'unclear' | 'growing';
+
 /** Whether a backlog grew through the cell's turns. */
-export function isSaturated(
+export function backlogOf(
   calls: Calls,
-  { timeoutMs, blocksQueue, poissonRate, burst = 1 }: SaturationSetting,
-): boolean {
-  const turns = roundRanges(calls).map((range) => queuedRows(calls, range, blocksQueue));
-  if (
-    latencyClimbs(
-      turns.flatMap((rows) =>
-        profileOf(
-          calls,
-          rows.filter((row) => burst === 1 || (calls.seq[row] ?? 0) % burst === 0),
-        ),
-      ),
-      timeoutMs,
-    )
-  )
-    return true;
-  return poissonRate !== undefined && repliesLagRate(calls, turns, 1000 / poissonRate);
+  { timeoutMs, blocksQueue, poissonRate, burst = 1, idleMs }: SaturationSetting,
+): Backlog {
+  const queued = roundRanges(calls).map((range) => queuedRows(calls, range, blocksQueue));
+  const turns = burst === 1 ? queued : queued.map((rows) => rows.filter((row) => (calls.seq[row] ?? 0) % burst === 0));
+  const profiles = turns.flatMap((rows) => profileOf(calls, rows));
+  if (latencyClimbs(profiles, timeoutMs) || tailClimbs(calls, turns, timeoutMs)) return 'growing';
+  if (poissonRate !== undefined && repliesLagRate(calls, queued, 1000 / poissonRate)) return 'growing';
+  const isHeldBack = idleMs !== undefined && outlastsTurns(calls, turns, idleMs);
+  return isHeldBack || seemsToClimb(calls, turns, timeoutMs) ? 'unclear' : 'steady';
 }

@@ -18,14 +18,14 @@ function burstsAt(rate: number, burstsInTurn: number, overMs: number) {
 }
 
 test.each([1, 2, 3, 5, 12])('turns of %i bursts that each drain are not saturated', (bursts) => {
-  for (const rate of [20, 90]) expect(shapeOf(burstsAt(rate, bursts, 50)).saturated).toBe(false);
+  for (const rate of [20, 90]) expect(shapeOf(burstsAt(rate, bursts, 50)).backlog).toBe('steady');
 });
 
 test('the climb within one burst would pass for a backlog, were it not known to be a burst', () => {
   const cell = burstsAt(20, 1, 50);
-  expect(shapeOf({ ...cell, plan: { ...cell.plan, arrivals: 'constant' } }).saturated).toBe(true);
+  expect(shapeOf({ ...cell, plan: { ...cell.plan, arrivals: 'constant' } }).backlog).toBe('growing');
 });
 
 test.each([4, 12])('turns of %i bursts that each leave work for the next are saturated', (bursts) => {
-  expect(shapeOf(burstsAt(120, bursts, 50)).saturated).toBe(true);
+  expect(shapeOf(burstsAt(120, bursts, 50)).backlog).toBe('growing');
 });
