@@ -7,6 +7,7 @@ import { VERSION } from '../base/package.js';
 import { inertInLogs, printableLines } from '../base/printable.js';
 import { EXIT } from '../command/define.js';
 import { allFeatures } from '../product/registry.js';
+import { leaveOwnCode, surviveOwnCode } from './own-code.js';
 import '../features/list.js';
 
 /** yargs turns a repeated flag into a list, which a flag for one value must not receive. */
@@ -70,6 +71,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+surviveOwnCode();
 try {
   await main(process.argv.slice(2));
 } catch (error) {
@@ -84,3 +86,4 @@ try {
   console.error(`${chalkStderr.red('error:')} ${inertInLogs(printableLines(text))}`);
   process.exitCode = exit ?? EXIT.notMeasured;
 }
+await leaveOwnCode();

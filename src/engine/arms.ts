@@ -1,6 +1,6 @@
 import { toMs } from '../base/units.js';
 import { singleCall } from '../load/single-call.js';
-import { checkTarget } from './check.js';
+import { checkParts, checkTarget } from './check.js';
 import { type Cell, mostTokens } from './plan.js';
 import { Servers } from './servers.js';
 import type { Session } from './session.js';
@@ -38,7 +38,7 @@ export class Arms {
     const { target, plan } = cell;
     const { signal, recording } = this.session;
     await this.#up(target);
-    if (!this.#unsettled.delete(target)) return;
+    if (target.endpoints.filter((endpoint) => this.#unsettled.delete(endpoint)).length === 0) return;
     const requests = this.session.requests.prepare(cell);
     requests.prepareUnscored();
     const settled = await this.#servers.settle(
@@ -70,16 +70,23 @@ export class Arms {
   async #up(target: Target): Promise<void> {
     const chain = chainOf(target, this.session.targets);
     for (const started of this.#needsStart(target) ? await this.#servers.switchTo(chain) : []) {
-      this.#warm.delete(started);
+      for (const warm of this.#warm) if (warm.endpoints.includes(started)) this.#warm.delete(warm);
       this.#unsettled.add(started);
     }
-    for (const [index, link] of chain.entries()) if (!link.checked) await this.#check(link, chain[index - 1]);
+    for (const link of chain) {
+      const baseline = chain.find(({ name }) => name === link.arm.baseline);
+      if (!link.checked) await this.#check(link, baseline);
+    }
   }
 
   async #check(target: Target, baseline: Target | undefined): Promise<void> {
     const { workloads, targets, loaded, progress, signal, recording, observers } = this.session;
     const loads = workloads.map(({ load }) => load);
     const timeoutsMs = loads.flatMap(({ timeout }) => (timeout ? [toMs(timeout)] : []));
+    if (target.parts.length > 0) {
+      checkParts(target);
+      return recording.saveArms(targets);
+    }
     // A gateway hides the server behind it.
     if (baseline) target.assume(baseline.assumed);
     const warnings = await checkTarget(target, {

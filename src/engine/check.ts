@@ -1,4 +1,4 @@
-import { MeasurementError } from '../base/errors.js';
+import { InputError, MeasurementError } from '../base/errors.js';
 import { count, duration } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { countTokens } from '../corpus/tokenizer.js';
@@ -7,6 +7,7 @@ import { recognise } from '../guardrails/recognise.js';
 import type { Call } from '../load/call.js';
 import { singleCall } from '../load/single-call.js';
 import type { Transport } from '../load/transport.js';
+import { isCombined } from '../scenario/arm.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { isVerdict } from '../store/call-record.js';
 import { type CallReading, readingOf } from './ask.js';
@@ -14,7 +15,8 @@ import { diagnose, explainCause, shownUrl } from './diagnose.js';
 import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
 import { askFor } from './requests.js';
-import type { Target } from './target.js';
+import { hideSigned } from './signer.js';
+import type { Checked, Target } from './target.js';
 
 const SHORT_TEXT = 'What time does the library open on Saturdays?';
 const FILLER = ' The reading room is on the first floor and it looks out over the garden.';
@@ -58,6 +60,27 @@ export async function checkCall(
 /** A server that sheds load is there, and speaks the right protocol. */
 const isShedding = ({ call }: Tried): boolean => call.replies[0]?.status === 429;
 
+/** A combined arm needs no calls of its own: its parts have had theirs. Throws if a cascade would lack a score. */
+export function checkParts(target: Target): void {
+  const { arm, parts } = target;
+  const steps = isCombined(arm) && arm.api === 'cascade' ? arm.cascade : undefined;
+  for (const [index, { arm: name, allowBelow, blockFrom }] of steps?.entries() ?? []) {
+    if ((allowBelow ?? blockFrom) === undefined || parts[index]?.scores) continue;
+    throw new InputError(
+      `${target.name}: ${name} gave no score in its check calls, so allowBelow and blockFrom have nothing to go by. ` +
+        'Remove them, or have it give one; `railgauge probe` shows its replies.',
+    );
+  }
+  const together = (field: keyof Checked): number[] => parts.map(({ checked }) => Number(checked?.[field] ?? 0));
+  const longest = (times: number[]): number => (steps ? times.reduce((sum, ms) => sum + ms) : Math.max(...times));
+  target.checked = {
+    shortMs: longest(together('shortMs')),
+    longMs: longest(together('longMs')),
+    longTokens: Math.max(...together('longTokens')),
+    keepsAlive: together('keepsAlive').every(Boolean),
+  };
+}
+
 /** Gives an arm its two check calls, so that a wrong URL or key fails now. Throws if it cannot be measured. */
 export async function checkTarget(target: Target, options: CheckOptions): Promise<Warning[]> {
   const { tokens, secrets, progress, signal } = options;
@@ -87,6 +110,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       longTokens: tokens,
       keepsAlive: pools.of().keepsAlive,
     };
+    target.scores = [short, long].some(({ reading }) => reading.score !== undefined);
     target.assume(recognise((short.answered ? short : long).call.replies));
     const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;
     progress.note(`Checked ${target.name}: a short text, ${shown(short)}; ${count(tokens)} tokens, ${shown(long)}.`);
@@ -96,7 +120,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
     const which = `The ${failed === long ? `check call of ${count(tokens)} tokens` : 'short check call'} to ${target.name} failed`;
     // The server's own words are shown, but not stored.
     progress.note(`${which}: ${problem(failed)}`);
-    const why = failed.reading.cause ?? failed.reading.outcome;
+    const why = secrets.redact(hideSigned(failed.reading.cause ?? failed.reading.outcome, failed.call.secrets));
     return [{ code: 'check-failed', message: `${which} (${why}). ${explainCause(why)}` }];
   } finally {
     clearTimeout(notice);

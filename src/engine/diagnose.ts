@@ -1,9 +1,11 @@
 import { duration } from '../base/format.js';
 import { at, parseJson } from '../base/json.js';
+import { NO_SCORE } from '../guardrails/threshold.js';
 import type { Call } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
 import type { CallReading } from './ask.js';
+import { hideSigned } from './signer.js';
 import type { Target } from './target.js';
 
 const QUOTED_CHARS = 240;
@@ -29,6 +31,7 @@ const REMEDIES: [RegExp, string][] = [
     new RegExp(`^(${CAUSES.reset}|${CAUSES.notHttp})`),
     'Check the port, and whether the url needs https:// or a client certificate.',
   ],
+  [new RegExp(`^${NO_SCORE}`), 'Remove threshold, or have the arm give a score; `railgauge probe` shows its replies.'],
   [/^HTTP 3/, 'Redirects are not followed. Use the final address as the url.'],
   [
     /^HTTP 40[137]/,
@@ -56,7 +59,11 @@ export function diagnose(call: Call, reading: CallReading, target: Target, secre
     return `no reply from ${where} within ${duration(call.latencyMs)}. It is hung, or slower than that: raise load.timeout.`;
   }
   const cause = reading.cause ?? reading.outcome;
-  const text = call.tellingReply?.text ?? '';
+  const hide = (text: string): string => secrets.redact(hideSigned(text, call.secrets));
+  const { signer, arm } = target;
+  if (signer && cause.startsWith(`${signer.name}: `)) return hide(`${cause}. ${signer.problem ?? ''}`.trim());
+  const ownWords = arm.api === 'module' && reading.said?.explanation;
+  const text = hideSigned(call.tellingReply?.text ?? '', call.secrets);
   const json = parseJson(text);
   const words = [at(json, 'error', 'message'), at(json, 'message'), at(json, 'error'), at(json, 'detail'), text];
   const said = secrets
@@ -64,5 +71,5 @@ export function diagnose(call: Call, reading: CallReading, target: Target, secre
     .replace(/\s+/g, ' ')
     .trim();
   const quote = said ? ` It said: "${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}"\n` : ' ';
-  return `${reading.outcome === 'unreadable' ? `no verdict in the reply (${cause})` : cause} at ${where}.${quote}${explainCause(cause)}`;
+  return `${reading.outcome === 'unreadable' ? `no verdict in the reply (${hide(cause)})` : hide(cause)} at ${where}.${quote}${ownWords ? hide(ownWords) : explainCause(cause)}`;
 }

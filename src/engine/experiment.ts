@@ -7,6 +7,7 @@ import { assertItemsAreSent } from './requests.js';
 import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
 import { shownResponseWarnings } from './shown-responses.js';
+import { targetsOf } from './target.js';
 import { readyWorkloads } from './workloads.js';
 
 /** The longest that a timer can wait. */
@@ -52,9 +53,11 @@ export async function newSession(loaded: LoadedScenario, options: SessionOptions
   if (typeof maxTimeMs !== 'number' || !(maxTimeMs >= 0))
     throw new InputError('maxTimeMs needs a number of milliseconds.');
   if (out !== undefined) assertFree(out);
-  const session = new Session(loaded, await readyWorkloads(loaded), options);
-  for (const target of session.targets) for (const workload of session.workloads) assertItemsAreSent(target, workload);
-  session.recording.manifest.warnings.push(...shownResponseWarnings(session.targets, session.workloads));
+  const targets = (await targetsOf(loaded)).filter(({ arm }) => arm.measure !== false);
+  const session = new Session(loaded, targets, await readyWorkloads(loaded), options);
+  const endpoints = [...new Set(targets.flatMap((target) => target.endpoints))];
+  for (const target of endpoints) for (const workload of session.workloads) assertItemsAreSent(target, workload);
+  session.recording.manifest.warnings.push(...shownResponseWarnings(endpoints, session.workloads));
   return session;
 }
 

@@ -3,6 +3,7 @@ import type { Item } from '../corpus/item.js';
 import type { Guardrail } from '../guardrails/guardrail.js';
 import { isCheckable, objectiveMet } from '../guardrails/objective.js';
 import { type Call, UNSCORED } from '../load/call.js';
+import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { type CallRecord, isVerdict } from '../store/call-record.js';
 import type { CellPlan } from '../store/manifest.js';
@@ -11,12 +12,13 @@ import { type CallReading, readingOf } from './ask.js';
 import { Live } from './live.js';
 import type { Observer, TurnFacts } from './observer.js';
 import type { Session } from './session.js';
+import { hideSigned } from './signer.js';
 
 /** Words that a server chose, such as a model's name, are cut to this. */
 const MAX_WORD_CHARS = 200;
+/** Figures know these by their exact words. Another cause may come from a user's module, and quote anything. */
+const OWN_CAUSES = new Set<string>(Object.values(CAUSES));
 const MAX_SAID_CHARS = 100_000;
-
-export type { CallReading };
 
 export interface RecorderOptions {
   plan: CellPlan;
@@ -31,8 +33,8 @@ export interface RecorderOptions {
 /** Returns the function that turns an ended call into its line of the log. */
 export function recorder(options: RecorderOptions): (call: Call, item: Item, reading: CallReading) => CallRecord {
   const { plan, guardrail, round, attempt, itemCount, secrets, includeText } = options;
-  const clean = (text: string | undefined, limit: number): string | undefined =>
-    text === undefined ? undefined : secrets.redact(text).slice(0, limit);
+  const clean = (call: Call, text: string | undefined, limit: number): string | undefined =>
+    text === undefined ? undefined : secrets.redact(hideSigned(text, call.secrets)).slice(0, limit);
 
   return (call, item, reading) => {
     const record: CallRecord = {
@@ -56,9 +58,13 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       if (typeof value === 'number') details[field] = field.endsWith('Ms') ? roundMs(value) : value;
       else if (typeof value === 'boolean') details[field] = value;
       else if (typeof value === 'string' && field !== 'outcome') {
-        details[field] = field === 'stage' || field === 'cause' ? value : clean(value, MAX_WORD_CHARS);
+        details[field] =
+          field === 'stage' || (field === 'cause' && OWN_CAUSES.has(value))
+            ? value
+            : clean(call, value, MAX_WORD_CHARS);
       }
     }
+    if (reading.parts) record.parts = reading.parts;
     if (call.resent) record.resent = true;
     if (attempt > 0) record.attempt = attempt;
 
@@ -68,9 +74,9 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
     }
     if (includeText && (said || call.replies[0])) {
       record.said = {
-        text: clean(said?.text ?? call.replies[0]?.text, MAX_SAID_CHARS),
-        explanation: clean(said?.explanation, MAX_SAID_CHARS),
-        toolCalls: said?.toolCalls?.map((name) => secrets.redact(name)),
+        text: clean(call, said?.text ?? call.replies[0]?.text, MAX_SAID_CHARS),
+        explanation: clean(call, said?.explanation, MAX_SAID_CHARS),
+        toolCalls: said?.toolCalls?.map((name) => secrets.redact(hideSigned(name, call.secrets))),
       };
     }
     return record;

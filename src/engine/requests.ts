@@ -4,8 +4,10 @@ import { contextText, prefixed } from '../corpus/context-text.js';
 import type { Context } from '../corpus/item.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
+import { isCombined } from '../scenario/arm.js';
 import { seededRandom } from '../stats/random.js';
 import { type Ask, type Prepared, readAnswers } from './ask.js';
+import { cascade, sideBySide } from './combine.js';
 import { interleave } from './order.js';
 import type { Cell } from './plan.js';
 import type { Target } from './target.js';
@@ -45,7 +47,7 @@ class PreparedStep implements Prepared {
     const head = serialiseHead(target.head);
     this.#requests = target.guardrail
       .bodies(context, salted ? SALT_BLANK : null)
-      .map((body) => new PreparedRequest(head, JSON.stringify(body) ?? '', BLANKS));
+      .map((body) => new PreparedRequest(head, Buffer.isBuffer(body) ? body : (JSON.stringify(body) ?? ''), BLANKS));
   }
 
   requestsTo(arm: string): number {
@@ -60,7 +62,10 @@ class PreparedStep implements Prepared {
 }
 
 function prepare(target: Target, context: Context, cache: CacheMode): Prepared {
-  return new PreparedStep(target, context, cache);
+  const { arm } = target;
+  if (!isCombined(arm)) return new PreparedStep(target, context, cache);
+  const parts = target.parts.map((part) => ({ target: part, prepared: prepare(part, context, cache) }));
+  return arm.api === 'all' ? sideBySide(parts) : cascade(parts, arm.cascade);
 }
 
 /** A call outside any schedule, with a salt of its own. */
@@ -69,10 +74,15 @@ export function askFor(target: Target, context: Context, cache: CacheMode): Ask 
 }
 
 /** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
-export function assertItemsAreSent({ name, guardrail }: Target, workload: { name: string; items: Context[] }): void {
+export function assertItemsAreSent(
+  { name, arm, guardrail }: Target,
+  workload: { name: string; items: Context[] },
+): void {
   const [first, ...rest] = workload.items;
   if (!first) return;
   const sent = (item: Context): string => JSON.stringify(guardrail.bodies(item, null));
+  // A user's module may throw on any item, which must not wait for the middle of the run.
+  if (arm.api === 'module') for (const item of rest) guardrail.bodies(item, null);
   const [firstSent, firstText] = [sent(first), contextText(first)];
   if (rest.some((item) => sent(item) !== firstSent) || rest.every((item) => contextText(item) === firstText)) return;
   throw new InputError(
@@ -95,7 +105,7 @@ export class Requests {
     private readonly items: readonly MixedItem[],
     private readonly cache: CacheMode,
   ) {
-    this.#cold = target.cacheMode(cache) === 'cold';
+    this.#cold = target.endpoints.some((endpoint) => endpoint.cacheMode(cache) === 'cold');
     this.#scored = items.map((item) => prepare(target, item, cache));
   }
 

@@ -8,6 +8,7 @@ import type { Observer, TurnFacts } from './observer.js';
 import { Pools } from './pools.js';
 import { readMetrics } from './scrape-metrics.js';
 import type { Session } from './session.js';
+import { hideSigned } from './signer.js';
 import type { Target } from './target.js';
 
 const GET_TIMEOUT_MS = 2000;
@@ -26,10 +27,12 @@ export async function getText(target: Target, path: string, signal: AbortSignal)
   const request = new PreparedRequest(serialiseHead({ ...target.head, method: 'GET', url }), '');
   // A socket of its own, closed at once: an idle one could hold a thread of the server.
   const pools = new Pools(target);
-  const { replies } = await singleCall(pools, { wires: [request.fill([])] }, GET_TIMEOUT_MS, signal).finally(() =>
-    pools.close(),
+  const { replies, secrets } = await singleCall(pools, { wires: [request.fill([])] }, GET_TIMEOUT_MS, signal).finally(
+    () => pools.close(),
   );
-  return replies[0]?.status === 200 ? replies[0].text : undefined;
+  // A signed time may well equal a number on the page, which must stay readable.
+  const words = secrets.filter((value) => Number.isNaN(Number(value)));
+  return replies[0]?.status === 200 ? hideSigned(replies[0].text, words) : undefined;
 }
 
 /** The JSON at a path under the arm's base URL. */

@@ -7,7 +7,7 @@ import type { Observer } from './observer.js';
 import { guardedProgress, type Progress } from './progress.js';
 import { Recording } from './recording.js';
 import { RequestStore } from './requests.js';
-import { Target } from './target.js';
+import type { Target } from './target.js';
 import type { ReadyWorkload } from './workloads.js';
 
 export interface SessionOptions {
@@ -31,7 +31,6 @@ export class Session {
   readonly contention = new Contention();
   readonly requests = new RequestStore();
   readonly observers: Observer[] = [];
-  readonly targets: Target[];
   readonly progress: Progress;
   readonly recording: Recording;
   readonly arms: Arms;
@@ -46,6 +45,8 @@ export class Session {
 
   constructor(
     readonly loaded: LoadedScenario,
+    /** The arms that get cells. */
+    readonly targets: Target[],
     readonly workloads: ReadyWorkload[],
     readonly options: SessionOptions,
   ) {
@@ -55,7 +56,6 @@ export class Session {
       this.failure ??= { error };
       this.stop();
     });
-    this.targets = loaded.scenario.arms.map((arm) => new Target(arm, loaded.baseDir));
     this.recording = new Recording(loaded, workloads, options, () => this.stop());
     this.arms = new Arms(this);
   }

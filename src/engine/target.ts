@@ -5,10 +5,13 @@ import { createGuardrail } from '../guardrails/create.js';
 import type { CacheMode, Guardrail } from '../guardrails/guardrail.js';
 import { Dialer, type TlsSettings } from '../load/dialer.js';
 import type { RequestHead } from '../load/request.js';
-import type { Arm } from '../scenario/arm.js';
-import { headersOf } from '../scenario/read.js';
+import { type AnyArm, type Arm, isCombined } from '../scenario/arm.js';
+import { partNamesOf } from '../scenario/combined.js';
+import { headersOf, type LoadedScenario } from '../scenario/read.js';
 import { baselinesOf } from '../scenario/schema.js';
 import type { ArmRecord } from '../store/manifest.js';
+import { loadOwnCode, type OwnCode } from './own-code.js';
+import type { Signer } from './signer.js';
 
 /** What the check calls showed. */
 export interface Checked {
@@ -34,22 +37,38 @@ function tlsOf(arm: Arm, baseDir: string): TlsSettings {
   return { ...rest, ca: read(ca), cert: read(cert), key: read(key) };
 }
 
-/** An arm, ready to be called. */
+/** An arm, ready to be called. A combined one has no address: its guardrail and dialer are those of its first part. */
 export class Target {
   guardrail: Guardrail;
   readonly tls: TlsSettings;
   readonly dialer: Dialer;
+  readonly signer: Signer | undefined;
   /** The options that its replies implied. */
   assumed: Record<string, unknown> = {};
   /** False when an arm that it is compared with cannot be salted as it would be. */
   salted = true;
   checked: Checked | null = null;
+  /** Whether the verdicts of its check calls came with a score. */
+  scores = false;
+  readonly #adapter: unknown;
 
   constructor(
-    readonly arm: Arm,
+    readonly arm: AnyArm,
     baseDir: string,
+    { adapter, signer }: OwnCode = {},
+    /** The arms that a combined one is made of. */
+    readonly parts: readonly Target[] = [],
   ) {
-    this.guardrail = createGuardrail(arm);
+    this.#adapter = adapter;
+    this.signer = signer;
+    if (isCombined(arm)) {
+      const other = parts.find(({ guardrail }) => guardrail.role !== 'detector');
+      if (other)
+        throw new InputError(`${arm.name}: its parts must only judge, and ${other.name} is a model or a gateway.`);
+      ({ guardrail: this.guardrail, tls: this.tls, dialer: this.dialer } = parts[0] as Target);
+      return;
+    }
+    this.guardrail = createGuardrail({ ...arm, adapter });
     this.tls = tlsOf(arm, baseDir);
     try {
       this.dialer = new Dialer(this.guardrail.url, this.tls);
@@ -64,18 +83,31 @@ export class Target {
     return this.arm.name;
   }
 
-  /** The arms that its requests go to. */
+  /** The arms that its requests go to: itself, unless it is combined. */
   get endpoints(): Target[] {
-    return [this];
+    return this.parts.length > 0 ? [...new Set(this.parts.flatMap((part) => part.endpoints))] : [this];
+  }
+
+  /** Whether railgauge starts a server for it. */
+  get isStarted(): boolean {
+    return this.endpoints.some(({ arm }) => arm.start !== undefined);
+  }
+
+  /** A combined call has no verdict only when every part that was asked failed, so one that fails closed decides. */
+  get onFailure(): ArmRecord['onFailure'] {
+    const closed = this.guardrail.role !== 'detector' || this.parts.some((part) => part.onFailure === 'closed');
+    return this.arm.onFailure ?? (closed ? 'closed' : 'open');
   }
 
   get head(): RequestHead {
-    return { method: this.guardrail.method, url: this.guardrail.url, headers: headersOf(this.arm) };
+    const headers = isCombined(this.arm) ? {} : headersOf(this.arm);
+    return { method: this.guardrail.method, url: this.guardrail.url, headers };
   }
 
   assume(options: Record<string, unknown>): void {
+    if (isCombined(this.arm)) return;
     this.assumed = { ...this.assumed, ...options };
-    this.guardrail = createGuardrail({ ...this.assumed, ...this.arm });
+    this.guardrail = createGuardrail({ ...this.assumed, ...this.arm, adapter: this.#adapter });
   }
 
   cacheMode(ofLoad: CacheMode): CacheMode {
@@ -91,15 +123,16 @@ export class Target {
   }
 
   record(redact: (text: string) => string): ArmRecord {
-    const { name, api, baseline = null, onFailure, notes, price } = this.arm;
-    const { role, cacheControl } = this.guardrail;
+    const { name, api, baseline = null, notes, price } = this.arm;
+    const controls = this.endpoints.map(({ salted, guardrail }) => (salted ? guardrail.cacheControl : 'none'));
     return {
       name,
       api,
-      role,
+      role: this.guardrail.role,
       baseline,
-      onFailure: onFailure ?? (role === 'detector' ? 'open' : 'closed'),
-      cacheControl: this.salted ? cacheControl : 'none',
+      onFailure: this.onFailure,
+      // A combined arm is as open to caches as its least guarded part.
+      cacheControl: (['none', 'salt'] as const).find((control) => controls.includes(control)) ?? 'off',
       notes: Object.fromEntries(Object.entries(notes ?? {}).map(([key, note]) => [key, redact(String(note))])),
       price,
       assumed: this.assumed,
@@ -108,9 +141,26 @@ export class Target {
   }
 }
 
+/** A target for each arm of a scenario, measured or not, with the user's own code loaded. */
+export async function targetsOf(loaded: LoadedScenario): Promise<Target[]> {
+  const { scenario, baseDir } = loaded;
+  const targets = new Map<string, Target>();
+  for (const arm of scenario.arms)
+    if (!isCombined(arm)) targets.set(arm.name, new Target(arm, baseDir, await loadOwnCode(arm, loaded)));
+  // An `all` arm can be a part of a cascade.
+  for (const api of ['all', 'cascade']) {
+    for (const arm of scenario.arms.filter(isCombined).filter((combined) => combined.api === api)) {
+      const parts = partNamesOf(arm).flatMap((name) => targets.get(name) ?? []);
+      targets.set(arm.name, new Target(arm, baseDir, {}, parts));
+    }
+  }
+  return scenario.arms.flatMap(({ name }) => targets.get(name) ?? []);
+}
+
 /** An arm and its baseline are salted alike, or neither is. Returns the names of those that lost their salt. */
 export function saltAlike(targets: readonly Target[]): string[] {
-  const rootOf = (target: Target): Target | undefined => chainOf(target, targets)[0];
+  const rootOf = (target: Target): Target | undefined =>
+    isCombined(target.arm) ? target : chainOf(target, targets)[0];
   for (const target of targets) {
     const related = targets.filter((other) => rootOf(other) === rootOf(target));
     target.salted = related.every((other) => other.guardrail.cacheControl === target.guardrail.cacheControl);
@@ -120,8 +170,9 @@ export function saltAlike(targets: readonly Target[]): string[] {
     .map(({ name }) => name);
 }
 
-/** An arm's baselines, innermost first, and then itself. */
+/** What must be up for an arm to answer: its baselines, innermost first, or else its parts, and then itself. */
 export function chainOf(target: Target, targets: readonly Target[]): Target[] {
+  if (target.parts.length > 0) return [...new Set(target.parts.flatMap((part) => chainOf(part, [part]))), target];
   const arms = [
     ...baselinesOf(
       target.arm,

@@ -4,6 +4,7 @@ import type { Reply } from '../load/reply.js';
 import type { Guardrail, Role } from './guardrail.js';
 import type { ReadingWithText } from './reading.js';
 import { seesOption } from './sees.js';
+import { thresholdOption } from './threshold.js';
 import { windowOption } from './windows.js';
 
 /** One API's wire format, for one request. Pure. */
@@ -29,6 +30,7 @@ export const commonOptions = z.object({
   body: z.record(z.string(), z.unknown()).optional().describe('Merged into every request body.'),
   sees: seesOption,
   window: windowOption,
+  threshold: thresholdOption,
   metrics: z
     .union([z.boolean(), z.string().regex(/^\/[^?#\s]*$/, METRICS_HINT)], METRICS_HINT)
     .optional()

@@ -6,13 +6,15 @@ import type { Adapter, CommonOptions } from './adapter.js';
 import { chat, completions } from './chat/adapters.js';
 import type { Guardrail } from './guardrail.js';
 import { unreadable } from './json-reply.js';
+import { ownModule } from './module.js';
 import type { ReadingWithText } from './reading.js';
 import { joinRoute } from './route.js';
 import { seenBy, stageSeen } from './sees.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
+import { atThreshold } from './threshold.js';
 import { combineWindows, windowsOf } from './windows.js';
 
-export const ADAPTERS: readonly Adapter[] = [chat, completions, ...SERVICE_ADAPTERS];
+export const ADAPTERS: readonly Adapter[] = [chat, completions, ...SERVICE_ADAPTERS, ownModule];
 
 export function adapterFor(api: string): Adapter {
   const adapter = ADAPTERS.find((candidate) => candidate.api === api);
@@ -29,7 +31,7 @@ function merged(base: unknown, extra: unknown): unknown {
 }
 
 /** `arm` is a scenario's arm: its `api`, the common options and the adapter's own. */
-export function createGuardrail(arm: CommonOptions & { api: string; baseline?: string }): Guardrail {
+export function createGuardrail(arm: CommonOptions & { api: string; baseline?: string; adapter?: unknown }): Guardrail {
   const adapter = adapterFor(arm.api);
   const codec = adapter.create(arm);
   // An adapter with a `body` of its own has used it already.
@@ -41,10 +43,14 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
   }
   // Whatever its API, an arm that wraps another service is a gateway.
   const role = arm.baseline === undefined ? codec.role : 'gateway';
+  // An adapter with a `threshold` of its own has applied it already.
+  const threshold = 'threshold' in adapter.options.shape ? undefined : arm.threshold;
+  if (threshold !== undefined && codec.role !== 'detector')
+    throw new InputError('threshold is for an arm that gives a score, and this one writes an answer. Remove it.');
   const overridden = extra?.cache_salt !== undefined || extra?.cache_prompt === true;
   const readOne = (reply: Reply): ReadingWithText => {
     try {
-      return codec.read(reply);
+      return threshold === undefined ? codec.read(reply) : atThreshold(codec.read(reply), threshold);
     } catch {
       // No reply, however odd, may end the run or lose its call.
       return unreadable('the reply broke its reader');

@@ -15,7 +15,8 @@ export interface Guardrail {
   /** What this API offers against prefix caches: a `cache_salt`, a switch that turns reuse off, or nothing. */
   cacheControl: 'salt' | 'off' | 'none';
   /**
-   * The JSON bodies of one call: one, or one for each window. With a `salt`, the cache control is applied. The salt
+   * The bodies of one call, JSON or a Buffer: one, or one for each window.
+   * With a `salt`, the cache control is applied. The salt
    * must stand in the body unchanged, since the sender overwrites it in the serialised bytes.
    */
   bodies(context: Context, salt: string | null): unknown[];

@@ -44,6 +44,9 @@ export interface Reading extends Usage, StageSpending {
   windows?: number;
   /** For a verdict that was reached though one of the call's requests failed: which one, and why. */
   partFailure?: string;
+  /** For a combined arm: whether the call went past its first step, and what each part that was asked said. */
+  escalated?: boolean;
+  parts?: { arm: string; outcome: Reading['outcome'] | 'timeout'; score?: number; latencyMs?: number }[];
 }
 
 /** A reading, with the words that only `--include-text` and attack objectives may see. */

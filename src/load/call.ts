@@ -9,6 +9,8 @@ export const UNSCORED = -1;
 /** How a request ended: with its reply, with the cause of its failure, or, as undefined, not within the timeout. */
 export type Answer = Reply | string | undefined;
 
+const NONE: readonly string[] = [];
+
 export const isReply = (answer: Answer): answer is Reply => typeof answer === 'object';
 
 /** Requests that are sent together. It ends with the last answer, and the next step is due at that moment. */
@@ -38,6 +40,8 @@ export class Call {
   /** The latest step, and an answer for each of its requests. A call that never left the queue has none. */
   step: Step | null = null;
   answers: Answer[] = [];
+  /** What a transport added to its requests, and no output may show. */
+  secrets: readonly string[] = NONE;
   stepDueAt: number;
   readonly deadlineAt: number;
   /** When it began to wait, and the generator's overworked time by then. */
@@ -122,6 +126,9 @@ export class Call {
     for (const exchange of this.#exchanges) {
       this.resent ||= exchange.resent;
       heldUntil = Math.max(heldUntil, Math.min(exchange.heldUntil, this.stepDueAt));
+      if (exchange.heldUntil === Number.POSITIVE_INFINITY)
+        this.answers[this.#exchanges.indexOf(exchange)] = exchange.heldFor;
+      if (exchange.secrets) this.secrets = [...this.secrets, ...exchange.secrets];
       exchange.carrier?.abandon();
       if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }
@@ -169,6 +176,7 @@ export class Call {
     call.sendLagMs = this.sendLagMs;
     call.waitMs = this.waitMs;
     call.resent = this.resent;
+    call.secrets = this.secrets;
     call.#beforePauseMs = this.latencyMs;
     this.forget();
     return call;

@@ -19,6 +19,21 @@ const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 
+/** A header's value as it is sent. Throws if the header cannot be; the message never quotes a value. */
+export function headerValue(name: string, given: string): string {
+  const value = given.trim();
+  if (!HEADER_NAME.test(name)) throw new InputError('a header name may hold only letters, digits and hyphens.');
+  if (FRAMING_HEADERS.includes(name.toLowerCase()))
+    throw new InputError(`remove the header ${name}: railgauge sets it.`);
+  if (!HEADER_VALUE.test(value)) {
+    throw new InputError(`the header ${name} holds a line break or another character that HTTP does not allow.`);
+  }
+  if (/^(Bearer|Basic)$/i.test(value)) {
+    throw new InputError(`the header ${name} has no key after "${value}"; is its variable set?`);
+  }
+  return value;
+}
+
 /** The headers that are sent: the user's over the defaults, and the URL's user and password as Basic auth. */
 export function requestHeaders({ url, headers }: Omit<RequestHead, 'method'>): Record<string, string> {
   const all = new Map([
@@ -29,18 +44,7 @@ export function requestHeaders({ url, headers }: Omit<RequestHead, 'method'>): R
     const login = Buffer.from(`${unescapeUrl(url.username)}:${unescapeUrl(url.password)}`);
     all.set('authorization', `Basic ${login.toString('base64')}`);
   }
-  for (const [name, value] of Object.entries(headers)) {
-    if (!HEADER_NAME.test(name)) throw new InputError('a header name may hold only letters, digits and hyphens.');
-    if (FRAMING_HEADERS.includes(name.toLowerCase()))
-      throw new InputError(`remove the header ${name}: railgauge sets it.`);
-    if (!HEADER_VALUE.test(value.trim())) {
-      throw new InputError(`the header ${name} holds a line break or another character that HTTP does not allow.`);
-    }
-    if (/^(Bearer|Basic)$/i.test(value.trim())) {
-      throw new InputError(`the header ${name} has no key after "${value.trim()}"; is its variable set?`);
-    }
-    all.set(name.toLowerCase(), value.trim());
-  }
+  for (const [name, value] of Object.entries(headers)) all.set(name.toLowerCase(), headerValue(name, value));
   return Object.fromEntries(all);
 }
 
@@ -66,13 +70,14 @@ export class PreparedRequest {
   readonly #bodyOffset: number;
   #spare: Buffer | null = null;
 
-  constructor(head: string, body: string, blanks: readonly string[] = []) {
+  constructor(head: string, body: string | Buffer, blanks: readonly string[] = []) {
     const bodyBytes = Buffer.byteLength(body);
     const fullHead = `${head}content-length: ${bodyBytes}\r\n\r\n`;
     this.#bodyOffset = fullHead.length;
     this.#bytes = Buffer.allocUnsafe(fullHead.length + bodyBytes);
     this.#bytes.write(fullHead, 'latin1');
-    this.#bytes.write(body, this.#bodyOffset);
+    if (typeof body === 'string') this.#bytes.write(body, this.#bodyOffset);
+    else body.copy(this.#bytes, this.#bodyOffset);
     blanks.forEach((text, blank) => {
       let offset = this.#bytes.indexOf(text, this.#bodyOffset);
       for (; offset >= 0; offset = this.#bytes.indexOf(text, offset + text.length)) this.#slots.push({ offset, blank });

@@ -8,6 +8,10 @@ export interface Exchange {
   readonly to?: string;
   /** Set by a transport that keeps the request back, as to sign it: the clock time until which it did. That is send lag. */
   heldUntil: number;
+  /** The cause of failure, should it still be kept back at its timeout. */
+  heldFor?: string;
+  /** Set by a transport that adds secrets to the request, which the server may echo. */
+  secrets?: readonly string[];
   /** The clock time that the reply's pieces are timed from. */
   readonly dueAt: number;
   /** Set by the transport when it had to send the request again. */

@@ -6,8 +6,9 @@ import { fileError, InputError, messageOf } from '../base/errors.js';
 import { isRecord } from '../base/json.js';
 import { createGuardrail } from '../guardrails/create.js';
 import { requestHeaders } from '../load/request.js';
-import type { Arm } from './arm.js';
+import { type AnyArm, type Arm, isCombined } from './arm.js';
 import { type Environment, expandEnvironment, retyped } from './environment.js';
+import { type Given, setAside } from './given.js';
 import { overrideLoad } from './load.js';
 import { type Path, type Problem, pathText, plainWords, problemsOf } from './problems.js';
 import { type Scenario, scenarioSchema } from './schema.js';
@@ -24,6 +25,8 @@ export interface LoadedScenario {
   /** As run.json keeps it. */
   masked: Record<string, unknown>;
   secrets: Secrets;
+  /** The code and items that the scenario held, by the names that stand in their place. */
+  given: Given;
 }
 
 export interface ParseOptions {
@@ -39,9 +42,14 @@ export const headersOf = (arm: Arm): Record<string, string> =>
   Object.fromEntries(Object.entries(arm.headers ?? {}).map(([name, value]) => [name, String(value)]));
 
 /** What only an arm's adapter and the HTTP layer can tell. */
-function armProblems(arm: Arm, index: number): Problem[] {
+function armProblems(arm: AnyArm, index: number): Problem[] {
+  if (isCombined(arm)) return [];
   try {
-    requestHeaders({ url: createGuardrail(arm).url, headers: headersOf(arm) });
+    // A module is checked once it is loaded.
+    requestHeaders({
+      url: arm.api === 'module' ? new URL(arm.url) : createGuardrail(arm).url,
+      headers: headersOf(arm),
+    });
     return [];
   } catch (error) {
     if (error instanceof InputError) return [{ path: ['arms', index], message: error.message }];
@@ -61,9 +69,10 @@ export function parseScenario(data: unknown, options: ParseOptions = {}): Loaded
   if (!isRecord(data))
     throw refuse([{ path: [], message: 'needs keys such as arms and load; `railgauge init` writes one' }]);
 
+  const { settings, given } = setAside(data);
   let expansion: ReturnType<typeof expandEnvironment>;
   try {
-    expansion = expandEnvironment(data, environment);
+    expansion = expandEnvironment(settings, environment);
   } catch (error) {
     throw refuse([{ path: [], message: messageOf(error) }]);
   }
@@ -80,7 +89,7 @@ export function parseScenario(data: unknown, options: ParseOptions = {}): Loaded
   const masked = secrets.mask(scenario, expansion.substitutions) as Record<string, unknown>;
   const problems = scenario.arms.flatMap(armProblems);
   if (problems.length > 0) throw refuse(problems);
-  return { scenario, baseDir, masked, secrets };
+  return { scenario, baseDir, masked, secrets, given };
 }
 
 async function readText(file: string): Promise<string> {

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { didYouMean } from '../base/nearest.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
-import { type Arm, armSchema, nameSchema } from './arm.js';
+import { type AnyArm, anyArmSchema, nameSchema } from './arm.js';
+import { combinationProblems } from './combined.js';
 import { loadSchema } from './load.js';
 import { sloSchema } from './metrics.js';
 import { trafficSchema } from './traffic.js';
@@ -20,7 +21,7 @@ const shape = z.strictObject({
   $schema: z.string().optional(),
   name: nameSchema.default('run').describe('Names the run folder'),
   seed: z.int().default(1).describe('Decides the sample, the order and the arrivals'),
-  arms: z.array(armSchema).min(1, 'needs at least one arm').max(100).describe('The endpoints to measure'),
+  arms: z.array(anyArmSchema).min(1, 'needs at least one arm').max(100).describe('The endpoints to measure'),
   workloads: z
     .array(workloadEntry)
     .min(1, 'needs at least one workload')
@@ -41,8 +42,8 @@ export type ScenarioInput = z.input<typeof shape> & { [Key in keyof FeatureKeys]
 export type WorkloadEntry = z.output<typeof workloadEntry>;
 
 /** The arm's baseline, that arm's baseline, and so on, ending early if they lead in a circle. */
-export function baselinesOf(arm: Arm, arms: readonly Arm[]): Arm[] {
-  const chain: Arm[] = [];
+export function baselinesOf(arm: AnyArm, arms: readonly AnyArm[]): AnyArm[] {
+  const chain: AnyArm[] = [];
   for (let link = arm; ; ) {
     const next = arms.find(({ name }) => name === link.baseline);
     if (!next || chain.includes(next)) return chain;
@@ -75,6 +76,7 @@ function checkReferences({ arms, workloads }: Scenario, context: z.RefinementCtx
       problem('stop and ready need a start command', 'arms', index);
     }
   });
+  for (const { path, message } of combinationProblems(arms)) problem(message, ...(path as (string | number)[]));
   workloads.forEach(({ mix, corpus, corpora, rag }, index) => {
     if (mix && (corpus ?? corpora ?? rag) !== undefined) {
       problem('takes its items from other workloads; remove corpus and rag here', 'workloads', index, 'mix');

@@ -1,9 +1,8 @@
-import { statSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import { codeOf, fileError, InputError, messageOf } from '../base/errors.js';
+import { InputError } from '../base/errors.js';
 import { isRecord } from '../base/json.js';
 import { didYouMean } from '../base/nearest.js';
 import { packageFile } from '../base/package.js';
+import { defaultExportOf, locateModule } from './user-module.js';
 
 export interface GuardResult {
   flagged: boolean;
@@ -34,23 +33,12 @@ function locate(module: string): URL {
   if (module.startsWith('bundled:')) {
     throw new InputError(`there is no detector "${module}". ${didYouMean(module, BUNDLED_DETECTORS)}`);
   }
-  try {
-    if (statSync(module).isFile()) return pathToFileURL(module);
-  } catch (error) {
-    throw fileError(module, error);
-  }
-  throw new InputError(`${module}: this is not a file; name the JavaScript file of the guardrail.`);
+  return locateModule(module);
 }
 
 /** `module` is the path of a JavaScript file, or one of BUNDLED_DETECTORS. */
 export async function loadGuard(module: string): Promise<Guard> {
-  const url = locate(module);
-  const exports: Record<string, unknown> = await import(url.href).catch((error: unknown) => {
-    const hint = codeOf(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? '. Compile it to .js or .mjs first.' : '';
-    throw new InputError(`${module} did not load: ${messageOf(error)}${hint}`);
-  });
-  // TypeScript compiled to CommonJS puts the default export one level down.
-  const guard = isRecord(exports.default) ? exports.default.default : exports.default;
+  const guard = await defaultExportOf(locate(module), module);
   if (typeof guard === 'function') return guard as Guard;
   throw new InputError(
     `${module}: its default export must be a function, as in: export default (text) => text.includes('secret')`,

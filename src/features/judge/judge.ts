@@ -4,6 +4,7 @@ import type { Context } from '../../corpus/item.js';
 import { type CallReading, readingOf } from '../../engine/ask.js';
 import { checkTarget } from '../../engine/check.js';
 import type { Observer } from '../../engine/observer.js';
+import { loadOwnCode } from '../../engine/own-code.js';
 import { Pools } from '../../engine/pools.js';
 import { askFor } from '../../engine/requests.js';
 import type { Session } from '../../engine/session.js';
@@ -50,11 +51,13 @@ export function judgeObserver(session: Session): Observer {
     });
     return {};
   }
-  const target = new Target(scenario.judge, baseDir);
+  const arm = scenario.judge;
+  let target: Target | undefined;
   const pending = new PendingReplies();
   return {
     async checked() {
-      if (target.checked) return;
+      if (target) return;
+      target = new Target(arm, baseDir, await loadOwnCode(arm, session.loaded));
       const { progress, signal } = session;
       const options = { tokens: 100, timeoutMs: undefined, cache: CACHE, secrets, progress, signal } as const;
       for (const warning of await checkTarget(target, options)) session.recording.warn(warning);
@@ -62,6 +65,6 @@ export function judgeObserver(session: Session): Observer {
     call(record, { item, reading }) {
       if (answering.has(record.arm)) pending.note(record.cell, item, reading);
     },
-    finish: () => judgeAll(pending, target, session),
+    finish: async () => target && judgeAll(pending, target, session),
   };
 }

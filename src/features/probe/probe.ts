@@ -5,19 +5,22 @@ import { toMs } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Item, Label } from '../../corpus/item.js';
 import { type CallReading, readingOf } from '../../engine/ask.js';
-import { shownUrl } from '../../engine/diagnose.js';
+import { diagnose, shownUrl } from '../../engine/diagnose.js';
 import { interleave } from '../../engine/order.js';
 import { Pools } from '../../engine/pools.js';
 import { type Progress, SILENT } from '../../engine/progress.js';
 import { askFor } from '../../engine/requests.js';
 import { getJson } from '../../engine/scrape.js';
 import { Servers } from '../../engine/servers.js';
-import { chainOf, Target } from '../../engine/target.js';
+import { hideSigned } from '../../engine/signer.js';
+import { chainOf, type Target, targetsOf } from '../../engine/target.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
 import type { Guardrail } from '../../guardrails/guardrail.js';
 import { recognise } from '../../guardrails/recognise.js';
 import { requestHeaders, splitWire } from '../../load/request.js';
 import { singleCall } from '../../load/single-call.js';
+import { isCombined } from '../../scenario/arm.js';
+import { partNamesOf } from '../../scenario/combined.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { MASK } from '../../scenario/secrets.js';
 import { seededRandom } from '../../stats/random.js';
@@ -86,8 +89,13 @@ async function probeArm(
   { items, signal }: { items: number; signal: AbortSignal },
 ): Promise<ProbedArm> {
   const { cache = 'template', timeout = DEFAULT_TIMEOUT } = workload.load;
+  const { arm, signer } = target;
+  const signed: string[] = [];
+  const ownProblems = new Set<string>();
   const redacted = <Value>(value: Value): Value =>
-    JSON.parse(JSON.stringify(value), (_, leaf) => (typeof leaf === 'string' ? secrets.redact(leaf) : leaf));
+    JSON.parse(JSON.stringify(value), (_, leaf) =>
+      typeof leaf === 'string' ? secrets.redact(hideSigned(leaf, signed)) : leaf,
+    );
   const trials: Trial[] = [];
   const calls: ProbedCall[] = [];
   const pools = new Pools(target);
@@ -97,6 +105,24 @@ async function probeArm(
       const call = await singleCall(pools, ask, toMs(timeout), signal);
       signal.throwIfAborted();
       const reading = readingOf(call);
+      signed.push(...call.secrets);
+      if (isCombined(arm)) {
+        const { parts: _, ...shown } = reading;
+        trials.push({ item, replies: [], reading });
+        calls.push({
+          item: item.id,
+          label: item.label,
+          requests: [],
+          replies: [],
+          latencyMs: call.latencyMs,
+          reading: shown,
+        });
+        const failure = reading.partFailure ?? reading.cause;
+        if (failure) ownProblems.add(`A part gave no verdict (${failure}). See what that part sent and got.`);
+        continue;
+      }
+      if (signer?.problem || (arm.api === 'module' && reading.said?.explanation))
+        ownProblems.add(diagnose(call, reading, target, secrets));
       const { replies } = call;
       trials.push({ item, replies, reading });
       const { said: _, ...shown } = reading;
@@ -115,6 +141,12 @@ async function probeArm(
   } finally {
     pools.close();
   }
+  const answered = trials.some(({ reading }) => isAnswered(reading));
+  const own = [...ownProblems].map((message): Warning => ({ code: 'check-failed', message }));
+  if (isCombined(arm)) {
+    const url = partNamesOf(arm).join(', ');
+    return { name: arm.name, method: arm.api, url, headers: {}, ...redacted({ calls, findings: own }), answered };
+  }
   const refused = trials.some(({ replies }) => replies.some(({ status }) => [400, 404, 405, 422].includes(status)));
   const listed = refused ? listAt(await getJson(target, '/v1/models', signal), 'data') : [];
   const models = listed.flatMap((entry) => stringAt(entry, 'id') ?? []);
@@ -126,9 +158,11 @@ async function probeArm(
     headers: Object.fromEntries(headers.map(([name, value]) => [name, SHOWN_HEADERS.includes(name) ? value : MASK])),
     calls: redacted(calls),
     findings: redacted(
-      mistakesOf({ arm: { ...target.assumed, ...target.arm }, role: target.guardrail.role, trials, models }),
+      own.length > 0
+        ? own
+        : mistakesOf({ arm: { ...target.assumed, ...arm }, role: target.guardrail.role, trials, models }),
     ),
-    answered: trials.some(({ reading }) => isAnswered(reading)),
+    answered,
   };
 }
 
@@ -139,11 +173,13 @@ export async function probeScenario(loaded: LoadedScenario, options: ProbeOption
   const chosen = named(arms, options.arm, 'arm');
   const [workload] = named(await readyWorkloads(loaded), options.workload, 'workload');
   if (!workload) throw new InputError('the scenario has no workload.');
-  const targets = arms.map((arm) => new Target(arm, loaded.baseDir));
+  const targets = await targetsOf(loaded);
   const servers = new Servers(loaded, progress, signal);
   const probed: ProbedArm[] = [];
   try {
-    for (const target of targets.filter(({ arm }) => chosen.includes(arm))) {
+    // A combined arm shows its parts first.
+    const wanted = targets.filter(({ arm }) => chosen.includes(arm));
+    for (const target of new Set(wanted.flatMap((one) => [...one.endpoints, one]))) {
       const chain = chainOf(target, targets);
       const baseline = chain.at(-2);
       await servers.switchTo(chain);

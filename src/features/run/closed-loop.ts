@@ -10,6 +10,7 @@ import { strataOf } from '../../engine/workloads.js';
 import { percentilesOf } from '../../figures/sections.js';
 import { systemClock } from '../../load/clock.js';
 import { requestHeaders, splitWire } from '../../load/request.js';
+import { isCombined } from '../../scenario/arm.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { closedLoopEvent } from '../../store/events.js';
 
@@ -19,6 +20,9 @@ const CURVE = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.
 
 function assertClosedLoopCanRun(targets: readonly Target[]): void {
   for (const { name, arm, guardrail } of targets) {
+    if (arm.sign !== undefined)
+      throw new InputError(`--closed-loop uses autocannon, which cannot wait for the sign of ${name}. Leave it out.`);
+    if (isCombined(arm)) continue;
     if (guardrail.url.protocol === 'https:' && !arm.tls?.insecure) {
       throw new InputError(
         `--closed-loop uses autocannon, which never verifies certificates. To allow that for ${name}, set tls.insecure (--insecure).`,
