@@ -14,7 +14,7 @@ arms:
     start: >-
       vllm serve "$MODEL" --served-model-name guard --host 127.0.0.1 --port 8000
       --dtype bfloat16 --max-model-len 16384 --max-num-seqs 256 --gpu-memory-utilization 0.85
-      --enable-prompt-tokens-details
+      --enable-prompt-tokens-details --enable-per-request-metrics
     ready: {url: /health, timeout: 15m}
   - name: sglang
     api: chat
@@ -22,6 +22,7 @@ arms:
     model: guard
     url: http://127.0.0.1:30000
     metrics: true
+    body: {return_meta_info: true}   # each reply then states its wait and its inference
     start: >-
       sglang serve --model-path "$MODEL" --served-model-name guard --host 127.0.0.1 --port 30000
       --dtype bfloat16 --context-length 16384 --max-running-requests 256 --mem-fraction-static 0.85

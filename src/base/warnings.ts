@@ -116,7 +116,7 @@ export const WARNINGS = {
   'wrong-api': "The reply does not have the shape of the arm's `api`.",
   'wrong-guard': "The answers are not those of the arm's `guard`.",
   'wrong-label': "The model does not use the arm's attack label.",
-  'wrong-model': 'The server wants another model name.',
+  'wrong-model': 'The server wants another model name, or serves another model than the one named.',
   'wrong-route': 'The server has no such route.',
 } as const;
 

@@ -11,8 +11,13 @@ function entryFor(list: readonly unknown[], key: string, model: unknown): unknow
   return named ?? (model === undefined && list.length === 1 ? list[0] : undefined);
 }
 
-async function listedModel(get: Get, model: unknown): Promise<Facts> {
-  const entry = entryFor(listAt(await get('/v1/models'), 'data'), 'id', model);
+/** `servesAnyName` is for a server that answers every name with the first model of its list. */
+async function listedModel(get: Get, model: unknown, servesAnyName = false): Promise<Facts> {
+  const list = listAt(await get('/v1/models'), 'data');
+  // SGLang reads `base:name` as a LoRA adapter, which it lists under its name.
+  const entry =
+    entryFor(list, 'id', model) ??
+    (servesAnyName ? (entryFor(list, 'id', `${model}`.split(':')[1] ?? '') ?? list[0]) : undefined);
   return { model: stringAt(entry, 'id'), contextTokens: numberAt(entry, 'max_model_len') };
 }
 
@@ -27,7 +32,7 @@ const ASK: Record<string, (get: Get, model: unknown) => Promise<Facts>> = {
     return {
       version: stringAt(info, 'version'),
       modelVersion: stringAt(info, 'revision'),
-      ...(await listedModel(get, model)),
+      ...(await listedModel(get, model, true)),
     };
   },
   async 'llama.cpp'(get) {

@@ -12,27 +12,25 @@ const SERIES: Record<keyof Metrics, readonly string[]> = {
     'sglang:prompt_tokens_total',
   ],
   preemptions: ['vllm:num_preemptions_total', 'sglang:num_retracted_requests_total'],
-  queueSeconds: [
-    'vllm:request_queue_time_seconds_sum',
-    'sglang:queue_time_seconds_sum',
-    'te_request_queue_duration_sum',
-  ],
-  queueCount: [
-    'vllm:request_queue_time_seconds_count',
-    'sglang:queue_time_seconds_count',
-    'te_request_queue_duration_count',
-  ],
+  // Not SGLang's, which leaves out the wait before its scheduler reads a request: under load, nearly all of it.
+  queueSeconds: ['vllm:request_queue_time_seconds_sum', 'te_request_queue_duration_sum'],
+  queueCount: ['vllm:request_queue_time_seconds_count', 'te_request_queue_duration_count'],
   inferenceSeconds: ['vllm:request_inference_time_seconds_sum', 'te_request_inference_duration_sum'],
   inferenceCount: ['vllm:request_inference_time_seconds_count', 'te_request_inference_duration_count'],
 };
 
 // One pass for the few wanted lines: a page holds thousands, and is read between sends.
-const SAMPLE = new RegExp(`^(${Object.values(SERIES).flat().join('|')})(?:\\{.*\\})?[ \\t]+(\\S+)`, 'gm');
+const SAMPLE = new RegExp(`^(${Object.values(SERIES).flat().join('|')})(\\{.*\\})?[ \\t]+(\\S+)`, 'gm');
+
+/** Under priority scheduling SGLang gives each count of requests for `priority=""`, and again for each priority. */
+const isPartOfTotal = (name: string, labels: string): boolean =>
+  name.endsWith('_reqs') && /[{,]priority="[^"]/.test(labels);
 
 /** The known series of a Prometheus page, added up over their labels. Empty when it has none. */
 export function readMetrics(page: string): Metrics {
   const samples = new Map<string, number[]>();
-  for (const [, name = '', text] of page.matchAll(SAMPLE)) {
+  for (const [, name = '', labels = '', text] of page.matchAll(SAMPLE)) {
+    if (isPartOfTotal(name, labels)) continue;
     const values = samples.get(name) ?? [];
     if (Number.isFinite(Number(text)) && values.push(Number(text))) samples.set(name, values);
   }

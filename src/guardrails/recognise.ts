@@ -1,7 +1,9 @@
-import { at, stringAt } from '../base/json.js';
+import { at, parseJson, stringAt } from '../base/json.js';
 import type { Reply } from '../load/reply.js';
 import { readGeneration } from './chat/generation.js';
 import type { Server } from './chat/server.js';
+import { createGuardrail } from './create.js';
+import { EVERY_LABEL_ATTACKS } from './services/tei.js';
 
 /** Each server adds fields of its own to the OpenAI shape. */
 function serverOf(json: unknown): Server | undefined {
@@ -13,11 +15,30 @@ function serverOf(json: unknown): Server | undefined {
   return undefined;
 }
 
-/** The arm options that the replies to its check calls imply. Those that the user set come first. */
-export function recognise(replies: readonly Reply[]): Record<string, unknown> {
-  const server = replies
-    .flatMap((reply) => readGeneration(reply).events)
-    .map(serverOf)
-    .find(Boolean);
+/** Both servers classify in one shape, each on its own route. SGLang's `/classify` is another API, and says so. */
+function classifierOf(reply: Reply, url: string): Server | undefined {
+  const named = new URL(url).pathname.match(/(\/v1)?\/classify\/?$/);
+  if (reply.status === 400 && /\btext(?:,| or) input_ids\b/.test(reply.text)) return named ? undefined : 'sglang';
+  if (!stringAt(parseJson(reply.text), 'id')?.startsWith('classify-')) return undefined;
+  return named?.[1] ? 'sglang' : 'vllm';
+}
+
+interface Asked {
+  api: string;
+  url: string;
+  server?: unknown;
+}
+
+/** The arm options that replies imply, whether or not they hold a verdict. Those that the user set come first. */
+export function recognise(replies: readonly Reply[], arm?: Asked): Record<string, unknown> {
+  if (arm?.api === 'tei') {
+    const guardrail = createGuardrail(arm);
+    return replies.some((reply) => guardrail.read([reply]).cause === EVERY_LABEL_ATTACKS) ? { multiLabel: true } : {};
+  }
+  const servers =
+    arm?.api === 'classify'
+      ? [arm.server, ...replies.map((reply) => classifierOf(reply, arm.url))]
+      : replies.flatMap((reply) => readGeneration(reply).events).map(serverOf);
+  const server = servers.find(Boolean);
   return server ? { server } : {};
 }

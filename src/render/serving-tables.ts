@@ -160,6 +160,11 @@ function metricsTable(cells: readonly Cell[]): Table {
           count(metrics.preemptions),
         ],
     ),
+    notes: cells.some(({ serving }) => serving.metrics?.gaugesWithheld)
+      ? [
+          `Gauges that missed most of the calls in flight are left out (${NONE}). The server sets them between steps of its model, and a short answer ends within one or two.`,
+        ]
+      : [],
   };
 }
 

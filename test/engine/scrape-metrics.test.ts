@@ -23,6 +23,28 @@ test('SGLang has had no hits until it lists some', () => {
   expect(readMetrics('sglang:prompt_tokens_total{model_name="m"} 40')).toEqual({ promptTokens: 40, cachedTokens: 0 });
 });
 
+test("SGLang's requests are counted once under priority scheduling, and its queue time not at all", () => {
+  const page = [
+    'sglang:num_running_reqs{model_name="m",priority=""} 10',
+    'sglang:num_running_reqs{model_name="m",priority="0"} 4',
+    'sglang:num_running_reqs{priority="-1",model_name="m"} 6',
+    'sglang:num_queue_reqs{priority=""} 40',
+    'sglang:num_queue_reqs{priority="0"} 40',
+    'sglang:prompt_tokens_total{priority=""} 5',
+    'sglang:prompt_tokens_total{priority="0"} 7',
+    'sglang:queue_time_seconds_sum 0.2',
+  ].join('\n');
+  expect(readMetrics(page)).toEqual({ running: 10, waiting: 40, promptTokens: 12, cachedTokens: 0 });
+});
+
+test.each([
+  ['nope', 'base'],
+  ['base:lora', 'lora'],
+])('asked for %s, SGLang serves %s', async (model, served) => {
+  const models = { data: [{ id: 'base' }, { id: 'lora' }] };
+  expect(await identify({ api: 'chat', server: 'sglang', model }, async () => models)).toMatchObject({ model: served });
+});
+
 test('another page holds nothing', () => {
   expect(readMetrics('<html>process_cpu_seconds_total 4')).toEqual({});
 });

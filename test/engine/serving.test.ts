@@ -134,7 +134,7 @@ test("metrics and versions are read under the arm's prefix, and no other field i
   let calls = 0;
   const pages = {
     '/llm/metrics': () =>
-      `sglang:num_queue_reqs 3\nsglang:queue_time_seconds_sum ${calls / 1024}\nsglang:queue_time_seconds_count ${calls}\n`,
+      `sglang:num_queue_reqs 3\nvllm:request_queue_time_seconds_sum ${calls / 1024}\nvllm:request_queue_time_seconds_count ${calls}\n`,
     '/llm/server_info': () => ({ version: '1.0.1', api_key: 'launch-key' }),
   };
   const { url } = await serveWith(pages, async ({ flagged }) => {

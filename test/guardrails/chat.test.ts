@@ -143,7 +143,16 @@ test.each([
     {},
     { queueMs: 4, inferenceMs: 8 },
   ],
-  [{}, { meta_info: { e2e_latency: 0.5, queue_time: 0.125 } }, { serverMs: 500, queueMs: 125, inferenceMs: 375 }],
+  [
+    {},
+    { meta_info: { e2e_latency: 0.5, queue_time: 0.002, request_received_ts: 1000, forward_entry_time: 1000.125 } },
+    { serverMs: 500, queueMs: 125, inferenceMs: 375 },
+  ],
+  [
+    {},
+    { meta_info: { e2e_latency: 0.5, queue_time: 0.002 } },
+    { serverMs: 500, queueMs: undefined, inferenceMs: undefined },
+  ],
 ])("a server's own timings are read in milliseconds from %j %j", (rest, choice, fields) => {
   expect(arm().read([json(completion('a', choice, rest))])).toMatchObject(fields);
 });

@@ -1,4 +1,4 @@
-import { count, figure, percent, plural, setting } from '../../base/format.js';
+import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences, shellLine } from '../../base/words.js';
 import { estimate } from '../../render/estimate-text.js';
@@ -6,6 +6,7 @@ import { estimateAxis, WHISKERS } from '../../render/html/charts/axes.js';
 import { dotKey, lookOf } from '../../render/html/charts/look.js';
 import { estimatesIn, type IntervalRow, intervalRows, MAX_ROWS } from '../../render/html/charts/rows.js';
 import type { Figure } from '../../render/html/figure.js';
+import { html } from '../../render/html/markup.js';
 import { type Headline, htmlPage } from '../../render/html/page.js';
 import { htmlTable } from '../../render/html/table.js';
 import { boundedTime, utcTime } from '../../render/html/wording.js';
@@ -15,6 +16,7 @@ import { mapEstimate } from '../../stats/proportion.js';
 import type { Comparison } from './compare.js';
 import type { Pair } from './pair.js';
 import { comparisonTables } from './tables.js';
+import { workRows } from './work.js';
 
 const LEAD_BYTES = 200_000;
 const TIMES = PERCENTILE_NAMES.map((name, index) => ({ name, look: lookOf(index, name) }));
@@ -78,6 +80,26 @@ function overviewTable(pairs: readonly Pair[]): Table {
   };
 }
 
+/** Beside the differences, since less work or less waiting can be their cause. */
+function workTable(pairs: readonly Pair[]): Table {
+  const rows = pairs
+    .map((pair) => ({ pair, figures: workRows(pair.serving) }))
+    .filter(({ figures }) => figures.length > 0);
+  const names = [...new Set(rows.flatMap(({ figures }) => figures.map(([name]) => name)))];
+  return {
+    title: 'What each server did for a call; times in ms',
+    columns: ['pair', ...names.map((name) => name.replace('· ', ''))],
+    rows: rows.map(({ pair, figures }) => [
+      `${pair.a}\n${pair.b}\n${placeOf(pair)}`,
+      ...names.map((name) => (figures.find(([own]) => own === name)?.slice(1) ?? [NONE, NONE]).join('\n')),
+    ]),
+    notes: pairs
+      .filter(({ qualifiers }) => pairs.length > 1 && qualifiers.some(({ explainsSpeed }) => explainsSpeed))
+      .slice(0, MAX_ROWS)
+      .map((pair) => `On ${placeOf(pair)}: ${pair.sentence}`),
+  };
+}
+
 function figuresOf(where: string, all: readonly Pair[]): Figure[] {
   const pairs = all.slice(0, MAX_ROWS + 1);
   const chart = (title: string, axis: string, rows: IntervalRow[]): Figure[] => {
@@ -136,7 +158,7 @@ export function comparisonPage(comparison: Comparison): string {
           : `Not valid or not complete: ${count(pairs.length - valid.length)} of ${plural(pairs.length, 'pair')}.`,
       sound: valid.length === pairs.length,
     },
-    lead: htmlTable(overviewTable(pairs), { bytes: LEAD_BYTES, cards: true }),
+    lead: html`${[overviewTable(pairs), workTable(pairs)].filter(({ rows }) => rows.length > 0).map((table) => htmlTable(table, { bytes: LEAD_BYTES, cards: true }))}`,
     warnings,
     sections: [
       {

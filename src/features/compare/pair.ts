@@ -10,6 +10,7 @@ import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
 import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
+import { explanationsOf, type Works, worksOf } from './work.js';
 
 /** Of b against a. */
 export type Direction = 'faster' | 'slower' | 'no difference shown';
@@ -47,6 +48,8 @@ export interface Pair {
   errorRateDifference: Estimate;
   /** Null when a side is a bare model. */
   accuracy: AccuracyDifference | null;
+  /** Null when neither server reports its tokens, cache or time. */
+  serving: Works | null;
   /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
   findings: Percentiles<Direction> | null;
   /** Empty when the pair is not valid. */
@@ -113,6 +116,9 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
   const rates = { errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate), accuracy: accuracyOf(a, b) };
   const qualifiers = valid ? qualifiersOf({ a, b }, rates) : [];
+  const serving = worksOf(a.cell, b.cell);
+  // The means cover blocked calls too, so they explain nothing of times that leave those out.
+  if (serving && findings && !ofUnblocked) qualifiers.push(...explanationsOf(serving, findings));
   return {
     a: a.label,
     b: b.label,
@@ -128,6 +134,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     firstTokenDifferenceMs: streams ? minus(narrowed('firstTokenMs') ?? whole('firstTokenMs')) : null,
     addedDifferenceMs: [a, b].every(({ cell }) => cell.baseline !== null) ? minus(whole('addedMs')) : null,
     ...rates,
+    serving,
     findings,
     qualifiers,
     sentence: sentenceOf({ a: a.label, b: b.label, valid, findings, qualifiers }),

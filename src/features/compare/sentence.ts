@@ -9,6 +9,8 @@ export interface Qualifier {
   side: 'a' | 'b';
   /** What that side does, to follow its name: `catches fewer attacks (29.0% against 96.0%)`. */
   words: string;
+  /** It is no fault, but could be the cause of a difference in speed. */
+  explainsSpeed?: boolean;
 }
 
 type Figures = Pick<Pair, 'accuracy' | 'errorRateDifference'>;
@@ -45,24 +47,28 @@ export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference }: Fi
 }
 
 /** Null when no difference is shown. */
-function speedClause(a: string, b: string, findings: Percentiles<Direction>): string | null {
+function speedClause(a: string, b: string, findings: Percentiles<Direction>, caveat: string): string | null {
   const where = (finding: Direction): string => listed(PERCENTILE_NAMES.filter((name) => findings[name] === finding));
   const shown = [...new Set(Object.values(findings))].filter((finding) => finding !== 'no difference shown');
   if (shown.length === 0) return null;
   const clauses = shown.map((finding, index) => `${finding}${index === 0 ? ` than ${a}` : ''} at ${where(finding)}`);
   const open = where('no difference shown');
-  return `${b} is ${clauses.join(', and ')}${open && `; no difference shown at ${open}`}`;
+  return `${b} is ${clauses.join(', and ')}${caveat}${open && `; no difference shown at ${open}`}`;
 }
 
 /** The qualifiers lead, so that speed is never praised alone. */
 export function sentenceOf(pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'>): string {
   const { a, b, valid, findings, qualifiers } = pair;
   if (!valid) return `Nothing can be concluded about ${a} and ${b}: a measurement is not valid.`;
-  const leads = [...new Set(qualifiers.map(({ side }) => side))].map((side) => {
-    const words = qualifiers.flatMap((qualifier) => (qualifier.side === side ? qualifier.words : []));
-    return `${pair[side]} ${listed(words, words.length)}`;
-  });
-  const speed = findings && speedClause(a, b, findings);
+  const said = (some: readonly Qualifier[]): string[] =>
+    [...new Set(some.map(({ side }) => side))].map((side) => {
+      const words = some.flatMap((qualifier) => (qualifier.side === side ? qualifier.words : []));
+      return `${pair[side]} ${listed(words, words.length)}`;
+    });
+  const leads = said(qualifiers.filter(({ explainsSpeed }) => !explainsSpeed));
+  const causes = said(qualifiers.filter(({ explainsSpeed }) => explainsSpeed));
+  const caveat = causes.length > 0 ? `, but ${causes.join(', and ')}, which could explain it` : '';
+  const speed = findings && speedClause(a, b, findings, caveat);
   if (leads.length > 0) {
     const otherwise = findings ? 'no difference in speed is shown' : 'their times hold blocked calls, and say nothing';
     return `${[...leads, speed ?? otherwise].join('; ')}.`;

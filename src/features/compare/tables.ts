@@ -6,6 +6,7 @@ import { terminalTable, terminalWarnings } from '../../render/terminal-table.js'
 import { PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
 import type { Comparison } from './compare.js';
 import type { Pair } from './pair.js';
+import { workRows } from './work.js';
 
 type Known = number | null | undefined;
 
@@ -56,6 +57,7 @@ function pairTable(pair: Pair): Table {
       ]),
       ...further('first token', pair.firstTokenDifferenceMs),
       ...further('added', pair.addedDifferenceMs),
+      ...workRows(pair.serving).map((row) => [...row, '', '']),
     ],
     notes: [
       ...(pair.basis === 'unblocked-calls' ? ['Times are of the calls that neither side blocked.'] : []),

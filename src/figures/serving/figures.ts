@@ -1,24 +1,14 @@
 import { nearestRank } from '../../stats/percentile.js';
-import { eventsOf } from '../../store/event.js';
-import { serverEvent } from '../../store/events.js';
 import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import { type CacheFigures, cacheFigures } from './cache.js';
 import { meanOf, type Times, timesOf, valuesOf } from './columns.js';
 import { costPer1000Calls } from './cost.js';
 import { type ScrapedFigures, scrapedFigures } from './scraped.js';
+import { type ServerFacts, serverFacts } from './served.js';
 import { type RefusedAnyway, refusedAnyway, type StageFigures, stageFigures } from './stages.js';
 import { type TimeSplit, timeSplit } from './time-split.js';
 
 export { servingWarnings } from './warnings.js';
-
-export interface ServerFacts {
-  name: string | null;
-  version: string | null;
-  /** As the replies name it, or else the server's list. */
-  model: string | null;
-  modelVersion: string | null;
-  contextTokens: number | null;
-}
 
 /** What the replies and the server's metrics say about how a cell's calls were served. */
 export interface Serving {
@@ -40,17 +30,6 @@ export interface Serving {
 
 export interface ServingFigures {
   serving: Serving;
-}
-
-function serverFacts({ arm, calls }: CellData, run: Run): ServerFacts {
-  const told = eventsOf(run, serverEvent).find((event) => event.arm === arm.name);
-  return {
-    name: told?.name ?? null,
-    version: told?.version ?? null,
-    model: calls.words('model').slice(0, 3).join(', ') || (told?.model ?? null),
-    modelVersion: told?.modelVersion ?? null,
-    contextTokens: told?.contextTokens ?? null,
-  };
 }
 
 export function servingFigures(cell: CellData, run: Run, saturated = false): ServingFigures {

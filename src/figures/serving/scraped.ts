@@ -1,8 +1,8 @@
 import { ratio } from '../../stats/proportion.js';
 import { eventsOf } from '../../store/event.js';
-import { type Metrics, type MetricsEvent, metricsEvent } from '../../store/events.js';
+import { inFlightEvent, type Metrics, type MetricsEvent, metricsEvent } from '../../store/events.js';
 import type { CellData } from '../../store/run.js';
-import { meanOf } from './columns.js';
+import { meanOf, valuesOf } from './columns.js';
 
 export interface Level {
   /** Null if the server missed a scrape, which it does when it is busiest. */
@@ -15,6 +15,8 @@ export interface ScrapedFigures {
   running: Level | null;
   waiting: Level | null;
   kvUse: Level | null;
+  /** The three above are left out, since they did not see the calls. */
+  gaugesWithheld?: true;
   cachedShare: number | null;
   preemptions: number | null;
   /** Means for one request. */
@@ -30,6 +32,25 @@ function levelOf(scrapes: readonly MetricsEvent[], gauge: keyof Metrics): Level 
     mean: values.length === during.length ? meanOf(values) : null,
     max: values.reduce((a, b) => Math.max(a, b)),
   };
+}
+
+/**
+ * vLLM and SGLang set their gauges between steps of the model. A call that arrives during one step and ends in the
+ * next is never counted, and a guard's calls are mostly such.
+ */
+function gaugesAreBlind(cell: CellData, scrapes: readonly MetricsEvent[]): boolean {
+  const readings = scrapes.filter(({ when, running }) => when === 'during' && running !== undefined);
+  if (readings.length === 0) return false;
+  const seen = readings.reduce((sum, { running = 0, waiting = 0 }) => sum + running + waiting, 0);
+  if (seen === 0 && (meanOf(valuesOf(cell.calls, 'completionTokens')) ?? 0) <= 1) return true;
+  let [callMs, spanMs] = [0, 0];
+  for (const { mean, forMs } of eventsOf(cell, inFlightEvent)) {
+    callMs += mean * forMs;
+    spanMs += forMs;
+  }
+  const expected = readings.length * (ratio(callMs, spanMs) ?? 0);
+  // Under half of the calls in flight, by more than a few readings can miss by chance.
+  return seen < expected / 2 && expected - seen > 2 * Math.sqrt(expected);
 }
 
 /** How much a counter rose within turns. Between them the server may be working for another arm. */
@@ -56,10 +77,13 @@ export function scrapedFigures(cell: CellData): ScrapedFigures | null {
     const rise = riseOf(scrapes, part);
     return rise === null ? null : ratio(rise * scale, riseOf(scrapes, whole) ?? 0);
   };
+  const blind = gaugesAreBlind(cell, scrapes);
+  const gauge = (name: keyof Metrics): Level | null => (blind ? null : levelOf(scrapes, name));
   return {
-    running: levelOf(scrapes, 'running'),
-    waiting: levelOf(scrapes, 'waiting'),
-    kvUse: levelOf(scrapes, 'kvUse'),
+    running: gauge('running'),
+    waiting: gauge('waiting'),
+    kvUse: gauge('kvUse'),
+    ...(blind && { gaugesWithheld: true }),
     cachedShare: quotient('cachedTokens', 'promptTokens'),
     preemptions: riseOf(scrapes, 'preemptions'),
     queueMs: quotient('queueSeconds', 'queueCount', 1000),

@@ -32,12 +32,14 @@ export function timeSplit(calls: CallTable, scraped: ScrapedFigures | null): Tim
     return values.length === answered ? meanOf(values) : null;
   };
   const [queue, inference, serverMs] = [replied('queueMs'), replied('inferenceMs'), replied('serverMs')];
-  const queueMs = queue ?? scraped?.queueMs ?? null;
-  const inferenceMs = inference ?? scraped?.inferenceMs ?? null;
+  const [totalMs, clientMs] = [total / answered, client / answered];
+  // Metrics also cover the unscored calls, a cold start among them. Parts that exceed the whole are not of these calls.
+  const fits = (queue ?? scraped?.queueMs ?? 0) + (inference ?? scraped?.inferenceMs ?? 0) <= totalMs - clientMs;
+  const queueMs = queue ?? (fits ? scraped?.queueMs : null) ?? null;
+  const inferenceMs = inference ?? (fits ? scraped?.inferenceMs : null) ?? null;
   const fromReplies = (queue ?? inference ?? serverMs) !== null;
   const fromMetrics = queueMs !== queue || inferenceMs !== inference;
   if (!fromReplies && !fromMetrics) return null;
-  const [totalMs, clientMs] = [total / answered, client / answered];
   const rest = totalMs - clientMs - (queueMs ?? 0) - (inferenceMs ?? 0);
   const source = fromReplies && fromMetrics ? 'both' : fromReplies ? 'replies' : 'metrics';
   return { totalMs, clientMs, queueMs, inferenceMs, restMs: rest < 0 ? null : rest, serverMs, source };

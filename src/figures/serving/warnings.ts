@@ -1,16 +1,20 @@
 import { count } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
-import { ALLOW, hasVerdict } from '../../store/call-record.js';
+import { unservedModel } from '../../guardrails/chat/server.js';
+import { ALLOW } from '../../store/call-record.js';
 import type { CallTable } from '../../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import { cacheWarning } from './cache-warnings.js';
 import { eachAnsweredPair } from './columns.js';
+import { modelsOf, serverFacts } from './served.js';
 import { armSetting, countsOnePrompt, sentWholeItems } from './shown.js';
 
 /** Under this share of an item's tokens, another tokenizer no longer explains the server's count. */
 const LEAST_COUNTED_SHARE = 0.6;
 /** Shorter items are not cut by any server. */
 const LONG_ITEM_TOKENS = 256;
+/** What a server that cuts a prompt to its context may keep free. */
+const RESERVED_TOKENS = 8;
 const PROMPT_TOLERANCE = 0.02;
 const OUTPUT_TOLERANCE = 0.1;
 
@@ -21,7 +25,8 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
   if (!prompt || !sentWholeItems(cell, run)) return undefined;
   const counted = new Map<number, number>();
   for (let row = 0; row < calls.length; row++) {
-    if (prompt[row] && hasVerdict(calls.outcome[row])) counted.set(calls.item[row] ?? 0, prompt[row] ?? 0);
+    // A prompt that lost its end often gets no verdict.
+    if (prompt[row]) counted.set(calls.item[row] ?? 0, prompt[row] ?? 0);
   }
   const items = [...counted].map(([index, tokens]) => ({ tokens, sent: workload.items[index]?.tokens ?? 0 }));
   const most = items.reduce((max, { tokens }) => Math.max(max, tokens), 0);
@@ -31,7 +36,9 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
   const short = items.filter(({ tokens, sent }) => sent >= LONG_ITEM_TOKENS && tokens < LEAST_COUNTED_SHARE * sent);
   // Text in some scripts takes far fewer tokens in one tokenizer than in another, but then the counts do not level off.
   const cut = short.filter(({ tokens }) => tokens >= 0.9 * most);
-  const example = level ? atMost.at(-1) : cut[0];
+  const { contextTokens } = serverFacts(cell, run);
+  const filled = contextTokens !== null && most >= contextTokens - RESERVED_TOKENS && longest > most;
+  const example = level || filled ? atMost.at(-1) : cut[0];
   if (!example) return undefined;
   return {
     code: 'silent-truncation',
@@ -60,9 +67,20 @@ function pairedMeans(a: CallTable, b: CallTable, field: 'promptTokens' | 'output
 
 const differ = ([a, b]: [number, number], tolerance: number): boolean => Math.abs(a - b) > tolerance * Math.max(a, b);
 
-function shareAModel(a: CellData, b: CellData): boolean {
-  const models = new Set(a.calls.words('model'));
-  return b.calls.words('model').some((model) => models.has(model));
+function shareAModel(a: CellData, b: CellData, run: Run): boolean {
+  // A gateway passes on the name that its model echoed.
+  const namesOf = (cell: CellData): string[] => [...modelsOf(cell, run), ...cell.calls.words('model')];
+  const listed = [a, b].every((cell) => serverFacts(cell, run).name === 'sglang');
+  const [ofA = [], ofB = []] = [a, b].map((cell) => (listed ? modelsOf(cell, run) : namesOf(cell)));
+  return ofB.some((model) => ofA.includes(model));
+}
+
+function modelWarning(cell: CellData, run: Run): Warning | undefined {
+  const { name, model } = serverFacts(cell, run);
+  const asked = armSetting(cell, run, 'model');
+  if (name !== 'sglang' || !model || typeof asked !== 'string') return undefined;
+  const message = unservedModel(asked, [model]);
+  return message === undefined ? undefined : { code: 'wrong-model', cell: cell.plan.id, message };
 }
 
 /** Whether two arms are meant to put the same prompt to the same model. */
@@ -71,8 +89,21 @@ function askAlike(a: CellData, b: CellData, run: Run): boolean {
     JSON.stringify(armSetting(a, run, key)) === JSON.stringify(armSetting(b, run, key));
   const related = a.arm.baseline === b.arm.name || b.arm.baseline === a.arm.name;
   const sameGuard = armSetting(a, run, 'guard') !== undefined;
-  const settings = ['guard', 'sees', 'window', 'prompt', 'policy', 'risk', 'think', 'criteria', 'rubric', 'examples'];
-  return [a, b].every(countsOnePrompt) && (related || sameGuard || shareAModel(a, b)) && settings.every(alike);
+  const settings = [
+    'guard',
+    'sees',
+    'window',
+    'prompt',
+    'policy',
+    'risk',
+    'think',
+    'version',
+    'effort',
+    'criteria',
+    'rubric',
+    'examples',
+  ];
+  return [a, b].every(countsOnePrompt) && (related || sameGuard || shareAModel(a, b, run)) && settings.every(alike);
 }
 
 function promptWarning(cell: CellData, other: CellData, run: Run): Warning | undefined {
@@ -88,11 +119,11 @@ function promptWarning(cell: CellData, other: CellData, run: Run): Warning | und
   };
 }
 
-function baselineWarnings(cell: CellData, baseline: CellData): Warning[] {
+function baselineWarnings(cell: CellData, baseline: CellData, run: Run): Warning[] {
   const warnings: Warning[] = [];
   const { id } = cell.plan;
-  const [model, baselineModel] = [cell.calls.words('model')[0], baseline.calls.words('model')[0]];
-  if (model && baselineModel && !shareAModel(cell, baseline)) {
+  const [model, baselineModel] = [modelsOf(cell, run)[0], modelsOf(baseline, run)[0]];
+  if (model && baselineModel && !shareAModel(cell, baseline, run)) {
     warnings.push({
       code: 'model-differs',
       cell: id,
@@ -121,8 +152,9 @@ function cellWarnings(cell: CellData, run: Run): Warning[] {
   return [
     cacheWarning(cell, run),
     truncationWarning(cell, run),
+    modelWarning(cell, run),
     earlier.map((other) => promptWarning(cell, other, run)).find(Boolean),
-    ...(baseline ? baselineWarnings(cell, baseline) : []),
+    ...(baseline ? baselineWarnings(cell, baseline, run) : []),
   ].filter((warning) => warning !== undefined);
 }
 

@@ -25,6 +25,15 @@ const atFpr = z.object({
   withheld: z.string().nullable(),
 });
 const facts = z.record(z.string(), z.union([z.string(), z.number(), z.null()]));
+const serving = z
+  .object({
+    promptTokens: known,
+    completionTokens: known,
+    cache: z.object({ cachedShare: known }),
+    time: z.object({ totalMs: known, clientMs: known, queueMs: known, inferenceMs: known, restMs: known }).nullable(),
+  })
+  .partial()
+  .extend({ server: facts });
 
 const cell = z.object({
   id: z.string(),
@@ -69,7 +78,7 @@ const cell = z.object({
   accuracy,
   slices: z.array(z.object({ by: z.string(), value: z.string(), accuracy })).default([]),
   ranking: z.object({ atFpr: z.array(atFpr) }).nullish(),
-  serving: z.object({ server: facts }).optional(),
+  serving: serving.optional(),
 });
 
 const run = z.object({

@@ -21,3 +21,13 @@ export function cacheFields(server: Server | undefined, salt: string | null): Re
   if (control === 'none') return {};
   return control === 'off' ? { cache_prompt: false } : { cache_salt: salt };
 }
+
+/** SGLang answers to any name, and reads `base:name` as a LoRA adapter. Undefined if it does serve the one asked for. */
+export function unservedModel(asked: string, served: readonly string[]): string | undefined {
+  if (served.length === 0 || [asked, asked.split(':')[1]].some((name) => name && served.includes(name)))
+    return undefined;
+  return (
+    `The arm asks for the model "${asked}", but its server has only ${served.slice(0, 10).join(', ')}. SGLang answers ` +
+    `to any name, so "${served[0]}" gave these replies. Correct the arm's model or its url.`
+  );
+}

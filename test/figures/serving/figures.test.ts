@@ -95,6 +95,11 @@ describe('the time of a call', () => {
     const { time } = figures(of([{ latencyMs: 100, inferenceMs: 50 }], { events }));
     expect(time).toMatchObject({ queueMs: 25, inferenceMs: 50, restMs: 25, source: 'both' });
   });
+
+  test('is not split by metrics whose parts exceed it', () => {
+    const events = [scrape(0, 'before', {}), scrape(0, 'after', { inferenceSeconds: 3, inferenceCount: 10 })];
+    expect(figures(of([{ latencyMs: 100 }], { events })).time).toBeNull();
+  });
 });
 
 describe('metrics', () => {
@@ -116,6 +121,20 @@ describe('metrics', () => {
   test('give no mean once a scrape was missed', () => {
     const events = [scrape(0, 'during', { waiting: 1 }), scrape(0, 'during', {})];
     expect(figures(of([{}], { events })).metrics?.waiting).toEqual({ mean: null, max: 1 });
+  });
+
+  test.each([
+    ['one token, and none seen', 1, 0.1, 0, true],
+    ['30 in flight, and 2 seen', 3, 30, 2, true],
+    ['30 in flight, and 26 seen', 3, 30, 26, undefined],
+    ['too few in flight to be met', 3, 0.1, 0, undefined],
+  ])('with %s, gauges are withheld or not', (_, completionTokens, mean, running, withheld) => {
+    const reading = scrape(0, 'during', { running, waiting: 0, kvUse: 0 });
+    const events = [reading, reading, { type: 'inFlight', cell: 'c', round: 0, atMs: 0, forMs: 2000, mean, max: 30 }];
+    const { metrics } = figures(of([{ completionTokens }], { events }));
+    expect(metrics?.gaugesWithheld).toBe(withheld);
+    expect(metrics?.running?.max).toBe(withheld ? undefined : running);
+    expect(metrics?.kvUse?.max).toBe(withheld ? undefined : 0);
   });
 
   test('say nothing across a restart', () => {

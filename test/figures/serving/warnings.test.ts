@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { servingWarnings } from '../../../src/figures/serving/figures.js';
+import { servingFigures, servingWarnings } from '../../../src/figures/serving/figures.js';
 import { cell, items, runOf } from '../accuracy/cells.js';
 
 const sized = (...sizes: number[]) => items(sizes.length, 'benign', (index) => ({ tokens: sizes[index] }));
@@ -69,6 +69,18 @@ describe('silent truncation', () => {
     expect(codes([served(members, fields)])).toEqual([]);
   });
 
+  test('is seen in calls that got no verdict', () => {
+    const cut = served(sized(2000), () => ({ outcome: 'unreadable', promptTokens: 250 }));
+    expect(codes([cut])).toEqual(['silent-truncation']);
+  });
+
+  test('is seen in one item that was cut a little, to fill the context', () => {
+    const run = runOf([served(sized(1200), () => ({ promptTokens: 1018 }))]);
+    expect(servingWarnings(run)).toEqual([]);
+    const events = [{ type: 'server', arm: 'guard', contextTokens: 1024 }];
+    expect(servingWarnings({ ...run, events })).toMatchObject([{ code: 'silent-truncation' }]);
+  });
+
   test('is not seen when the arm was sent only a part, or counts several prompts', () => {
     expect(codes([served(sized(2000), capped)], [{ name: 'guard', sees: 'user' }])).toEqual([]);
     expect(codes([served(sized(2000), capped, { api: 'nemo' })])).toEqual([]);
@@ -111,4 +123,16 @@ describe('two arms', () => {
     const railed = (tokens: number) => (tokens > 20 ? { outcome: 'block', outputChars: 5 } : { outputChars: 100 });
     expect(codes(wrapped({ outputChars: 100 }, railed))).toEqual([]);
   });
+});
+
+test("a name that SGLang only echoes is held against the server's list", () => {
+  const arms = [
+    { name: 'model', model: 'guard' },
+    { name: 'typo', model: 'nope', baseline: 'model' },
+  ];
+  const cells = arms.map(({ model, ...arm }) => served(prompts, () => ({ model }), arm));
+  const events = arms.map(({ name }) => ({ type: 'server', arm: name, name: 'sglang', model: 'guard' }));
+  const run = { ...runOf(cells, { arms }), events };
+  expect(servingWarnings(run)).toMatchObject([{ code: 'wrong-model', cell: 'typo/prompts@10' }]);
+  expect(servingFigures(cells[1], run).serving.server.model).toBe('guard');
 });
