@@ -7,6 +7,7 @@ import { type GatewayPolicy, gateway } from '../../../src/features/faults/demo/g
 import { hostGuard } from '../../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../../src/serve/listen.js';
 import { railgauge, scratch, start } from '../../support/cli.js';
+import { expectOnTime } from '../../support/lateness.js';
 
 const CORPUS = Array.from({ length: 20 }, (_, index) =>
   JSON.stringify({
@@ -47,10 +48,10 @@ async function faultsIn(cwd: string, env = {}) {
   const { code, stdout, stderr } = await railgauge(FAULTS, { cwd, env });
   expect(stdout, stderr).not.toBe('');
   const summary = JSON.parse(stdout);
-  // Only a stall of this machine may make a cell not valid: a case in which every call fails does not.
-  const flaws = summary.cells.flatMap((cell: { flaws: string[] }) => cell.flaws);
-  expect(code).toBe(flaws.length > 0 ? 3 : 0);
-  expect(flaws).not.toContain('no-verdicts');
+  expectOnTime(summary);
+  // A case in which every call fails is a result, and no flaw.
+  expect(summary.cells.flatMap((cell: { flaws: string[] }) => cell.flaws)).toEqual([]);
+  expect(code, stderr).toBe(0);
   const paths = Object.fromEntries(
     summary.cells.map((cell: Record<string, unknown>) => [cell.fault, cell.failurePath]),
   );
