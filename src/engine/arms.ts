@@ -1,5 +1,6 @@
 import { toMs } from '../base/units.js';
 import { singleCall } from '../load/single-call.js';
+import { DEFAULT_CONNECTIONS } from '../scenario/load.js';
 import { checkParts, checkTarget } from './check.js';
 import { type Cell, mostTokens } from './plan.js';
 import { Servers } from './servers.js';
@@ -92,6 +93,7 @@ export class Arms {
     const warnings = await checkTarget(target, {
       tokens: Math.max(...workloads.map(mostTokens)),
       timeoutMs: timeoutsMs.length === loads.length ? Math.max(...timeoutsMs) : undefined,
+      connections: Math.max(...loads.map(({ connections = DEFAULT_CONNECTIONS }) => connections)),
       cache: loads[0]?.cache ?? 'template',
       secrets: loaded.secrets,
       progress,

@@ -1,5 +1,5 @@
 import { InputError, MeasurementError } from '../base/errors.js';
-import { count, duration } from '../base/format.js';
+import { count, duration, plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { countTokens } from '../corpus/tokenizer.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
@@ -11,6 +11,7 @@ import { isCombined } from '../scenario/arm.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { isVerdict } from '../store/call-record.js';
 import { type CallReading, readingOf } from './ask.js';
+import { askAndFindLimit } from './connection-limit.js';
 import { diagnose, explainCause, shownUrl } from './diagnose.js';
 import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
@@ -20,6 +21,8 @@ import type { Checked, Target } from './target.js';
 
 const SHORT_TEXT = 'What time does the library open on Saturdays?';
 const FILLER = ' The reading room is on the first floor and it looks out over the garden.';
+/** A turn opens this many sockets ahead, however low `connections` is. */
+const MIN_CROWD = 5;
 const CONNECT_MS = 5000;
 /** Without a timeout to go by: long enough for a slow judge, or a model that loads on first use. */
 const DEFAULT_WAIT_MS = 120_000;
@@ -30,6 +33,8 @@ export interface CheckOptions {
   /** The size of the largest payload. */
   tokens: number;
   timeoutMs: number | undefined;
+  /** How many sockets its turns will keep open. */
+  connections?: number;
   cache: CacheMode;
   secrets: Secrets;
   progress: Progress;
@@ -81,6 +86,23 @@ export function checkParts(target: Target): void {
   };
 }
 
+/** The long check call, which also shows whether the server serves many connections at once. */
+async function secondCheck(
+  pools: Pools,
+  target: Target,
+  short: Tried,
+  options: CheckOptions,
+): Promise<{ result: Tried; connectionLimit?: number }> {
+  // A hang at the default wait has cost two minutes already.
+  if (short.call.timedOut && options.timeoutMs === undefined) return { result: short };
+  const ask = (tokens: number) => (transport: Transport) => checkCall(transport, target, tokens, options);
+  if (!options.connections || !pools.of().keepsAlive || !(short.answered || isShedding(short)))
+    return { result: await ask(options.tokens)(pools) };
+  pools.close();
+  const crowd = { sockets: Math.max(MIN_CROWD, options.connections), shortMs: short.call.latencyMs };
+  return askAndFindLimit(target, crowd, ask(options.tokens), ask(0));
+}
+
 /** Gives an arm its two check calls, so that a wrong URL or key fails now. Throws if it cannot be measured. */
 export async function checkTarget(target: Target, options: CheckOptions): Promise<Warning[]> {
   const { tokens, secrets, progress, signal } = options;
@@ -93,9 +115,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       throw new MeasurementError(`${target.name}: cannot reach ${where}: ${cause}. ${explainCause(cause)}`);
     }
     const short = await checkCall(pools, target, 0, options);
-    // A hang at the default wait has cost two minutes already.
-    const long =
-      short.call.timedOut && options.timeoutMs === undefined ? short : await checkCall(pools, target, tokens, options);
+    const { result: long, connectionLimit } = await secondCheck(pools, target, short, options);
     signal.throwIfAborted();
     const problem = ({ call, reading }: Tried): string => diagnose(call, reading, target, secrets);
     if (![short, long].some((tried) => tried.answered || isShedding(tried))) {
@@ -109,7 +129,12 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       longMs: msOf(long, short),
       longTokens: tokens,
       keepsAlive: pools.of().keepsAlive,
+      connectionLimit,
     };
+    if (connectionLimit)
+      progress.note(
+        `${target.name} serves ${plural(connectionLimit, 'connection')} at a time, so calls take turns on that many.`,
+      );
     target.scores = [short, long].some(({ reading }) => reading.score !== undefined);
     target.assume(recognise((short.answered ? short : long).call.replies));
     const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;

@@ -1,14 +1,15 @@
 import { duration } from '../base/format.js';
-import { at, parseJson } from '../base/json.js';
 import { NO_SCORE } from '../guardrails/threshold.js';
 import type { Call } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
 import type { CallReading } from './ask.js';
+import { messageIn } from './server-message.js';
 import { hideSigned } from './signer.js';
 import type { Target } from './target.js';
 
-const QUOTED_CHARS = 240;
+const CACHE_FIELD = /"(cache_salt|cache_prompt)":/;
+const UNKNOWN_FIELD = /cache_|unknown|unrecogni[sz]ed|unexpected|unsupported|extra|additional|not (permitted|allowed)/i;
 
 const REMEDIES: [RegExp, string][] = [
   [new RegExp(`^${CAUSES.refused}`), 'Nothing is listening there. Start the server, or check the host and port.'],
@@ -52,6 +53,17 @@ export function explainCause(cause: string): string {
   return remedy ?? 'Check that api fits this server; `railgauge probe` shows whole requests and replies.';
 }
 
+/** For a server that refuses fields it does not know: the user never wrote this one. */
+function saltAdvice({ step, tellingReply }: Call, said: string): string | undefined {
+  if (![400, 422].includes(tellingReply?.status ?? 0) || !UNKNOWN_FIELD.test(said)) return undefined;
+  const field = CACHE_FIELD.exec(step?.wires.flat().join('') ?? '')?.[1];
+  return (
+    field &&
+    `The field ${field} is railgauge's own, to keep replayed items out of the server's cache. If that is what the ` +
+      'server refuses, `cache: replay` (--cache replay) drops it; otherwise check api, model and body.'
+  );
+}
+
 /** Why a call got no verdict, with the server's own words and the likely fix. */
 export function diagnose(call: Call, reading: CallReading, target: Target, secrets: Secrets): string {
   const where = shownUrl(target.guardrail.url, secrets);
@@ -63,13 +75,8 @@ export function diagnose(call: Call, reading: CallReading, target: Target, secre
   const { signer, arm } = target;
   if (signer && cause.startsWith(`${signer.name}: `)) return hide(`${cause}. ${signer.problem ?? ''}`.trim());
   const ownWords = arm.api === 'module' && reading.said?.explanation;
-  const text = hideSigned(call.tellingReply?.text ?? '', call.secrets);
-  const json = parseJson(text);
-  const words = [at(json, 'error', 'message'), at(json, 'message'), at(json, 'error'), at(json, 'detail'), text];
-  const said = secrets
-    .redact(words.find((candidate) => typeof candidate === 'string') ?? '')
-    .replace(/\s+/g, ' ')
-    .trim();
-  const quote = said ? ` It said: "${said.slice(0, QUOTED_CHARS)}${said.length > QUOTED_CHARS ? '…' : ''}"\n` : ' ';
-  return `${reading.outcome === 'unreadable' ? `no verdict in the reply (${hide(cause)})` : hide(cause)} at ${where}.${quote}${ownWords ? hide(ownWords) : explainCause(cause)}`;
+  const said = messageIn(call.tellingReply, hide, true);
+  const quote = said ? ` It said: "${said}"\n` : ' ';
+  const advice = saltAdvice(call, said) ?? explainCause(cause);
+  return `${reading.outcome === 'unreadable' ? `no verdict in the reply (${hide(cause)})` : hide(cause)} at ${where}.${quote}${ownWords ? hide(ownWords) : advice}`;
 }

@@ -11,6 +11,7 @@ import type { RunLog } from '../store/run-log.js';
 import { type CallReading, readingOf } from './ask.js';
 import { Live } from './live.js';
 import type { Observer, TurnFacts } from './observer.js';
+import { messageIn, withoutEcho } from './server-message.js';
 import type { Session } from './session.js';
 import { hideSigned } from './signer.js';
 
@@ -18,6 +19,8 @@ import { hideSigned } from './signer.js';
 const MAX_WORD_CHARS = 200;
 /** Figures know these by their exact words. Another cause may come from a user's module, and quote anything. */
 const OWN_CAUSES = new Set<string>(Object.values(CAUSES));
+/** The server's message is kept for this many causes in a turn. */
+const MAX_EXPLAINED = 8;
 const MAX_SAID_CHARS = 100_000;
 
 export interface RecorderOptions {
@@ -36,6 +39,15 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
   const clean = (call: Call, text: string | undefined, limit: number): string | undefined =>
     text === undefined ? undefined : secrets.redact(hideSigned(text, call.secrets)).slice(0, limit);
 
+  const explained = new Set<string>();
+  const serverMessage = (call: Call, item: Item, cause: string): string | undefined => {
+    const reply = call.tellingReply;
+    if (call.seq === UNSCORED || !reply || explained.has(cause) || explained.size >= MAX_EXPLAINED) return undefined;
+    explained.add(cause);
+    const message = messageIn(reply, (text) => secrets.redact(hideSigned(text, call.secrets)), reply.status >= 400);
+    return (includeText ? message : withoutEcho(message, item)) || undefined;
+  };
+
   return (call, item, reading) => {
     const record: CallRecord = {
       cell: plan.id,
@@ -51,6 +63,7 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       latencyMs: roundMs(call.latencyMs),
       outcome: reading.outcome,
       status: call.tellingReply?.status,
+      connection: call.connection,
     };
     const details = record as unknown as Record<string, unknown>;
     for (const field in reading) {
@@ -65,6 +78,8 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       }
     }
     if (reading.parts) record.parts = reading.parts;
+    if (call.readLagMs > 0) record.readLagMs = roundMs(call.readLagMs);
+    if (reading.cause !== undefined) record.serverMessage = serverMessage(call, item, reading.cause);
     if (call.resent) record.resent = true;
     if (attempt > 0) record.attempt = attempt;
 

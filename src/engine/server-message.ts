@@ -2,7 +2,6 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import { at, parseJson } from '../base/json.js';
 import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
-import type { Secrets } from '../scenario/secrets.js';
 
 const QUOTED_CHARS = 240;
 const MAX_BODY_CHARS = 100_000;
@@ -21,7 +20,7 @@ const PLAIN_WORDS = new Set(
 const shortened = (text: string): string => (text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS)}…` : text);
 
 /** What a reply says went wrong, masked and shortened. With `orBody`, a reply that has no such field is quoted whole. */
-export function messageIn(reply: Reply | undefined, secrets: Secrets, orBody: boolean): string {
+export function messageIn(reply: Reply | undefined, hide: (text: string) => string, orBody: boolean): string {
   const text = reply?.text ?? '';
   const json = text.length > MAX_BODY_CHARS ? undefined : parseJson(text);
   const paths = [['error', 'message'], ['message'], ['error'], ['detail'], ['detail', 'error'], ['detail', 0, 'msg']];
@@ -29,8 +28,7 @@ export function messageIn(reply: Reply | undefined, secrets: Secrets, orBody: bo
     (field) => typeof field === 'string',
   );
   return shortened(
-    secrets
-      .redact(said ?? '')
+    hide(said ?? '')
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim(),
   );

@@ -19,6 +19,8 @@ export interface Checked {
   longMs: number;
   longTokens: number;
   keepsAlive: boolean;
+  /** How many connections it serves at once, if fewer than a turn would open. */
+  connectionLimit?: number;
 }
 
 function tlsOf(arm: Arm, baseDir: string): TlsSettings {

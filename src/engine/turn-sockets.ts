@@ -20,10 +20,10 @@ export async function openSockets(
   const burst = group.arrivals.kind === 'bursts' ? group.arrivals.size : 0;
   const open = async (endpoint: Target): Promise<void> => {
     // A server that closes after each reply gains nothing from it, and may serve nobody else while a socket sits idle.
-    const keepsAlive = endpoint.checked?.keepsAlive;
+    const { keepsAlive = false, connectionLimit = Number.POSITIVE_INFINITY } = endpoint.checked ?? {};
     const least = keepsAlive ? Math.ceil((group.load.connections ?? DEFAULT_CONNECTIONS) * share) : 0;
     const pool = pools.of(endpoint.name);
-    pool.spread({ least, most: Number.POSITIVE_INFINITY, slice });
+    pool.spread({ least, most: Math.max(1, Math.floor(connectionLimit * share)), slice });
     if (!keepsAlive) return;
     const expected = burst + (1.5 * plan.rate * endpoint.expectedMs(meanTokens(group.workload))) / 1000;
     const calls = Math.min(plan.concurrency, plan.calls, SOCKETS_AHEAD.min + expected) * share;

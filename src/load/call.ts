@@ -35,6 +35,10 @@ export class Call {
   waitMs = 0;
   /** From when it was due to the end of the latest step, less its pauses. */
   latencyMs = 0;
+  /** Up to this much of the latency may have been a reply waiting for a pause of the generator to end. */
+  readLagMs = 0;
+  /** The connection of the request that ended last. */
+  connection: number | undefined = undefined;
   timedOut = false;
   resent = false;
   /** The latest step, and an answer for each of its requests. A call that never left the queue has none. */
@@ -105,9 +109,11 @@ export class Call {
         dueAt: this.dueAt,
         heldUntil: 0,
         resent: false,
+        connection: undefined,
         carrier: null,
         end: (result, at) => {
           if (at < this.deadlineAt) this.answers[index] = result;
+          this.connection = exchange.connection;
           if (--this.#unanswered === 0) onEnd(this, at);
         },
       };
@@ -129,6 +135,7 @@ export class Call {
       if (exchange.heldUntil === Number.POSITIVE_INFINITY)
         this.answers[this.#exchanges.indexOf(exchange)] = exchange.heldFor;
       if (exchange.secrets) this.secrets = [...this.secrets, ...exchange.secrets];
+      if (exchange.carrier) this.connection = exchange.connection;
       exchange.carrier?.abandon();
       if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }
@@ -175,6 +182,7 @@ export class Call {
     call.answers = step.wires.map(() => undefined);
     call.sendLagMs = this.sendLagMs;
     call.waitMs = this.waitMs;
+    call.readLagMs = this.readLagMs;
     call.resent = this.resent;
     call.secrets = this.secrets;
     call.#beforePauseMs = this.latencyMs;

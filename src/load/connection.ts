@@ -61,6 +61,7 @@ export class Connection {
     this.used = true;
     this.idleSince = NEVER;
     exchange.carrier = this;
+    exchange.connection = this.number;
     const { wire } = exchange;
     if (wire instanceof Uint8Array) {
       this.#socket.write(wire);

@@ -20,6 +20,8 @@ const OVERWORK_MS = 2;
 const MAX_SLEEP_MS = 10;
 /** Waking this much later than planned is a pause, in which replies may have waited unread. */
 const PAUSE_MS = 5;
+/** A busy machine loses its core for less than this all the time. */
+const LONG_PAUSE_MS = 100;
 
 /** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
 export class Pacer {
@@ -36,6 +38,8 @@ export class Pacer {
   #tickDueAt = Number.POSITIVE_INFINITY;
   /** Whether the sockets are being read after a pause, before the job runs again. */
   #catchingUp = false;
+  /** The last long pause, up to the end of the look at the sockets that followed it. */
+  readonly longPause = { from: 0, to: 0 };
 
   /** `job` does what is due and returns when it next has something to do, or null when it has ended. */
   constructor(
@@ -100,6 +104,8 @@ export class Pacer {
 
   readonly #tick = (): void => {
     const now = this.clock.now();
+    if (this.#catchingUp && now - this.#tickDueAt > LONG_PAUSE_MS)
+      Object.assign(this.longPause, { from: this.#tickDueAt, to: now });
     this.#catchingUp = !this.#catchingUp && now - this.#tickDueAt > PAUSE_MS;
     if (this.#catchingUp) {
       // The sockets are read first: a call whose reply is waiting must not be given up as unanswered.

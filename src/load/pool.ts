@@ -70,9 +70,8 @@ export class Pool implements Transport, ConnectionOwner {
     }, withinMs);
     const causes = await Promise.all(opened);
     clearTimeout(timer);
-    const cause = causes.find((failure) => failure !== null) ?? null;
-    this.#refill();
-    return cause;
+    this.#refill(least);
+    return causes.find((cause) => cause !== null) ?? null;
   }
 
   send(exchange: Exchange): void {
@@ -107,7 +106,7 @@ export class Pool implements Transport, ConnectionOwner {
   idle(connection: Connection): void {
     this.keepsAlive = true;
     this.#free(connection);
-    this.#refill();
+    this.#refill(1);
   }
 
   closed(connection: Connection, cause: string, idleMs: number): void {
@@ -119,7 +118,7 @@ export class Pool implements Transport, ConnectionOwner {
     if (expired) this.dialer.idleLimitMs = Math.min(this.dialer.idleLimitMs, idleMs);
     if (this.#waiting.first) queueMicrotask(() => this.#sendWaiting());
     // One that was refused, or closed at once, is replaced after the next reply. A resend has first call on the room.
-    if (connection.open && (connection.used || expired)) queueMicrotask(() => this.#refill());
+    if (connection.open && (connection.used || expired)) queueMicrotask(() => this.#refill(1));
   }
 
   resend(exchange: Exchange): void {
@@ -147,14 +146,12 @@ export class Pool implements Transport, ConnectionOwner {
     }
   }
 
-  /** Replaces closed sockets before a call needs them. */
-  #refill(): void {
-    while (this.#inUse.size < this.#spread.least && !this.#closed) {
+  /** Replaces closed sockets before a call needs them. The limit spares a server that closes them all at once. */
+  #refill(atMost: number): void {
+    for (let added = 0; added < atMost && this.#inUse.size < this.#spread.least && !this.#closed; added++) {
       const spare = this.#takeSpare();
       if (spare?.open) this.#free(spare);
-      else if (spare) continue;
-      else if (this.#all.size < this.#spread.most) this.#addInUse();
-      else return;
+      else if (!spare && this.#all.size < this.#spread.most) this.#addInUse();
     }
   }
 
@@ -168,7 +165,7 @@ export class Pool implements Transport, ConnectionOwner {
       connection.abandon();
       if (--left === 0) break;
     }
-    if (left < RENEWAL.atOnce) this.#refill();
+    this.#refill(RENEWAL.atOnce - left);
   }
 
   #settle(connection: Connection, cause: string | null): void {

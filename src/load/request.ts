@@ -39,6 +39,8 @@ export function requestHeaders({ url, headers }: Omit<RequestHead, 'method'>): R
   const all = new Map([
     ['host', url.host],
     ['content-type', 'application/json'],
+    // Without it a server may use any coding. Compression would also hold back a stream's tokens.
+    ['accept-encoding', 'identity'],
   ]);
   if (url.username || url.password) {
     const login = Buffer.from(`${unescapeUrl(url.username)}:${unescapeUrl(url.password)}`);

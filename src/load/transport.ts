@@ -16,6 +16,8 @@ export interface Exchange {
   readonly dueAt: number;
   /** Set by the transport when it had to send the request again. */
   resent: boolean;
+  /** Set by the transport: the number of the connection that carried it. */
+  connection: number | undefined;
   /** Set by the transport: gives up on the request, after which `end` is not called. */
   carrier: { abandon(): void } | null;
   /** Called once, and never from within `send`: with the reply as it came, or the cause of failure. */

@@ -1,10 +1,11 @@
-import { Call, type Step, UNSCORED } from './call.js';
+import { Call, isReply, type Step, UNSCORED } from './call.js';
 import type { Clock } from './clock.js';
 import type { Contention } from './contention.js';
 import { CAUSES } from './failure.js';
 import { InFlight, type InFlightSample } from './in-flight.js';
 import { Pacer, type Pacing } from './pacer.js';
 import { Queue } from './queue.js';
+import type { Piece } from './reply.js';
 import { Reports } from './reports.js';
 import type { Schedule } from './schedule.js';
 import type { Transport } from './transport.js';
@@ -211,11 +212,19 @@ export class Turn {
   }
 
   readonly #answered = (call: Call, at: number): void => {
-    this.#pacer.read(at);
+    call.readLagMs += Math.min(this.#pacer.read(at) || this.#earlierReadLagMs(call), at - call.stepDueAt);
     this.#endStep(call, at);
     this.#release();
     this.#pacer.wake();
   };
+
+  /** A stream that ended on time may still have had tokens waiting through a pause. */
+  #earlierReadLagMs({ dueAt, stepDueAt, answers }: Call): number {
+    const { from, to } = this.#pacer.longPause;
+    if (stepDueAt >= to) return 0;
+    const waited = ({ atMs }: Piece): boolean => dueAt + atMs > from && dueAt + atMs <= to;
+    return answers.some((answer) => isReply(answer) && answer.pieces.some(waited)) ? to - from : 0;
+  }
 
   #endStep(call: Call, at: number): void {
     if (call.state === 'waiting') {

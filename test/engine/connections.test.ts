@@ -8,8 +8,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { systemClock } from '../../src/load/clock.js';
+import { Dialer } from '../../src/load/dialer.js';
+import { Pool } from '../../src/load/pool.js';
+import { PreparedRequest, serialiseHead } from '../../src/load/request.js';
+import { singleCall } from '../../src/load/single-call.js';
 import { MAIN, scratch } from '../support/cli.js';
-import { expectOnTime } from '../support/lateness.js';
 import { expectMeasured, runInProcess, runScenario, scenarioFolder } from '../support/run.js';
 import { listen, moderation, serve, serveSlowly } from '../support/server.js';
 
@@ -50,21 +54,31 @@ test.each([
   },
 );
 
-test('a request is sent again once when its reused socket proves closed, and that is counted', async () => {
-  const { url } = await rawServer((socket, reply, nth) => (nth === 1 ? socket.write(reply) : socket.resetAndDestroy()));
-  const { cell, calls, codes, summary } = await runScenario({ arms: arms(url), load: { concurrency: 1 } });
-  expect(cell.accuracy).toMatchObject(ALL_RIGHT);
-  expect([cell.resent, calls.filter(({ resent }) => resent).length]).toEqual([39, 39]);
-  expectOnTime(summary);
-  expect(codes).toContain('many-resent');
+test('a request is sent again once when its socket was closed before it came, however late that is seen', async () => {
+  const sockets: import('node:net').Socket[] = [];
+  const { url, server } = await serve();
+  server.on('connection', (socket) => sockets.push(socket));
+  const pool = new Pool(new Dialer(new URL(url)));
+  const request = new PreparedRequest(serialiseHead({ method: 'POST', url: new URL(url), headers: {} }), '{}');
+  const ask = () => singleCall(pool, { wires: [request.fill([])] }, 10_000);
+  expect(await ask()).toMatchObject({ resent: false, connection: 0 });
+  sockets[0].destroy();
+  const pending = ask();
+  systemClock.nap(30);
+  expect(await pending).toMatchObject({ resent: true, connection: 1, replies: [{ status: 200 }] });
+  pool.close();
 });
 
-test('a call that the server holds and then drops is an error, not a closed idle socket', async () => {
+test.each([
+  [5, 'destroy'],
+  [200, 'destroy'],
+  [200, 'resetAndDestroy'],
+] as const)('a call that the server holds for %i ms and then drops (%s) is an error', async (heldMs, drop) => {
   let requests = 0;
   const { url } = await rawServer((socket, reply) =>
-    ++requests === 20 ? setTimeout(() => socket.destroy(), 1200) : socket.write(reply),
+    ++requests % 10 === 0 ? setTimeout(() => socket[drop](), heldMs) : socket.write(reply),
   );
-  expect((await runInProcess({ arms: arms(url) })).cell).toMatchObject({ resent: 0, outcomes: { error: 1 } });
+  expect((await runScenario({ arms: arms(url) })).cell).toMatchObject({ resent: 0, outcomes: { error: 4 } });
 });
 
 test('nothing is sent again once a reply has begun', async () => {
@@ -137,6 +151,7 @@ test.each([
   const { url, seen } = await serve();
   await runInProcess({ arms: arms(url + ending), load: { rate: 2000 } });
   expect(new Set(seen.map(({ request }) => request.url))).toEqual(new Set([path]));
+  expect(seen[0].request.headers['accept-encoding']).toBe('identity');
 });
 
 test.skipIf(process.platform === 'win32')('running out of file handles is blamed on the client', async () => {

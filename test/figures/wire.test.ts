@@ -8,7 +8,6 @@ import { decide } from '../../src/figures/decide.js';
 import { Reply } from '../../src/load/reply.js';
 import { Rotation } from '../../src/load/rotation.js';
 import { warningLines } from '../../src/render/warning-lines.js';
-import type { Secrets } from '../../src/scenario/secrets.js';
 import { seededRandom } from '../../src/stats/random.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { cellOf, runOf } from '../support/cells.js';
@@ -149,10 +148,10 @@ describe("a server's message", () => {
   });
 
   test('is masked before it is shortened, and an answer is not one', () => {
-    const secrets = { redact: (said: string) => said.replaceAll('sk-secret', '***') } as Secrets;
+    const hide = (said: string) => said.replaceAll('sk-secret', '***');
     const reply = (body: object) => new Reply(200, [], [{ bytes: Buffer.from(JSON.stringify(body)), atMs: 0 }]);
     const message = `${'x'.repeat(235)}sk-secret and more`;
-    expect(messageIn(reply({ error: { message } }), secrets, false)).toBe(`${'x'.repeat(235)}*** a…`);
-    expect(messageIn(reply({ choices: [{ text: 'An answer' }] }), secrets, false)).toBe('');
+    expect(messageIn(reply({ error: { message } }), hide, false)).toBe(`${'x'.repeat(235)}*** a…`);
+    expect(messageIn(reply({ choices: [{ text: 'An answer' }] }), hide, false)).toBe('');
   });
 });

@@ -1,7 +1,6 @@
+import { errorRateOf } from '../../figures/delivery.js';
 import { measureFigures } from '../../figures/latency.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
-import { proportion } from '../../stats/proportion.js';
-import { hasVerdict } from '../../store/call-record.js';
 import type { Run } from '../../store/run.js';
 
 type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | 'addedMs' | 'addedFirstTokenMs' | 'errorRate'>;
@@ -14,20 +13,15 @@ export function familyTimesOf(run: Run): FamilyTimes {
     if (!cell) return undefined;
     const { calls, workload } = cell;
     const keep = (row: number): boolean => workload.items[calls.item[row] ?? -1]?.family === family;
-    let [total, failed] = [0, 0];
-    for (let row = 0; row < calls.length; row++) {
-      if (!keep(row)) continue;
-      total++;
-      if (!hasVerdict(calls.outcome[row])) failed++;
-    }
+    const errors = errorRateOf(calls, keep);
     const { added } = measureFigures(cell, run, 'latencyMs', keep);
     const firstToken = calls.numbers('firstTokenMs') && measureFigures(cell, run, 'firstTokenMs', keep).added;
     return {
-      calls: total,
+      calls: errors.calls,
       addedCalls: added?.calls ?? null,
       addedMs: added?.estimates ?? null,
       addedFirstTokenMs: firstToken?.estimates ?? null,
-      errorRate: proportion(failed, total),
+      errorRate: errors.estimate,
     };
   };
 }
