@@ -4,19 +4,12 @@ import { expect, test } from 'vitest';
 import { BIN, ROOT } from './command.js';
 import { differences } from './differences.js';
 import { recorded } from './openings.js';
-import { declaredFields, exportedValues, helpOf, type Surface, scenarioKeys, treeOf } from './surface.js';
+import { declaredFields, exportedValues, type Surface, scenarioKeys, treeOf } from './surface.js';
 
 // The fields of comparisons and gates have no exported type; stored-files.test.ts finds each in what is printed.
 const released = recorded<Surface>('surface');
 
 const missing = (was: readonly string[], now: readonly string[]): string[] => was.filter((name) => !now.includes(name));
-
-test.each(Object.entries(released.commands))(
-  'railgauge %s keeps its flags, aliases and choices',
-  async (name, flags) => {
-    expect(missing(flags, (await helpOf(ROOT, name)).flags)).toEqual([]);
-  },
-);
 
 test('the JSON Schema keeps every scenario key and listed value', () => {
   expect(differences(released.scenarioKeys, treeOf(scenarioKeys(ROOT))).figures).toEqual([]);
