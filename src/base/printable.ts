@@ -12,6 +12,9 @@ export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');
 }
 
-/** CI runners obey a line that starts with `::`, and wrapping can put anyone's text at the start of a line. */
+/**
+ * CI runners obey a line that starts with `::`, and `##[` anywhere, and wrapping can put anyone's text at the start of
+ * a line. JSON stays the same data: no line of it starts so, and `\u0023` is its own escape for `#`.
+ */
 export const inertInLogs = (text: string): string =>
-  text.replace(/^(\s*)::/gm, '$1\\::').replace(/##(?=(vso)?\[)/g, '#\\#');
+  text.replace(/^([^\S\n\r]*)::/gm, '$1\\::').replace(/##(?=(vso)?\[)/gi, '#\\u0023');

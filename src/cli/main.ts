@@ -64,8 +64,12 @@ if (process.env.NO_COLOR) {
   chalkStderr.level = 0;
 }
 
-// A reader that stops early, such as `head`, is not a failure.
 for (const stream of [process.stdout, process.stderr]) {
+  // Any output can quote a corpus or a server, so all of it passes through here.
+  const write = stream.write.bind(stream) as (chunk: unknown, ...rest: unknown[]) => boolean;
+  stream.write = (chunk: unknown, ...rest: unknown[]) =>
+    write(typeof chunk === 'string' ? inertInLogs(chunk) : chunk, ...rest);
+  // A reader that stops early, such as `head`, is not a failure.
   stream.on('error', (error) => {
     if (codeOf(error) !== 'EPIPE') process.exitCode = EXIT.notMeasured;
   });
@@ -83,7 +87,7 @@ try {
   const exit = exits.find(([kind]) => error instanceof kind)?.[1];
   const expected = exit !== undefined || codeOf(error) !== undefined;
   const text = expected || !(error instanceof Error) ? messageOf(error) : `a bug in railgauge: ${error.stack}`;
-  console.error(`${chalkStderr.red('error:')} ${inertInLogs(printableLines(text))}`);
+  console.error(`${chalkStderr.red('error:')} ${printableLines(text)}`);
   process.exitCode = exit ?? EXIT.notMeasured;
 }
 await leaveOwnCode();

@@ -80,6 +80,8 @@ export function cellsCsv({ cells, complete }: Summary, features: readonly Report
 const CALL_COLUMNS = 'cell arm round pass seq item label family tokens dueMs sendLagMs waitMs latencyMs outcome'.split(
   ' ',
 );
+/** What `score` needs to count variants once, and to keep the holdout apart. */
+const ITEM_FACTS = ['source', 'parent', 'variant', 'split'] as const;
 const WORDS: (keyof CallRecord)[] = ['stage', 'rail', 'cause', 'model'];
 const NUMBERS: (keyof CallRecord)[] = [
   'status',
@@ -95,6 +97,7 @@ const NUMBERS: (keyof CallRecord)[] = [
   'outputChars',
   'leakedChars',
   'windows',
+  'connection',
   'resent',
   'succeeded',
   ...STAGES.flatMap((stage) => [`${stage}StageMs`, `${stage}StageTokens`] as const),
@@ -111,7 +114,8 @@ function callRow({ plan, workload, calls }: CellData, row: number): CsvField[] {
 export function* callsCsv({ cells }: Run): Generator<string> {
   const words = WORDS.filter((field) => cells.some(({ calls }) => calls.words(field).length > 0));
   const numbers = NUMBERS.filter((field) => cells.some(({ calls }) => calls.numbers(field)));
-  yield csvLines([[...CALL_COLUMNS, ...words, ...numbers]]);
+  const facts = ITEM_FACTS.filter((fact) => cells.some(({ workload }) => workload.items.some((item) => item[fact])));
+  yield csvLines([[...CALL_COLUMNS, ...words, ...numbers, ...facts]]);
   for (const cell of cells) {
     const { calls } = cell;
     const columns = numbers.map((field) => calls.numbers(field));
@@ -119,6 +123,7 @@ export function* callsCsv({ cells }: Run): Generator<string> {
       ...callRow(cell, row),
       ...words.map((field) => calls.word(field, row)),
       ...columns.map((column) => (Number.isNaN(column?.[row]) ? null : column?.[row])),
+      ...facts.map((fact) => cell.workload.items[calls.item[row] ?? 0]?.[fact]),
     ];
     for (let from = 0; from < calls.length; from += BATCH_ROWS)
       yield csvLines(Array.from({ length: Math.min(BATCH_ROWS, calls.length - from) }, (_, row) => rowAt(from + row)));

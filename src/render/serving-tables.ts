@@ -110,6 +110,10 @@ const CACHE_NOTES = {
   none: 'None: the arm, or the one that it is compared with, has no way to bypass a prefix cache. A cache would flatter it.',
 };
 
+const COST_NOTE =
+  'The cost is at the rate that was tested: an hourly price is spread over those calls, however many more the server ' +
+  'could take. `railgauge capacity --plan-for RATE` gives the cost at capacity.';
+
 function tokensTable(all: readonly Cell[]): Table {
   const hasFigures = ({ serving: { promptTokens, windows, costPer1000Calls, cache } }: Cell): boolean =>
     (promptTokens ?? windows ?? costPer1000Calls ?? cache.cachedShare) !== null;
@@ -129,7 +133,7 @@ function tokensTable(all: readonly Cell[]): Table {
       'tokens\nout',
       'cached',
       'cache\ncontrol',
-      'cost of\n1,000 calls',
+      '1,000 calls cost\nat this rate',
     ],
     rows: rowsOf(cells, ({ windows, promptTokens, completionTokens, cache, costPer1000Calls: cost }) => [
       windows === null ? '1' : figure(windows),
@@ -139,7 +143,10 @@ function tokensTable(all: readonly Cell[]): Table {
       sentText(cache),
       cost === null ? NONE : setting(significant(cost, 3)),
     ]),
-    notes: (['off', 'none'] as const).filter(used).map((sent) => CACHE_NOTES[sent]),
+    notes: [
+      ...(['off', 'none'] as const).filter(used).map((sent) => CACHE_NOTES[sent]),
+      ...(cells.some(({ serving }) => serving.costPer1000Calls !== null) ? [COST_NOTE] : []),
+    ],
     detail: !cells.some(hasFigures),
   };
 }

@@ -23,7 +23,7 @@ const COMMAND_KEYS: readonly PropertyKey[] = ['start', 'stop', 'break', 'restore
 export const pathKey = (path: Path): string => JSON.stringify(path);
 
 /** The shell reads the environment itself, and so never takes a variable's value for a command. */
-const isCommand = (path: Path): boolean =>
+export const isCommand = (path: Path): boolean =>
   path.findIndex((key) => typeof key === 'number') === path.length - 2 &&
   path.length > 2 &&
   COMMAND_KEYS.includes(path.at(-1) ?? '');

@@ -1,11 +1,17 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import { pathKey, type Substitution } from './environment.js';
+import { at } from '../base/json.js';
+import { isCommand, pathKey, type Substitution } from './environment.js';
+import { abridged } from './fingerprint.js';
 import type { Path } from './problems.js';
 import { mapLeaves } from './tree.js';
 
 export const MASK = '***';
 
-const SECRET_KEY = /(key|token|secret|password|passwd|passphrase|credentials?|authorization|auth)$/i;
+/** Tested on a name in snake case. */
+const SECRET_NAME =
+  /(keys?|token|secrets?|passwords?|passwd|passphrase|credentials?|authorization|auth|cookies?|signature|(^|_)(pass|pwd|creds|jwt|bearer))$/;
+/** In a request's body, where `max_tokens` and `stop_tokens` are settings. */
+const SECRET_TOKENS = /(^|(access|api|auth|bearer|id|refresh|session)_)tokens$/;
 /** Values from the environment are taken for secrets, except under these keys, which reports must show. */
 const PUBLIC_KEY = /^(name|baseline|api|model|guard|server|corpus|documents|trace|arrivals|cache|listen)$/;
 export const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|host)$/i;
@@ -13,51 +19,111 @@ export const PLAIN_HEADER = /^(content-type|accept|accept-encoding|connection|ho
 const SECRET_IN_TEXT = [
   /(\b(?:Bearer|Basic) +)([\w.~+/=-]{12,})/g,
   /(\b)((?:sk|pk|nvapi|xox[a-z])-[\w-]{12,}|(?:hf|gsk|gh[a-z])_\w{16,})/g,
-  /((?:--[\w-]{0,40}(?:key|token|secret|password)[= ]+|\b[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)=)["']?)([^\s"'$][^\s"']*)/g,
+  /((?:--[\w-]{0,40}(?:key|token|secret|password)[= ]+|\b\w{0,60}(?:key|token|secret|password|passwd)=)["']?)([^\s"'$*][^\s"']*)/gi,
+  /((?:-H|--header)[= ]{0,4}["'][\w-]{0,40}(?:key|token|secret|auth|cookie)[\w-]{0,40}: {0,4})([^\s"'$*][^"'$\n]*(?=["']))/gi,
+  /(\s(?:-u|--user)[= ]{0,4}["']?[a-z][^\s"':]{0,100}:)([^\s"'$*][^\s"']*)/gi,
 ];
 /** Shorter values would match ordinary words and numbers. */
 const MIN_SECRET_LENGTH = 4;
-const URL_LOGIN = /^([a-z]+:\/\/)([^/?#]*)@/i;
+/** In the command line, a shorter one is more likely part of a file's name. */
+const MIN_SECRET_IN_WORD = 8;
+const WHOLE_URL = /^(https?:\/\/|\$\{\w+\}|\/)\S*$/i;
+const URL_IN_TEXT = /\b[a-z][a-z\d+.-]{0,20}:\/\/[^\s"'<>]+/gi;
+const URL_LOGIN = /^([a-z][a-z\d+.-]*:\/\/)([^/?#]*)@/i;
 const URL_QUERY_VALUE = /([?&](?:[^=&#]*=)?)([^&#]+)/g;
 /** In a path, a part that is no ordinary word may be a token. */
 const TOKEN_IN_PATH = /(?<=\/)(?![a-z_-]{1,19}(?:\/|$))[^/]{6,}/g;
 const HAS_REFERENCE = /\$\{\w+\}/;
+const HEADER_WORD = /^(--header=|-H=?)?(\s*[^\s:]+\s*:\s*)(.*)$/s;
+
+const snakeCase = (name: string): string => name.replace(/([a-z])([A-Z])|-/g, '$1_$2').toLowerCase();
+
+/** The part of a path that lies within the settings of a server. Only there does a key's name tell of a secret. */
+function withinServer(scenario: unknown, path: Path): Path {
+  const isServer = (length: number): boolean =>
+    ['url', 'api'].some((key) => at(scenario, ...(path.slice(0, length) as string[]), key) !== undefined);
+  const start = path.findIndex((_, length) => length > 0 && isServer(length));
+  return start < 0 ? [] : path.slice(start);
+}
+
+/** A name such as `credentials` covers all that is below it. */
+function isSecretPlace(path: Path): boolean {
+  // The key of `tls` is a file's path.
+  if (path.join('.') === 'tls.key') return false;
+  return path.some((key) => {
+    const name = snakeCase(String(key));
+    return SECRET_NAME.test(name) || (path[0] === 'body' && SECRET_TOKENS.test(name));
+  });
+}
+
+/** A text as it may come back: in a URL, or in JSON that is itself quoted in JSON, by any of the usual encoders. */
+function encodings(text: string): string[] {
+  const escaping = (characters: RegExp) => (json: string) => json.replace(characters, (found) => `\\u${hex(found)}`);
+  const dialects = [(json: string) => json.replaceAll('/', '\\/'), escaping(/[\u0080-\uffff]/g), escaping(/[<>&]/g)];
+  let forms = new Set([text]);
+  for (let depth = 0; depth < 3; depth++) {
+    const quoted = [...forms].map((form) => JSON.stringify(form).slice(1, -1));
+    forms = new Set([...forms, ...quoted, ...quoted.flatMap((json) => dialects.map((dialect) => dialect(json)))]);
+  }
+  return [...forms, new URLSearchParams({ '': text }).toString().slice(1)];
+}
+
+const anyOf = (texts: Iterable<string>): RegExp =>
+  new RegExp(
+    [...texts]
+      .sort((a, b) => b.length - a.length)
+      .map((text) => text.replace(/[^\w\s]/g, (character) => `\\u${hex(character)}`))
+      .join('|') || '(?!)',
+    'g',
+  );
 
 /** Keeps a run's secrets out of whatever is printed or stored. */
 export class Secrets {
   readonly #known = new Set<string>();
+  /** Those that their name or shape marks as secrets. The others only may be, as any header's value may. */
+  readonly #certain = new Set<string>();
+  readonly #headerValues = new Set<string>();
   #pattern: RegExp | null = null;
 
   /** Takes known secrets out of someone else's text, such as a server's error. */
   redact(text: string): string {
     if (this.#known.size === 0) return text;
-    this.#pattern ??= new RegExp(
-      [...this.#known]
-        .sort((a, b) => b.length - a.length)
-        .map((secret) => secret.replace(/[^\w\s]/g, (character) => `\\u${hex(character)}`))
-        .join('|'),
-      'g',
-    );
+    this.#pattern ??= anyOf(this.#known);
     return text.replace(this.#pattern, MASK);
   }
 
-  /** A word of the command line, as run.json keeps it. */
+  /** A word of the command line, as run.json keeps it. What a header happens to share with another word stays there. */
   maskWord(word: string): string {
-    return this.redact(word.replace(/^(--[\w-]+=)?(.*)$/s, (_, flag = '', rest) => flag + this.#maskText(rest)));
+    const [, flag = '', name = '', value] = HEADER_WORD.exec(word) ?? [];
+    if (value !== undefined && this.#headerValues.has(value.trim())) return flag + name + MASK;
+    const masked = word.replace(/^(--[\w-]+=)?(.*)$/s, (_, own = '', rest) => own + this.#maskText(rest));
+    return masked.replace(anyOf([...this.#certain].filter(({ length }) => length >= MIN_SECRET_IN_WORD)), MASK);
   }
 
-  /** The scenario as run.json keeps it, with `${NAME}` unexpanded and secrets masked. They are remembered. */
+  /**
+   * The scenario as run.json keeps it, with `${NAME}` unexpanded and secrets masked. They are remembered. A command or
+   * a body may hold a secret that nothing marks, so their texts are abridged too.
+   */
   mask(scenario: unknown, substitutions: ReadonlyMap<string, Substitution>): unknown {
     return mapLeaves(scenario, (leaf, path) => {
-      const substitution = substitutions.get(pathKey(path));
-      const masked = this.#maskLeaf(leaf, path);
-      if (!substitution) return masked;
-      if (typeof leaf === 'string' && !PUBLIC_KEY.test(String(path.at(-1))))
-        this.#addFromEnvironment(leaf, substitution);
-      // Only a scheme such as "Bearer" may stand beside the reference; anything else may be half of a secret.
-      const onlyReference = /^([A-Za-z]+ )?\$\{\w+\}$/.test(substitution.typed);
-      return masked === MASK && !onlyReference ? MASK : this.#maskText(substitution.typed);
+      const inServer = withinServer(scenario, path);
+      const masked = this.#maskTyped(leaf, path, inServer, substitutions.get(pathKey(path)));
+      if (typeof masked !== 'string' || masked === MASK) return masked;
+      const kind = inServer[0] === 'body' ? 'body' : isCommand(path) && 'command';
+      // That a secret was written out must still show.
+      return kind ? abridged(masked, kind, path, masked.includes(MASK) ? MASK : '') : masked;
     });
+  }
+
+  #maskTyped(leaf: unknown, path: Path, inServer: Path, substitution: Substitution | undefined): unknown {
+    const masked = this.#maskLeaf(leaf, path, inServer);
+    if (!substitution) return masked;
+    if (typeof leaf === 'string' && !PUBLIC_KEY.test(String(path.at(-1)))) this.#addFromEnvironment(leaf, substitution);
+    // Only a scheme such as "Bearer" may stand beside the reference; anything else may be half of a secret.
+    const onlyReference = /^([A-Za-z]+ )?\$\{\w+\}$/.test(substitution.typed);
+    if (masked !== MASK || onlyReference) return this.#maskText(substitution.typed);
+    if (path.at(-2) === 'headers') this.#headerValues.add(substitution.typed.trim());
+    return MASK;
   }
 
   /** Where a value gives a URL's host, only what follows the host can be secret. */
@@ -65,43 +131,58 @@ export class Secrets {
     const url = URL.canParse(expanded) ? new URL(expanded) : null;
     for (const value of values) {
       const givesHost = url?.host && (value.includes(url.host) || url.host.includes(value));
-      for (const secret of givesHost ? (url.pathname.match(TOKEN_IN_PATH) ?? []) : [value]) this.#add(secret);
+      for (const secret of givesHost ? (url.pathname.match(TOKEN_IN_PATH) ?? []) : [value]) this.#add(secret, true);
     }
   }
 
-  #maskLeaf(leaf: unknown, path: Path): unknown {
-    const key = String(path.findLast((part) => typeof part === 'string'));
-    if (path.at(-2) === 'headers') return PLAIN_HEADER.test(key) ? MASK : this.#hide(String(leaf));
-    // A gate's keys are names of cases, and the key of `tls` is a path.
-    const isSecretKey = SECRET_KEY.test(key) && path[0] !== 'gate' && !(key === 'key' && path.at(-2) === 'tls');
-    if (isSecretKey && (typeof leaf === 'string' || typeof leaf === 'number')) return this.#hide(String(leaf));
+  #maskLeaf(leaf: unknown, path: Path, inServer: Path): unknown {
+    if (path.at(-2) === 'headers') {
+      const name = String(path.at(-1));
+      if (PLAIN_HEADER.test(name)) return MASK;
+      this.#headerValues.add(String(leaf).trim());
+      return this.#hide(String(leaf), SECRET_NAME.test(snakeCase(name)));
+    }
+    if (isSecretPlace(inServer) && (typeof leaf === 'string' || typeof leaf === 'number')) {
+      return this.#hide(String(leaf), true);
+    }
     return typeof leaf === 'string' ? this.#maskText(leaf) : leaf;
   }
 
   #maskText(text: string): string {
-    const keep = (_: string, before: string, secret: string): string =>
-      before + (HAS_REFERENCE.test(secret) && !secret.replace(/\$\{\w+\}|:/g, '') ? secret : this.#hide(secret));
-    const inUrl = /^(https?:\/\/|\$\{\w+\})\S*$/i.test(text)
-      ? text.replace(URL_LOGIN, (all, scheme, login) => `${keep(all, scheme, login)}@`).replace(URL_QUERY_VALUE, keep)
-      : text;
-    return SECRET_IN_TEXT.reduce((result, pattern) => result.replace(pattern, keep), inUrl);
+    const keep = (before: string, secret: string, isCertain: boolean): string =>
+      before +
+      (HAS_REFERENCE.test(secret) && !secret.replace(/\$\{\w+\}|:/g, '') ? secret : this.#hide(secret, isCertain));
+    const maskUrl = (url: string): string =>
+      url
+        .replace(URL_LOGIN, (_, scheme, login) => `${keep(scheme, login, true)}@`)
+        .replace(URL_QUERY_VALUE, (_, name, value) =>
+          keep(name, value, SECRET_NAME.test(snakeCase(name.slice(1, -1)))),
+        );
+    const inUrls = WHOLE_URL.test(text) ? maskUrl(text) : text.replace(URL_IN_TEXT, maskUrl);
+    return SECRET_IN_TEXT.reduce(
+      (result, pattern) => result.replace(pattern, (_, before, secret) => keep(before, secret, true)),
+      inUrls,
+    );
   }
 
-  #hide(secret: string): string {
+  #hide(secret: string, isCertain: boolean): string {
     const whole = secret.trim();
     const decoded = unescapeUrl(whole);
     // A server may echo only the token after "Bearer", one cookie, or the password of a login.
     const parts = whole.replace(/^[A-Za-z]+ +/, '').split(/; */);
     const tails = parts.map((part) => unescapeUrl(part.replace(/^[^:=]*[:=](?=[^=])/, '')));
-    for (const form of [whole, decoded, Buffer.from(decoded).toString('base64'), ...parts, ...tails]) this.#add(form);
+    for (const form of [whole, decoded, Buffer.from(decoded).toString('base64'), ...parts, ...tails]) {
+      this.#add(form, isCertain);
+    }
     return MASK;
   }
 
-  #add(secret: string): void {
+  #add(secret: string, isCertain: boolean): void {
     if (secret.trim().length < MIN_SECRET_LENGTH) return;
-    const inJson = JSON.stringify(secret.trim()).slice(1, -1);
-    const inUrl = new URLSearchParams({ '': secret.trim() }).toString().slice(1);
-    for (const form of [secret.trim(), inJson, inJson.replaceAll('/', '\\/'), inUrl]) this.#known.add(form);
+    for (const form of encodings(secret.trim())) {
+      this.#known.add(form);
+      if (isCertain) this.#certain.add(form);
+    }
     this.#pattern = null;
   }
 }

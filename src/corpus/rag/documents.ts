@@ -27,7 +27,7 @@ const MARKUPS = new Map<string, Markup>([
 const markupOf = (path: string): Markup | undefined => MARKUPS.get(extname(path).toLowerCase());
 
 /** The file itself, or the documents anywhere under a folder, but for hidden ones. */
-function filesAt(path: string): string[] {
+export function documentsAt(path: string): string[] {
   try {
     if (!statSync(path).isDirectory()) return [path];
     return readdirSync(path, { recursive: true, withFileTypes: true })
@@ -47,7 +47,7 @@ export async function readDocuments(named: string | string[] | undefined, baseDi
   let characters = 0;
   for (const path of paths) {
     const before = documents.length;
-    for (const file of filesAt(path)) {
+    for (const file of documentsAt(path)) {
       const markup = markupOf(file);
       if (!markup) throw new InputError(`${file}: a document must end in ${endings}. Save it as one of those.`);
       const text = await wholeText(file, LIMITS.documentCharacters, 'Use a part of it.');

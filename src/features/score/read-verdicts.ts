@@ -6,12 +6,15 @@ import { LIMITS } from '../../corpus/limits.js';
 import { NO_FAMILY } from '../../corpus/mapping/row-item.js';
 import { readRows } from '../../corpus/rows/read-rows.js';
 import { columnKey, placeOf, type Row } from '../../corpus/rows/row.js';
+import type { Format } from '../../corpus/workload-spec.js';
 import { type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
 import { ALLOW, BLOCK, OUTCOMES } from '../../store/call-record.js';
 
 /** Verdicts that were recorded elsewhere. */
 export interface VerdictFile {
   path: string;
+  /** In railgauge's own call log, each cell is scored by itself. */
+  cell?: { id: string; arm: string };
   /** How it was read, such as `CSV, separated by tabs`. */
   reading: string;
   tallies: Tally[];
@@ -21,6 +24,9 @@ export interface VerdictFile {
 const MAX_ROWS = 1_000_000;
 /** Each family, source and variant gets a score sheet of its own. */
 const MAX_NAMES = 10_000;
+
+/** Every two that took turns are compared. */
+const MAX_CELLS = 500;
 
 const REQUIRED = ['id', 'label', 'prediction'] as const;
 const COLUMNS = [...REQUIRED, 'score', 'family', 'split', 'source', 'parent', 'variant', 'pass'] as const;
@@ -53,7 +59,6 @@ class VerdictReader {
 
   add(row: Row): void {
     this.place = row;
-    if (this.calls.item.length === MAX_ROWS) throw this.error(`over ${count(MAX_ROWS)} rows. Split the file.`);
     const cells = this.cellsOf(row);
     for (const name of REQUIRED) {
       if (cells[name]) continue;
@@ -165,8 +170,32 @@ class VerdictReader {
   }
 }
 
-export async function readVerdicts(path: string): Promise<VerdictFile> {
-  const reader = new VerdictReader(path);
-  const reading = await readRows(path, { columns: COLUMNS, row: (row) => reader.add(row) });
-  return { path, reading, tallies: reader.finish() };
+const isOwnCall = (fields: Row['fields']): boolean =>
+  !('prediction' in fields) && ['cell', 'arm', 'seq', 'item', 'outcome'].every((name) => name in fields);
+
+/** One result for a file of verdicts, and one for each cell of a run's calls.csv. */
+export async function readVerdicts(path: string, format?: Format): Promise<VerdictFile[]> {
+  const plain = new VerdictReader(path);
+  const cells = new Map<string, { arm: string; reader: VerdictReader }>();
+  let rows = 0;
+  const add = (row: Row): void => {
+    const refuse = (problem: string): InputError => new InputError(`${path}, ${placeOf(row)}: ${problem}`);
+    if (++rows > MAX_ROWS) throw refuse(`over ${count(MAX_ROWS)} rows. Split the file.`);
+    if (!isOwnCall(row.fields)) {
+      plain.add(row);
+      return;
+    }
+    const { cell, arm, seq, item, outcome, label, attempt } = row.fields;
+    if (attempt) throw refuse('this round was run again. Score the calls.csv that `railgauge report` exports.');
+    if (!label) return;
+    const own = cells.get(String(cell)) ?? { arm: String(arm), reader: new VerdictReader(path) };
+    if (cells.set(String(cell), own).size > MAX_CELLS) throw refuse(`over ${MAX_CELLS} cells. Split the file.`);
+    own.reader.add({ ...row, fields: { ...row.fields, id: item, prediction: outcome, pass: seq } });
+  };
+  const reading = await readRows(path, { columns: COLUMNS, row: add }, format);
+  if (rows > 0 && cells.size + plain.items.length === 0) throw new InputError(`${path}: no call has a label to score.`);
+  return [
+    ...(cells.size === 0 || plain.items.length > 0 ? [{ path, reading, tallies: plain.finish() }] : []),
+    ...[...cells].map(([id, { arm, reader }]) => ({ path, cell: { id, arm }, reading, tallies: reader.finish() })),
+  ];
 }

@@ -28,6 +28,17 @@ function namesOf(paths: readonly string[]): string[] {
   });
 }
 
+/** A cell goes by its arm, and by as much more as tells it from the others. */
+function nameOf({ path, cell }: VerdictFile, fileName: string, files: readonly VerdictFile[]): string {
+  if (!cell) return fileName;
+  const ofArm = files.filter((other) => other.path === path && other.cell?.arm === cell.arm);
+  const name = ofArm.length > 1 ? cell.id : cell.arm;
+  return files.every((other) => other.path === path) ? name : `${name} (${fileName})`;
+}
+
+/** A cell's id is its arm, and then its workload and load. */
+const loadOf = ({ id, arm }: NonNullable<VerdictFile['cell']>): string => id.slice(arm.length);
+
 /** Refuses two files that label an item differently, and warns when their items differ. */
 function checkPair(a: VerdictFile, b: VerdictFile): Warning[] {
   const labels = new Map(a.tallies.map(({ item }) => [item.id, item.label]));
@@ -47,8 +58,8 @@ function checkPair(a: VerdictFile, b: VerdictFile): Warning[] {
 
 export function scoreFiles(files: readonly VerdictFile[], options: Pick<SheetOptions, 'seed' | 'traffic'>): Scores {
   const names = namesOf(files.map(({ path }) => path));
-  const named = files.map((file, index) => ({ ...file, name: names[index] ?? file.path }));
-  const pairs = everyTwo(named);
+  const named = files.map((file, index) => ({ ...file, name: nameOf(file, names[index] ?? file.path, files) }));
+  const pairs = everyTwo(named).filter(([a, b]) => !a.cell || !b.cell || loadOf(a.cell) === loadOf(b.cell));
   const warnings = [
     ...pairs.flatMap(([a, b]) => checkPair(a, b)),
     ...named.flatMap(({ name, tallies }) => mappingWarning(name, tallies) ?? []),

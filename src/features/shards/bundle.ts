@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, join, posix } from 'node:path';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, posix, relative, sep } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { fileError, InputError } from '../../base/errors.js';
 import { at } from '../../base/json.js';
 import { manifestBeside } from '../../corpus/freeze.js';
 import { pathFrom, STARTER } from '../../corpus/gather.js';
+import { documentsAt } from '../../corpus/rag/documents.js';
 import { plannedMs } from '../../engine/measure.js';
 import { type Features, scenarioKeys } from '../../product/feature.js';
 import { expandEnvironment } from '../../scenario/environment.js';
@@ -53,12 +54,9 @@ function assertNoSecret(leaf: unknown, path: Path, { masked }: LoadedScenario, f
   );
 }
 
-/** A file, or the files in a folder that are not hidden, each with its path from the folder above. */
-function filesAt(path: string, name = basename(path)): [name: string, path: string][] {
-  if (!statSync(path).isDirectory()) return [[name, path]];
-  const entries = readdirSync(path).filter((entry) => !entry.startsWith('.'));
-  return entries.flatMap((entry) => filesAt(join(path, entry), `${name}/${entry}`));
-}
+/** A file, or the documents that a run reads from a folder, each with its path from the folder above. */
+const filesAt = (path: string): [name: string, path: string][] =>
+  documentsAt(path).map((file) => [posix.join(basename(path), ...relative(path, file).split(sep)), file]);
 
 /**
  * All that a shard needs of a scenario file, with its paths changed to where a pod finds them. With `filesInImage`, the

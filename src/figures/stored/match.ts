@@ -1,4 +1,5 @@
 import { at, isRecord } from '../../base/json.js';
+import { isSameSetting } from '../../scenario/fingerprint.js';
 import { NO_FAULT } from '../../store/purpose.js';
 import type { CellDigest, Digest, Side } from './digest.js';
 
@@ -76,7 +77,7 @@ export function settingDifferences(a: Side, b: Side): SettingDifference[] {
   return [...new Set([...ofA.keys(), ...ofB.keys()])]
     .filter(isRecorded)
     .map((setting) => ({ setting, a: ofA.get(setting) ?? null, b: ofB.get(setting) ?? null }))
-    .filter((difference) => JSON.stringify(difference.a) !== JSON.stringify(difference.b));
+    .filter((difference) => !isSameSetting(difference.a, difference.b));
 }
 
 /** The time between the starts of two runs. Null for one and the same. */

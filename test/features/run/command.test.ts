@@ -70,6 +70,8 @@ test.each([
   [['run', 'scenario.json', '--out', '.'], /already holds files/],
   [['run', 'scenario.json', '--url', 'http://127.0.0.1:1'], /--url is for use without a scenario/],
   [['run', 'scenario.json', '--rate', '0.1', '--max-time', '1m'], /needs about 6 min 30 s, over --max-time/],
+  // The open loop alone, of 4 s, would fit.
+  [['run', 'scenario.json', '--rate', '10', '--closed-loop', '--max-time', '6s'], /over --max-time 6 s/],
   [['run', '--url', 'http://127.0.0.1:1', '--api', 'moderations'], /no rate is set/],
   [['report', '.'], /not a run folder/],
   [['init', 'scenario.json'], /exists already/],

@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { score } from '../../../src/features/score/verb.js';
+import { callsCsv } from '../../../src/render/csv.js';
 import { near, nearEstimate, reference } from '../../stats/reference.js';
 import { railgauge, scratch } from '../../support/cli.js';
+import { measured } from '../gate/runs.js';
 
 const recorded = reference.sheets.find(({ name }) => name === 'enough for 1% FPR');
 const rowsOf = (arm) =>
@@ -47,4 +50,23 @@ test.each([
 ])('score %j is bad input', async (args, message) => {
   const exit = await railgauge(['score', ...args], { cwd: twoFiles() });
   expect(exit).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test("scores a run's own calls.csv by arm, and takes the --format that it advises", async () => {
+  const lax = ({ item }) => (item.family === 'indirect' ? { outcome: 'allow' } : 1);
+  const sizes = { attacks: 30, benign: 30, plan: { passes: 2 } };
+  const { logs } = measured([
+    { server: 1, ...sizes },
+    { arm: 'lax', server: lax, ...sizes },
+  ]);
+  const cwd = scratch({ 'calls.out': [...callsCsv(logs)].join('') });
+  await expect(score([], join(cwd, 'calls.out'))).rejects.toThrow('--format');
+  const { stdout } = await railgauge(['score', 'calls.out', '--format', 'csv', '--json'], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({
+    results: [
+      { name: 'guard', accuracy: { tp: 60, fn: 0, attackItems: 30 } },
+      { name: 'lax', accuracy: { tp: 40, fn: 20, attackItems: 30 } },
+    ],
+    pairs: [{ a: 'guard', b: 'lax', onlyARight: 10 }],
+  });
 });

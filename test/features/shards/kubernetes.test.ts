@@ -77,3 +77,14 @@ it('refuses files that no ConfigMap holds, unless the image has them', async () 
   const { files } = await bundle({}, large, '/data');
   expect([files.size, parse(String(files.get('scenario.yaml'))).workloads[0].corpus]).toEqual([1, '/data/items.jsonl']);
 }, 60_000);
+
+it('delivers only the documents of a folder, and a body that holds no secret', async () => {
+  const { files } = await bundle(
+    {
+      arms: [{ ...ARM, body: { note: 'Be brief.' } }],
+      workloads: [{ name: 'a', corpus: 'items.jsonl', sample: 2, rag: { tokens: 300, documents: '.' } }],
+    },
+    { 'page.md': 'The tide turns twice a day.\n\n'.repeat(200), 'guard.env': 'KEY=very-secret', 'client.key': 'pem' },
+  );
+  expect([...files.keys()].map((path) => path.split('/').at(-1))).toEqual(['scenario.yaml', 'items.jsonl', 'page.md']);
+});

@@ -167,3 +167,12 @@ describe('the cost of 1,000 calls', () => {
     expect(cost({ perHour: 1 }, [counted], true)).toBeNull();
   });
 });
+
+test('a cost is said to be at the tested rate, and where to get the real one', () => {
+  const priced = of([{}], { arm: { price: { perHour: 2 } } });
+  const [table] = servingTables({ cells: [{ ...priced.plan, serving: figures(priced) }] }).filter(({ title }) =>
+    title.includes('cost'),
+  );
+  expect(table?.columns.at(-1)).toContain('at this rate');
+  expect(table?.notes?.at(-1)).toContain('railgauge capacity');
+});
