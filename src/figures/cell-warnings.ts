@@ -82,8 +82,14 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
         `upper bound: a p99 needs ${MIN_CALLS.p99}, and a p95 ${MIN_CALLS.p95}. Add passes or items.`
     );
   },
-  'short-turns': ({ plannedCalls, plannedRounds, rate, outcomeMs, saturated }) => {
+  'short-turns': ({ plannedCalls, plannedRounds, rate, outcomeMs, saturated, tooShortToTell }) => {
     const turnMs = (plannedCalls / plannedRounds / rate) * 1000;
+    if (tooShortToTell) {
+      return (
+        `A turn lasts ${figure(turnMs / 1000)} s, too short to tell whether the server keeps up, and its latency looks ` +
+        'like a growing backlog. So the percentiles have no upper bound. Add passes, use fewer rounds, or lower the rate.'
+      );
+    }
     const medianMs = (outcomeMs.allow ?? outcomeMs.block)?.p50 ?? 0;
     return (
       !saturated &&
@@ -111,6 +117,7 @@ const CAUSES_OF: Partial<Record<WarningCode, (cell: CoreFigures) => string>> = {
   'client-exhausted': ({ causes }) => causesKey(causes.filter(({ cause }) => CLIENT_CAUSES.includes(cause))),
   'generator-overloaded': (cell) => (sendLagOf(cell) === 'spoiled' ? 'send lag' : 'read lag'),
   'send-lag': (cell) => (sendLagOf(cell) === 'fine' ? 'read lag' : isQueued(cell) ? 'cap' : 'send lag'),
+  'short-turns': ({ tooShortToTell }) => (tooShortToTell ? 'may be growing' : 'unsettled'),
   saturated: ({ waitMs }) => ((waitMs.p50 ?? 0) > 0 ? 'cap' : 'server'),
 };
 

@@ -6,6 +6,7 @@ import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { type Flaw, flawsOf } from './audit.js';
 import { type DeliveryFigures, deliveryFigures } from './delivery.js';
 import { type LatencyFigures, latencyFigures } from './latency.js';
+import { type TrafficTimes, trafficTimes } from './traffic-times.js';
 
 /** What every cell reports: its settings, whether it can be trusted, and its times. */
 export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, DeliveryFigures, LatencyFigures {
@@ -24,6 +25,8 @@ export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, Deliver
   plannedRounds: number;
   /** Rounds that were run again because the generator stalled. */
   redoneRounds: number;
+  /** Null where added latency already is what traffic would meet. */
+  trafficTimes: TrafficTimes | null;
   /** What autocannon claimed, under `--closed-loop`. */
   closedLoop: Omit<FieldsOf<typeof closedLoopEvent>, 'cell'> | null;
 }
@@ -37,6 +40,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
   if (baseline && flaws.length === 0 && flawsOf(baseline.plan, deliveryFigures(baseline)).length > 0) {
     flaws.push('baseline-not-valid');
   }
+  const latency = latencyFigures(cell, run);
   const [skipped] = eventsOf(cell, skippedEvent);
   const [closedLoop = null] = eventsOf(cell, closedLoopEvent).map(({ cell: _, ...figures }) => figures);
   return {
@@ -55,7 +59,8 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
     plannedRounds,
     redoneRounds: eventsOf(run, redoEvent).filter(({ group }) => group === cell.plan.group).length,
     ...delivery,
-    ...latencyFigures(cell, run),
+    ...latency,
+    trafficTimes: trafficTimes(cell, run, latency),
     closedLoop,
   };
 }

@@ -124,26 +124,15 @@ interface Figures {
 
 const finite = (ms: number): number | null => (Number.isFinite(ms) ? roundMs(ms) : null);
 
-function wholeCall(
-  cell: CellData,
-  measure: Measure,
-  keep: (row: number) => boolean = () => true,
-  weights?: Weights,
-): Figures {
+function wholeCall(cell: CellData, measure: Measure, keep: (row: number) => boolean = () => true): Figures {
   const msAt = rankedMs(cell.calls, measure);
-  const times = timed(cell, (row) => (keep(row) ? msAt(row) : Number.NaN), weights);
+  const times = timed(cell, (row) => (keep(row) ? msAt(row) : Number.NaN));
   const replicates = times.sections.map((section) => eachPercentile((name) => finite(section[name] ?? Number.NaN)));
   return { calls: times.calls, estimates: latencyEstimates(times), replicates };
 }
 
 /** Blocked calls are left out on both sides: a gateway that blocks skips the model, and would seem to save time. */
-function overBaseline(
-  cell: CellData,
-  run: Run,
-  measure: Measure,
-  keep: (row: number) => boolean,
-  weights?: Weights,
-): Figures {
+function overBaseline(cell: CellData, run: Run, measure: Measure, keep: (row: number) => boolean): Figures {
   const baseline = baselineOf(cell, run);
   if (!baseline)
     return { calls: 0, estimates: eachPercentile(() => ({ ...UNKNOWN, censored: false })), replicates: [] };
@@ -171,11 +160,10 @@ export function measureFigures(
   run: Run,
   measure: Measure,
   keep: (row: number) => boolean = () => true,
-  weights?: Weights,
 ): { whole: Figures; added: Figures | null } {
-  const whole = wholeCall(cell, measure, keep, weights);
+  const whole = wholeCall(cell, measure, keep);
   const basis = addedBasis(cell, run);
-  return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep, weights) : basis && whole };
+  return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep) : basis && whole };
 }
 
 function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {

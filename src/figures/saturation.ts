@@ -72,9 +72,10 @@ function latencyClimbs(turns: readonly Profile[], timeoutMs: number): boolean {
     (ms, at) => at === 0 || ms >= 0.9 * timeoutMs || ms - (mediansMs[at - 1] ?? 0) >= STEADY_SHARE * climbMs,
   );
   const slope = climbMs / mean((turn) => turn.elapsedMs);
-  const steep = slope >= CLEAR_SLOPE || (slope >= MILD_SLOPE && climbMs >= (MILD_GROWTH - 1) * (mediansMs[0] ?? 0));
+  const multiplies = climbMs >= (MILD_GROWTH - 1) * (mediansMs[0] ?? 0);
+  const steep = slope >= CLEAR_SLOPE || (slope >= MILD_SLOPE && multiplies);
   const noiseMs = Math.sqrt(mean((turn) => turn.variance) / turns.length);
-  const isScattered = noiseMs > CLEAR_SLOPE * mean((turn) => turn.elapsedMs);
+  const isScattered = noiseMs > CLEAR_SLOPE * mean((turn) => turn.elapsedMs) && !multiplies;
   return steady && steep && climbMs > NOISE_MARGIN[isScattered ? 'scattered' : 'usual'] * noiseMs;
 }
 

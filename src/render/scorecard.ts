@@ -1,5 +1,6 @@
 import { count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
+import { populationText, shownTraffic } from '../figures/traffic-times.js';
 import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 import { estimate } from './estimate-text.js';
@@ -43,6 +44,8 @@ function timeRows(cell: CellSummary): [string, string[]][] {
     ]);
     if (cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
   }
+  const traffic = shownTraffic(cell);
+  if (traffic) rows.push([populationText(traffic), times(traffic.addedMs)]);
   for (const part of cell.parts ?? [])
     rows.push([`${part.workload} in the mix`, times(part.addedMs ?? part.latencyMs)]);
   const { closedLoop } = cell;
@@ -55,7 +58,13 @@ function timeRows(cell: CellSummary): [string, string[]][] {
 
 function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
   const { accuracy, inFlight } = cell;
-  const state = cell.valid ? (cell.saturated ? ' (saturated)' : '') : ' (NOT VALID)';
+  const state = cell.valid
+    ? cell.saturated
+      ? ' (saturated)'
+      : cell.tooShortToTell
+        ? ' (unsettled)'
+        : ''
+    : ' (NOT VALID)';
   const verb = cell.addedBasis === null || cell.role === 'model' ? 'takes' : 'adds';
   const rest = [
     // A bare model is not a guardrail that misses everything.

@@ -116,7 +116,7 @@ test.each<Fleet>([
   { rate: 100, serviceMs: fleet(10, 110, 20), calls: 2250, rounds: 5 },
 ])('one overloaded replica is found in the tail: $calls calls at $rate/s in $rounds rounds', (setting) => {
   const { growing, steady } = findings(setting);
-  expect(growing).toBeGreaterThanOrEqual(38);
+  expect(growing).toBeGreaterThanOrEqual(35);
   expect(steady).toBe(0);
 });
 

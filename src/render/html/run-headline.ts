@@ -2,6 +2,7 @@ import { count, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
 import type { CellSummary } from '../../figures/summary.js';
+import { populationText, takesTwoTimes } from '../../figures/traffic-times.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
 import type { Headline } from './page.js';
 import { isComparable, isGuardrail, placeOf } from './subject.js';
@@ -38,7 +39,9 @@ function profileOf(cell: CellSummary): string {
   if (cell.saturated) return `cannot keep up, so that its latency has no upper bound${verdicts}`;
   if (addedMs?.p50.value == null) return `adds a latency that could not be measured${verdicts}`;
   const over = baseline === null ? '' : ` to ${baseline}`;
-  return `adds ${time(addedMs.p50)}${over} at the median and ${boundedTime(addedMs.p99)} at p99${verdicts}`;
+  const traffic = takesTwoTimes(cell) && cell.addedBasis === 'whole-call' && cell.trafficTimes;
+  const met = traffic ? ` (the median ${populationText(traffic)} is ${time(traffic.addedMs.p50)})` : '';
+  return `adds ${time(addedMs.p50)}${over} at the median and ${boundedTime(addedMs.p99)} at p99${met}${verdicts}`;
 }
 
 function aboutOne(cell: CellSummary): string {
