@@ -39,6 +39,8 @@ export const WARNINGS = {
 
   // Latency
   'blocks-lighten-load': 'Blocked calls took load off the model, so added latency can read low.',
+  'blocks-set-percentiles':
+    "Blocks and allows take different times, so the corpus's attack share sets the percentiles.",
   'cache-suspected': 'Replayed items were much faster than on their first pass.',
   'closed-loop-skipped': 'The closed-loop contrast could not be run for the cell.',
   'failed-calls': 'Some calls got no verdict.',

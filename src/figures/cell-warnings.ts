@@ -8,6 +8,7 @@ import { type Flaw, pausesOf, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
 import { burstSizeOf, STRETCHES } from './saturation.js';
+import { populationText, takesTwoTimes } from './traffic-times.js';
 
 const MIN_TURN_LATENCIES = 20;
 const MAX_BLOCKED_SHARE = 0.05;
@@ -103,6 +104,16 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     plannedCalls / plannedRounds < STRETCHES * burstSizeOf(arrivals) &&
     `A turn holds fewer than ${STRETCHES} bursts, too few to show a backlog that grows from one to the next. Add ` +
       'passes, or use fewer rounds.',
+  'blocks-set-percentiles': (cell) => {
+    const { addedBasis, outcomes, outcomeMs, calls, trafficTimes } = cell;
+    if (addedBasis !== 'whole-call' || !trafficTimes || !takesTwoTimes(cell)) return false;
+    return (
+      `Blocks take ${figure(outcomeMs.block?.p50)} ms at the median and allows ${figure(outcomeMs.allow?.p50)} ms, so the ` +
+      `percentiles depend on the corpus, of which ${percent(outcomes.block / calls)} was blocked. The p50 ` +
+      `${populationText(trafficTimes)} is ${figure(trafficTimes.addedMs.p50.value)} ms, and limits are held there too.` +
+      (trafficTimes.attackShare === null ? ' State `traffic.attackShare` to get the figures for your own traffic.' : '')
+    );
+  },
   'blocks-lighten-load': ({ addedBasis, outcomes, calls }) =>
     addedBasis === 'baseline' &&
     outcomes.block > MAX_BLOCKED_SHARE * calls &&

@@ -136,13 +136,7 @@ function overBaseline(cell: CellData, run: Run, measure: Measure, keep: (row: nu
   const baseline = baselineOf(cell, run);
   if (!baseline)
     return { calls: 0, estimates: eachPercentile(() => ({ ...UNKNOWN, censored: false })), replicates: [] };
-  const [times, base] = paired(
-    cell,
-    baseline,
-    measure,
-    (row) => cell.calls.outcome[row] !== BLOCK && keep(row),
-    weights,
-  );
+  const [times, base] = paired(cell, baseline, measure, (row) => cell.calls.outcome[row] !== BLOCK && keep(row));
   const replicates = times.sections.map((section, index) =>
     eachPercentile((name) => finite((section[name] ?? Number.NaN) - (base.sections[index]?.[name] ?? Number.NaN))),
   );

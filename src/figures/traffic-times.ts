@@ -8,7 +8,7 @@ import { ALLOW, BLOCK } from '../store/call-record.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { trafficOf } from './accuracy/traffic.js';
 import type { DeliveryFigures } from './delivery.js';
-import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
+import { differenceEstimates, latencyEstimates, MIN_CALLS, type Timed } from './intervals.js';
 import { type LatencyFigures, type Measure, paired, rankedMs, shapeOf, timed } from './latency.js';
 import type { Weights } from './sections.js';
 import type { Series } from './stored/contrast.js';
@@ -27,7 +27,8 @@ export interface TrafficTimes {
 }
 
 /** The corpus's own bound also speaks for these calls, so each counts this much towards the least that a bound needs. */
-export const CALL_WORTH = 1.5;
+const CALL_WORTH = 1.5;
+export const MIN_TRAFFIC_CALLS = eachPercentile((name) => MIN_CALLS[name] / CALL_WORTH);
 /** An upper bound that is higher by less than this share may be so only because it rests on fewer calls. */
 const MARGIN = 0.1;
 
@@ -128,7 +129,7 @@ export function shownTraffic(
  * Percentiles that hold for the corpus and for traffic alike. Each is the corpus's own, the same object, unless
  * traffic's is higher by more than its smaller sample explains.
  */
-export function slowerOf(corpus: Percentiles, traffic: Percentiles): Percentiles {
+function slowerOf(corpus: Percentiles, traffic: Percentiles): Percentiles {
   const isSlower = (traffic.p50.low ?? -NO_BOUND) > (corpus.p50.high ?? NO_BOUND);
   return eachPercentile((name): PercentileEstimate => {
     const [own, other] = [corpus[name], traffic[name]];
@@ -147,4 +148,10 @@ export function slowerOf(corpus: Percentiles, traffic: Percentiles): Percentiles
       censored: false,
     };
   });
+}
+
+/** What limits on a measure are held to: its percentiles in the corpus, and in traffic where those are higher. */
+export function heldPercentiles(corpus: Percentiles, times: TrafficTimes | null | undefined, key: string): Percentiles {
+  const traffic = trafficSeries(times, key);
+  return traffic ? slowerOf(corpus, traffic.estimates) : corpus;
 }

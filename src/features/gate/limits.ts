@@ -1,8 +1,10 @@
 import { InputError } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
+import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
+import { heldPercentiles, MIN_TRAFFIC_CALLS, populationText, type TrafficTimes } from '../../figures/traffic-times.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
 import {
@@ -51,11 +53,23 @@ export function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEst
   return limitCheck(rule, cell, estimate, why);
 }
 
+/** Says which calls a check's figure is of, since the scorecard leads with another. */
+export const ofTraffic = (check: Check, traffic: Pick<TrafficTimes, 'attackShare'>): Check => ({
+  ...check,
+  reason: sentences(`This is the figure ${populationText(traffic)}, not of the whole corpus.`, check.reason ?? false),
+});
+
 function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): CheckOrSkip {
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
-  const estimate = cell[addedKeyOf(metric)]?.[percentileOf(metric)];
-  if (!estimate) return limitCheck(rule, cell, null, () => ({ reason: NO_STREAM }));
-  return timeCheck(rule, cell, estimate, cell.addedCalls ?? 0);
+  const [key, name] = [addedKeyOf(metric), percentileOf(metric)];
+  const added = cell[key];
+  if (!added) return limitCheck(rule, cell, null, () => ({ reason: NO_STREAM }));
+  const traffic = cell.trafficTimes;
+  const held = heldPercentiles(added, traffic, key)[name];
+  if (!traffic || held === added[name]) return timeCheck(rule, cell, held, cell.addedCalls ?? 0);
+  const why = (): Partial<Shortfall> =>
+    unbounded(held, name, cell, traffic.calls, MIN_TRAFFIC_CALLS[name]) ?? tooWide(held, rule.limit, cell);
+  return ofTraffic(limitCheck(rule, cell, held, why), traffic);
 }
 
 function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {
@@ -106,7 +120,7 @@ export function limitChecks(rule: Limit, cell: CellDigest, { familyTimes, itemsO
   return wanted.map(({ value, accuracy }) => {
     const times = needsFamilyTimes(rule) ? familyTimes?.(cell.id, value) : {};
     if (!times) throw new InputError(`${rule.metric} by family needs the run's folder with its whole call log.`);
-    const result = cellCheck(rule, { ...cell, ...times, accuracy });
+    const result = cellCheck(rule, { ...cell, ...times, accuracy, trafficTimes: null });
     return isCheck(result) ? { ...result, family: value } : { ...result, reason: `${value}: ${result.reason}` };
   });
 }

@@ -3,10 +3,11 @@ import { decide } from '../../figures/decide.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import { differences, type Series, seriesOf } from '../../figures/stored/contrast.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
+import { trafficSeries } from '../../figures/traffic-times.js';
 import type { LatencyMetric } from '../../scenario/metrics.js';
-import { type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
+import { type Check, type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { Tolerance } from './keys.js';
-import { IS_BASELINE, NO_STREAM } from './limits.js';
+import { IS_BASELINE, NO_STREAM, ofTraffic } from './limits.js';
 import { counterpartOf, IS_REFERENCE, isReference, type Reference } from './reference.js';
 import { tooWide, unbounded } from './shortfall.js';
 
@@ -15,17 +16,19 @@ export interface Regression extends RuleHead {
   tolerance: Tolerance;
 }
 
-export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest, reference: Reference): CheckOrSkip {
-  if (isReference(cell, reference)) return skip(rule, cell, IS_REFERENCE);
-  if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
-  const other = counterpartOf(cell, run, reference);
-  const [name, key] = [percentileOf(rule.metric), addedKeyOf(rule.metric)];
-  const wrapsIt = !reference.isStored && cell.baseline === other.arm;
-  const wholeKey = key === 'addedMs' ? 'latencyMs' : 'firstTokenMs';
-  const own = seriesOf(cell, key);
-  const base = seriesOf(other, wrapsIt || other.addedMs === null ? wholeKey : key);
-  if (!own || !base) return newCheck(rule, cell, { decision: 'inconclusive', reason: NO_STREAM });
+interface Timings {
+  cell: CellDigest;
+  series: Series;
+}
 
+function slowdownCheck(
+  rule: Regression,
+  reference: Reference,
+  { cell, series: own }: Timings,
+  { cell: other, series: base }: Timings,
+  wrapsIt: boolean,
+): Check {
+  const name = percentileOf(rule.metric);
   // What an arm adds to its own baseline is already the difference, without the calls that it blocked.
   const estimate = wrapsIt ? own.estimates[name] : differences(base, own)[name];
   const valueMs = base.estimates[name].value;
@@ -51,4 +54,28 @@ export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest,
     reference: { cell: other.id, valueMs },
   } as const;
   return newCheck(rule, cell, { ...found, ...(decision === 'inconclusive' && why()) });
+}
+
+export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest, reference: Reference): CheckOrSkip {
+  if (isReference(cell, reference)) return skip(rule, cell, IS_REFERENCE);
+  if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
+  const other = counterpartOf(cell, run, reference);
+  const [name, key] = [percentileOf(rule.metric), addedKeyOf(rule.metric)];
+  const wrapsIt = !reference.isStored && cell.baseline === other.arm;
+  const wholeKey = key === 'addedMs' ? 'latencyMs' : 'firstTokenMs';
+  const own = seriesOf(cell, key);
+  const base = seriesOf(other, wrapsIt || other.addedMs === null ? wholeKey : key);
+  if (!own || !base) return newCheck(rule, cell, { decision: 'inconclusive', reason: NO_STREAM });
+
+  const check = slowdownCheck(rule, reference, { cell, series: own }, { cell: other, series: base }, wrapsIt);
+
+  // Quick blocks can hide what happened to the calls that traffic is made of.
+  const [traffic, otherTraffic] = [cell.trafficTimes, other.trafficTimes];
+  const [ownMet, baseMet] = [trafficSeries(traffic, key), trafficSeries(otherTraffic, key)];
+  if (wrapsIt || check.decision === 'fail' || !traffic || !ownMet || !baseMet) return check;
+  if (traffic.attackShare !== otherTraffic?.attackShare) return check;
+  const met = slowdownCheck(rule, reference, { cell, series: ownMet }, { cell: other, series: baseMet }, false);
+  const isHidden = (ownMet.estimates[name].value ?? 0) > (own.estimates[name].high ?? Number.POSITIVE_INFINITY);
+  const counts = met.decision === 'fail' || (isHidden && met.decision === 'inconclusive');
+  return counts ? ofTraffic(met, traffic) : check;
 }

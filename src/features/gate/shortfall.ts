@@ -25,13 +25,17 @@ export function unbounded(
   name: PercentileName,
   cell: CellDigest,
   calls: number,
+  needed: number = MIN_CALLS[name],
 ): Partial<Shortfall> | null {
   if (estimate.censored) return { reason: `The ${name} lands on calls without a verdict, so it has no upper bound.` };
   if (estimate.value === null) return { reason: 'There was no call to take the figure from.' };
   if (cell.saturated) return { reason: 'The backlog grew, so latency has no upper bound; lower the rate.' };
-  if (calls < MIN_CALLS[name]) {
-    const why = `A ${name} needs ${MIN_CALLS[name]} calls for an upper bound, and there are ${calls}. `;
-    return moreRounds(cell, MIN_CALLS[name] / calls, why);
+  if (cell.tooShortToTell) {
+    return { reason: 'The turns are too short to tell whether a backlog grows; add passes, or use fewer rounds.' };
+  }
+  if (calls < needed) {
+    const why = `A ${name} needs ${needed} calls for an upper bound, and there are ${calls}. `;
+    return moreRounds(cell, needed / calls, why);
   }
   if (estimate.low !== null && estimate.high !== null) return null;
   return { reason: 'The interval is open: too few calls, too many without a verdict, or a baseline that fell behind.' };

@@ -59,6 +59,7 @@ const cell = z.object({
   valid: z.boolean(),
   flaws: z.array(z.string()),
   saturated: z.boolean(),
+  tooShortToTell: z.boolean().optional(),
   calls: z.number(),
   addedCalls: known,
   outcomes: z.object({ block: z.number() }),
@@ -75,6 +76,15 @@ const cell = z.object({
       addedFirstTokenMs: replicate.nullable(),
     }),
   ),
+  trafficTimes: z
+    .object({
+      attackShare: known,
+      calls: z.number(),
+      addedMs: percentilesSchema,
+      addedFirstTokenMs: percentilesSchema.nullable(),
+      rounds: z.array(z.object({ addedMs: replicate.nullable(), addedFirstTokenMs: replicate.nullable() })),
+    })
+    .nullish(),
   accuracy,
   slices: z.array(z.object({ by: z.string(), value: z.string(), accuracy })).default([]),
   ranking: z.object({ atFpr: z.array(atFpr) }).nullish(),
