@@ -26,7 +26,7 @@ export interface FailureCause {
 export interface DeliveryFigures {
   /** The rate at which calls really went out. */
   achievedRate: Known;
-  /** Its upper bound counts resent calls too. */
+  /** Calls without a verdict, and those in which a part or a window failed. Its upper bound counts resent calls too. */
   errorRate: Estimate;
   outcomes: Record<Outcome, number>;
   /** The real time to each outcome that occurred. */
@@ -137,7 +137,7 @@ export function errorRateOf(
   for (let row = 0; row < calls.length; row++) {
     if (!keep(row)) continue;
     total++;
-    if (!hasVerdict(calls.outcome[row])) failed++;
+    if (!hasVerdict(calls.outcome[row]) || calls.word('partFailure', row) !== undefined) failed++;
     else if (resent?.[row]) doubtful++;
   }
   return { estimate: { ...proportion(failed, total), high: proportion(failed + doubtful, total).high }, calls: total };

@@ -8,18 +8,23 @@ import { pathFrom, STARTER } from '../../corpus/gather.js';
 import { documentsAt } from '../../corpus/rag/documents.js';
 import { plannedMs } from '../../engine/measure.js';
 import { type Features, scenarioKeys } from '../../product/feature.js';
+import { isCombined } from '../../scenario/arm.js';
 import { expandEnvironment } from '../../scenario/environment.js';
+import { setAside } from '../../scenario/given.js';
 import { type Path, pathText } from '../../scenario/problems.js';
 import { type LoadedScenario, readScenario } from '../../scenario/read.js';
 import { MASK, PLAIN_HEADER } from '../../scenario/secrets.js';
 import { mapLeaves } from '../../scenario/tree.js';
+import { locateModule } from '../../serve/user-module.js';
 import { type Bundle, MOUNTS, SCENARIO_FILE } from './kubernetes.js';
+import { moduleNeeds } from './module-needs.js';
 import { planAsShard } from './shard.js';
 
 /** What a ConfigMap can hold. */
 const MAX_BYTES = 2 ** 20;
 const DATA_PATH =
   /^(workloads\.\d+\.((corpora\.\d+\.)?(corpus|manifest)|rag\.documents(\.\d+)?)|(workloads\.\d+\.)?load\.arrivals\.trace)$/;
+const MODULE_PATH = /^(arms\.\d+|judge)\.(module|sign)$/;
 const TLS_PATH = /^(arms\.\d+|judge)\.tls\.(ca|cert|key)$/;
 
 const valueAt = (tree: unknown, path: Path): unknown => at(tree, ...(path as (string | number)[]));
@@ -42,6 +47,12 @@ function variablesIn(typed: unknown): string[] {
   const names = new Set<string>();
   expandEnvironment(typed, new Proxy({}, { get: (_, name: string) => names.add(name) && '' }));
   return [...names];
+}
+
+/** A plan needs no signer, whose keys are in the cluster. */
+function unsigned(loaded: LoadedScenario): LoadedScenario {
+  const arms = loaded.scenario.arms.map((arm) => (isCombined(arm) ? arm : { ...arm, sign: undefined }));
+  return { ...loaded, scenario: { ...loaded.scenario, arms } };
 }
 
 function assertNoSecret(leaf: unknown, path: Path, { masked }: LoadedScenario, file: string): void {
@@ -107,9 +118,23 @@ export async function bundleScenario(
     return `${MOUNTS.secret}/${key}`;
   }
 
+  const moduleVariables: string[] = [];
+  function deliverModule(named: string): string {
+    const source = pathFrom(loaded.baseDir, named);
+    const { imports, variables } = moduleNeeds(readFileSync(locateModule(source, named), 'utf8'));
+    moduleVariables.push(...variables);
+    if (filesInImage !== undefined) return posix.resolve(filesInImage, named);
+    if (imports.length === 0) return deliver(source);
+    throw new InputError(
+      `${named} imports ${imports[0]}, which a pod would not find. Bundle it into one file, or copy the scenario's ` +
+        'folder into the image and name its place with --files-at.',
+    );
+  }
+
   const typed = mapLeaves(parse(readFileSync(file, 'utf8'), { merge: true, logLevel: 'error' }), (leaf, path) => {
     assertNoSecret(leaf, path, loaded, file);
     const named = String(valueAt(loaded.scenario, path));
+    if (MODULE_PATH.test(path.join('.'))) return deliverModule(named);
     if (TLS_PATH.test(path.join('.'))) return refer(pathFrom(loaded.baseDir, named));
     if (!DATA_PATH.test(path.join('.')) || (named === STARTER && path.at(-1) === 'corpus')) return leaf;
     return filesInImage === undefined ? deliver(pathFrom(loaded.baseDir, named)) : posix.resolve(filesInImage, named);
@@ -120,8 +145,8 @@ export async function bundleScenario(
   return {
     name: loaded.scenario.name,
     files: new Map([[SCENARIO_FILE, scenario], ...files]),
-    variables: variablesIn(typed),
+    variables: [...new Set([...variablesIn(setAside(typed as Record<string, unknown>).settings), ...moduleVariables])],
     secretFiles,
-    plannedMs: plannedMs(await planAsShard(loaded, count), true),
+    plannedMs: plannedMs(await planAsShard(unsigned(loaded), count), true),
   };
 }
