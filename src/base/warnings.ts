@@ -44,6 +44,7 @@ export const WARNINGS = {
   'cache-suspected': 'Replayed items were much faster than on their first pass.',
   'closed-loop-skipped': 'The closed-loop contrast could not be run for the cell.',
   'failed-calls': 'Some calls got no verdict.',
+  'part-failed': 'A window, or a part of a combined arm, failed in calls that have a verdict.',
   'few-bursts': 'A turn holds too few bursts to show a growing backlog.',
   'few-calls': 'There are too few calls to give a percentile an upper bound.',
   'many-resent': 'Many calls found their socket closed and were sent again.',
