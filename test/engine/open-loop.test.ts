@@ -77,7 +77,7 @@ test('quick 429s do not make the median fast', async () => {
   const { cell } = await runInProcess({ arms: arms(url) });
   expect(cell.errorRate.value).toBe(0.7);
   expect(cell.latencyMs.p50).toMatchObject({ value: 10_000, censored: true });
-  expect(cell.causes).toEqual([{ cause: 'HTTP 429', calls: 28 }]);
+  expect(cell.causes).toEqual([{ cause: 'HTTP 429', calls: 28, message: '{}' }]);
   expect(cell.outcomeMs.allow?.p50).toBeGreaterThan(490);
 });
 

@@ -30,7 +30,7 @@ async function scenario(load: object = {}) {
 }
 
 /** The timeout outlasts a slow start, so that a busy machine makes calls late but loses none. */
-function runShards(cwd: string, count: number, inMs = 3000) {
+function runShards(cwd: string, count: number, inMs: number) {
   const at = new Date(Date.now() + inMs).toISOString();
   const shard = (index: number) => ['--shard', `${index}/${count}`, '--start-at', at, '--out', `s${index}`, '--json'];
   return Promise.all(
@@ -43,8 +43,10 @@ function runShards(cwd: string, count: number, inMs = 3000) {
 describe('shards', SLOW, () => {
   it('merge into the calls and confusion counts of one unsharded run', async () => {
     const { spec } = await scenario();
+    const began = Date.now();
     const whole = await runScenario(spec);
-    const [first] = await runShards(whole.cwd, 3);
+    // However busy the machine, three starts take less than three whole runs.
+    const [first] = await runShards(whole.cwd, 3, 3 * (Date.now() - began));
     expect(codesOf(JSON.parse(first?.stdout ?? ''))).toContain('shard-slice');
     expect(readFileSync(join(whole.cwd, 's0/report.md'), 'utf8')).toContain('This is a slice');
 
