@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialer } from '../load/dialer.js';
+import { CLIENT_CAUSES } from '../load/failure.js';
 import { Pool } from '../load/pool.js';
 import { Pools } from './pools.js';
 import type { Target } from './target.js';
@@ -35,8 +36,9 @@ async function askInCrowd<Result>(
   const [crowd, own] = [new Pool(target.dialer), new Pools(target)];
   try {
     // A full listen backlog leaves sockets unopened.
-    const shutOut = (await crowd.openAhead(sockets - 1, OPEN_WITHIN_MS)) !== null;
-    if (shutOut) crowd.close();
+    const cause = await crowd.openAhead(sockets - 1, OPEN_WITHIN_MS);
+    const shutOut = cause !== null && !CLIENT_CAUSES.includes(cause);
+    if (cause !== null) crowd.close();
     await own.of().openAhead(1, OPEN_WITHIN_MS);
     const pending = ask(own);
     const overdue = shutOut || !(await isDoneIn(patienceMs, pending));

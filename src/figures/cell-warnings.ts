@@ -135,6 +135,10 @@ const CAUSES_OF: Partial<Record<WarningCode, (cell: CoreFigures) => string>> = {
 /** These hold whether or not the cell's times are valid. */
 const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
 
+/** A late generator can cause timeouts, but no error that a server sent. The other flaws name the causes themselves. */
+const failsRegardless = ({ outcomes, flaws }: CoreFigures): boolean =>
+  outcomes.error + outcomes.unreadable > 0 && !flaws.includes('no-verdicts') && !flaws.includes('client-exhausted');
+
 export function cellWarnings(cell: CoreFigures): Warning[] {
   const warning = (code: WarningCode, message: string): Warning => {
     const cause = CAUSES_OF[code]?.(cell);
@@ -145,7 +149,9 @@ export function cellWarnings(cell: CoreFigures): Warning[] {
   if (warnings === 'none') return [];
   if (cell.calls === 0) return flaws;
   const applies = (code: WarningCode): boolean =>
-    warnings === 'all' ? cell.valid || ABOUT_THE_PLAN.includes(code) : code === 'send-lag';
+    warnings === 'all'
+      ? cell.valid || ABOUT_THE_PLAN.includes(code) || (code === 'failed-calls' && failsRegardless(cell))
+      : code === 'send-lag';
   return flaws.concat(
     (Object.entries(CHECKS) as [WarningCode, Check][]).flatMap(([code, check]) => {
       const message = applies(code) && check(cell);

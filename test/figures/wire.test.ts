@@ -73,7 +73,9 @@ describe('latency by connection', () => {
 });
 
 test('resent calls are possible errors: they neither pass a limit nor fail it', () => {
-  const { errorRate } = figuresOf(1000, (seq) => ({ resent: seq % 10 === 0 })).cell;
+  const { cell, said } = figuresOf(1000, (seq) => ({ resent: seq % 10 === 0 }));
+  const { errorRate, resent } = cell;
+  expect([resent, said('many-resent')]).toEqual([100, expect.stringContaining('possible errors')]);
   expect(errorRate.value).toBe(0);
   expect([0.03, 0.15].map((limit) => decide(errorRate, 'max', limit))).toEqual(['inconclusive', 'pass']);
 });
@@ -111,6 +113,13 @@ describe('advice', () => {
       expect(message).toMatch(advice);
       expect(/lower the rate/i.test(message ?? '')).toBe(isLoad);
     }
+  });
+
+  test('is given for a cell that ran late, too', () => {
+    const { cell, said } = figuresOf(400, (seq) =>
+      seq % 2 ? { sendLagMs: 50, latencyMs: 60 } : { outcome: 'error', cause: 'HTTP 401' },
+    );
+    expect([cell.valid, said('failed-calls')]).toEqual([false, expect.stringContaining('credentials')]);
   });
 
   test('is shared only by cells with the same cause', () => {

@@ -1,4 +1,5 @@
 import { InputError } from '../../base/errors.js';
+import { plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
@@ -7,6 +8,7 @@ import type { CellDigest } from '../../figures/stored/digest.js';
 import { heldPercentiles, MIN_TRAFFIC_CALLS, populationText, type TrafficTimes } from '../../figures/traffic-times.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate } from '../../stats/estimate.js';
+import { proportion } from '../../stats/proportion.js';
 import {
   type Check,
   type CheckOrSkip,
@@ -80,11 +82,26 @@ function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'a
   );
 }
 
+function errorCheck(rule: Limit, cell: CellDigest): Check {
+  const { errorRate, calls, resent = 0 } = cell;
+  const failed = Math.round((errorRate.value ?? 0) * calls);
+  // A summary that the first release wrote leaves resent calls out of its upper bound.
+  const isLeftOut = resent > failed && errorRate.high === proportion(failed, calls).high;
+  const estimate = isLeftOut
+    ? { ...errorRate, high: proportion(Math.min(calls, failed + resent), calls).high }
+    : errorRate;
+  return limitCheck(rule, cell, estimate, () =>
+    resent > 0 && (failed + resent) / calls > rule.limit / 2
+      ? {
+          reason: `${plural(resent, 'call')} had to be sent again, and may have been dropped. Look in the server's log for crashes, or lengthen its keep-alive.`,
+        }
+      : tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls),
+  );
+}
+
 function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSkip {
-  const { accuracy, errorRate, calls } = cell;
-  if (metric === 'errorRate') {
-    return limitCheck(rule, cell, errorRate, () => tooFewCalls(errorRate.value ?? 0, rule.limit, cell, calls));
-  }
+  const { accuracy } = cell;
+  if (metric === 'errorRate') return errorCheck(rule, cell);
   if (isBareModel(cell)) return skip(rule, cell, BARE_MODEL);
   const label = boundOf(metric) === 'min' ? 'attack' : 'benign';
   // An effective rate counts failed calls too, so it is unknown only where no such item was sent.

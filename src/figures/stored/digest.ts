@@ -64,6 +64,7 @@ const cell = z.object({
   addedCalls: known,
   outcomes: z.object({ block: z.number() }),
   errorRate: estimateSchema,
+  resent: z.number().optional(),
   latencyMs: percentilesSchema,
   addedMs: percentilesSchema.nullable(),
   firstTokenMs: percentilesSchema.nullable(),
