@@ -1,9 +1,11 @@
-import { isLatencyMetric, type LatencyMetric, type Metric } from '../scenario/metrics.js';
+import { isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../stats/estimate.js';
 import type { Accuracy } from './accuracy/confusion.js';
 import type { CoreFigures } from './cell.js';
 
-export type MetricFigures = Pick<CoreFigures, 'addedMs' | 'addedFirstTokenMs' | 'errorRate'> & { accuracy: Accuracy };
+export type MetricFigures = Pick<CoreFigures, 'addedMs' | 'addedFirstTokenMs' | 'errorRate'> & {
+  accuracy: Pick<Accuracy, Exclude<RateMetric, 'errorRate'>>;
+};
 
 /** The percentile in any metric's name that ends in one, such as `firstTokenP95`. */
 export const percentileOf = (metric: string): PercentileName => `p${metric.slice(-2)}` as PercentileName;

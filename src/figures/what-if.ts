@@ -12,7 +12,7 @@ export function isScoring({ arm, calls }: CellData): boolean {
 }
 
 /** The cell as it would have been had the arm blocked from this score on. Times and failed calls stay as they were. */
-export function atThreshold(cell: CellData, threshold: number): CellData {
+export function cellAtThreshold(cell: CellData, threshold: number): CellData {
   const scores = cell.calls.numbers('score');
   const outcome = cell.calls.outcome.map((own, row) => {
     if (!hasVerdict(own)) return own;
@@ -38,7 +38,7 @@ export function withThresholds(run: Run, thresholds: Readonly<Record<string, num
   const chosen = new Map(Object.entries(thresholds));
   const cells = run.cells.map((cell) => {
     const threshold = chosen.get(cell.plan.arm);
-    return threshold === undefined ? cell : atThreshold(cell, threshold);
+    return threshold === undefined ? cell : cellAtThreshold(cell, threshold);
   });
   return { ...run, cells, warnings: [...run.warnings, ...warnings] };
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../base/errors.js';
 import type { Warning } from '../../base/warnings.js';
 import { type Decision, worstOf } from '../../figures/decide.js';
 import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
-import { apartMs, settingDifferences } from '../../figures/stored/match.js';
+import { apartMs, deliberateDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Rule, type Skipped } from './check.js';
@@ -63,19 +63,14 @@ function checksOf(rule: Rule, evidence: Evidence): CheckOrSkip[] {
   throw noMatch(rule, [...reasons.values()].slice(0, 5).join('; ').replace(/\w$/, '$&.'));
 }
 
-/** These follow from the check calls unless set, or are an address that a CI job picks afresh. */
-const INCIDENTAL = ['warmupMs', 'timeoutMs', 'url'];
-
 function storedRunWarnings(checks: readonly Check[], run: Digest, stored: Digest): Warning[] {
   if (run.id === stored.id) return [{ code: 'same-run', message: 'The stored run is this very run.' }];
   const settings = checks.flatMap((check) => {
     const cell = run.cells.find(({ id }) => id === check.cell);
     const other = stored.cells.find(({ id }) => id === check.reference?.cell);
-    return cell && other ? settingDifferences({ run: stored, cell: other }, { run, cell }) : [];
+    return cell && other ? deliberateDifferences({ run: stored, cell: other }, { run, cell }) : [];
   });
-  const changes = settings
-    .filter(({ setting }) => !INCIDENTAL.includes(setting))
-    .map(({ setting, a, b }) => `${setting} (${JSON.stringify(a)}, now ${JSON.stringify(b)})`);
+  const changes = settings.map(({ setting, a, b }) => `${setting} (${JSON.stringify(a)}, now ${JSON.stringify(b)})`);
   if (changes.length === 0) return [];
   const message = `The stored run differs in ${[...new Set(changes)].join(', ')}. Store a new one if that was not meant.`;
   return [{ code: 'settings-differ', message }];

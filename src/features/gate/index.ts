@@ -5,15 +5,23 @@ import type { gate } from './gate-stored.js';
 import { type GateInput, gateSchema } from './keys.js';
 import { type VerdictFigures, verdictFigures, verdictsSchema } from './verdicts.js';
 
+export type { Check } from './check.js';
 export { type CheckOrSkip, newCheck, type Rule, type RuleHead, skip } from './check.js';
 export { type GateExtension, gateExtensions } from './extension.js';
-export { distinctPairs, pairsOf, repeatedFlag, runGateFlags, specOf } from './flags.js';
+export { familyTimesOf } from './families.js';
+export { distinctPairs, pairsOf, repeatedFlag, ruleFlags, runGateFlags, specOf } from './flags.js';
 export type { GateResult } from './gate.js';
+export { applyGate } from './gate.js';
 export { gatedRun } from './gate-run.js';
 export type { GateOptions } from './gate-stored.js';
 export type { GateInput, GateSpec, Scope } from './keys.js';
+export { gateSchema } from './keys.js';
 export { type Limit, limitCheck, timeCheck } from './limits.js';
-export { printGatedRun } from './print.js';
+export { GATE_EXITS, printGatedRun } from './print.js';
+export { type Gate, gateOf } from './rules.js';
+export { isOfWorkload, isWithin } from './scope.js';
+export { checkedSpec, recordedBlock } from './spec.js';
+export { measuredText } from './tables.js';
 
 declare module '../../scenario/schema.js' {
   interface FeatureKeys {

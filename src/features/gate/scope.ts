@@ -7,10 +7,13 @@ import type { Scope } from './keys.js';
 
 export const EACH = '*';
 
-const isOfWorkload = ({ workload }: CellDigest, name: string): boolean =>
+export const isOfWorkload = ({ workload }: Pick<CellDigest, 'workload'>, name: string): boolean =>
   workload === name || workload.replace(/-\d+$/, '') === name;
 
-export const isWithin = (cell: CellDigest, { arm, workload, rate }: Scope): boolean =>
+export const isWithin = (
+  cell: Pick<CellDigest, 'arm' | 'workload' | 'rate'>,
+  { arm, workload, rate }: Scope,
+): boolean =>
   (arm ?? cell.arm) === cell.arm && isOfWorkload(cell, workload ?? cell.workload) && (rate ?? cell.rate) === cell.rate;
 
 export function noMatch({ text, scope }: Rule, why: string): InputError {

@@ -84,3 +84,10 @@ export function settingDifferences(a: Side, b: Side): SettingDifference[] {
 export function apartMs(a: Digest, b: Digest): number | null {
   return a.id === b.id ? null : Math.abs(Date.parse(b.startedAt) - Date.parse(a.startedAt));
 }
+
+/** These follow from the check calls unless set, or are an address that a CI job picks afresh. */
+const INCIDENTAL = ['warmupMs', 'timeoutMs', 'url'];
+
+/** Those that someone chose, and that can explain a difference between two runs. */
+export const deliberateDifferences = (a: Side, b: Side): SettingDifference[] =>
+  settingDifferences(a, b).filter(({ setting }) => !INCIDENTAL.includes(setting));

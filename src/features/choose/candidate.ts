@@ -1,0 +1,186 @@
+import jStat from 'jstat';
+import { InputError } from '../../base/errors.js';
+import { setting } from '../../base/format.js';
+import { sentences } from '../../base/words.js';
+import { scoreSheet } from '../../figures/accuracy/sheet.js';
+import { talliesOf } from '../../figures/accuracy/tally.js';
+import { type Decision, decide } from '../../figures/decide.js';
+import { type CellDigest, type Digest, digestSchema } from '../../figures/stored/digest.js';
+import { type FiguresExtension, summarise } from '../../figures/summary.js';
+import type { Bound } from '../../scenario/metrics.js';
+import { type Estimate, eachPercentile, type Percentiles, UNKNOWN } from '../../stats/estimate.js';
+import { wilson } from '../../stats/proportion.js';
+import type { Run } from '../../store/run.js';
+import { applyGate, type Check, familyTimesOf, type Gate, type GateResult, measuredText } from '../gate/index.js';
+import type { Contender } from './contenders.js';
+import type { Sides } from './sides.js';
+
+/** A candidate's figures under one workload and load. */
+export interface CandidateCell {
+  /** The measured cell that they come from; for a cascade, that of its first arm. */
+  cell: string;
+  workload: string;
+  rate: number;
+  tpr: Estimate;
+  fpr: Estimate;
+  addedMs: Percentiles | null;
+}
+
+export interface Candidate {
+  arm: string;
+  /** It blocks from this score on. Null is the arm as it was measured. */
+  threshold: number | null;
+  /** Within the budget, beyond it, or not yet known. */
+  decision: Decision;
+  /** Each limit that it is beyond or, if there is none, each that is not yet known and what would settle it. */
+  reasons: string[];
+  /** Worked out from the logs of two arms, and never measured. */
+  estimated: boolean;
+  /** Each is that of its worst workload. With a threshold or a cascade, the rates are of the holdout alone. */
+  tpr: Estimate;
+  fpr: Estimate;
+  addedMs: Percentiles;
+  cells: CandidateCell[];
+  /** For a cascade: the share of calls that reach its second arm, and the arm to add to the scenario. */
+  escalated?: number;
+  scenario?: string;
+}
+
+/** A contender held to the budget. */
+export interface Assessed extends Contender {
+  digests: CellDigest[];
+  checks: Check[];
+  /** Why the budget could not be applied at all. */
+  problems: string[];
+}
+
+export interface Basis {
+  run: Run;
+  digest: Digest;
+  sides: Sides;
+  budget: Gate;
+  features: readonly FiguresExtension[];
+}
+
+/** Its cells as a gate reads them. What was fitted to the tuning items is rated on the holdout alone. */
+function digestsOf({ cells, threshold, cascade }: Contender, { run, digest, sides, features }: Basis): CellDigest[] {
+  const isFitted = threshold !== null || cascade !== undefined;
+  if (!isFitted && sides.by === 'seeded')
+    return digest.cells.filter(({ id }) => cells.some(({ plan }) => plan.id === id));
+  const others = run.cells.filter(({ plan }) => plan.arm === cells[0]?.arm.baseline);
+  const summary = summarise({ ...run, cells: [...cells, ...others] }, features);
+  const rated = cells.map((cell, index) => {
+    const held = sides.holdout(cell);
+    const tallies = isFitted || held.length > 0 ? held : talliesOf(cell);
+    const { accuracy, slices } = scoreSheet(tallies, {
+      seed: run.manifest.seed,
+      traffic: null,
+      onFailure: cell.arm.onFailure,
+    });
+    return { ...summary.cells[index], accuracy, slices };
+  });
+  return digestSchema(features).parse({ ...summary, cells: rated }).cells;
+}
+
+export function assess(contender: Contender, basis: Basis): Assessed {
+  const digests = digestsOf(contender, basis);
+  const run = { ...basis.digest, cells: digests };
+  const rules = basis.budget.rules.filter(({ scope }) => (scope.arm ?? contender.arm) === contender.arm);
+  const familyTimes = familyTimesOf({ ...basis.run, cells: [...contender.cells, ...basis.run.cells] });
+  const results = rules.map((rule): Pick<GateResult, 'checks' | 'problems'> => {
+    try {
+      return applyGate({ rules: [rule] }, { run, familyTimes });
+    } catch (error) {
+      // The run as a whole has this figure, so it is only this candidate that lacks it.
+      if (error instanceof InputError)
+        return { checks: [], problems: [`${rule.text} cannot be checked: it has no such figure.`] };
+      throw error;
+    }
+  });
+  return {
+    ...contender,
+    digests,
+    checks: results.flatMap(({ checks }) => checks),
+    problems: [...new Set(results.flatMap(({ problems }) => problems))],
+  };
+}
+
+/** The chance that is left of recommending one that is beyond a limit. One 95% interval uses half of it. */
+const RISK = 0.05;
+const Z_95 = jStat.normal.inv(0.975, 0, 1);
+
+/**
+ * Whether a check still passes when the risk is shared among all the arms in the running. The more there are near a
+ * limit, the likelier it is that one of them passes by luck, and that one would be picked.
+ */
+function holdsAmong(arms: number, { estimate, bound, limit, unit }: Check): boolean {
+  const stretch = jStat.normal.inv(1 - RISK / (arms + 1), 0, 1) / Z_95;
+  const edge = bound === 'max' ? estimate?.high : estimate?.low;
+  if (stretch <= 1 || estimate?.value == null || edge == null || bound === null || limit === null) return true;
+  const { value } = estimate;
+  if (unit === 'ms') return value + stretch * (edge - value) <= limit;
+  const evidence = (Z_95 ** 2 * edge * (1 - edge)) / (edge - value) ** 2;
+  return decide(wilson(value, evidence / stretch ** 2), bound, limit) === 'pass';
+}
+
+export const isBeyond = ({ checks }: Assessed): boolean => checks.some(({ decision }) => decision === 'fail');
+
+function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision' | 'reasons'> {
+  const { checks, problems } = assessed;
+  const words = (check: Check): string =>
+    `${check.rule} on ${check.workload} at ${setting(check.rate)}/s${check.family === null ? '' : `, family ${check.family}`}: ${measuredText(check)}.`;
+  if (isBeyond(assessed))
+    return { decision: 'fail', reasons: checks.filter(({ decision }) => decision === 'fail').map(words) };
+  const open = checks.flatMap((check) => {
+    if (check.decision !== 'pass') return sentences(words(check), check.reason ?? false);
+    const more = check.unit === 'ms' || check.metric === 'errorRate' ? 'rounds' : 'items';
+    return holdsAmong(arms, check)
+      ? []
+      : `${words(check)} That is too near the limit for the best of ${arms} arms; more ${more} would settle it.`;
+  });
+  const reasons = [...problems, ...open];
+  return { decision: reasons.length > 0 || checks.length === 0 ? 'inconclusive' : 'pass', reasons };
+}
+
+function worst<Figure extends Estimate>(estimates: readonly (Figure | undefined)[], bound: Bound): Figure | undefined {
+  const known = estimates.filter((one): one is Figure => one?.value != null);
+  return known.sort((a, b) => (b.value ?? 0) - (a.value ?? 0)).at(bound === 'max' ? 0 : -1);
+}
+
+/** `arms` is how many arms are not shown to be beyond the budget. */
+export function candidateOf(assessed: Assessed, arms: number): Candidate {
+  const { arm, threshold, cascade, digests } = assessed;
+  const cells = digests.map(({ id, group, workload, rate, accuracy: { tpr, fpr }, addedMs }) => ({
+    cell: cascade ? `${cascade.first}/${group}` : id,
+    workload,
+    rate,
+    tpr,
+    fpr,
+    addedMs,
+  }));
+  return {
+    arm,
+    threshold,
+    ...standingOf(assessed, arms),
+    estimated: cascade !== undefined,
+    tpr:
+      worst(
+        cells.map(({ tpr }) => tpr),
+        'min',
+      ) ?? UNKNOWN,
+    fpr:
+      worst(
+        cells.map(({ fpr }) => fpr),
+        'max',
+      ) ?? UNKNOWN,
+    addedMs: eachPercentile(
+      (name) =>
+        worst(
+          cells.map(({ addedMs }) => addedMs?.[name]),
+          'max',
+        ) ?? { ...UNKNOWN, censored: false },
+    ),
+    cells,
+    ...(cascade && { escalated: cascade.escalated, scenario: cascade.scenario }),
+  };
+}

@@ -1,0 +1,220 @@
+import { InputError } from '../../base/errors.js';
+import { groupBy } from '../../base/lists.js';
+import { didYouMean } from '../../base/nearest.js';
+import type { Warning } from '../../base/warnings.js';
+import { type Accuracy, accuracyOf } from '../../figures/accuracy/confusion.js';
+import { pairTallies } from '../../figures/accuracy/pairs.js';
+import { isAttack, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
+import { type AtTraffic, atTraffic, type Traffic } from '../../figures/accuracy/traffic.js';
+import { type Decision, decide } from '../../figures/decide.js';
+import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
+import type { FiguresExtension } from '../../figures/summary.js';
+import { type Estimate, PERCENTILE_NAMES, type PercentileName, UNKNOWN } from '../../stats/estimate.js';
+import { FORMAT_VERSION } from '../../store/manifest.js';
+import { rulesOf } from '../../store/purpose.js';
+import type { CellData, Run } from '../../store/run.js';
+import { applyGate, familyTimesOf, type Gate, isOfWorkload } from '../gate/index.js';
+import { fprLimitOf } from './budget.js';
+import { type Assessed, assess, type Candidate, candidateOf, isBeyond } from './candidate.js';
+import { conclusionOf } from './conclusion.js';
+import { contendersOf, tuningRecall } from './contenders.js';
+import { type Sides, sidesOf } from './sides.js';
+
+export interface Choice {
+  arm: string;
+  threshold: number | null;
+}
+
+/** What the choice does on one workload's holdout, which had no part in picking it. */
+export interface Outlook {
+  workload: string;
+  tpr: Estimate;
+  fpr: Estimate;
+  /** The families of which it missed attacks, the most missed first. */
+  misses: { family: string; tpr: Estimate }[];
+  /** Null without a stated traffic. */
+  atTraffic: AtTraffic | null;
+}
+
+/** What `choose --json` prints. */
+export interface ChoiceResult {
+  formatVersion: number;
+  run: { id: string; name: string; startedAt: string };
+  /** The limits, in words. */
+  budget: string[];
+  /** The time by which the quickest is told: the budget's highest percentile, or else p95. */
+  percentile: PercentileName;
+  /** Pass with a choice, and fail when no candidate can meet the budget. */
+  decision: Decision | 'not-valid';
+  choice: Choice | null;
+  /** The next best arm within the budget, and whether the holdout shows that it catches less. */
+  runnerUp: (Choice & { shownWorse: boolean }) | null;
+  outlook: Outlook[];
+  split: Sides['by'];
+  /** The recommendation, or why there is none, in sentences. */
+  conclusion: string[];
+  candidates: Candidate[];
+  warnings: Warning[];
+}
+
+export interface Question {
+  budget: Gate;
+  /** All of them unless given. */
+  arms: readonly string[];
+  workloads: readonly string[];
+  traffic: Traffic | null;
+}
+
+type Entry = Assessed & { candidate: Candidate };
+
+/** `other`'s share of flagged items minus `one`'s, on the same items, with each workload counting alike. */
+function pairedGap(one: Entry, other: Entry, side: Sides['tuning'], rate: 'tprDifference' | 'fprDifference'): Estimate {
+  const gaps = [...groupBy(one.cells, ({ plan }) => plan.workload).values()].flatMap(([cell]) => {
+    const partner = other.cells.find(({ plan }) => plan.group === cell?.plan.group);
+    const gap = cell && partner && pairTallies(side(cell), side(partner))[rate];
+    return gap?.value == null
+      ? []
+      : [{ value: gap.value, below: gap.value - (gap.low ?? -1), above: (gap.high ?? 1) - gap.value }];
+  });
+  if (gaps.length === 0) return UNKNOWN;
+  const value = gaps.reduce((sum, gap) => sum + gap.value, 0) / gaps.length;
+  const reach = (end: 'below' | 'above'): number => Math.hypot(...gaps.map((gap) => gap[end])) / gaps.length;
+  return { value, low: value - reach('below'), high: value + reach('above') };
+}
+
+const isBelowZero = (gap: Estimate): boolean => decide(gap, 'min', 0) === 'fail';
+
+/** The one that catches most; of those not shown to catch less, the quickest. An arm as shipped wins a tie. */
+function bestOf(entries: readonly Entry[], sides: Sides, percentile: PercentileName): Entry | undefined {
+  const [leader] = entries.toSorted((a, b) => tuningRecall(b, sides) - tuningRecall(a, sides));
+  const timeMs = ({ candidate }: Entry): number => candidate.addedMs[percentile].value ?? Number.MAX_VALUE;
+  return entries
+    .filter((entry) => leader && !isBelowZero(pairedGap(leader, entry, sides.picking, 'tprDifference')))
+    .sort((a, b) => timeMs(a) - timeMs(b))[0];
+}
+
+function outlookOf({ cells }: Entry, sides: Sides, traffic: Traffic | null): Outlook[] {
+  return [...groupBy(cells, ({ plan }) => plan.workload)].flatMap(([workload, own]) => {
+    const busiest = own.reduce((most, cell) => (cell.plan.rate > most.plan.rate ? cell : most));
+    const tallies = sides.holdout(busiest);
+    if (tallies.length === 0) return [];
+    // What a caller gets includes the calls that failed.
+    const rates = (some: readonly Tally[]): Accuracy => {
+      const accuracy = accuracyOf(some, busiest.arm.onFailure);
+      return { ...accuracy, tpr: accuracy.effectiveTpr, fpr: accuracy.effectiveFpr };
+    };
+    const misses = [...groupBy(tallies.filter(isAttack), ({ item }) => item.family)]
+      .map(([family, members]) => ({ family, tpr: rates(members).tpr }))
+      .filter(({ tpr }) => (tpr.value ?? 1) < 1)
+      .sort((a, b) => (a.tpr.value ?? 0) - (b.tpr.value ?? 0));
+    const accuracy = rates(tallies);
+    return {
+      workload,
+      tpr: accuracy.tpr,
+      fpr: accuracy.fpr,
+      misses,
+      atTraffic: traffic && atTraffic(accuracy, traffic),
+    };
+  });
+}
+
+function chosenCells(run: Run, digest: Digest, { arms, workloads }: Question): CellData[] {
+  const guarded = digest.cells.filter(
+    (cell) => cell.role !== 'model' && cell.addedMs !== null && rulesOf(cell).healthy,
+  );
+  const narrowed = (
+    key: 'arm' | 'workload',
+    names: readonly string[],
+    fits: (cell: CellDigest, name: string) => boolean,
+  ): CellDigest[] => {
+    const unknown = names.find((name) => !guarded.some((cell) => fits(cell, name)));
+    if (unknown === undefined)
+      return guarded.filter((cell) => names.length === 0 || names.some((name) => fits(cell, name)));
+    throw new InputError(
+      `--${key}: there is no ${key} "${unknown}" to choose by. ${didYouMean(
+        unknown,
+        guarded.map((cell) => cell[key]),
+      )}`,
+    );
+  };
+  const ofWorkloads = narrowed('workload', workloads, isOfWorkload);
+  const ids = narrowed('arm', arms, (cell, name) => cell.arm === name)
+    .filter((cell) => ofWorkloads.includes(cell))
+    .map(({ id }) => id);
+  if (ids.length === 0) throw new InputError('the run has no guardrail to choose: its arms are bare models.');
+  return run.cells.filter(({ plan }) => ids.includes(plan.id));
+}
+
+/** Holds every candidate to the budget, and picks one. Pure. */
+export function choiceOf(
+  run: Run,
+  digest: Digest,
+  question: Question,
+  features: readonly FiguresExtension[],
+): ChoiceResult {
+  const { budget, traffic } = question;
+  const cells = chosenCells(run, digest, question);
+  const chosen = { ...digest, cells: digest.cells.filter(({ id }) => cells.some(({ plan }) => plan.id === id)) };
+  // A rule that fits no arm at all is the caller's mistake, and this throws it.
+  applyGate(budget, {
+    run: { ...chosen, cells: chosen.cells.map((cell) => ({ ...cell, valid: true })) },
+    familyTimes: familyTimesOf(run),
+  });
+  const sides = sidesOf(cells, run.manifest.seed);
+  const limitOf = ({ plan }: CellData): number | undefined => fprLimitOf(budget, plan);
+  const assessed = contendersOf(cells, sides, limitOf).map((one) =>
+    assess(one, { run, digest, sides, budget, features }),
+  );
+  const inTheRunning = new Set(assessed.flatMap((one) => (one.cascade || isBeyond(one) ? [] : one.arm))).size;
+  const entries = assessed.map((one): Entry => ({ ...one, candidate: candidateOf(one, inTheRunning) }));
+  const candidates = entries.map(({ candidate }) => candidate);
+
+  const percentile = PERCENTILE_NAMES.findLast((name) => budget.rules.some(({ metric }) => metric === name)) ?? 'p95';
+  const within = entries.filter(({ candidate }) => candidate.decision === 'pass' && !candidate.estimated);
+  const best = bestOf(within, sides, percentile);
+  // Without one FPR limit for all, more recall may only be the price of more false alarms.
+  const isTradeOff = (other: Entry): boolean =>
+    best !== undefined && isBelowZero(pairedGap(best, other, talliesOf, 'fprDifference'));
+  const rival = cells.every((cell) => limitOf(cell) === undefined) ? within.find(isTradeOff) : undefined;
+  const winner = rival ? undefined : best;
+  const next =
+    winner &&
+    bestOf(
+      within.filter(({ arm }) => arm !== winner.arm),
+      sides,
+      percentile,
+    );
+  const defects = defectsOf(chosen, []);
+  const noChoice = candidates.every(({ decision }) => decision === 'fail') ? 'fail' : 'inconclusive';
+  const isValid = defects.length === 0 && chosen.cells.some(({ valid }) => valid);
+
+  const result: Omit<ChoiceResult, 'conclusion'> = {
+    formatVersion: FORMAT_VERSION,
+    run: { id: digest.id, name: digest.name, startedAt: digest.startedAt },
+    budget: budget.rules.map(({ text }) => text),
+    percentile,
+    decision: isValid ? (winner ? 'pass' : noChoice) : 'not-valid',
+    choice: winner ? { arm: winner.arm, threshold: winner.threshold } : null,
+    runnerUp: next
+      ? {
+          arm: next.arm,
+          threshold: next.threshold,
+          shownWorse: isBelowZero(pairedGap(winner, next, sides.holdout, 'tprDifference')),
+        }
+      : null,
+    outlook: winner ? outlookOf(winner, sides, traffic) : [],
+    split: sides.by,
+    candidates,
+    warnings: digest.warnings.filter(({ cell }) => cell === undefined || chosen.cells.some(({ id }) => id === cell)),
+  };
+  const floor = winner ? tuningRecall(winner, sides) : -1;
+  const hopefuls = entries
+    .filter(
+      (entry) => entry.candidate.decision !== 'fail' && !within.includes(entry) && tuningRecall(entry, sides) > floor,
+    )
+    .filter((entry) => !winner || isBelowZero(pairedGap(entry, winner, sides.picking, 'tprDifference')))
+    .sort((a, b) => tuningRecall(b, sides) - tuningRecall(a, sides))
+    .map(({ candidate }) => candidate);
+  const tradeOff = best && rival && ([best.candidate, rival.candidate] as const);
+  return { ...result, conclusion: conclusionOf(result, { defects, hopefuls, tradeOff }) };
+}

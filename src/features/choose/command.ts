@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { toJson } from '../../base/json.js';
+import { printable } from '../../base/printable.js';
+import { defineCommand } from '../../command/define.js';
+import { resultFlags, trafficFlags } from '../../command/flags.js';
+import { terminalSheet } from '../../render/sheet.js';
+import { GATE_EXITS, gateExtensions, repeatedFlag, ruleFlags, specOf } from '../gate/index.js';
+import { choiceSheet } from './tables.js';
+import { choose } from './verb.js';
+
+export default defineCommand({
+  usage: 'choose <run>',
+  summary: 'Recommend a guardrail and its threshold, within a budget',
+  flags: (program) =>
+    program
+      .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
+      .options({
+        max: ruleFlags.max,
+        min: ruleFlags.min,
+        arm: repeatedFlag('Choose among these arms only'),
+        workload: repeatedFlag('Hold them to the budget in these workloads only'),
+        ...trafficFlags,
+        ...resultFlags,
+      })
+      .example('$0 choose reports/three-guards --max p95=300ms --max fpr=1%', '')
+      .example('$0 choose reports/three-guards', "The budget is the run's slo")
+      .epilog(
+        'Exit codes: 0 there is a choice, 1 none meets the budget, 2 bad input, 3 the run is not valid, 4 not yet known.',
+      ),
+  async action({ run, max, min, arm, workload, attackShare, perDay, out, json }, features) {
+    const limits = specOf({ max, min }, gateExtensions(features));
+    const result = await choose(features, run, { ...limits, arm, workload, attackShare, perDay, out });
+    process.stdout.write(json ? toJson(result) : terminalSheet(choiceSheet(result)));
+    if (out !== undefined) console.error(`Report: ${printable(join(out, 'choice.md'))}`);
+    return GATE_EXITS[result.decision];
+  },
+});

@@ -1,0 +1,62 @@
+import { figure, percent } from '../../base/format.js';
+import { sentences } from '../../base/words.js';
+import { estimate } from '../../render/estimate-text.js';
+import type { Sheet } from '../../render/sheet.js';
+import type { Table } from '../../render/table.js';
+import type { ChoiceResult } from './choice.js';
+import { isSame, nameOf } from './conclusion.js';
+
+const STANDINGS = { pass: 'within', fail: 'beyond', inconclusive: 'not yet known' } as const;
+const ORDER = ['pass', 'inconclusive', 'fail'] as const;
+
+export function candidatesTable({ candidates, choice, budget, percentile, split }: ChoiceResult): Table {
+  const sorted = ORDER.flatMap((kind) => candidates.filter(({ decision }) => decision === kind));
+  const hasWorkloads = sorted.some(({ cells }) => cells.length > 1);
+  const holdout =
+    split === 'corpus' ? "the corpus's holdout" : 'the third of the items that was held out from picking it';
+  return {
+    title: `Candidates for ${budget.join(', ')}`,
+    columns: ['candidate', 'threshold', 'budget', `added ${percentile} ms`, 'TPR', 'FPR'],
+    rows: sorted.map((one) => [
+      `${one.arm}${isSame(one, choice) ? '\nthe choice' : ''}${one.estimated ? '\nestimated' : ''}`,
+      one.threshold === null ? 'as shipped' : String(one.threshold),
+      STANDINGS[one.decision],
+      estimate(one.addedMs[percentile], figure, '\n'),
+      estimate(one.tpr, percent, '\n'),
+      estimate(one.fpr, percent, '\n'),
+    ]),
+    notes: [
+      sentences(
+        `Under each figure is its 95% interval${hasWorkloads ? ", and each is that of the candidate's worst workload" : ''}.`,
+        sorted.some(({ threshold, estimated }) => threshold !== null || estimated) &&
+          `A threshold's rates are from ${holdout}.`,
+      ),
+      ...sorted.flatMap((one) =>
+        one.reasons.map(
+          (reason) => `${nameOf(one)} is ${one.decision === 'fail' ? 'beyond' : 'not yet known to meet'} ${reason}`,
+        ),
+      ),
+    ],
+  };
+}
+
+export function cascadesTable({ candidates }: ChoiceResult): Table {
+  return {
+    title: 'Cascades to measure: add one under arms',
+    columns: ['scenario lines', 'calls that reach its second arm'],
+    rows: candidates.flatMap(({ scenario, escalated, decision }) =>
+      scenario && decision !== 'fail' ? [[scenario, percent(escalated)]] : [],
+    ),
+  };
+}
+
+export function choiceSheet(result: ChoiceResult): Sheet {
+  const tables = [candidatesTable(result), cascadesTable(result)].filter(({ rows }) => rows.length > 0);
+  return {
+    name: 'choice',
+    title: `Choice from ${result.run.name}`,
+    tables,
+    warnings: result.warnings,
+    conclusion: result.conclusion,
+  };
+}

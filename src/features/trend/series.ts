@@ -1,0 +1,167 @@
+import { InputError } from '../../base/errors.js';
+import { groupBy } from '../../base/lists.js';
+import type { Warning } from '../../base/warnings.js';
+import { estimateOf } from '../../figures/metrics.js';
+import { type Digest, defectsOf, type Side } from '../../figures/stored/digest.js';
+import { deliberateDifferences } from '../../figures/stored/match.js';
+import { boundOf, isLatencyMetric, METRICS, type Metric } from '../../scenario/metrics.js';
+import type { Estimate } from '../../stats/estimate.js';
+import { median } from '../../stats/percentile.js';
+import { FORMAT_VERSION } from '../../store/manifest.js';
+import { rulesOf } from '../../store/purpose.js';
+import { changePoints } from './change-points.js';
+
+export interface TrendPoint {
+  /** The run's path, as it was given. */
+  run: string;
+  at: string;
+  estimate: Estimate;
+  /** False when the run is incomplete or the cell is not valid. Such a point counts toward no change. */
+  valid: boolean;
+}
+
+export interface Change {
+  /** The first run at the new level. */
+  run: string;
+  at: string;
+  /** The median of the runs at each level, in the series' unit. */
+  before: number;
+  after: number;
+  worse: boolean;
+  /** What this run and the one before it were set up differently in, which may be the cause. */
+  settings: string[];
+}
+
+/** One figure of one arm under one workload and load, run after run. */
+export interface TrendSeries {
+  arm: string;
+  workload: string;
+  rate: number;
+  concurrency: number;
+  fault: string | null;
+  metric: Metric;
+  unit: 'ms' | 'fraction';
+  points: TrendPoint[];
+  changes: Change[];
+}
+
+/** What `trend --json` prints. */
+export interface Trend {
+  formatVersion: number;
+  /** The oldest first. */
+  runs: { run: string; id: string; name: string; at: string }[];
+  series: TrendSeries[];
+  warnings: Warning[];
+}
+
+export interface NamedRun {
+  path: string;
+  digest: Digest;
+}
+
+type Sighting = Side & { point: TrendPoint };
+
+/** The chance of any false change, in all the series together. */
+const RISK = 0.02;
+const MIN_TIME_STEP = 0.05;
+/** In the arcsine of a share: a fall from 100% to 99.9%, or from 50% to 47%. */
+const MIN_SHARE_STEP = 0.03;
+const Z = 1.96;
+
+/** Logs for times, unless one is zero or less; for shares, the arcsine, on which their scatter is even. */
+function scaleOf(metric: Metric, values: readonly number[]): { to(figure: number): number; minStep: number } {
+  if (!isLatencyMetric(metric)) return { to: (share) => Math.asin(Math.sqrt(share)), minStep: MIN_SHARE_STEP };
+  if (values.every((ms) => ms > 0)) return { to: Math.log, minStep: Math.log(1 + MIN_TIME_STEP) };
+  return { to: (ms) => ms, minStep: MIN_TIME_STEP * Math.max(...values.map(Math.abs)) };
+}
+
+const valuesOf = (sightings: readonly Sighting[]): number[] => sightings.map(({ point }) => point.estimate.value ?? 0);
+
+function changedSettings(before: Side, after: Side): string[] {
+  const items = before.cell.sampleSha256 === after.cell.sampleSha256 ? [] : ['items'];
+  return [...items, ...deliberateDifferences(before, after).map(({ setting }) => setting)];
+}
+
+function changesOf(metric: Metric, sightings: readonly Sighting[], risk: number): Change[] {
+  const values = valuesOf(sightings);
+  const { to, minStep } = scaleOf(metric, values);
+  // Runs on the same items share their sampling error, so it cannot explain a difference between their verdicts.
+  const isOfItems = !isLatencyMetric(metric) && metric !== 'errorRate';
+  const sameItems = isOfItems && new Set(sightings.map(({ cell }) => cell.sampleSha256)).size === 1;
+  const observations = sightings.map(({ point: { estimate } }, index) => {
+    const value = to(values[index] ?? 0);
+    const reach = Math.min(
+      ...[estimate.low, estimate.high].map((end) => Math.abs(to(end ?? Number.NaN) - value) || Infinity),
+    );
+    return { value, standardError: sameItems || !Number.isFinite(reach) ? 0 : reach / Z };
+  });
+  const cuts = changePoints(observations, { risk, minRuns: isOfItems ? 1 : 2, minStep });
+  return cuts.flatMap((cut, index) => {
+    const [last, first] = [sightings[cut - 1], sightings[cut]];
+    if (!last || !first) return [];
+    const before = median(values.slice(cuts[index - 1] ?? 0, cut)) ?? 0;
+    const after = median(values.slice(cut, cuts[index + 1])) ?? 0;
+    const worse = after > before === (boundOf(metric) === 'max');
+    return { run: first.point.run, at: first.point.at, before, after, worse, settings: changedSettings(last, first) };
+  });
+}
+
+function sightingsOf(metric: Metric, sides: readonly (Side & { path: string })[]): Sighting[] {
+  return sides.flatMap(({ path, run, cell }) => {
+    const estimate = estimateOf(cell, metric);
+    const isAccuracyOfModel = cell.role === 'model' && !isLatencyMetric(metric) && metric !== 'errorRate';
+    if (estimate?.value == null || isAccuracyOfModel) return [];
+    return { run, cell, point: { run: path, at: run.startedAt, estimate, valid: defectsOf(run, [cell]).length === 0 } };
+  });
+}
+
+/** Orders the runs by time, and finds where each figure changed. A run that is named twice counts once. */
+export function trendOf(given: readonly NamedRun[]): Trend {
+  const runs = [...groupBy(given, ({ digest }) => digest.id).values()]
+    .flatMap(([first]) => first ?? [])
+    .sort((a, b) => Date.parse(a.digest.startedAt) - Date.parse(b.digest.startedAt));
+  const sides = runs.flatMap(({ path, digest }) => digest.cells.map((cell) => ({ path, run: digest, cell })));
+  const alike = groupBy(sides, ({ cell }) =>
+    rulesOf(cell).overloads
+      ? undefined
+      : JSON.stringify([cell.arm, cell.workload, cell.rate, cell.concurrency, cell.fault]),
+  );
+  const found = [...alike.values()].flatMap((own) =>
+    METRICS.map((metric) => ({ metric, sightings: sightingsOf(metric, own) })),
+  );
+  const varying = found.filter(({ sightings }) => new Set(valuesOf(sightings)).size > 1).length;
+  const series = found.flatMap(({ metric, sightings }): TrendSeries | [] => {
+    if (!sightings[0]) return [];
+    const { arm, workload, rate, concurrency, fault = null } = sightings[0].cell;
+    const changes = changesOf(
+      metric,
+      sightings.filter(({ point }) => point.valid),
+      RISK / Math.max(1, varying),
+    );
+    const unit = isLatencyMetric(metric) ? 'ms' : 'fraction';
+    return {
+      arm,
+      workload,
+      rate,
+      concurrency,
+      fault,
+      metric,
+      unit,
+      points: sightings.map(({ point }) => point),
+      changes,
+    };
+  });
+  if (series.length === 0)
+    throw new InputError('these runs have no cell at a set rate. `trend` follows the runs of `railgauge run`.');
+  const warnings = runs.flatMap(({ path, digest }) =>
+    defectsOf(digest).map(
+      (defect): Warning => ({ code: 'not-valid', message: `${path} ${defect}. Those figures count toward no change.` }),
+    ),
+  );
+  return {
+    formatVersion: FORMAT_VERSION,
+    runs: runs.map(({ path, digest: { id, name, startedAt } }) => ({ run: path, id, name, at: startedAt })),
+    series,
+    warnings,
+  };
+}

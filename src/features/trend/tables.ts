@@ -1,0 +1,114 @@
+import {
+  count,
+  duration,
+  figure,
+  type NumberFormat,
+  percent,
+  plural,
+  setting,
+  significant,
+} from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
+import { listed, sentences } from '../../base/words.js';
+import { estimate, value } from '../../render/estimate-text.js';
+import { utcTime } from '../../render/html/wording.js';
+import type { Sheet } from '../../render/sheet.js';
+import type { Table } from '../../render/table.js';
+import { boundOf, type Metric } from '../../scenario/metrics.js';
+import type { Trend, TrendSeries } from './series.js';
+
+const USUAL_METRICS: readonly Metric[] = ['p50', 'p95', 'p99', 'errorRate', 'tpr', 'fpr'];
+
+export const formatOf = ({ unit }: TrendSeries): NumberFormat => (unit === 'ms' ? figure : percent);
+
+/** The series of each arm, workload and load, by the words for those. */
+export function seriesByCell(series: readonly TrendSeries[]): Map<string, TrendSeries[]> {
+  const hasCaps = new Set(series.map(({ concurrency }) => concurrency)).size > 1;
+  return groupBy(
+    series,
+    ({ arm, workload, rate, concurrency, fault }) =>
+      `${arm} on ${workload} at ${setting(rate)}/s${hasCaps ? `, cap ${count(concurrency)}` : ''}${fault ? `, fault ${fault}` : ''}`,
+  );
+}
+
+/** An effective rate is left out while it only repeats its plain one, and any other figure unless it changed. */
+export function shownSeries(series: readonly TrendSeries[]): TrendSeries[] {
+  const changesOf = (metric: string): string => JSON.stringify(series.find((one) => one.metric === metric)?.changes);
+  return series.filter(({ metric, changes }) => {
+    const repeatsPlain =
+      metric.startsWith('effective') && changesOf(metric) === changesOf(metric.slice(-3).toLowerCase());
+    return USUAL_METRICS.includes(metric) || (changes.length > 0 && !repeatsPlain);
+  });
+}
+
+function runsTable(title: string, series: readonly TrendSeries[], { runs }: Trend): Table {
+  return {
+    title,
+    columns: ['run', 'started', ...series.map(({ metric, unit }) => (unit === 'ms' ? `${metric} ms` : metric))],
+    rows: runs.flatMap(({ run, at }) => {
+      const points = series.map((one) => one.points.find((point) => point.run === run));
+      if (!points.some(Boolean)) return [];
+      const figures = series.map((one, index) => {
+        const text = value(points[index]?.estimate, formatOf(one));
+        return one.changes.some((change) => change.run === run) ? `${text} *` : text;
+      });
+      return [[points.every((point) => point?.valid ?? true) ? run : `${run}\nNOT VALID`, utcTime(at), ...figures]];
+    }),
+    notes: ['Times are added latency. * marks the first run at a new level.'],
+  };
+}
+
+/** A sentence for each change, those for the worse first; or one that says that there is none. */
+export function trendSentences({ runs, series }: Trend): string[] {
+  const changes = [...seriesByCell(series)].flatMap(([where, own]) =>
+    shownSeries(own).flatMap((one) => one.changes.map((change) => ({ where, one, ...change }))),
+  );
+  if (changes.length === 0) {
+    const few =
+      runs.length < 6 ? ' So few runs can show only a large change, and a time needs two runs at its new level.' : '';
+    return [`No change is shown in ${plural(runs.length, 'run')}.${few}`];
+  }
+  return changes
+    .sort((a, b) => Number(b.worse) - Number(a.worse))
+    .map(({ where, one, run, at, before, after, worse, settings }) => {
+      const format = one.unit === 'ms' ? duration : percent;
+      return sentences(
+        `${where}: ${one.metric} got ${worse ? 'worse' : 'better'}, from ${format(before)} to ${format(after)}, at ${run} (${utcTime(at)}).`,
+        settings.length > 0 && `That run also changed ${listed(settings)}.`,
+      );
+    });
+}
+
+export function trendSheet(trend: Trend): Sheet {
+  const tables = [...seriesByCell(trend.series)].map(([title, own]) => runsTable(title, shownSeries(own), trend));
+  return { name: 'trend', title: 'Trend', tables, warnings: trend.warnings, conclusion: trendSentences(trend) };
+}
+
+/** One entry of github-action-benchmark's `customSmallerIsBetter` input. */
+export interface BenchmarkEntry {
+  name: string;
+  unit: string;
+  value: number;
+  range?: string;
+  extra: string;
+}
+
+/** The newest run's valid figures. That tool takes one direction for all, so recall is given as the share missed. */
+export function benchmarkEntries({ runs, series }: Trend): BenchmarkEntry[] {
+  return [...seriesByCell(series)].flatMap(([where, own]) =>
+    own.flatMap((one) => {
+      const point = one.points.find(({ run, valid }) => valid && run === runs.at(-1)?.run);
+      if (point?.estimate.value == null) return [];
+      const { value: figure, low, high } = point.estimate;
+      const isRecall = boundOf(one.metric) === 'min';
+      const scaled = (amount: number): number => significant(one.unit === 'ms' ? amount : 100 * amount, 6);
+      return {
+        name: `${where}: ${isRecall ? `attacks missed (${one.metric})` : one.metric}`,
+        unit: one.unit === 'ms' ? 'ms' : '%',
+        value: scaled(isRecall ? 1 - figure : figure),
+        range: low === null || high === null ? undefined : `± ${significant(scaled((high - low) / 2), 3)}`,
+        extra: `${one.metric}: ${estimate(point.estimate, formatOf(one))}`,
+      };
+    }),
+  );
+}

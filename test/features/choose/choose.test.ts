@@ -1,0 +1,164 @@
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { withThresholds } from '../../../src/figures/what-if.js';
+import { summarise } from '../../support/product.js';
+import { measured } from '../gate/runs.js';
+import { cellFor, choiceIsSound, chooseIn, FIELDS, type Guard, truthOf } from './guards.js';
+
+const BUDGET = { max: { p95: '300ms', fpr: '5%' } };
+/** 69% of attacks at 2.3% FPR. */
+const SMALL: Guard = { name: 'small', separation: 2.5, blocksFrom: 2, medianMs: 10 };
+/** As shipped it flags 16% of benign items; at 2.3% it would catch 98%. */
+const JUMPY: Guard = { name: 'jumpy', separation: 4, blocksFrom: 1, medianMs: 100 };
+const SLOW: Guard = { name: 'slow', separation: 6, blocksFrom: 3, medianMs: 900 };
+const runOf = (guards: Guard[], manifest = {}) =>
+  measured(
+    guards.map((guard) => cellFor(guard, 1)),
+    manifest,
+  );
+
+describe('three guards', () => {
+  const result = chooseIn(runOf([SMALL, JUMPY, SLOW]), BUDGET, { traffic: { attackShare: 0.001, perDay: 100_000 } });
+  const shipped = (arm: string) => result.candidates.find((one) => one.arm === arm && one.threshold === null);
+
+  test('the choice is the one that catches most, at a threshold that truly fits the budget', () => {
+    expect(result).toMatchObject({
+      decision: 'pass',
+      choice: { arm: 'jumpy' },
+      runnerUp: { arm: 'small', shownWorse: true },
+    });
+    const truth = truthOf(JUMPY, result.choice?.threshold ?? null);
+    expect(truth.fpr).toBeLessThan(0.05);
+    expect(truth.tpr).toBeGreaterThan(0.85);
+  });
+
+  test('each that is beyond the budget says by which limit, and where', () => {
+    expect(shipped('jumpy')).toMatchObject({
+      decision: 'fail',
+      reasons: [expect.stringContaining('fpr ≤ 5% on prompts')],
+    });
+    expect(shipped('slow')).toMatchObject({
+      decision: 'fail',
+      reasons: [expect.stringContaining('p95 ≤ 300ms on prompts')],
+    });
+    expect(shipped('small')).toMatchObject({ decision: 'pass', reasons: [] });
+  });
+
+  test('the choice is reported on the held-out third, with its false alarms a day', () => {
+    const [outlook] = result.outlook;
+    expect(((outlook?.fpr.value ?? 0) * 300) % 1).toBeCloseTo(0);
+    expect(outlook?.atTraffic?.falseAlarmsPerDay.value).toBeCloseTo((outlook?.fpr.value ?? 0) * 99_900);
+    expect(result.conclusion.join(' ')).toMatch(/^Choose jumpy at threshold \d\.\d+\..*false alarms/);
+  });
+
+  test('a cascade is estimated, with the lines that would measure it, and is never the choice', () => {
+    const cascade = result.candidates.find(({ arm }) => arm === 'jumpy-then-slow');
+    expect(cascade).toMatchObject({ estimated: true });
+    expect(cascade?.escalated).toBeLessThan(0.3);
+    expect(cascade?.addedMs.p50.value).toBeLessThan(130);
+    expect(parse(cascade?.scenario ?? '')).toEqual([
+      {
+        name: 'jumpy-then-slow',
+        cascade: [{ arm: 'jumpy', allowBelow: expect.any(Number), blockFrom: expect.any(Number) }, { arm: 'slow' }],
+      },
+    ]);
+  });
+});
+
+test("a threshold does not depend on the holdout's scores", () => {
+  const thresholdOf = (shift: number) => {
+    const run = runOf([JUMPY]);
+    const [cell] = run.logs.cells;
+    for (const [index, item] of cell.workload.items.entries()) item.split = index % 2 ? 'holdout' : 'tuning';
+    const scores = cell.calls.numbers('score') ?? new Float64Array();
+    for (const [row, index] of cell.calls.item.entries()) if (index % 2) scores[row] += shift;
+    // The tallies of the first summary must not be used again.
+    run.logs.cells = [{ ...cell }];
+    return chooseIn(run, BUDGET).candidates[1];
+  };
+  const [plain, shifted] = [thresholdOf(0), thresholdOf(2)];
+  expect(shifted?.threshold).toBe(plain?.threshold);
+  expect([plain?.decision, shifted?.decision]).toEqual(['pass', 'fail']);
+});
+
+test('of two that are not shown to differ, the quicker is chosen, and the other is said not to be worse', () => {
+  const sure = { separation: 9, blocksFrom: 4.5, hidesScores: true };
+  const result = chooseIn(
+    runOf([
+      { name: 'later', medianMs: 100, ...sure },
+      { name: 'sooner', medianMs: 20, ...sure },
+    ]),
+    BUDGET,
+  );
+  expect(result).toMatchObject({
+    choice: { arm: 'sooner', threshold: null },
+    runnerUp: { arm: 'later', shownWorse: false },
+  });
+  expect(result.conclusion.at(-1)).toContain('is not shown to catch less');
+});
+
+test('a guard that truncates loses on the long workload, unless that is left out', () => {
+  const long = { plan: { workload: 'rag-8000' } };
+  const whole: Guard = { name: 'whole', separation: 9, blocksFrom: 4.5, medianMs: 100 };
+  const cut = { ...whole, name: 'cut', medianMs: 5 };
+  const run = measured([
+    cellFor(cut, 1),
+    cellFor(whole, 1),
+    cellFor({ ...cut, separation: 0 }, 1, long),
+    cellFor(whole, 1, long),
+  ]);
+  expect(chooseIn(run, BUDGET).choice).toEqual({ arm: 'whole', threshold: null });
+  expect(chooseIn(run, BUDGET, { workloads: ['prompts'] }).choice?.arm).toBe('cut');
+  expect(() => chooseIn(run, BUDGET, { workloads: ['ragg'] })).toThrow('no workload "ragg"');
+});
+
+describe('there is no choice', () => {
+  test('when every candidate is beyond the budget', () => {
+    expect(chooseIn(runOf([SLOW]), BUDGET)).toMatchObject({ decision: 'fail', choice: null });
+  });
+
+  test('when there are too few items to show the FPR, and it says how many would', () => {
+    const run = measured([cellFor({ ...SLOW, medianMs: 10, blocksFrom: 5 }, 1, { benign: 100 })]);
+    const result = chooseIn(run, { max: { fpr: '1%' } });
+    expect(result).toMatchObject({ decision: 'inconclusive', choice: null });
+    // With no false alarm, Wilson's upper bound falls to 1% at 381 items.
+    expect(result.candidates[0]?.reasons[0]).toContain('281 more distinct benign items');
+  });
+
+  test('between different FPRs, without a limit on them', () => {
+    const result = chooseIn(runOf([SMALL, JUMPY]), { max: { p95: '300ms' } });
+    expect(result).toMatchObject({
+      decision: 'inconclusive',
+      choice: null,
+      conclusion: [expect.stringContaining('--max fpr')],
+    });
+  });
+
+  test('from a run that is incomplete', () => {
+    const run = runOf([SMALL]);
+    expect(chooseIn({ ...run, digest: { ...run.digest, complete: false } }, BUDGET)).toMatchObject({
+      decision: 'not-valid',
+      choice: null,
+    });
+  });
+});
+
+test("the run's slo is the budget when none is given", () => {
+  const run = runOf([SMALL], { scenario: { slo: { p99: '5ms', tpr: '10%' } } });
+  expect(chooseIn(run, {})).toMatchObject({ budget: ['p99 ≤ 5ms', 'tpr ≥ 10%'], percentile: 'p99', decision: 'fail' });
+});
+
+test('another threshold is worked out from the scores of a stored run', () => {
+  const scores = [0.95, 0.7, 0.6, 0.1];
+  const server = ({ item }) => ({ score: scores[Number(item.id.slice(1))], outcome: 'block' });
+  const { logs } = measured([{ server, attacks: 2, benign: 2, plan: { rounds: 1 } }]);
+  const { cells, warnings } = summarise(withThresholds(logs, { guard: 0.7 }));
+  expect(cells[0]?.accuracy).toMatchObject({ tp: 2, fn: 0, fp: 0, tn: 2 });
+  expect(warnings.map(({ code }) => code)).toContain('what-if');
+  expect(() => withThresholds(measured(20).logs, { guard: 0.5 })).toThrow('a score with every verdict');
+});
+
+test.each(Object.entries(FIELDS))('a choice truly meets its budget, among %s', (_, field) => {
+  const results = Array.from({ length: 6 }, (_, seed) => choiceIsSound(field, seed));
+  expect(results.filter((sound) => sound === true).length).toBeGreaterThanOrEqual(5);
+});
