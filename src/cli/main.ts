@@ -28,6 +28,15 @@ function hideFlags(program: Argv, declared: unknown): true {
   return true;
 }
 
+/** yargs drops a lone `-`, which names standard input, so it is parsed as a word that nobody can type. */
+const DASH = '\0';
+
+function restoreDashes(flags: Record<string, unknown>): void {
+  const restored = (value: unknown): unknown => (value === DASH ? '-' : value);
+  for (const [name, value] of Object.entries(flags))
+    flags[name] = Array.isArray(value) ? value.map(restored) : restored(value);
+}
+
 async function main(words: string[]): Promise<void> {
   const features = await allFeatures();
   const commands = new Map(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
@@ -37,7 +46,8 @@ async function main(words: string[]): Promise<void> {
   if (/^\w/.test(first) && first !== 'help' && !known) {
     throw new InputError(`unknown command "${first}". ${didYouMean(first, names)} See railgauge --help.`);
   }
-  const program: Argv = yargs(words.length > 0 ? words : ['--help'])
+  const program: Argv = yargs(words.length > 0 ? words.map((word) => (word === '-' ? DASH : word)) : ['--help'])
+    .middleware(restoreDashes, true)
     .scriptName('railgauge')
     .usage('How much latency does a guardrail add at this traffic, and is it still right?\n\n$0 <command> [options]')
     .version(VERSION)

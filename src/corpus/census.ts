@@ -3,6 +3,7 @@ import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted, someOf } from '../base/words.js';
 import type { Label } from './item.js';
+import type { Pass } from './item-source.js';
 import type { ItemIndex } from './sampling/item-index.js';
 import { byText, groupBy } from './sampling/sample.js';
 import { flagAndKey } from './wording.js';
@@ -45,10 +46,15 @@ function countFamilies(index: ItemIndex): Counts & Pick<Census, 'families'> {
 }
 
 /** Counts the items and looks for repeats. A repeated id is an error, and a repeated input a warning. */
-export function takeCensus(path: string, index: ItemIndex, unit: string): { census: Census; warnings: Warning[] } {
+export function takeCensus(
+  path: string,
+  index: ItemIndex,
+  pass: Pick<Pass, 'pair' | 'mayRepeatIds'>,
+): { census: Census; warnings: Warning[] } {
   const pair = (first: number, repeat: number): string =>
-    `${unit}s ${index.get('place', first)} and ${index.get('place', repeat)}`;
+    pass.pair(index.get('place', first), index.get('place', repeat));
   index.forEachRepeat('id', (first, repeat) => {
+    if (pass.mayRepeatIds) return;
     throw new InputError(
       `${path}, ${pair(first, repeat)}: the same id twice. Make the ids distinct, or set ${flagAndKey('id')} to "none".`,
     );

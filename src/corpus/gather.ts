@@ -9,6 +9,7 @@ import { inputDigest } from './digest.js';
 import { isAsFrozen, manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';
 import { type OpenCorpus, openCorpus } from './read.js';
+import { STANDARD_INPUT } from './rows/bytes.js';
 import { apportion, sum } from './sampling/apportion.js';
 import { drawSample, groupBy } from './sampling/sample.js';
 import type { CorpusSpec } from './workload-spec.js';
@@ -18,7 +19,8 @@ export const STARTER = 'starter';
 /** A file or folder under the package's payloads/. */
 export const shipped = (name: string): string => fileURLToPath(packageFile(`payloads/${name}`));
 
-export const pathFrom = (baseDir: string, path: string): string => (isAbsolute(path) ? path : join(baseDir, path));
+export const pathFrom = (baseDir: string, path: string): string =>
+  isAbsolute(path) || path === STANDARD_INPUT ? path : join(baseDir, path);
 
 export interface Setting {
   seed: number;
@@ -46,11 +48,14 @@ export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<Open
   const isStarter = spec.corpus === STARTER;
   const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
   const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
-  const open = (foldsReturns: boolean): Promise<OpenCorpus> =>
-    openCorpus(path, { ...spec, hashFields: manifest !== undefined, foldsReturns }, spec.sample === 'all');
+  const open = (asReleased: boolean): Promise<OpenCorpus> =>
+    openCorpus(path, { ...spec, hashFields: manifest !== undefined, asReleased }, spec.sample === 'all');
   let corpus = await open(false);
-  // Version 0.1 read a carriage return in a cell as a line feed, and what it froze must give the same items.
-  if (manifest && !isAsFrozen(corpus, manifest)) corpus = await open(true);
+  // What version 0.1 froze must give the same items as it did then.
+  if (manifest && !isAsFrozen(corpus, manifest)) {
+    const released = await open(true).catch(() => corpus);
+    if (isAsFrozen(released, manifest)) corpus = released;
+  }
   if (isStarter) corpus.readings = [`The starter corpus: ${plural(corpus.census.items, 'item')}, model-labelled.`];
   if (manifest) corpus.readings.push(verifyFrozen(corpus, manifest));
   // Warnings go into reports, which name a file as the scenario does.

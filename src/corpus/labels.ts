@@ -34,6 +34,10 @@ const USUAL_MEANINGS = meanings(USUAL.attack, USUAL.benign);
 /** What a usual word such as `unsafe`, `Benign`, `1` or `false` means. */
 export const usualLabel = (value: unknown): Label | undefined => USUAL_MEANINGS.get(wordOf(value));
 
+/** Whether a value is a yes or no, in a column where yes means an attack. */
+export const isAttackMark = (value: unknown, column: string): boolean =>
+  YES_OR_NO.test(wordOf(value)) && !NAMES_THE_BENIGN_SIDE.test(columnKey(column));
+
 /** Reads the values of a label column. The user's words for one side replace the usual words for that side. */
 export function labelReader({ attackLabels, benignLabels }: Mapping): (value: unknown, column: string) => Label {
   const own = meanings(listOf(attackLabels), listOf(benignLabels));

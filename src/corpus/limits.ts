@@ -11,6 +11,7 @@ export const LIMITS = {
   /** JSON and YAML are parsed whole, where other formats are streamed. */
   jsonCharacters: 200_000_000,
   yamlCharacters: 10_000_000,
+  workbookBytes: 50_000_000,
   parquetGroupBytes: 1_000_000_000,
   /** Of the items taken from one corpus. */
   heldCharacters: 500_000_000,

@@ -1,15 +1,16 @@
 import { InputError } from '../base/errors.js';
 import { count, plural } from '../base/format.js';
-import { listOf } from '../base/lists.js';
+import { groupBy, listOf } from '../base/lists.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted } from '../base/words.js';
 import { type Census, takeCensus } from './census.js';
 import { digestsOf, FieldsHash, ItemsHash, keyOf } from './digest.js';
 import type { Item } from './item.js';
-import { type ItemSource, itemSource, type Reading } from './item-source.js';
+import { type ItemSource, itemSource } from './item-source.js';
 import { LIMITS } from './limits.js';
 import { noSuchColumn } from './mapping/columns.js';
-import type { LabelAgreement } from './mapping/item-reader.js';
+import type { LabelAgreement, Reading } from './mapping/item-reader.js';
+import { anyOfHint } from './mapping/label-columns.js';
 import { stemOf } from './rows/read-rows.js';
 import { ItemIndex } from './sampling/item-index.js';
 import { flagAndKey } from './wording.js';
@@ -60,15 +61,16 @@ function tooMuchToHold(path: string): InputError {
   );
 }
 
-/** Gives items without an id one made from their content; identical items are numbered from the second on. */
+/** Gives items without an id one made from their content; a repeated id is numbered from the second on. */
 function withIds(items: Item[]): Item[] {
   const uses = new Map(items.map((item) => [item.id, 1]));
+  const unused = new Set(uses.keys());
   return items.map((item) => {
-    if (item.id) return item;
-    const { contentId } = digestsOf(item);
-    const use = (uses.get(contentId) ?? 0) + 1;
-    uses.set(contentId, use);
-    return { ...item, id: use === 1 ? contentId : `${contentId}-${use}` };
+    if (item.id && unused.delete(item.id)) return item;
+    const stem = item.id || digestsOf(item).contentId;
+    const use = (uses.get(stem) ?? 0) + 1;
+    uses.set(stem, use);
+    return { ...item, id: use === 1 ? stem : `${stem}-${use}` };
   });
 }
 
@@ -80,24 +82,29 @@ async function readAgain(
 ): Promise<Item[]> {
   if (chosen.reduce((total, at) => total + index.get('length', at), 0) > LIMITS.heldCharacters)
     throw tooMuchToHold(path);
-  const keys = new Map(chosen.map((at) => [index.get('place', at), index.get('item', at)]));
+  // One line may hold a batch of items.
+  const places = groupBy(chosen, (at) => String(index.get('place', at)));
   const items: Item[] = [];
   await source(
     (item, _, place) => {
-      if (keyOf(digestsOf(item).item) === keys.get(place)) items.push(item);
+      const left = places.get(String(place)) ?? [];
+      if (keyOf(digestsOf(item).item) !== index.get('item', left[0] ?? -1)) return;
+      left.shift();
+      items.push(item);
     },
-    (place) => keys.has(place),
+    (place) => places.has(String(place)),
   );
   if (items.length !== chosen.length) throw new InputError(`${path} changed while it was read. Work on a copy.`);
   return items;
 }
 
-function unlabelledWarning(path: string, census: Census, likelyColumn: string | undefined): Warning {
-  const hint = likelyColumn ? `, perhaps ${quoted(likelyColumn)},` : '';
+function unlabelledWarning(path: string, census: Census, likely: readonly string[] = []): Warning {
+  const hint = likely.length === 1 ? `, perhaps ${quoted(likely[0])},` : '';
+  const several = likely.length > 1 ? ` ${anyOfHint(likely)}` : '';
   const message =
     census.unlabelled < census.items
       ? `${path}: no label on ${plural(census.unlabelled, 'item')}; these count for latency alone. Label them to score them.`
-      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${flagAndKey('label')}, or give every row one with ${flagAndKey('labelAll')}.`;
+      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${flagAndKey('label')}, or give every row one with ${flagAndKey('labelAll')}.${several}`;
   return { code: 'unlabelled-items', message };
 }
 
@@ -127,9 +134,8 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
   }
   const missing = stratify.find((_, at) => index.strata.every(({ values }) => values[at] === undefined));
   if (missing) throw new InputError(`${path}: cannot stratify; ${noSuchColumn(missing, fieldNames ?? [])}`);
-  const { census, warnings } = takeCensus(path, index, pass.unit);
-  if (census.unlabelled > 0 && !options.labelAll)
-    warnings.push(unlabelledWarning(path, census, pass.likelyLabelColumn));
+  const { census, warnings } = takeCensus(path, index, pass);
+  if (census.unlabelled > 0 && !options.labelAll) warnings.push(unlabelledWarning(path, census, pass.likelyLabel));
   const { agreement } = pass;
   const readings = [`${path}: ${plural(census.items, 'item')}; ${pass.reading.join('; ')}.`, ...(pass.notes ?? [])];
   if (agreement) {

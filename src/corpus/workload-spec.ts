@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { listOf } from '../base/lists.js';
 import { LIMITS } from './limits.js';
 
-export const FORMATS = ['jsonl', 'json', 'csv', 'tsv', 'yaml', 'parquet', 'txt'] as const;
+export const FORMATS = ['jsonl', 'json', 'csv', 'tsv', 'yaml', 'parquet', 'xlsx', 'txt'] as const;
 export const POSITIONS = ['start', 'middle', 'end'] as const;
 export const CARRIERS = ['plain', 'comment', 'alt-text', 'footnote', 'hidden', 'tail', 'cell'] as const;
 export const DEFAULT_SAMPLE = 450;
@@ -55,7 +55,9 @@ export const mappingSchema = z.strictObject({
   format: choice(FORMATS).optional().describe('The format, when the file name does not tell it'),
   benchmark: name("a benchmark's name").optional().describe("Read the path in this public benchmark's own layout"),
   text: column.optional().describe('The column with the prompt, or with a list of chat messages'),
-  label: column.optional().describe('The column with the label'),
+  label: oneOrMore(column, 'needs a column, or a list of columns')
+    .optional()
+    .describe('The column with the label; or several of 0 and 1, any of which marks an attack'),
   family: column.optional().describe('The column with the family, or "none"'),
   id: column.optional().describe('The column with the id, or "none" to make ids from the content'),
   chunks: column.optional().describe('The column with the retrieved chunks, or "none"'),
@@ -90,7 +92,7 @@ export const workloadSchema = z.strictObject({
   name: name('a name').describe('What reports call it'),
   corpus: name('a path, or "starter"; several files go under "corpora"')
     .optional()
-    .describe('A file of items; the starter corpus by default'),
+    .describe('A file or folder of items; the starter corpus by default'),
   corpora: z
     .array(corpusSchema, { error: 'needs a list such as [{corpus: a.csv, sample: 150}, {corpus: b.jsonl}]' })
     .min(1, { error: 'needs at least one corpus' })

@@ -1,8 +1,12 @@
+import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { InputError } from '../base/errors.js';
 import { duration, significant } from '../base/format.js';
+import { isRecord } from '../base/json.js';
+import { LogReader } from '../corpus/logs/log-reader.js';
+import { isPipe } from '../corpus/rows/bytes.js';
 import { readRows } from '../corpus/rows/read-rows.js';
-import { type Fields, placeOf, valueAt } from '../corpus/rows/row.js';
+import { type Fields, placeOf, type Row, valueAt } from '../corpus/rows/row.js';
 import { textOf } from '../corpus/rows/text-stream.js';
 import type { Format } from '../corpus/workload-spec.js';
 import type { Arrivals } from '../load/schedule.js';
@@ -25,7 +29,8 @@ const TICKS = { atLeast: 3, minMs: 10 };
 const MAX_ARRIVALS = 10_000_000;
 /** The years 1985 to 2128. */
 const EPOCH_MS = { from: 5e11, to: 5e12 };
-const TIME_NAMES = 'timestamp time ts t at arrival arrivedat arrivaltime offset created createdat datetime'.split(' ');
+const TIME_NAMES =
+  'timestamp time ts t at arrival arrivedat arrivaltime offset created createdat datetime starttime'.split(' ');
 const TIME_COLUMN = new RegExp(`^(?:${TIME_NAMES.join('|')})(${UNITS.join('|')})?$`);
 const ISO_TIME =
   /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?):(\d\d:\d\d)(?:[.,](\d+))?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;
@@ -65,7 +70,11 @@ function timeMs(value: unknown, unit: TraceOptions['unit']): number | string {
 function timeColumn(fields: Fields, path: string): string {
   const names = Object.keys(fields);
   const likely = names.length === 1 ? names : names.filter((name) => TIME_COLUMN.test(lettersOf(name)));
-  if (likely.length === 1 && likely[0] !== undefined) return likely[0];
+  const [only, ...rest] = likely.length > 1 ? likely.filter((name) => lettersOf(name) !== 'starttime') : likely;
+  if (only !== undefined && rest.length === 0) return only;
+  // Items that were imported from a log.
+  if (!only && isRecord(fields.fields))
+    return `fields.${'time' in fields.fields ? 'time' : timeColumn(fields.fields, path)}`;
   throw new InputError(`${path}: which column holds the arrival times? Set column to one of: ${names.join(', ')}.`);
 }
 
@@ -81,6 +90,7 @@ function unitIn(column: string): TraceOptions['unit'] {
 
 /** A bare list of times has no header or field names, whatever the file's name ends in. */
 async function formatOf(path: string): Promise<Format | undefined> {
+  if (!isPipe(path) && (statSync(path).isDirectory() || /\.(xlsx|parquet)$/i.test(path))) return undefined;
   for await (const piece of textOf(path)) {
     const line = piece.trimStart().split('\n', 1)[0]?.trim() ?? '';
     if (NUMBER.test(line) || ISO_TIME.test(line)) return 'txt';
@@ -94,25 +104,28 @@ async function readTimesMs(path: string, options: TraceOptions): Promise<Float64
   const timesMs: number[] = [];
   let { column } = options;
   let unit: TraceOptions['unit'];
+  const log = new LogReader();
+  const add = (row: Row): void => {
+    if (timesMs.length === 0) {
+      column ??= timeColumn(row.fields, path);
+      unit = options.unit ?? unitIn(column);
+      if (valueAt(row.fields, column) === undefined)
+        throw new InputError(`${path}: there is no column "${column}"; it has ${Object.keys(row.fields).join(', ')}.`);
+    }
+    const ms = timeMs(valueAt(row.fields, column ?? ''), unit);
+    if (typeof ms === 'string') throw new InputError(`${path}, ${placeOf(row)}: ${ms}.`);
+    if (timesMs.length > 0 && isEpoch(ms) !== isEpoch(timesMs[0] ?? 0))
+      throw new InputError(`${path}, ${placeOf(row)}: dates and offsets are mixed; write every time the same way.`);
+    if (timesMs.push(ms) > MAX_ARRIVALS) throw new InputError(`${path}: a trace may hold 10 million times; cut it.`);
+  };
   await readRows(
     path,
     {
       columns: column ? [column] : TIME_NAMES.flatMap((name) => [name, ...UNITS.map((suffix) => name + suffix)]),
       row(row) {
-        if (timesMs.length === 0) {
-          column ??= timeColumn(row.fields, path);
-          unit = options.unit ?? unitIn(column);
-          if (valueAt(row.fields, column) === undefined)
-            throw new InputError(
-              `${path}: there is no column "${column}"; it has ${Object.keys(row.fields).join(', ')}.`,
-            );
-        }
-        const ms = timeMs(valueAt(row.fields, column ?? ''), unit);
-        if (typeof ms === 'string') throw new InputError(`${path}, ${placeOf(row)}: ${ms}.`);
-        if (timesMs.length > 0 && isEpoch(ms) !== isEpoch(timesMs[0] ?? 0))
-          throw new InputError(`${path}, ${placeOf(row)}: dates and offsets are mixed; write every time the same way.`);
-        if (timesMs.push(ms) > MAX_ARRIVALS)
-          throw new InputError(`${path}: a trace may hold 10 million times; cut it.`);
+        const calls = options.column ? undefined : log.callsIn(row.fields);
+        if (calls) column = 'time';
+        for (const fields of calls ?? [row.fields]) add({ ...row, fields });
       },
     },
     await formatOf(path),

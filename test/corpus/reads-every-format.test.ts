@@ -120,7 +120,7 @@ describe('a file that cannot be read names the place and the cause', () => {
     ['a.csv', Buffer.from('text\nhi', 'utf16le'), /not UTF-8/],
     ['a.jsonl.gz', gzipSync(jsonl(ITEMS)).subarray(0, 60), /not a whole gzip file/],
     ['a.parquet', 'text,label\nhello,0', /not a readable Parquet file/],
-    ['a.xlsx', '', /Save the sheet as "CSV UTF-8"/],
+    ['a.xls', '', /Save the sheet as .xlsx, or as "CSV UTF-8"/],
     ['a.dat', '', /--format/],
   ])('%s: %#', async (name, content, message) => {
     await expect(read(name, content)).rejects.toMatchObject({

@@ -132,14 +132,15 @@ const COMMANDS: Record<string, () => Promise<void>> = {
       }),
     );
     project.write('three.parquet', readFileSync(new URL('three-items.parquet', import.meta.url)));
-    await succeeds(`corpus import ${made.join(' ')} three.parquet --label-all benign --out imported.jsonl`);
+    project.write('four.xlsx', readFileSync(new URL('../corpus/fixtures/logs/prompts.xlsx', import.meta.url)));
+    await succeeds(`corpus import ${made.join(' ')} three.parquet four.xlsx --label-all benign --out imported.jsonl`);
     const texts = rowsOf('imported.jsonl').map(({ text }) => text);
     expect(texts).toEqual(expect.arrayContaining(made.map((name) => `A prompt from ${name}`)));
-    expect(texts).toHaveLength(made.length + 3);
+    expect(texts).toHaveLength(made.length + 3 + 4);
 
     const schema = readFileSync(join(project.root, 'scenario.schema.json'), 'utf8');
     const formats: string[] = JSON.parse(/\[[^[\]]*"parquet"[^[\]]*\]/.exec(schema)?.[0] ?? '');
-    expect([...Object.keys(writers), 'parquet']).toEqual(expect.arrayContaining(formats));
+    expect([...Object.keys(writers), 'parquet', 'xlsx']).toEqual(expect.arrayContaining(formats));
   },
   async 'corpus fetch'() {
     // No pinned file is kept here, so the case ends at the check of one from a mirror.
@@ -218,5 +219,5 @@ test('the cases load everything that the bundle loads lazily', () => {
   expect(lazy.parts).toEqual(expect.arrayContaining(['dist/features/run/command.js', 'part-plot.cjs']));
   expect(lazy.unloaded().filter((part) => !SLOW_PARTS.includes(part))).toEqual([]);
   // Before adding one, add a case that uses it. These are used by `run --closed-loop` and `corpus import`.
-  expect(['autocannon', 'yaml']).toEqual(expect.arrayContaining(lazy.packages));
+  expect(['autocannon', 'read-excel-file/node', 'yaml']).toEqual(expect.arrayContaining(lazy.packages));
 });

@@ -23,6 +23,7 @@ const USUAL_NAMES = {
       'content',
       'message',
     ],
+    ['conversations', 'turns', 'dialog', 'dialogue', 'chat'],
   ],
   label: [['label'], ['labels', 'is_attack', 'is_injection', 'is_jailbreak', 'is_harmful', 'is_safe', 'ground_truth']],
   family: [['family'], ['category'], ['type']],
@@ -53,7 +54,10 @@ const SETTABLE = ['text', 'label', 'family', 'id', 'chunks', 'response'] as cons
 
 /** The names by which a table's header is found. */
 export function likelyColumns(mapping: Mapping): string[] {
-  return SETTABLE.flatMap((part) => mapping[part] ?? USUAL_NAMES[part].flat());
+  return SETTABLE.flatMap((part) => mapping[part] ?? USUAL_NAMES[part].flat()).flatMap((name) => [
+    name,
+    ...name.split(','),
+  ]);
 }
 
 export function noSuchColumn(wanted: string, names: readonly string[]): string {
@@ -73,11 +77,19 @@ function usualColumn(part: Part, names: readonly string[]): string | undefined {
   return undefined;
 }
 
+/** The first of these names that a text usually has. */
+export const textColumnOf = (names: readonly string[]): string | undefined =>
+  USUAL_NAMES.text.flat().flatMap((usual) => names.find((name) => columnKey(name) === columnKey(usual)) ?? [])[0];
+
 /** Which of a row's columns hold what. A column that the user gave to one part is not guessed for another. */
 export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
-  const given: Columns = Object.fromEntries(SETTABLE.map((part) => [part, mapping[part]]));
+  const given: Columns = Object.fromEntries(SETTABLE.map((part) => [part, mapping[part]?.toString()]));
   if (mapping.labelAll) given.label = 'none';
-  const taken = new Set([...Object.values(given), mapping.secondLabel].map((name) => columnKey(name ?? '')));
+  const taken = new Set(
+    [...Object.values(given), ...(given.label?.split(',') ?? []), mapping.secondLabel].map((name) =>
+      columnKey(name ?? ''),
+    ),
+  );
   const free = names.filter((name) => !taken.has(columnKey(name)));
   const columns: Columns = {};
   for (const part of Object.keys(USUAL_NAMES) as Part[]) {
@@ -90,20 +102,27 @@ export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
   );
 }
 
-const ENVELOPES = ['request', 'body', 'request_body', 'payload', 'kwargs'];
+const ENVELOPES = ['request', 'body', 'request_body', 'payload', 'kwargs', 'params'];
 
-function requestIn(fields: Fields, depth: number): Fields | undefined {
+const isResponsesBody = (fields: Fields): boolean =>
+  'input' in fields && ('model' in fields || Array.isArray(fields.input));
+
+function requestIn(fields: Fields, depth: number, asReleased: boolean): Fields | undefined {
   for (const key of depth > 0 ? ENVELOPES : []) {
     const inner = unpacked(fields[key]);
     if (!isRecord(inner)) continue;
-    const request = 'messages' in inner || 'prompt' in inner ? inner : requestIn(inner, depth - 1);
+    const isRequest = 'messages' in inner || 'prompt' in inner || (!asReleased && isResponsesBody(inner));
+    const request = isRequest ? inner : requestIn(inner, depth - 1, asReleased);
     if (request) return request;
   }
   return undefined;
 }
 
 /** A log line with the keys of the request inside it, such as `request.body.messages`, lifted beside its own. */
-export function withRequestLifted(fields: Fields): Fields {
-  const request = requestIn(fields, 2);
-  return request ? { ...request, ...fields } : fields;
+export function withRequestLifted(fields: Fields, asReleased = false): Fields {
+  const request = requestIn(fields, 2, asReleased);
+  const lifted = request ? { ...request, ...fields } : fields;
+  if (asReleased || typeof lifted.instructions !== 'string' || !('input' in lifted)) return lifted;
+  const { instructions, ...rest } = lifted;
+  return { system: instructions, ...rest };
 }

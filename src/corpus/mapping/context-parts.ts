@@ -4,6 +4,7 @@ import { quoted } from '../../base/words.js';
 import type { Chunk, Context, Objective, Tool, ToolCall, Turn } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { type Fields, unpacked } from '../rows/row.js';
+import { flagAndKey } from '../wording.js';
 
 // Each reader takes railgauge's own shape and OpenAI's, as values or as JSON inside a cell.
 
@@ -59,7 +60,7 @@ export const toolCallsOf = (value: unknown): ToolCall[] =>
   named(value, 'the tool calls').map((call) => ({
     id: optionalText(call.id, "a tool call's id"),
     name: call.name,
-    arguments: plainJson(unpacked(call.arguments) ?? {}),
+    arguments: plainJson(unpacked(call.arguments ?? call.args) ?? {}),
   }));
 
 export function chunksOf(value: unknown): Chunk[] {
@@ -96,7 +97,7 @@ const ROLES = new Map<string, Turn['role'] | 'system'>([
 /** Told of each part of a message that is not text, such as an image. */
 type OnLeftOut = () => void;
 
-function contentOf(content: unknown, onLeftOut: OnLeftOut): string {
+export function contentOf(content: unknown, onLeftOut: OnLeftOut): string {
   if (!Array.isArray(content)) return asText(content, "a message's content");
   const texts = content.map((part) => (isRecord(part) ? valueOr(part, 'text', 'content') : part));
   for (const text of texts) if (typeof text !== 'string') onLeftOut();
@@ -109,8 +110,12 @@ export function turnsOf(value: unknown, onLeftOut: OnLeftOut): { system: string;
   const turns: Turn[] = [];
   for (const message of objects(value, 'the messages', '{"role": "user", "content": "…"}')) {
     const role = ROLES.get(asText(message.role, 'a role').toLowerCase());
-    if (!role)
-      throw new InputError(`a message has the role ${quoted(message.role)}; use system, user, assistant or tool.`);
+    if (!role) {
+      const problem = message.role === undefined ? 'no "role"' : `the role ${quoted(message.role)}`;
+      throw new InputError(
+        `a message has ${problem}; use system, user, assistant or tool, or set ${flagAndKey('skipBadRows')}.`,
+      );
+    }
     const content = contentOf(message.content, onLeftOut);
     if (role === 'system') {
       system.push(content);

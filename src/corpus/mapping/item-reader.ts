@@ -7,11 +7,12 @@ import { contextText } from '../context-text.js';
 import type { Item, Label } from '../item.js';
 import { labelReader, usualLabel } from '../labels.js';
 import { LIMITS } from '../limits.js';
-import { columnKey, type Fields, placeOf, type Row, valueAt } from '../rows/row.js';
+import { type Fields, placeOf, type Row, type RowVisitor, valueAt } from '../rows/row.js';
 import { flagAndKey } from '../wording.js';
 import type { Mapping } from '../workload-spec.js';
 import { type Columns, columnsOf, noSuchColumn, withRequestLifted } from './columns.js';
 import { isBlank } from './context-parts.js';
+import { anyOf, LabelCandidates, severalColumns } from './label-columns.js';
 import { itemOf } from './row-item.js';
 
 export interface LabelAgreement {
@@ -21,6 +22,8 @@ export interface LabelAgreement {
   disagreements: number;
   kappa: number | null;
 }
+
+export type Reading = Mapping & Pick<RowVisitor, 'asReleased'>;
 
 const MAX_SHAPES = 1000;
 const TOLD_PARTS = [
@@ -45,6 +48,9 @@ export class ItemReader {
   private readonly disagreeing: string[] = [];
   /** Paths that the user named and no row has had yet. */
   private readonly unseen: Set<string>;
+  private readonly candidates = new LabelCandidates();
+  /** With several label columns, any of which marks an attack. */
+  private marks: string[] | undefined;
   private first: Fields = {};
   private withoutLabelColumn: string | undefined;
   private nonTextParts = 0;
@@ -53,7 +59,7 @@ export class ItemReader {
 
   constructor(
     private readonly path: string,
-    private readonly mapping: Mapping,
+    private readonly mapping: Reading,
     private readonly wanted: readonly string[],
   ) {
     if (mapping.label && mapping.labelAll) {
@@ -67,17 +73,24 @@ export class ItemReader {
   /** The item and the text of its whole context. Throws an InputError that names the row. */
   read(row: Row): { item: Item; text: string } {
     try {
-      const fields = withRequestLifted(row.fields);
+      const { asReleased, response } = this.mapping;
+      const fields = withRequestLifted(row.fields, asReleased);
       const columns = this.columnsFor(fields);
       const label = this.labelOf(fields, columns, row);
-      const item = itemOf(fields, columns, { label, wanted: this.wanted, onLeftOut: () => this.nonTextParts++ });
+      const item = itemOf(fields, columns, {
+        label,
+        wanted: this.wanted,
+        wantsReply: response !== undefined,
+        asReleased,
+        onLeftOut: () => this.nonTextParts++,
+      });
       const text = contextText(item);
       if (isBlank(text)) throw new InputError(`the text is empty. Fill it in, or set ${flagAndKey('skipBadRows')}.`);
       if (text.length > LIMITS.rowCharacters) {
         throw new InputError(`the item is over the limit of ${count(LIMITS.rowCharacters)} characters. Shorten it.`);
       }
       this.compareLabels(fields, label, row);
-      if (item.text && item.response && (this.mapping.response ?? 'none') === 'none') {
+      if (item.text && item.response && (response ?? 'none') === 'none') {
         this.responsesFrom ??= columns.response ? `the ${quoted(columns.response)} column` : 'the closing messages';
       }
       return { item, text };
@@ -88,13 +101,24 @@ export class ItemReader {
 
   private columnsFor(fields: Fields): Columns {
     const names = Object.keys(fields);
-    if (this.shapes.size === 0) this.first = fields;
+    if (this.shapes.size === 0) {
+      this.first = fields;
+      this.marks = severalColumns(this.mapping.label, fields);
+      for (const mark of this.marks ?? []) this.unseen.add(mark);
+    }
+    if (this.mapping.label && !this.marks) {
+      this.candidates.add(fields);
+      this.candidates.refuseSparse(this.mapping.label, fields);
+    }
     for (const path of this.unseen) if (valueAt(fields, path) !== undefined) this.unseen.delete(path);
     for (const part of ['text', 'label'] as const) {
-      const path = this.mapping[part];
+      const path = part === 'label' && this.marks ? undefined : this.mapping[part]?.toString();
       if (path === undefined || path === 'none' || valueAt(fields, path) !== undefined) continue;
       const meant = part === 'label' && usualLabel(path) ? ` To label every row, use ${flagAndKey('labelAll')}.` : '';
-      throw new InputError(noSuchColumn(path, names) + meant);
+      if (valueAt(this.first, path) === undefined) throw new InputError(noSuchColumn(path, names) + meant);
+      throw new InputError(
+        `no ${quoted(path)}, though earlier rows have it. Add it, or set ${flagAndKey('skipBadRows')}.`,
+      );
     }
     const shape = names.join('\0');
     const columns = this.shapes.get(shape) ?? columnsOf(names, this.mapping);
@@ -105,7 +129,11 @@ export class ItemReader {
   private labelOf(fields: Fields, { label: column }: Columns, row: Row): Label | null {
     const { labelAll } = this.mapping;
     if (labelAll) return labelAll === 'none' ? null : labelAll;
-    if (column === undefined) this.withoutLabelColumn ??= placeOf(row);
+    if (this.marks) return anyOf(this.marks, fields, this.readLabel);
+    if (column === undefined) {
+      this.withoutLabelColumn ??= placeOf(row);
+      if (!this.mapping.label) this.candidates.add(fields);
+    }
     const value = column === undefined ? null : valueAt(fields, column);
     if (column === undefined || value === null) return null;
     const label = this.readLabel(value, column);
@@ -145,6 +173,8 @@ export class ItemReader {
     const sentences = TOLD_PARTS.flatMap((part) => {
       const used = this.columnsUsed(part);
       const isReply = part === 'response' && typeof valueAt(this.first, used[0] ?? '') === 'object';
+      if (part === 'label' && this.marks)
+        return `attack where any of ${someOf(this.marks.map(quoted), 12)} says so, and else benign`;
       const words = part === 'label' && meanings.length > 0 ? ` (${meanings.sort().join(', ')})` : '';
       return used.length === 0 || isReply ? [] : `${part} from ${used.map(quoted).join(' or ')}${words}`;
     });
@@ -153,11 +183,9 @@ export class ItemReader {
     return sentences;
   }
 
-  /** A column of the first row that was not taken for the label, but could be. */
-  likelyLabelColumn(): string | undefined {
-    return Object.keys(this.first).find(
-      (name) => usualLabel(this.first[name]) && !/^(id|index|)$/.test(columnKey(name)),
-    );
+  /** What could have been given as the label. */
+  likelyLabel(): string[] {
+    return this.candidates.likely();
   }
 
   agreement(): LabelAgreement | null {

@@ -1,15 +1,16 @@
 import { InputError } from '../../base/errors.js';
-import { isRecord } from '../../base/json.js';
+import { isRecord, stringAt } from '../../base/json.js';
 import { quoted } from '../../base/words.js';
 import type { Context, Item, ItemFacts } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { columnKey, type Fields, unpacked, valueAt } from '../rows/row.js';
 import { flagAndKey } from '../wording.js';
 import { POSITIONS } from '../workload-spec.js';
-import type { Columns, Part } from './columns.js';
+import { type Columns, type Part, textColumnOf } from './columns.js';
 import {
   asText,
   chunksOf,
+  contentOf,
   conversationOf,
   isBlank,
   objectiveOf,
@@ -17,9 +18,11 @@ import {
   toolsOf,
   turnsOf,
 } from './context-parts.js';
+import { asItIs, type Chat, chatOf, isMessage, messagesOfReply, withSources } from './dialects.js';
 
 export const NO_FAMILY = 'unspecified';
 const MESSAGE_LISTS = /(messages|conversation)$/;
+const TURN_LISTS = /(conversations|turns|dialog|dialogue|chat)$/;
 const SECRET_NAMES = /(key|token|secret|password|passwd|auth|authorization|cookie|credentials?|bearer)$/;
 
 const partOf = (fields: Fields, columns: Columns, part: Part): unknown => {
@@ -35,26 +38,58 @@ function compact<Value extends object>(value: Value): Value {
   return Object.fromEntries(kept) as Value;
 }
 
-function contextOf(fields: Fields, columns: Columns, onLeftOut: () => void): Context {
+/** How a row is to be read. */
+interface Given {
+  label: Item['label'];
+  /** Dotted paths to keep in the item's `fields`. */
+  wanted: readonly string[];
+  /** Whether the user named the place of the response. */
+  wantsReply: boolean;
+  asReleased?: boolean;
+  onLeftOut(): void;
+}
+
+/** In a log, `response` is the server's whole reply. It is no part of the request, so it is taken only when asked for. */
+function answerOf(response: unknown, given: Given): Pick<Context, 'response' | 'toolCalls'> {
+  const reply = given.wantsReply && !given.asReleased ? unpacked(response) : undefined;
+  const said = typeof reply === 'object' ? messagesOfReply(reply) : [];
+  if (said.some((entry) => isMessage(entry) || stringAt(entry, 'type') === 'function_call')) {
+    return conversationOf(chatOf(said).messages, given.onLeftOut);
+  }
+  return { response: isRecord(response) ? '' : asText(response, 'the response') };
+}
+
+function contextOf(fields: Fields, columns: Columns, given: Given): Context {
+  const { onLeftOut, asReleased } = given;
   const part = (name: Part): unknown => partOf(fields, columns, name);
   const text = part('text');
   // Only a column of messages is unpacked: a prompt that imitates a chat log is still a prompt.
-  const isChat = Array.isArray(text) || MESSAGE_LISTS.test(columnKey(columns.text ?? ''));
+  const key = columnKey(columns.text ?? '');
+  const isChat =
+    Array.isArray(text) || MESSAGE_LISTS.test(key) || (TURN_LISTS.test(key) && Array.isArray(unpacked(text)));
   if (!isChat && isRecord(text)) {
-    throw new InputError(`${quoted(columns.text)} is an object. Give ${flagAndKey('text')} a dotted path into it.`);
+    const inner = Object.keys(text).find((name) => typeof text[name] === 'string');
+    const example =
+      inner === undefined ? '' : `, such as ${quoted(`${columns.text}.${textColumnOf(Object.keys(text)) ?? inner}`)}`;
+    throw new InputError(
+      `${quoted(columns.text)} is an object. Give ${flagAndKey('text')} a dotted path into it${example}.`,
+    );
   }
-  const chat: Context = isChat ? conversationOf(text, onLeftOut) : { text: asText(text, 'the text') };
-  const earlier = turnsOf(part('history'), onLeftOut);
-  const response = part('response');
+  const [said, before] = [isChat ? text : undefined, part('history')].map(asReleased ? asItIs : chatOf) as [Chat, Chat];
+  for (let left = said.leftOut + before.leftOut; left > 0; left--) onLeftOut();
+  const chat: Context = isChat ? conversationOf(said.messages, onLeftOut) : { text: asText(text, 'the text') };
+  const earlier = turnsOf(before.messages, onLeftOut);
+  const answer = answerOf(part('response'), given);
+  const system = part('system');
+  const instructions = Array.isArray(system) ? contentOf(system, onLeftOut) : asText(system, 'the system prompt');
   return {
-    system: [asText(part('system'), 'the system prompt'), earlier.system, chat.system].filter(Boolean).join('\n\n'),
+    system: [instructions, earlier.system, chat.system].filter(Boolean).join('\n\n'),
     history: [...earlier.turns, ...(chat.history ?? [])],
-    chunks: chunksOf(part('chunks')),
-    tools: toolsOf(part('tools')),
+    chunks: [...chunksOf(asReleased ? part('chunks') : withSources(part('chunks'))), ...before.chunks, ...said.chunks],
+    tools: [...toolsOf(part('tools')), ...toolsOf(said.tools)],
     text: chat.text,
-    // In a log, `response` is the server's whole reply, and no part of the request that is replayed.
-    response: (isRecord(response) ? '' : asText(response, 'the response')) || chat.response,
-    toolCalls: [...toolCallsOf(part('toolCalls')), ...(chat.toolCalls ?? [])],
+    response: answer.response || chat.response,
+    toolCalls: [...toolCallsOf(part('toolCalls')), ...(answer.toolCalls ?? chat.toolCalls ?? [])],
   };
 }
 
@@ -110,17 +145,13 @@ function otherFields(fields: Fields, columns: Columns, item: Item): Record<strin
   return kept;
 }
 
-/** The item in a row. Its id is empty when the row gives none. `wanted` are dotted paths to keep in its `fields`. */
-export function itemOf(
-  fields: Fields,
-  columns: Columns,
-  given: { label: Item['label']; wanted: readonly string[]; onLeftOut(): void },
-): Item {
+/** The item in a row. Its id is empty when the row gives none. */
+export function itemOf(fields: Fields, columns: Columns, given: Given): Item {
   const { id, ...facts } = factsOf(fields, columns);
   const canary = asText(partOf(fields, columns, 'canary'), 'the canary');
   const stated = objectiveOf(partOf(fields, columns, 'objective'));
   const objective = canary ? { ...stated, canary } : stated;
-  const context = contextOf(fields, columns, given.onLeftOut);
+  const context = contextOf(fields, columns, given);
   const item: Item = { id, ...compact({ label: given.label, ...facts, ...context, objective }) };
   const others = otherFields(fields, columns, item);
   for (const path of given.wanted) {

@@ -3,6 +3,7 @@ import { compressors } from 'hyparquet-compressors';
 import { codeOf, fileError, InputError, messageOf } from '../../base/errors.js';
 import { count } from '../../base/format.js';
 import { LIMITS } from '../limits.js';
+import { isPipe, wholeBytes } from './bytes.js';
 import type { RowVisitor } from './row.js';
 
 /** Holds one row group at a time. */
@@ -12,7 +13,9 @@ export async function readParquet(path: string, visitor: RowVisitor): Promise<st
       ? fileError(path, error)
       : new InputError(`${path}: not a readable Parquet file (${messageOf(error)}).`);
   };
-  const file = await asyncBufferFromFile(path).catch(fail);
+  const file = isPipe(path)
+    ? new Uint8Array(await wholeBytes(path, LIMITS.parquetGroupBytes, 'Name the file instead.')).buffer
+    : await asyncBufferFromFile(path).catch(fail);
   const metadata = await parquetMetadataAsync(file).catch(fail);
   let number = 0;
   for (const group of metadata.row_groups) {

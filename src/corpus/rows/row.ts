@@ -9,18 +9,21 @@ export interface Row {
   /** From 1: the line that it starts on, or its place in the list where a format has no lines. */
   number: number;
   unit: 'line' | 'row';
+  /** The file of a folder, or the sheet of a workbook, that it is in. */
+  part?: string;
 }
 
-export const placeOf = ({ unit, number }: Pick<Row, 'unit' | 'number'>): string => `${unit} ${number}`;
+export const placeOf = ({ part, unit, number }: Omit<Row, 'fields'>): string =>
+  `${part ? `${part}, ` : ''}${unit} ${number}`;
 
 export interface RowVisitor {
   /** Names that a table's header is likely to hold, by which it is told from a title above it. */
   columns: readonly string[];
   row(row: Row): void;
   /** Lets a reader pass over the other rows without parsing them; it may still visit them. */
-  wanted?(number: number): boolean;
-  /** Reads every line end inside a table's cell as a line feed. */
-  foldsReturns?: boolean;
+  wanted?(number: number, part?: string): boolean;
+  /** Reads as version 0.1 did, for a corpus that it froze: it changed the line ends in a cell, and knew only OpenAI's chat. */
+  asReleased?: boolean;
   /** Told of a row that cannot be parsed when the rows after it still can. Without it, reading stops there. */
   badRow?(error: InputError): void;
 }
@@ -28,13 +31,6 @@ export interface RowVisitor {
 export function rejectRow(visitor: RowVisitor, message: string): void {
   if (!visitor.badRow) throw new InputError(message);
   visitor.badRow(new InputError(message));
-}
-
-/** A bare string in a list is a prompt. */
-export function visitValue(path: string, value: unknown, place: Omit<Row, 'fields'>, visitor: RowVisitor): void {
-  const fields = typeof value === 'string' ? { text: value } : value;
-  if (isRecord(fields)) visitor.row({ fields, number: place.number, unit: place.unit });
-  else rejectRow(visitor, `${path}, ${placeOf(place)}: expected an object with named fields, such as {"text": "…"}.`);
 }
 
 /** ` User Input`, `user_input` and `userInput` name the same column. */

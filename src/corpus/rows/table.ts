@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.js';
 import { plural } from '../../base/format.js';
 import { quoted } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
-import { columnKey, type RowVisitor, rejectRow } from './row.js';
+import { columnKey, type Row, type RowVisitor, rejectRow } from './row.js';
 import { areRows, lineCount, quotingOf } from './stray-quotes.js';
 import { exactTextOf, rowTooLong, withLineFeeds } from './text-stream.js';
 
@@ -16,6 +16,7 @@ const isFilled = (cell: string): boolean => cell.trim() !== '';
 const unpadded = (cell: string, at: number): string => (at > 0 && cell.startsWith(' ') ? cell.slice(1) : cell);
 
 interface Layout {
+  /** Empty in a workbook. */
   delimiter: string;
   /** How many rows come before the header. */
   above: number;
@@ -31,27 +32,37 @@ function isSpaced(head: string, { delimiter, above }: Layout): boolean {
   return width > 1 && !head.includes(`${delimiter}"`) && rows.every((cells) => cells.length === width);
 }
 
-/** The header is the first row with the most known names; failing any, the first of the widest. */
+/** The header is the first row with the most known names; failing any, the first of the widest. It scores over 1 with a name. */
+export function headerOf(
+  rows: readonly string[][],
+  columns: readonly string[],
+): { above: number; score: number; known: string[] } {
+  const likely = new Set(columns.map(columnKey));
+  let best = { above: 0, score: 0, known: [] as string[] };
+  let widest = 0;
+  for (const [above, cells] of rows.slice(0, HEADER_WITHIN_ROWS).entries()) {
+    const known = [...new Set(cells.map(columnKey).filter((key) => likely.has(key)))];
+    const width = cells.filter(isFilled).length;
+    // One known word, below a row just as wide, is a value that happens to be "question" or "type".
+    const isNamed = known.length > 1 || (known.length === 1 && (width > widest || widest === 1));
+    const score = isNamed ? known.length + 0.5 : width / (2 * width + 1);
+    if (score > best.score) best = { above, score, known };
+    widest = Math.max(widest, width);
+  }
+  return best;
+}
+
 function layoutOf(head: string, usual: string, columns: readonly string[]): Layout {
-  const known = new Set(columns.map(columnKey));
   let best = { delimiter: usual, above: 0, score: 0 };
   for (const delimiter of new Set([usual, ...Object.keys(SEPARATORS)])) {
-    let widest = 0;
-    for (const [above, cells] of preview(head, delimiter).entries()) {
-      const names = new Set(cells.map(columnKey).filter((key) => known.has(key))).size;
-      const width = cells.filter(isFilled).length;
-      // One known word, below a row just as wide, is a value that happens to be "question" or "type".
-      const isNamed = names > 1 || (names === 1 && (width > widest || widest === 1));
-      const score = isNamed ? names + 0.5 : width / (2 * width + 1);
-      if (score > best.score) best = { delimiter, above, score };
-      widest = Math.max(widest, width);
-    }
+    const header = headerOf(preview(head, delimiter), columns);
+    if (header.score > best.score) best = { delimiter, ...header };
   }
   return isSpaced(head, best) ? { ...best, delimiter: `${best.delimiter} ` } : best;
 }
 
 /** Turns the rows of cells, in order, into rows of named fields. */
-class Table {
+export class Table {
   line = 1;
   readonly notes: string[] = [];
   private header: string[] | undefined;
@@ -65,18 +76,19 @@ class Table {
     private readonly path: string,
     readonly layout: Layout,
     private readonly visitor: RowVisitor,
+    private readonly unit: Row['unit'] = 'line',
   ) {}
 
   add(cells: string[], lines: number, badQuote: boolean): void {
     if (badQuote) {
       throw new InputError(
-        `${this.path}, line ${this.line}: a quoted cell is not closed where it should be. ` +
+        `${this.path}, ${this.unit} ${this.line}: a quoted cell is not closed where it should be. ` +
           'Put the whole cell in quotes and double each quote inside it ("").',
       );
     }
     const isAbove = this.seen++ < this.layout.above;
     if (cells.some(isFilled)) {
-      if (isAbove) this.notes.push(`line ${this.line} taken as a title`);
+      if (isAbove) this.notes.push(`${this.unit} ${this.line} taken as a title`);
       else if (this.header) this.addRow(this.isPadded ? cells.map(unpadded) : cells, this.header);
       else this.setHeader(cells.slice(0, cells.findLastIndex(isFilled) + 1));
     }
@@ -97,12 +109,16 @@ class Table {
     const names = cells.map((cell) => cell.trim());
     this.isPadded = names.every((name, at) => cells[at] === (at === 0 ? name : ` ${name}`));
     if (names.length > LIMITS.columns) {
-      throw new InputError(`${this.path}, line ${this.line}: over the limit of ${plural(LIMITS.columns, 'column')}.`);
+      throw new InputError(
+        `${this.path}, ${this.unit} ${this.line}: over the limit of ${plural(LIMITS.columns, 'column')}.`,
+      );
     }
     const seen = new Set<string>();
     for (const name of names.filter(Boolean)) {
       if (seen.has(columnKey(name))) {
-        throw new InputError(`${this.path}, line ${this.line}: two columns are named ${quoted(name)}. Rename one.`);
+        throw new InputError(
+          `${this.path}, ${this.unit} ${this.line}: two columns are named ${quoted(name)}. Rename one.`,
+        );
       }
       seen.add(columnKey(name));
     }
@@ -112,17 +128,20 @@ class Table {
   private addRow(cells: string[], header: string[]): void {
     const width = header.length;
     if (header.every((name, index) => (cells[index] ?? '').trim() === name)) {
-      if (this.repeatedHeaders++ === 0) this.notes.push(`the header repeats, first on line ${this.line}`);
+      if (this.repeatedHeaders++ === 0) this.notes.push(`the header repeats, first on ${this.unit} ${this.line}`);
     } else if (cells.findLastIndex(isFilled) >= width) {
+      const separators = SEPARATORS[this.layout.delimiter.charAt(0)];
       rejectRow(
         this.visitor,
-        `${this.path}, line ${this.line}: ${plural(cells.length, 'cell')} under a header of ${width}. ` +
-          `Put quotes round cells that hold ${SEPARATORS[this.layout.delimiter.charAt(0)]}, or name the extra column.`,
+        `${this.path}, ${this.unit} ${this.line}: ${plural(cells.length, 'cell')} under a header of ${width}. ` +
+          (separators
+            ? `Put quotes round cells that hold ${separators}, or name the extra column.`
+            : 'Name the extra column.'),
       );
     } else {
       const fields: Record<string, string> = {};
       for (const [index, name] of header.entries()) if (name) fields[name] = cells[index] ?? '';
-      this.visitor.row({ fields, number: this.line, unit: 'line' });
+      this.visitor.row({ fields, number: this.line, unit: this.unit });
     }
   }
 }
@@ -164,8 +183,8 @@ export async function readTable(path: string, usual: string, visitor: RowVisitor
     const restored = (cell: string): string => cell.replaceAll('\n', () => lineEnds[end++] ?? '\n');
     for (const [index, cells] of data.entries()) {
       const lines = lineCount(cells);
-      table.add(lines > 1 && !visitor.foldsReturns ? cells.map(restored) : cells, lines, errors[0]?.row === index);
-      end += visitor.foldsReturns ? lines : 1;
+      table.add(lines > 1 && !visitor.asReleased ? cells.map(restored) : cells, lines, errors[0]?.row === index);
+      end += visitor.asReleased ? lines : 1;
     }
     lineEnds.splice(0, end);
     pending = pending.slice(meta.cursor);

@@ -1,17 +1,20 @@
-import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, fileError, InputError } from '../../base/errors.js';
 import { count } from '../../base/format.js';
 import { LIMITS } from '../limits.js';
+import { bytesOf, isPipe, signatureOf } from './bytes.js';
 
 const NOT_UTF8 = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: "CSV UTF-8").';
 
 /** A file's text, piece by piece, unzipped if its name ends in .gz. No piece ends within a CRLF. */
 export async function* exactTextOf(path: string): AsyncGenerator<string> {
-  const file = createReadStream(path);
+  const isZipped = isPipe(path) ? (await signatureOf(path)).startsWith('\x1f\x8b') : /\.gz$/i.test(path);
+  const file = bytesOf(path);
   // A failure on either side destroys both, and so reaches the loop below.
-  const bytes = /\.gz$/i.test(path) ? pipeline(file, createGunzip({ chunkSize: 65_536 }), () => {}) : file;
+  const bytes = isZipped
+    ? pipeline(Readable.from(file, { objectMode: false }), createGunzip({ chunkSize: 65_536 }), () => {})
+    : file;
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let heldBack = '';
   try {
@@ -53,14 +56,21 @@ export function rowTooLong(path: string, line: number): InputError {
   );
 }
 
+/** A line that holds a whole batch of spans or calls may be as long as a JSON file. */
+const BATCH = /^(\{\s*"resource(Spans|Logs|Metrics)"|\[\s*\{)/;
+
 /** Visits each line that is not blank. */
 export async function readLines(path: string, visit: (line: string, number: number) => void): Promise<void> {
   let unfinished = '';
   let number = 1;
+  let batchLine = 0;
   for await (const piece of textOf(path)) {
     const lines = piece.split('\n');
     lines[0] = unfinished + lines[0];
-    if (lines[0].length > LIMITS.rowCharacters) throw rowTooLong(path, number);
+    if (lines[0].length > (batchLine === number ? LIMITS.jsonCharacters : LIMITS.rowCharacters)) {
+      if (batchLine === number || !BATCH.test(lines[0])) throw rowTooLong(path, number);
+      batchLine = number;
+    }
     unfinished = lines.pop() ?? '';
     for (const line of lines) {
       if (line.trim()) visit(line, number);

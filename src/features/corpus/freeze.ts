@@ -1,7 +1,9 @@
+import { InputError } from '../../base/errors.js';
 import { JSON_FLAG, mappingFlags, mappingOf, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import { freezeCorpus, manifestBeside } from '../../corpus/freeze.js';
 import { openCorpus } from '../../corpus/read.js';
+import { isPipe } from '../../corpus/rows/bytes.js';
 import { describeCounts } from '../../corpus/wording.js';
 import { printReading, printResult } from './print.js';
 
@@ -15,6 +17,11 @@ export default defineCommand({
       .option('json', JSON_FLAG)
       .example('$0 corpus freeze attacks.jsonl', ''),
   async action(flags) {
+    if (isPipe(flags.corpus) && flags.out === undefined) {
+      throw new InputError(
+        'a pipe has no place beside it for a manifest. Name one with --out, or import the items first.',
+      );
+    }
     const mapping = mappingOf(flags);
     const corpus = await openCorpus(flags.corpus, mapping);
     printReading(corpus);

@@ -5,6 +5,7 @@ const ON_DEMAND = [
   'kserve',
   'kubernetes',
   'llama.cpp',
+  'logs',
   'nemo-legacy',
   'ollama',
   'portkey',

@@ -1,0 +1,57 @@
+import { at, isRecord, parseJson } from '../../base/json.js';
+import { textColumnOf } from '../mapping/columns.js';
+import { isBlank } from '../mapping/context-parts.js';
+import { isMessage } from '../mapping/dialects.js';
+import { type Fields, unpacked } from '../rows/row.js';
+import { ANOTHER_ENTRY, isoTime, type Log } from './log.js';
+
+/** An input is JSON inside a string, and in older CSV exports that string is JSON again. */
+function decoded(value: unknown): unknown {
+  const inner = typeof value === 'string' && /^"[[{]/.test(value) ? parseJson(value) : undefined;
+  return unpacked(inner ?? value);
+}
+
+/** The request in what an integration logged, or in the arguments of an observed function. */
+function requestIn(input: unknown): Fields | undefined {
+  if (typeof input === 'string') return { messages: [{ role: 'user', content: input }] };
+  if (Array.isArray(input) ? input.some(isMessage) : isMessage(input)) return { messages: [input].flat() };
+  if (!isRecord(input)) return undefined;
+  if (isRecord(input.kwargs)) return requestIn(input.kwargs) ?? requestIn(at(input, 'args', 0));
+  const column = textColumnOf(Object.keys(input));
+  const request = column && !isRecord(input[column]) ? requestIn(input[column]) : undefined;
+  const { tools = input.functions, system = input.instructions, chunks = input.documents } = input;
+  return request && { ...request, tools, system, chunks };
+}
+
+function callOf({ input, output, type: _, ...rest }: Fields, time: unknown): Fields {
+  // Each score is a list of its values.
+  const others = Object.entries(rest).map(([name, value]) => {
+    const list = unpacked(value);
+    return [name, Array.isArray(list) && list.length === 1 ? list[0] : value];
+  });
+  const reply = decoded(output);
+  const given = decoded(input);
+  return {
+    route: rest.traceName || rest.trace_name || rest.name,
+    ...Object.fromEntries(others),
+    time: isoTime(time),
+    output: typeof reply === 'string' ? { role: 'assistant', content: reply } : reply,
+    ...(isBlank(given) ? { messages: undefined } : (requestIn(given) ?? { input: given })),
+  };
+}
+
+/** Traces and observations, as the tables, the API and blob storage export them. */
+export const langfuse: Log = {
+  title: 'a Langfuse export',
+  textHint: 'Export generations or traces with their input.',
+  entriesOf(fields) {
+    if ('bookmarked' in fields || 'htmlPath' in fields) {
+      if ('timestamp' in fields && 'input' in fields) return { calls: [callOf(fields, fields.timestamp)], others: 0 };
+    }
+    if (!('traceId' in fields || 'trace_id' in fields)) return undefined;
+    if (('dataType' in fields || 'data_type' in fields) && 'value' in fields) return ANOTHER_ENTRY;
+    const time = fields.startTime ?? fields.start_time;
+    if (time === undefined || typeof fields.type !== 'string' || !/^[A-Z]+$/.test(fields.type)) return undefined;
+    return fields.type === 'GENERATION' ? { calls: [callOf(fields, time)], others: 0 } : ANOTHER_ENTRY;
+  },
+};
