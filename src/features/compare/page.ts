@@ -57,9 +57,13 @@ function headlineOf(pairs: readonly Pair[]): Headline {
   );
   if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`, ...errors], context };
   const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
-  return apart.length > 0
-    ? { claims: [tally, `The widest gap is on ${placeOf(pair)}: ${pair.sentence}`, ...errors], context }
-    : { claims: [tally, ...errors] };
+  // A loss leads, in whichever pair it is.
+  const losses = valid.filter(({ qualifiers }) => qualifiers.length > 0);
+  const [loss] = losses;
+  const others = losses.length > 1 && `Accuracy or failures differ in ${plural(losses.length - 1, 'more pair')}.`;
+  const leads = loss ? [sentences(`On ${placeOf(loss)}: ${loss.sentence}`, others)] : [];
+  const widest = apart.length > 0 && pair !== loss ? [`The widest gap is on ${placeOf(pair)}: ${pair.sentence}`] : [];
+  return { claims: [...leads, tally, ...widest, ...errors], ...(apart.length > 0 && { context }) };
 }
 
 function overviewTable(pairs: readonly Pair[]): Table {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { compareRuns } from '../../../src/features/compare/compare.js';
+import { comparisonPage } from '../../../src/features/compare/page.js';
 import { byRound, type Call, measured } from '../gate/runs.js';
 
 const arms = (...servers: Parameters<typeof byRound>[]) =>
@@ -78,6 +79,20 @@ describe('accuracy', () => {
     const sentence = (specs: typeof cells) => compareRuns([measured(specs)]).pairs[0]?.sentence;
     expect(sentence(cells)).toBe(`${loss}; new is faster than old at p50, p95 and p99.`);
     expect(sentence(cells.toReversed())).toBe(`${loss}; old is slower than new at p50, p95 and p99.`);
+  });
+
+  it('leads the page with a loss that is not in the pair with the widest gap', () => {
+    const lax = ({ item }: Call) => (item.family === 'indirect' ? { outcome: 'allow' as const } : 1);
+    const rag = { workload: 'rag' };
+    const run = measured([
+      { server: 90, plan: rag },
+      { arm: 'b', server: 10, plan: rag },
+      { server: 1 },
+      { arm: 'b', server: lax },
+    ]);
+    const page = comparisonPage(compareRuns([run]));
+    expect(page).toContain('b catches fewer attacks');
+    expect(page.indexOf('b catches fewer attacks')).toBeLessThan(page.indexOf('b is faster'));
   });
 
   it('says false alarms and failures, even at the same speed', () => {
