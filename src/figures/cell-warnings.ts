@@ -33,7 +33,8 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
     `Not valid: no call got a verdict (${causesText(causes)}). ${adviceText(causes, saturated)}`,
   'baseline-not-valid': ({ baseline }) =>
     `Not valid: its added latency rests on the cell of ${baseline}, which is not valid. Mend that, and run again.`,
-  'no-calls': () => 'Not valid: the run ended before any call of this cell did.',
+  'no-calls': ({ skipped }) =>
+    skipped ? `Skipped: ${skipped}.` : 'Not valid: the run ended before any call of this cell did.',
 };
 
 type Check = (cell: CoreFigures) => string | false;

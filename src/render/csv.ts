@@ -98,6 +98,7 @@ const NUMBERS: (keyof CallRecord)[] = [
   'leakedChars',
   'windows',
   'connection',
+  'readLagMs',
   'resent',
   'succeeded',
   ...STAGES.flatMap((stage) => [`${stage}StageMs`, `${stage}StageTokens`] as const),

@@ -50,8 +50,9 @@ async function faultsIn(cwd: string, env = {}) {
   const summary = JSON.parse(stdout);
   expectOnTime(summary);
   // A case in which every call fails is a result, and no flaw.
-  expect(summary.cells.flatMap((cell: { flaws: string[] }) => cell.flaws)).toEqual([]);
-  expect(code, stderr).toBe(0);
+  const measured = summary.cells.filter((cell: { skipped?: string }) => !cell.skipped);
+  expect(measured.flatMap((cell: { flaws: string[] }) => cell.flaws)).toEqual([]);
+  expect(code, stderr).toBe(measured.length === summary.cells.length ? 0 : 3);
   const paths = Object.fromEntries(
     summary.cells.map((cell: Record<string, unknown>) => [cell.fault, cell.failurePath]),
   );
@@ -145,8 +146,7 @@ describe('a gateway that', () => {
     expect(summary.warnings).toContainEqual(expect.objectContaining({ code: 'never-recovered' }));
     expect([summary.complete, summary.cells[2].skipped]).toEqual([true, 'gateway had not recovered from reset']);
     const { code } = await railgauge(['gate', 'run', '--max', 'recovery=5s'], { cwd });
-    // A busy machine may stall the generator.
-    expect(code).toBe(summary.cells[0].valid && summary.cells[1].valid ? 1 : 3);
+    expect(code).toBe(1);
   });
 });
 

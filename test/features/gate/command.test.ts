@@ -5,7 +5,7 @@ import { railgauge, scratch } from '../../support/cli.js';
 import { expectOnTime } from '../../support/lateness.js';
 import { runScenario } from '../../support/run.js';
 import { serve, serveSlowly } from '../../support/server.js';
-import { measured } from './runs.js';
+import { type Call, measured } from './runs.js';
 
 const summary = (...run: Parameters<typeof measured>) => JSON.stringify(measured(...run).summary);
 const arm = (name: string, { url }: { url: string }) => ({ name, api: 'moderations', url });
@@ -33,6 +33,17 @@ describe('gate', () => {
     expect(code).toBe(1);
     expect(JSON.parse(stdout).checks).toMatchObject([{ metric: 'p50', limit: 2, estimate: { value: 5 } }]);
     expect(readdirSync(join(cwd, 'out'))).toEqual(['gate.json', 'gate.md', 'junit.xml']);
+  });
+
+  it('fails on lost recall against a saved baseline, and does not pass without an arm of it', async () => {
+    const lax = ({ item }: Call) => (item.family === 'direct' ? { outcome: 'allow' as const } : 1);
+    const cwd = scratch({ 'old.json': summary([{ server: 1 }, { arm: 'y', server: 1 }]), 'new.json': summary(lax) });
+    await railgauge(['gate', 'old.json', '--save-baseline', 'base.json'], { cwd });
+    const against = (...flags: string[]) =>
+      railgauge(['gate', 'new.json', '--against', 'base.json', ...flags], { cwd });
+    const [lost, lacking] = await Promise.all([against('--arm', 'guard'), against('--accuracy-tolerance', '80%')]);
+    expect([lost.code, lacking.code]).toEqual([1, 4]);
+    expect(lost.stdout.replace(/\s+/g, ' ')).toContain('150 items now missed');
   });
 
   it("takes the run's own gate block, another scenario's, or none", async () => {
