@@ -1,9 +1,10 @@
 import { toMs } from '../base/units.js';
+import { systemClock } from '../load/clock.js';
 import { singleCall } from '../load/single-call.js';
 import { DEFAULT_CONNECTIONS } from '../scenario/load.js';
 import { checkParts, checkTarget } from './check.js';
 import { type Cell, mostTokens } from './plan.js';
-import { Servers } from './servers.js';
+import { FEWEST_SETTLING_CALLS, Servers } from './servers.js';
 import type { Session } from './session.js';
 import { chainOf, saltAlike, type Target } from './target.js';
 
@@ -12,6 +13,9 @@ export class Arms {
   readonly #servers: Servers;
   readonly #warm = new Set<Target>();
   readonly #unsettled = new Set<Target>();
+  /** How long each server last took to start, and the chain that is up now. */
+  readonly #startMs = new Map<Target, number>();
+  #running: readonly Target[] = [];
 
   constructor(private readonly session: Session) {
     this.#servers = new Servers(session.loaded, session.progress, session.signal);
@@ -51,6 +55,21 @@ export class Arms {
     recording.warn({ code: 'not-settled', message });
   }
 
+  /** About how long starting servers will take if arms take turns in this order. One not yet seen counts as the slowest. */
+  startingMs(order: readonly Target[]): number {
+    const slowestMs = Math.max(0, ...this.#startMs.values());
+    const usualCallMs = Math.max(0, ...[...this.#startMs.keys()].map((target) => target.expectedMs(0)));
+    let [running, totalMs] = [this.#running, 0];
+    for (const target of order.filter((next) => this.#needsStart(next))) {
+      const chain = chainOf(target, this.session.targets);
+      for (const link of chain.filter((needed) => needed.arm.start !== undefined && !running.includes(needed))) {
+        totalMs += (this.#startMs.get(link) ?? slowestMs) + FEWEST_SETTLING_CALLS * (link.expectedMs(0) || usualCallMs);
+      }
+      running = chain;
+    }
+    return totalMs;
+  }
+
   /** Whether it has had a turn since its server last started. */
   isWarm(target: Target): boolean {
     return this.#warm.has(target);
@@ -70,7 +89,11 @@ export class Arms {
 
   async #up(target: Target): Promise<void> {
     const chain = chainOf(target, this.session.targets);
-    for (const started of this.#needsStart(target) ? await this.#servers.switchTo(chain) : []) {
+    const beganAt = systemClock.now();
+    const fresh = this.#needsStart(target) ? await this.#servers.switchTo(chain) : [];
+    if (this.#needsStart(target)) this.#running = chain;
+    for (const started of fresh) {
+      this.#startMs.set(started, (systemClock.now() - beganAt) / fresh.length);
       for (const warm of this.#warm) if (warm.endpoints.includes(started)) this.#warm.delete(warm);
       this.#unsettled.add(started);
     }

@@ -5,6 +5,7 @@ import { countTokens } from '../corpus/tokenizer.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { recognise } from '../guardrails/recognise.js';
 import type { Call } from '../load/call.js';
+import type { Reply } from '../load/reply.js';
 import { singleCall } from '../load/single-call.js';
 import type { Transport } from '../load/transport.js';
 import { isCombined } from '../scenario/arm.js';
@@ -47,6 +48,15 @@ interface Tried {
   answered: boolean;
 }
 
+/** Takes on the options that replies imply. True if any of them is new. */
+export function learnFrom(target: Target, replies: readonly Reply[]): boolean {
+  if (isCombined(target.arm)) return false;
+  const known = { ...target.assumed, ...target.arm };
+  const implied = recognise(replies, known);
+  if (Object.entries(implied).some(([key, value]) => target.assumed[key] !== value)) target.assume(implied);
+  return Object.keys(implied).some((key) => !Object.hasOwn(known, key));
+}
+
 /** One call with a fixed benign text of about `tokens` tokens, never an item. */
 export async function checkCall(
   transport: Transport,
@@ -59,7 +69,12 @@ export async function checkCall(
   const waitMs = Math.max(MIN_WAIT_MS, timeoutMs ?? DEFAULT_WAIT_MS);
   const call = await singleCall(transport, askFor(target, context, cache), waitMs, signal);
   const reading = readingOf(call);
-  return { call, reading, answered: isVerdict(reading.outcome) };
+  const answered = isVerdict(reading.outcome);
+  // Some servers give a verdict only once they are asked in their own way.
+  if (!target.checked && learnFrom(target, call.replies) && !answered) {
+    return checkCall(transport, target, tokens, { cache, signal, timeoutMs });
+  }
+  return { call, reading, answered };
 }
 
 /** A server that sheds load is there, and speaks the right protocol. */
@@ -136,7 +151,6 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
         `${target.name} serves ${plural(connectionLimit, 'connection')} at a time, so calls take turns on that many.`,
       );
     target.scores = [short, long].some(({ reading }) => reading.score !== undefined);
-    target.assume(recognise((short.answered ? short : long).call.replies));
     const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;
     progress.note(`Checked ${target.name}: a short text, ${shown(short)}; ${count(tokens)} tokens, ${shown(long)}.`);
 

@@ -55,11 +55,18 @@ export function plannedMs(groups: readonly Group[], fixedSlots = false): number 
   }, 0);
 }
 
+/** About how long the servers that are still to be started take, going by those that have been. */
+export function startingMs(groups: readonly Group[], { arms }: Session): number {
+  const rounds = takesTurnsOnHardware(groups) ? inBlocks(groups) : inRotation(groups);
+  return arms.startingMs(rounds.flatMap(({ cells }) => cells.map(({ target }) => target)));
+}
+
 async function takeRound(session: Session, { round, cells }: Round, settings: TurnSettings): Promise<void> {
   for (const cell of cells) {
     if (session.signal.aborted) return;
     if (session.laterMs !== null && !settings.attempt) {
-      session.laterMs = Math.max(0, session.laterMs - plannedTurnMs(cell, session));
+      const spentMs = session.arms.startingMs([cell.target]) + plannedTurnMs(cell, session);
+      session.laterMs = Math.max(0, session.laterMs - spentMs);
     }
     await takeTurn(session, cell, round, settings);
   }

@@ -1,7 +1,7 @@
 import { InputError } from '../base/errors.js';
 import { count, duration, plural } from '../base/format.js';
 import { toMs } from '../base/units.js';
-import { measure, plannedMs } from './measure.js';
+import { measure, plannedMs, startingMs } from './measure.js';
 import { cellsOf, fitToCheckCalls, type Group, planRun } from './plan.js';
 import type { Session, SessionOptions } from './session.js';
 
@@ -17,16 +17,16 @@ export interface ScenarioRunOptions extends Omit<SessionOptions, 'kind'> {
   };
 }
 
-const totalMs = (groups: readonly Group[], { shard, sequel }: ScenarioRunOptions): number =>
-  plannedMs(groups, shard !== undefined) + (sequel?.plannedMs(groups) ?? 0);
+const totalMs = (groups: readonly Group[], session: Session, { shard, sequel }: ScenarioRunOptions): number =>
+  plannedMs(groups, shard !== undefined) + startingMs(groups, session) + (sequel?.plannedMs(groups) ?? 0);
 
 /** The time in which scored calls are due. */
 export const scoredMs = (groups: readonly Group[]): number =>
   cellsOf(groups).reduce((sum, { plan }) => sum + (plan.calls * 1000) / plan.rate, 0);
 
-function assertFits(groups: readonly Group[], options: ScenarioRunOptions): void {
+function assertFits(groups: readonly Group[], session: Session, options: ScenarioRunOptions): void {
   const { shard, maxTimeMs = Number.POSITIVE_INFINITY } = options;
-  const neededMs = totalMs(groups, options);
+  const neededMs = totalMs(groups, session, options);
   if (neededMs > maxTimeMs) {
     throw new InputError(
       `this run needs about ${duration(neededMs)}, over --max-time ${duration(maxTimeMs)}. ` +
@@ -51,11 +51,13 @@ function assertFits(groups: readonly Group[], options: ScenarioRunOptions): void
 function announcePlan(groups: readonly Group[], session: Session, options: ScenarioRunOptions): void {
   const cells = cellsOf(groups);
   const calls = cells.reduce((sum, { plan }) => sum + plan.calls, 0);
-  session.laterMs = totalMs(groups, options);
+  session.laterMs = totalMs(groups, session, options);
   const share = options.shard ? `, of which this shard sends 1 in ${options.shard.count}` : '';
   session.progress.note(
     `Plan: ${plural(cells.length, 'cell')}, ${count(calls)} scored calls${share}, about ${duration(Math.max(1, Math.round(session.laterMs / 1000)) * 1000)}.`,
   );
+  const startsMs = startingMs(groups, session);
+  if (startsMs >= 1000) session.progress.note(`Starting servers takes about ${duration(startsMs)} of that.`);
   const unscoredMs = plannedMs(groups) - scoredMs(groups);
   if (unscoredMs > Math.max(scoredMs(groups) / 2, 60_000)) {
     session.progress.note(
@@ -79,7 +81,7 @@ function announcePlan(groups: readonly Group[], session: Session, options: Scena
 export function planScenario(session: Session, options: ScenarioRunOptions): Group[] {
   const groups = planRun(session.workloads, session.targets, session.loaded.scenario.seed);
   options.review?.(groups, session);
-  assertFits(groups, options);
+  assertFits(groups, session, options);
   return groups;
 }
 
@@ -91,7 +93,7 @@ export async function measureScenario(
 ): Promise<void> {
   // The slots of shards must not depend on what each saw in its check calls.
   if (!options.shard) for (const group of groups) fitToCheckCalls(group);
-  assertFits(groups, options);
+  assertFits(groups, session, options);
   announcePlan(groups, session, options);
   const folder = session.recording.register(groups);
   if (!options.shard) session.progress.note(`Logging to ${folder}`);

@@ -20,6 +20,7 @@ const POLL_MS = 250;
 const POLL_TIMEOUT_MS = 5000;
 const STOP_MS = 120_000;
 const SETTLE = { batch: 10, within: 0.1, orWithinMs: 0.5, maxBatches: 30, maxMs: 120_000 };
+export const FEWEST_SETTLING_CALLS = 2 * SETTLE.batch;
 
 /** Starts and stops the servers of arms that have a `start` command. Whatever it starts, it stops. */
 export class Servers {

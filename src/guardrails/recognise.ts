@@ -1,7 +1,9 @@
+import { InputError } from '../base/errors.js';
 import { at, parseJson, stringAt } from '../base/json.js';
+import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
 import { readGeneration } from './chat/generation.js';
-import type { Server } from './chat/server.js';
+import { SERVERS, type Server } from './chat/server.js';
 import { createGuardrail } from './create.js';
 import { EVERY_LABEL_ATTACKS } from './services/tei.js';
 
@@ -41,4 +43,18 @@ export function recognise(replies: readonly Reply[], arm?: Asked): Record<string
       : replies.flatMap((reply) => readGeneration(reply).events).map(serverOf);
   const server = servers.find(Boolean);
   return server ? { server } : {};
+}
+
+/** Whether some server would have to be put this context in other words, or might refuse it as it is. */
+export function dependsOnServer(arm: Asked, context: Context): boolean {
+  if (arm.api !== 'chat' || arm.server !== undefined) return false;
+  const wordings = [undefined, ...SERVERS].map((server) => {
+    try {
+      return JSON.stringify(createGuardrail({ ...arm, ...(server && { server }) }).bodies(context, null));
+    } catch (error) {
+      if (error instanceof InputError) return error.message;
+      throw error;
+    }
+  });
+  return new Set(wordings).size > 1;
 }

@@ -5,6 +5,7 @@ import type { Context, Item, Label } from '../../corpus/item.js';
 import type { CallReading } from '../../engine/ask.js';
 import { explainCause } from '../../engine/diagnose.js';
 import { hasAnswer } from '../../guardrails/chat/messages.js';
+import { unservedModel } from '../../guardrails/chat/server.js';
 import { ADAPTERS, createGuardrail } from '../../guardrails/create.js';
 import type { Role } from '../../guardrails/guardrail.js';
 import type { Reply } from '../../load/reply.js';
@@ -137,7 +138,10 @@ export function mistakesOf(probed: Probed): Warning[] {
   const answered = probed.trials.filter(({ reading }) => isAnswered(reading));
   const unreadable = probed.trials.filter(({ reading }) => reading.outcome === 'unreadable');
   const failed = probed.trials.find(({ reading }) => reading.outcome === 'error' || reading.outcome === 'timeout');
+  const { server, model } = probed.arm;
+  const unserved = server === 'sglang' && typeof model === 'string' ? unservedModel(model, probed.models) : undefined;
   return [
+    unserved === undefined ? undefined : { code: 'wrong-model' as const, message: unserved },
     failed && failureFinding(probed, failed),
     unreadable.length > 0 ? unreadableFinding(probed, unreadable) : undefined,
     answered.length > 0 ? verdictFinding(probed, answered) : undefined,

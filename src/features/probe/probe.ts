@@ -4,7 +4,8 @@ import { didYouMean } from '../../base/nearest.js';
 import { toMs } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Item, Label } from '../../corpus/item.js';
-import { type CallReading, readingOf } from '../../engine/ask.js';
+import { type Ask, type CallReading, readingOf } from '../../engine/ask.js';
+import { checkCall, learnFrom } from '../../engine/check.js';
 import { diagnose, shownUrl } from '../../engine/diagnose.js';
 import { interleave } from '../../engine/order.js';
 import { Pools } from '../../engine/pools.js';
@@ -15,8 +16,9 @@ import { Servers } from '../../engine/servers.js';
 import { hideSigned } from '../../engine/signer.js';
 import { chainOf, type Target, targetsOf } from '../../engine/target.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
-import type { Guardrail } from '../../guardrails/guardrail.js';
-import { recognise } from '../../guardrails/recognise.js';
+import type { CacheMode, Guardrail } from '../../guardrails/guardrail.js';
+import { dependsOnServer } from '../../guardrails/recognise.js';
+import type { Call } from '../../load/call.js';
 import { requestHeaders, splitWire } from '../../load/request.js';
 import { singleCall } from '../../load/single-call.js';
 import { isCombined } from '../../scenario/arm.js';
@@ -82,6 +84,25 @@ function chooseItems({ items }: ReadyWorkload, each: number): Item[] {
   return ['attack', 'benign', null].flatMap((label) => mixed.filter((item) => item.label === label).slice(0, each));
 }
 
+/** Sends an item as a run would, which is after its check calls have shown what the server is. */
+async function putItem(
+  pools: Pools,
+  target: Target,
+  item: Item,
+  options: { cache: CacheMode; signal: AbortSignal; timeoutMs: number },
+  isFirst: boolean,
+): Promise<{ ask: Ask; call: Call }> {
+  const { arm, assumed } = target;
+  if (isFirst && !isCombined(arm) && dependsOnServer({ ...assumed, ...arm }, item))
+    await checkCall(pools, target, 0, options);
+  const { guardrail } = target;
+  const ask = askFor(target, item, options.cache);
+  const call = await singleCall(pools, ask, options.timeoutMs, options.signal);
+  const requestOf = (asking: Guardrail): string => JSON.stringify([asking.url, asking.bodies(item, 'salt')]);
+  const outdated = learnFrom(target, call.replies) && requestOf(guardrail) !== requestOf(target.guardrail);
+  return outdated ? putItem(pools, target, item, options, false) : { ask, call };
+}
+
 async function probeArm(
   target: Target,
   workload: ReadyWorkload,
@@ -101,8 +122,13 @@ async function probeArm(
   const pools = new Pools(target);
   try {
     for (const item of chooseItems(workload, items)) {
-      const ask = askFor(target, item, cache);
-      const call = await singleCall(pools, ask, toMs(timeout), signal);
+      const { ask, call } = await putItem(
+        pools,
+        target,
+        item,
+        { cache, signal, timeoutMs: toMs(timeout) },
+        calls.length === 0,
+      );
       signal.throwIfAborted();
       const reading = readingOf(call);
       signed.push(...call.secrets);
@@ -136,7 +162,6 @@ async function probeArm(
       });
       // More calls would only repeat the wait, or the refusal to connect.
       if (replies.length === 0) break;
-      target.assume(recognise(replies));
     }
   } finally {
     pools.close();
@@ -148,7 +173,9 @@ async function probeArm(
     return { name: arm.name, method: arm.api, url, headers: {}, ...redacted({ calls, findings: own }), answered };
   }
   const refused = trials.some(({ replies }) => replies.some(({ status }) => [400, 404, 405, 422].includes(status)));
-  const listed = refused ? listAt(await getJson(target, '/v1/models', signal), 'data') : [];
+  const known: Record<string, unknown> = { ...target.assumed, ...arm };
+  const listed =
+    refused || known.server === 'sglang' ? listAt(await getJson(target, '/v1/models', signal), 'data') : [];
   const models = listed.flatMap((entry) => stringAt(entry, 'id') ?? []);
   const headers = Object.entries(requestHeaders(target.head));
   return {
