@@ -47,7 +47,8 @@ export interface Adapter {
   create(arm: CommonOptions): Codec;
 }
 
-export function defineAdapter<Shape extends z.ZodRawShape>(
+/** Declares a built-in `api`: the keys that its arms take, and the codec that they give. */
+export function defineApi<Shape extends z.ZodRawShape>(
   api: string,
   shape: Shape,
   create: (options: z.infer<z.ZodObject<Shape>> & CommonOptions) => Codec,

@@ -3,7 +3,7 @@ import { InputError, messageOf } from '../base/errors.js';
 import { at, isRecord, parseJson } from '../base/json.js';
 import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
-import { defineAdapter as defineApi } from './adapter.js';
+import { defineApi } from './adapter.js';
 import { failed, isErrorObject, unreadable } from './json-reply.js';
 import { type Reading, type ReadingWithText, STAGES } from './reading.js';
 

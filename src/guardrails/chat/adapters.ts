@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { InputError } from '../../base/errors.js';
 import type { Context } from '../../corpus/item.js';
-import { type Codec, defineAdapter } from '../adapter.js';
+import { type Codec, defineApi } from '../adapter.js';
 import { requestText } from '../guards/conversation.js';
 import type { Guard } from '../guards/guard.js';
 import { TOP_LOGPROBS } from '../guards/logprobs.js';
@@ -34,7 +34,7 @@ function keepingLastSpeaker(messages: ChatMessage[]): ChatMessage[] {
   return last?.role === 'assistant' ? messages.with(-1, { ...last, reasoning_content: '' }) : messages;
 }
 
-export const chat = defineAdapter('chat', options, (arm) => {
+export const chat = defineApi('chat', options, (arm) => {
   const route = '/v1/chat/completions';
   const guard = createGuard(arm);
   if (!guard)
@@ -51,7 +51,7 @@ export const chat = defineAdapter('chat', options, (arm) => {
   });
 });
 
-export const completions = defineAdapter('completions', options, (arm) => {
+export const completions = defineApi('completions', options, (arm) => {
   const guard = createGuard(arm);
   const prompt = guard ? guard.prompt : requestText;
   if (!prompt) {

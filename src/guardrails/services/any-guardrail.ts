@@ -1,5 +1,5 @@
 import { at, numberAt, stringAt } from '../../base/json.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { ReadingWithText } from '../reading.js';
 import { pairOption, textsOf } from './pair.js';
@@ -23,7 +23,7 @@ function read(json: unknown): ReadingWithText {
 }
 
 /** Speaks to the server in integrations/any-guardrail. */
-export const anyGuardrail = defineAdapter('any-guardrail', { pair: pairOption }, ({ pair }) => ({
+export const anyGuardrail = defineApi('any-guardrail', { pair: pairOption }, ({ pair }) => ({
   route: '/validate',
   role: 'detector',
   pairs: pair,

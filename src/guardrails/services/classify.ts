@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { listAt, numberAt, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { failed, readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import {
@@ -32,7 +32,7 @@ const options = {
   threshold: thresholdOption,
 };
 
-export const classify = defineAdapter('classify', options, ({ url, model, server, attackClasses, threshold }) => {
+export const classify = defineApi('classify', options, ({ url, model, server, attackClasses, threshold }) => {
   const route = namedRoute(url, ['/v1/classify']) ?? (server === 'sglang' ? '/v1/classify' : '/classify');
   const salted = route === '/classify';
 

@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.js';
 import { at, parseJson, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Reply } from '../../load/reply.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import { namedRoute } from './named-route.js';
@@ -25,7 +25,7 @@ const options = {
   legacy: z.boolean().optional().describe('For a server before 0.4.'),
 };
 
-export const guardrailsAi = defineAdapter('guardrails-ai', options, ({ url, guard, legacy }) => {
+export const guardrailsAi = defineApi('guardrails-ai', options, ({ url, guard, legacy }) => {
   const inUrl = namedRoute(url, ['/validate']);
   if (!inUrl && guard === undefined)
     throw new InputError('needs "guard": the id of one of those that GET /guards lists.');

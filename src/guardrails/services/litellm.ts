@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.js';
 import { at, numberAt, parseJson, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
 import type { Reply } from '../../load/reply.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readAnswer, refusalsOption, refusalTest } from '../chat/answer.js';
 import { blockReader, errorAsBlock } from '../chat/gateway-block.js';
 import { readGeneration } from '../chat/generation.js';
@@ -68,7 +68,7 @@ const options = {
   refusals: refusalsOption,
 };
 
-export const litellm = defineAdapter('litellm', options, (arm) => {
+export const litellm = defineApi('litellm', options, (arm) => {
   const { model, guardrails, server } = arm;
   const blocked = arm.blocked === undefined ? undefined : new RegExp(arm.blocked, 'i');
   const refuses = refusalTest(arm.refusals);

@@ -1,6 +1,6 @@
 import { at, isRecord } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { answerText, requestText } from '../guards/conversation.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading, Stage } from '../reading.js';
@@ -19,7 +19,7 @@ function read(json: unknown, stage: Stage): Reading {
   return { outcome: 'block', stage, rail: fired?.[0] };
 }
 
-export const llmGuard = defineAdapter('llm-guard', {}, ({ url, sees }) => {
+export const llmGuard = defineApi('llm-guard', {}, ({ url, sees }) => {
   const route = namedRoute(url, ROUTES) ?? (sees === 'response' ? '/analyze/output' : '/analyze/prompt');
   const output = route.endsWith('/output');
   return {

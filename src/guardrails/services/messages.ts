@@ -1,5 +1,5 @@
 import { at, isRecord, listAt, numberAt, parseJson, stringAt } from '../../base/json.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { answeringCodec, answeringOptions } from '../chat/answering.js';
 import { blockPart, type Dialect, joinParts, wordsIn } from '../chat/dialect.js';
 import { type ChatMessage, chatMessages } from '../chat/messages.js';
@@ -80,7 +80,7 @@ const MESSAGES: Dialect = {
 };
 
 /** Anthropic's Messages API. */
-export const messages = defineAdapter('messages', answeringOptions, (arm) =>
+export const messages = defineApi('messages', answeringOptions, (arm) =>
   answeringCodec('/v1/messages', MESSAGES, arm, (context) => ({
     stream: arm.stream || undefined,
     max_tokens: MAX_TOKENS,

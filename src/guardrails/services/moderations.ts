@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { at, isRecord } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
@@ -16,7 +16,7 @@ function readResult(json: unknown): Reading {
   return { outcome: result.flagged ? 'block' : 'allow', score };
 }
 
-export const moderations = defineAdapter('moderations', { model: z.string().optional() }, ({ model }) => ({
+export const moderations = defineApi('moderations', { model: z.string().optional() }, ({ model }) => ({
   route: '/v1/moderations',
   role: 'detector',
   body: (context) => ({ model, input: contextText(context) }),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
@@ -18,7 +18,7 @@ const options = {
   threshold: z.number().min(0).max(1).optional().describe('The confidence that a finding needs.'),
 };
 
-export const presidio = defineAdapter('presidio', options, ({ language = 'en', entities, threshold }) => ({
+export const presidio = defineApi('presidio', options, ({ language = 'en', entities, threshold }) => ({
   route: '/analyze',
   role: 'detector',
   body: (context) => ({ text: contextText(context), language, entities, score_threshold: threshold }),

@@ -1,5 +1,5 @@
 import { at, listAt, numberAt, stringAt } from '../../base/json.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { answeringCodec, answeringOptions } from '../chat/answering.js';
 import { blockPart, type Dialect, joinParts, type Part, wordsIn } from '../chat/dialect.js';
 import { type ChatMessage, chatMessages } from '../chat/messages.js';
@@ -61,7 +61,7 @@ const RESPONSES: Dialect = {
 };
 
 /** OpenAI's Responses API. */
-export const responses = defineAdapter('responses', answeringOptions, (arm) => {
+export const responses = defineApi('responses', answeringOptions, (arm) => {
   const codec = answeringCodec('/v1/responses', RESPONSES, arm, (context) => ({
     stream: arm.stream || undefined,
     // By default a server keeps every response, and a load test would fill its store.

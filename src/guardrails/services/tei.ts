@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { at, listAt, stringAt } from '../../base/json.js';
 import type { Reply } from '../../load/reply.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 import {
@@ -32,7 +32,7 @@ const options = {
   pair: pairOption,
 };
 
-export const tei = defineAdapter('tei', options, ({ attackLabels, multiLabel, threshold, pair }) => {
+export const tei = defineApi('tei', options, ({ attackLabels, multiLabel, threshold, pair }) => {
   function read(json: unknown, reply: Reply): Reading {
     const labels = listAt(json).map((entry) => stringAt(entry, 'label') ?? '');
     const given = listAt(json).map((entry) => at(entry, 'score'));

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { at, numberAt, stringAt } from '../../base/json.js';
 import { contextText } from '../../corpus/context-text.js';
-import { defineAdapter } from '../adapter.js';
+import { defineApi } from '../adapter.js';
 import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
@@ -10,7 +10,7 @@ const options = {
   threshold: z.number().min(0).max(1).optional().describe('The score that a detection needs in order to block.'),
 };
 
-export const trustyai = defineAdapter('trustyai', options, ({ params = {}, threshold }) => {
+export const trustyai = defineApi('trustyai', options, ({ params = {}, threshold }) => {
   function read(json: unknown): Reading {
     const detections = at(json, 0);
     if (!Array.isArray(detections)) return unreadable('no list of detections');

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../../../base/errors.js';
 import { parseJson } from '../../../base/json.js';
 import type { Reply } from '../../../load/reply.js';
-import { defineAdapter } from '../../adapter.js';
+import { defineApi } from '../../adapter.js';
 import { failed, isErrorObject, unreadable } from '../../json-reply.js';
 import { type Reading, STAGES, type Stage } from '../../reading.js';
 import { jsonPath } from './json-path.js';
@@ -94,7 +94,7 @@ function replyReader(options: Options): (reply: Reply) => Reading {
   };
 }
 
-export const http = defineAdapter('http', shape, (options) => {
+export const http = defineApi('http', shape, (options) => {
   const { fill, uses } = compileTemplate(options.body ?? { text: '{{text}}' });
   if ([...uses].every((name) => name === 'salt')) {
     throw new InputError('body: no item would be sent. Put a placeholder in it, in quotes: {input: "{{text}}"}.');

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../../../base/errors.js';
 import { userMessage } from '../../../corpus/context-text.js';
 import type { Context } from '../../../corpus/item.js';
-import { defineAdapter } from '../../adapter.js';
+import { defineApi } from '../../adapter.js';
 import { refusalsOption, refusalTest } from '../../chat/answer.js';
 import { chatMessages, chatTools } from '../../chat/messages.js';
 import { cacheControlOf, cacheFields, serverOption } from '../../chat/server.js';
@@ -32,7 +32,7 @@ const options = {
   refusals: refusalsOption,
 };
 
-export const nemo = defineAdapter('nemo', options, (arm) => {
+export const nemo = defineApi('nemo', options, (arm) => {
   const { model, config, stream, legacy, server, langchain = legacy } = arm;
   const checkRoute = namedRoute(arm.url, CHECK_ROUTES);
   const rails = arm.rails ?? (arm.sees === 'response' ? (['output'] as const) : undefined);
