@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Feature } from '../../product/feature.js';
 import { gateExtensions } from './extension.js';
 import type { gate } from './gate-stored.js';
-import { type GateInput, gateSchema } from './keys.js';
+import { type GateInput, type GateSpec, gateSchema } from './keys.js';
 import { type VerdictFigures, verdictFigures, verdictsSchema } from './verdicts.js';
 
 export type { Check } from './check.js';
