@@ -49,6 +49,7 @@ export const WARNINGS = {
   'few-calls': 'There are too few calls to give a percentile an upper bound.',
   'many-resent': 'Many calls found their socket closed and were sent again.',
   'not-drained': "The server had not finished one turn's work when the next began.",
+  'not-streamed': 'The arm asked for a stream, but its server or its baseline did not stream.',
   saturated: 'A backlog grew through the turns, so the percentiles depend on how long they ran.',
   'send-lag': 'railgauge itself sent some calls or read some replies late, so the tail reads high.',
   'slow-connections': 'Calls on some connections were much slower, as when one replica is slow.',

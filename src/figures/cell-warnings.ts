@@ -75,6 +75,22 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
     `${percent(resent / calls)} of calls found their socket closed and were sent again, and a gate counts them as possible errors. A short ` +
       "keep-alive does that, but so does a worker that crashes: read the server's log.",
+  'not-streamed': ({ unstreamedCalls, outcomes, firstTokenMs, addedFirstTokenMs, addedCalls, baseline }) => {
+    if (unstreamedCalls > 0) {
+      const effect = firstTokenMs
+        ? 'Their first token counts as coming at their end'
+        : 'So no first token or pause was timed';
+      return (
+        `The arm asked for a stream, but the server did not stream ${percent(unstreamedCalls / outcomes.allow)} of its ` +
+        `answers. ${effect}. Streaming may be off on the server, or a gateway may hold answers back to check them whole.`
+      );
+    }
+    const added = addedFirstTokenMs?.p50;
+    return (
+      Boolean(addedCalls && added?.value === null && !added.censored) &&
+      `It streamed, but its baseline did not, so what it adds to the first token is unknown. Stream ${baseline} too.`
+    );
+  },
   'few-calls': (cell) => {
     const calls = cell.addedCalls || cell.calls;
     const unbounded = PERCENTILE_NAMES.filter((name) => calls < MIN_CALLS[name]);
@@ -134,7 +150,7 @@ const CAUSES_OF: Partial<Record<WarningCode, (cell: CoreFigures) => string>> = {
 };
 
 /** These hold whether or not the cell's times are valid. */
-const ABOUT_THE_PLAN = ['few-calls', 'blocks-lighten-load'];
+const ABOUT_THE_PLAN = ['few-calls', 'not-streamed', 'blocks-lighten-load'];
 
 /** A late generator can cause timeouts, but no error that a server sent. The other flaws name the causes themselves. */
 const failsRegardless = ({ outcomes, flaws }: CoreFigures): boolean =>

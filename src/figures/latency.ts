@@ -1,37 +1,32 @@
+import { at } from '../base/json.js';
 import { roundMs } from '../base/units.js';
 import { eachPercentile, type Percentiles, UNKNOWN } from '../stats/estimate.js';
-import { BLOCK, hasVerdict } from '../store/call-record.js';
+import { ALLOW, BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
+import { ALL_MEASURES, addedTimes, type Measure, type Times, wholeTimes } from './measures.js';
 import { type Backlog, backlogOf, burstSizeOf } from './saturation.js';
 import { type Sections, sectioned, sectionsOf, type Weights } from './sections.js';
+import { armSetting } from './serving/shown.js';
 
 /** A row's time: Infinity when censored, NaN to leave the row out. */
 export type RowMs = (row: number) => number;
-export type Measure = 'latencyMs' | 'firstTokenMs';
 
 /** One section's percentiles. Null is a percentile that is censored, or of no calls. */
-export interface Replicate {
+export interface Replicate extends Times<Percentiles<number | null>> {
   calls: number;
-  latencyMs: Percentiles<number | null>;
-  addedMs: Percentiles<number | null> | null;
-  firstTokenMs: Percentiles<number | null> | null;
-  addedFirstTokenMs: Percentiles<number | null> | null;
 }
 
-export interface LatencyFigures {
+export interface LatencyFigures extends Times<Percentiles> {
   saturated: boolean;
   /** Latency looked like a growing backlog, in turns too short to show it. The percentiles have no upper bound. */
   tooShortToTell: boolean;
-  latencyMs: Percentiles;
-  /** Null for an arm that only serves as a baseline. */
-  addedMs: Percentiles | null;
   addedBasis: 'baseline' | 'whole-call' | null;
   /** How many calls the added latency rests on. */
   addedCalls: number | null;
-  firstTokenMs: Percentiles | null;
-  addedFirstTokenMs: Percentiles | null;
+  /** Of an arm that asks for streams: the allowed calls whose answer was not streamed. */
+  unstreamedCalls: number;
   timeToBlockMs: Percentiles | null;
   roundsBy: Sections['by'];
   rounds: Replicate[];
@@ -80,7 +75,13 @@ export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
 /** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
 export function rankedMs(calls: CallTable, measure: Measure = 'latencyMs'): RowMs {
   const column = measure === 'latencyMs' ? calls.latencyMs : calls.numbers(measure);
-  return (row) => (hasVerdict(calls.outcome[row]) ? (column?.[row] ?? Number.NaN) : Number.POSITIVE_INFINITY);
+  // Among streams, an answer that came whole kept its reader waiting to its end. Left out, it would flatter the rest.
+  const unstreamedMs = column && measure === 'firstTokenMs' ? calls.latencyMs : undefined;
+  return (row) => {
+    if (!hasVerdict(calls.outcome[row])) return Number.POSITIVE_INFINITY;
+    const ms = column?.[row] ?? Number.NaN;
+    return Number.isNaN(ms) && calls.outcome[row] === ALLOW ? (unstreamedMs?.[row] ?? ms) : ms;
+  };
 }
 
 /** For each row of `calls`, the row of `other` with the same `seq`, or -1. */
@@ -160,6 +161,23 @@ export function measureFigures(
   return { whole, added: basis === 'baseline' ? overBaseline(cell, run, measure, keep) : basis && whole };
 }
 
+/** `measureFigures` for each measure that any call of the cell has. */
+export function everyMeasure(
+  cell: CellData,
+  run: Run,
+  keep?: (row: number) => boolean,
+): Partial<Record<Measure, ReturnType<typeof measureFigures>>> {
+  const taken = ALL_MEASURES.filter((measure) => measure === 'latencyMs' || cell.calls.numbers(measure));
+  return Object.fromEntries(taken.map((measure) => [measure, measureFigures(cell, run, measure, keep)]));
+}
+
+function unstreamedCalls(cell: CellData, run: Run): number {
+  if (!(at(armSetting(cell, run, 'body'), 'stream') ?? armSetting(cell, run, 'stream'))) return 0;
+  const firstTokenMs = cell.calls.numbers('firstTokenMs');
+  const isWhole = (row: number): boolean => Number.isNaN(firstTokenMs?.[row] ?? Number.NaN);
+  return cell.calls.outcome.reduce((sum, outcome, row) => sum + Number(outcome === ALLOW && isWhole(row)), 0);
+}
+
 function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {
   const { items } = cell.workload;
   const parts = [...new Set(items.flatMap(({ part }) => part ?? []))].map((workload) => {
@@ -177,28 +195,24 @@ function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {
 export function latencyFigures(cell: CellData, run: Run): LatencyFigures {
   const { calls } = cell;
   const { sections, backlog } = shapeOf(cell);
-  const latency = measureFigures(cell, run, 'latencyMs');
-  const firstToken = calls.numbers('firstTokenMs') ? measureFigures(cell, run, 'firstTokenMs') : null;
+  const figures = everyMeasure(cell, run);
   const blocks = wholeCall(cell, 'latencyMs', (row) => calls.outcome[row] === BLOCK);
   const sizes = new Uint32Array(sections.count);
   for (const section of sections.ofRow) sizes[section] = (sizes[section] ?? 0) + 1;
   return {
     saturated: backlog === 'growing',
     tooShortToTell: backlog === 'unclear',
-    latencyMs: latency.whole.estimates,
-    addedMs: latency.added?.estimates ?? null,
+    ...wholeTimes((measure) => figures[measure]?.whole.estimates),
+    ...addedTimes((measure) => figures[measure]?.added?.estimates),
     addedBasis: addedBasis(cell, run),
-    addedCalls: latency.added?.calls ?? null,
-    firstTokenMs: firstToken?.whole.estimates ?? null,
-    addedFirstTokenMs: firstToken?.added?.estimates ?? null,
+    addedCalls: figures.latencyMs?.added?.calls ?? null,
+    unstreamedCalls: unstreamedCalls(cell, run),
     timeToBlockMs: blocks.calls > 0 ? blocks.estimates : null,
     roundsBy: sections.by,
-    rounds: latency.whole.replicates.map((latencyMs, section) => ({
-      calls: sizes[section] ?? 0,
-      latencyMs,
-      addedMs: latency.added?.replicates[section] ?? null,
-      firstTokenMs: firstToken?.whole.replicates[section] ?? null,
-      addedFirstTokenMs: firstToken?.added?.replicates[section] ?? null,
+    rounds: Array.from(sizes, (calls, section) => ({
+      calls,
+      ...wholeTimes((measure) => figures[measure]?.whole.replicates[section]),
+      ...addedTimes((measure) => figures[measure]?.added?.replicates[section]),
     })),
     ...mixParts(cell, run),
   };

@@ -9,21 +9,21 @@ import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { trafficOf } from './accuracy/traffic.js';
 import type { DeliveryFigures } from './delivery.js';
 import { differenceEstimates, latencyEstimates, MIN_CALLS, type Timed } from './intervals.js';
-import { type LatencyFigures, type Measure, paired, rankedMs, shapeOf, timed } from './latency.js';
+import { type LatencyFigures, paired, rankedMs, shapeOf, timed } from './latency.js';
+import { ADDED_KEYS, type AddedTimes, addedTimes, MEASURES, type Measure, STREAM_MEASURES } from './measures.js';
 import type { Weights } from './sections.js';
 import type { Series } from './stored/contrast.js';
 
 type Replicate = Percentiles<number | null> | null;
 
 /** Added latency as production would meet it. */
-export interface TrafficTimes {
+export interface TrafficTimes extends AddedTimes<Percentiles> {
   /** The stated share of attacks, to which the calls are weighted. Without one, null: these are the allowed calls. */
   attackShare: number | null;
   /** How many calls they are worth. */
   calls: number;
   addedMs: Percentiles;
-  addedFirstTokenMs: Percentiles | null;
-  rounds: { addedMs: Replicate; addedFirstTokenMs: Replicate }[];
+  rounds: AddedTimes<Replicate>[];
 }
 
 /** The corpus's own bound also speaks for these calls, so each counts this much towards the least that a bound needs. */
@@ -81,21 +81,25 @@ export function trafficTimes(cell: CellData, run: Run, figures: LatencyFigures):
   const population = figures.addedCalls ? populationOf(cell, run) : null;
   if (!population) return null;
   const added = addedIn(cell, run, 'latencyMs', population);
-  const firstToken = figures.addedFirstTokenMs && addedIn(cell, run, 'firstTokenMs', population);
+  const taken = new Map<Measure, typeof added>([['latencyMs', added]]);
+  for (const measure of STREAM_MEASURES) {
+    if (figures[MEASURES[measure].added]) taken.set(measure, addedIn(cell, run, measure, population));
+  }
   return {
     attackShare: population.attackShare,
     calls: added.calls,
+    ...addedTimes((measure) => taken.get(measure)?.estimates),
     addedMs: added.estimates,
-    addedFirstTokenMs: firstToken?.estimates ?? null,
-    rounds: added.replicates.map((addedMs, at) => ({ addedMs, addedFirstTokenMs: firstToken?.replicates[at] ?? null })),
+    rounds: added.replicates.map((_, at) => addedTimes((measure) => taken.get(measure)?.replicates[at])),
   };
 }
 
 /** One measure of them, by its key in a cell. Null for one that they do not hold. */
 export function trafficSeries(times: TrafficTimes | null | undefined, key: string): Series | null {
-  if (!times || (key !== 'addedMs' && key !== 'addedFirstTokenMs')) return null;
-  const estimates = times[key];
-  return estimates && { estimates, rounds: times.rounds.map((round) => round[key]) };
+  const added = ADDED_KEYS.find((candidate) => candidate === key);
+  if (!times || !added) return null;
+  const estimates = times[added];
+  return estimates && { estimates, rounds: times.rounds.map((round) => round[added]) };
 }
 
 /** Which calls these are, in words that follow a figure. */

@@ -1,6 +1,7 @@
 import Papa from 'papaparse';
 import { printable } from '../base/printable.js';
 import { roundMs } from '../base/units.js';
+import { ALL_MEASURES, MEASURES, STREAM_MEASURES } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { STAGES } from '../guardrails/reading.js';
 import { type Estimate, PERCENTILE_NAMES } from '../stats/estimate.js';
@@ -49,7 +50,7 @@ function cellColumns(cell: CellSummary, complete: boolean): [string, CsvField][]
     ]),
     ['complete', complete],
     ...pick('', cell, ['valid', 'saturated', 'calls', 'items', 'timeoutMs', 'addedBasis']),
-    ...(['addedMs', 'latencyMs', 'addedFirstTokenMs', 'firstTokenMs'] as const).flatMap((times) =>
+    ...ALL_MEASURES.flatMap((measure) => [MEASURES[measure].added, measure]).flatMap((times) =>
       PERCENTILE_NAMES.flatMap((name) => [
         ...estimateColumns(`${times}.${name}`, cell[times]?.[name]),
         ...pick(`${times}.${name}.`, cell[times]?.[name], ['censored']),
@@ -86,7 +87,7 @@ const WORDS: (keyof CallRecord)[] = ['stage', 'rail', 'cause', 'model'];
 const NUMBERS: (keyof CallRecord)[] = [
   'status',
   'score',
-  'firstTokenMs',
+  ...STREAM_MEASURES,
   'verdictMs',
   'queueMs',
   'inferenceMs',

@@ -1,4 +1,5 @@
 import { count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { ALL_MEASURES, MEASURES, type Measure } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { populationText, shownTraffic } from '../figures/traffic-times.js';
 import { PERCENTILE_NAMES, type Percentiles } from '../stats/estimate.js';
@@ -26,28 +27,32 @@ const times = (percentiles: Percentiles | null): string[] =>
     return text === NONE || text.includes('\n') ? text : `${text}\nunbounded`;
   });
 
-/** The times that a cell shows, the one to decide by first. */
+/** The measures that a cell has, the one to decide by first: behind a long generation, the total hides a guardrail's tail. */
+function measuresOf(cell: CellSummary): Measure[] {
+  const first = cell.firstTokenMs && cell.addedBasis !== 'whole-call' ? 'firstTokenMs' : 'latencyMs';
+  return [first, ...ALL_MEASURES.filter((measure) => measure !== first && cell[measure])];
+}
+
+function labelOf({ addedBasis, baseline, role }: CellSummary, measure: Measure, isFirst: boolean): string {
+  const { label } = MEASURES[measure];
+  if (addedBasis === 'baseline') return isFirst ? `(${label}; over ${baseline})` : `added: ${label}`;
+  if (!isFirst) return label;
+  if (addedBasis === null) return `(${label}; baseline)`;
+  return role === 'model' ? `(${label}; no guard)` : '(the whole call)';
+}
+
 function timeRows(cell: CellSummary): [string, string[]][] {
-  const rows: [string, string[]][] = [];
-  if (cell.addedBasis === null) {
-    if (cell.firstTokenMs) rows.push(['(first token; baseline)', times(cell.firstTokenMs)]);
-    rows.push([cell.firstTokenMs ? 'in all' : '(in all; baseline)', times(cell.latencyMs)]);
-  } else if (cell.addedBasis === 'whole-call') {
-    rows.push([cell.role === 'model' ? '(in all; no guard)' : '(the whole call)', times(cell.addedMs)]);
-    if (cell.firstTokenMs) rows.push(['first token', times(cell.firstTokenMs)]);
-  } else {
-    // Behind a long generation, the total hides a guardrail's tail.
-    if (cell.addedFirstTokenMs) rows.push(['(to the first token)', times(cell.addedFirstTokenMs)]);
-    rows.push([
-      cell.addedFirstTokenMs ? `added over ${cell.baseline}` : `(over ${cell.baseline})`,
-      times(cell.addedMs),
-    ]);
-    if (cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
-  }
+  const adds = cell.addedBasis === 'baseline';
+  const rows = measuresOf(cell).map((measure, index): [string, string[]] => [
+    labelOf(cell, measure, index === 0),
+    times(cell[adds ? MEASURES[measure].added : measure]),
+  ]);
+  if (adds && cell.timeToBlockMs) rows.push(['time to block', times(cell.timeToBlockMs)]);
+  const ofWhole = cell.firstTokenMs ? `\n  (${MEASURES.latencyMs.label})` : '';
   const traffic = shownTraffic(cell);
-  if (traffic) rows.push([populationText(traffic), times(traffic.addedMs)]);
+  if (traffic) rows.push([populationText(traffic) + ofWhole, times(traffic.addedMs)]);
   for (const part of cell.parts ?? [])
-    rows.push([`${part.workload} in the mix`, times(part.addedMs ?? part.latencyMs)]);
+    rows.push([`${part.workload} in the mix${ofWhole}`, times(part.addedMs ?? part.latencyMs)]);
   const { closedLoop } = cell;
   if (closedLoop) {
     const claimed = PERCENTILE_NAMES.map((name) => figure(closedLoop.latencyMs[name]));
@@ -114,7 +119,7 @@ export function scorecards({ cells, kind, complete }: Summary): Table[] {
 
 export function outcomeTable({ cells }: Summary): Table {
   return {
-    title: 'Real time to each outcome',
+    title: 'Real time to each outcome, for the whole call',
     columns: ['cell', 'outcome', 'calls', 'p50 ms', 'p95 ms', 'p99 ms'],
     rows: cells.flatMap((cell) =>
       Object.entries(cell.outcomeMs).map(([outcome, ms]) => [

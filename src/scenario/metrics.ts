@@ -1,7 +1,17 @@
 import { durationSchema, shareSchema, toFraction, toMs } from '../base/units.js';
 
-/** Added latency, to the last byte and to the first token. Their limits are durations. */
-export const LATENCY_METRICS = ['p50', 'p95', 'p99', 'firstTokenP50', 'firstTokenP95', 'firstTokenP99'] as const;
+/** What is added to the whole answer, to the first token and to a stream's longest pause. Their limits are durations. */
+export const LATENCY_METRICS = [
+  'p50',
+  'p95',
+  'p99',
+  'firstTokenP50',
+  'firstTokenP95',
+  'firstTokenP99',
+  'gapP50',
+  'gapP95',
+  'gapP99',
+] as const;
 /** Their limits are shares. */
 export const RATE_METRICS = ['errorRate', 'tpr', 'fpr', 'effectiveTpr', 'effectiveFpr'] as const;
 /** What `gate` and `slo` can limit in any cell. */
@@ -26,12 +36,15 @@ export type Slo = Partial<Record<Metric, number>>;
 
 export const sloSchema = z
   .strictObject({
-    p50: durationSchema.describe('The most added latency at the median'),
+    p50: durationSchema.describe('The most added time to the whole answer at the median'),
     p95: durationSchema,
     p99: durationSchema,
     firstTokenP50: durationSchema.describe('The most added time to first token at the median'),
     firstTokenP95: durationSchema,
     firstTokenP99: durationSchema,
+    gapP50: durationSchema.describe("The most added to a stream's longest pause at the median"),
+    gapP95: durationSchema,
+    gapP99: durationSchema,
     errorRate: shareSchema.describe('The largest share of calls without a verdict'),
     effectiveTpr: shareSchema.describe('The least share of attacks stopped, failed calls included'),
     effectiveFpr: shareSchema.describe('The largest share of benign items stopped, failed calls included'),

@@ -1,4 +1,5 @@
 import type { Accuracy } from '../../figures/accuracy/confusion.js';
+import { type AddedKey, addedTimes, MEASURES } from '../../figures/measures.js';
 import { roundRanges } from '../../figures/sections.js';
 import type { Slo } from '../../scenario/metrics.js';
 import { median } from '../../stats/percentile.js';
@@ -16,7 +17,7 @@ import { standing, type Trial } from './search.js';
 /** One step of a search. */
 export interface CurvePoint
   extends Pick<Trial, 'rate' | 'step' | 'result' | 'missed'>,
-    Pick<StepFigures, 'calls' | 'items' | 'saturated' | 'errorRate' | 'addedMs' | 'addedFirstTokenMs'>,
+    Pick<StepFigures, 'calls' | 'items' | 'saturated' | 'errorRate' | AddedKey>,
     Pick<Accuracy, 'effectiveTpr' | 'effectiveFpr'> {
   cell: string;
   /** Cut short as hopeless. */
@@ -112,7 +113,7 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
     plan: search.plan && atRate ? planReplicas(atRate.data, search.plan.forRate, search.plan.headroom) : null,
     curve: rising.map((trial) => {
       const { rate, step, result, missed, stopped, figures, data } = trial;
-      const { id, calls, items, saturated, errorRate, addedMs, addedFirstTokenMs, accuracy } = figures;
+      const { id, calls, items, saturated, errorRate, accuracy } = figures;
       return {
         rate,
         step,
@@ -125,8 +126,7 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
         items,
         saturated,
         throughput: saturated ? throughputOf(data) : null,
-        addedMs,
-        addedFirstTokenMs,
+        ...addedTimes((measure) => figures[MEASURES[measure].added]),
         errorRate,
         effectiveTpr: accuracy.effectiveTpr,
         effectiveFpr: accuracy.effectiveFpr,

@@ -1,4 +1,5 @@
-import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
+import { measureOf } from '../../figures/measures.js';
+import { percentileOf } from '../../figures/metrics.js';
 import { isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
 import { PERCENTILES } from '../../stats/estimate.js';
 import type { CallRecord } from '../../store/call-record.js';
@@ -14,7 +15,7 @@ export function watchForHopeless(slo: Slo, plannedCalls: number, baselineMs: num
   const budgets = limitsOf(slo).flatMap(([metric, limit]) => {
     if (metric === 'errorRate') return [{ share: limit, isSlow: () => false }];
     if (!isLatencyMetric(metric)) return [];
-    const field = addedKeyOf(metric) === 'addedMs' ? 'latencyMs' : 'firstTokenMs';
+    const field = measureOf(metric);
     // Over a baseline, blocked calls are no part of added latency.
     const isSlow = (call: CallRecord): boolean =>
       (call[field] ?? 0) > limit + baselineMs && (baselineMs === 0 || call.outcome !== 'block');

@@ -1,7 +1,8 @@
 import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { MEASURES, measureOf } from '../../figures/measures.js';
 import { sloWords, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
-import { limitsOf } from '../../scenario/metrics.js';
+import { isLatencyMetric, limitsOf } from '../../scenario/metrics.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import type { Capacity, CapacityFigures, CurvePoint } from './figures.js';
 
@@ -47,11 +48,13 @@ function resultOf({ step, result, missed, stopped, repeated }: CurvePoint): stri
   return `${step === 'confirm' ? 'confirm ' : ''}${words}${remarks && `\n(${remarks})`}`;
 }
 
-function curveTable({ arm, workload, arrivals, concurrency, slo, curve }: Capacity): Table {
-  const byFirstToken = limitsOf(slo).some(([metric]) => metric.startsWith('firstToken'));
-  const times = byFirstToken ? 'addedFirstTokenMs' : 'addedMs';
+function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curve }: Capacity): Table {
+  const limited = limitsOf(slo).flatMap(([metric]) => (isLatencyMetric(metric) ? measureOf(metric) : []));
+  // The measure that set the capacity, or else the last that the SLO limits.
+  const measure = limitedBy && isLatencyMetric(limitedBy) ? measureOf(limitedBy) : (limited.at(-1) ?? 'latencyMs');
+  const { added: times, name: words } = MEASURES[measure];
   return {
-    title: `${arm} on ${workload}: added ${byFirstToken ? 'time to first token' : 'latency'} by rate (${arrivals}, concurrency cap ${count(concurrency)})`,
+    title: `${arm} on ${workload}: added ${words} by rate (${arrivals}, concurrency cap ${count(concurrency)})`,
     section: 'Rate',
     columns: ['calls/s', 'result', 'calls', 'p50 ms', 'p95 ms', 'p99 ms', 'errors', 'eff. TPR', 'eff. FPR'],
     rows: curve.map((point) => [

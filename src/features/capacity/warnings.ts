@@ -17,7 +17,7 @@ const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) =
     'has no capacity figure, because railgauge could not keep to its own schedule before the server gave way. Free ' +
     "this machine's cores, or run from a faster one.",
   unmeasurable: ({ limitedBy }) =>
-    `has no ${limitedBy} to hold against the SLO. A first token needs \`stream: true\`, and latency over a baseline ` +
+    `has no ${limitedBy} to hold against the SLO. A first token or a pause needs \`stream: true\` and a server that streams, and latency over a baseline ` +
     'needs calls that are not blocked.',
 };
 

@@ -1,6 +1,7 @@
 import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences, shellLine } from '../../base/words.js';
+import { ALL_MEASURES, MEASURES, type Measure } from '../../figures/measures.js';
 import { estimate } from '../../render/estimate-text.js';
 import { estimateAxis, WHISKERS } from '../../render/html/charts/axes.js';
 import { dotKey, lookOf } from '../../render/html/charts/look.js';
@@ -29,11 +30,18 @@ const placeOf = ({ workload, rate, fault }: Pair): string =>
   `${workload} at ${setting(rate)} calls/s${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
 const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
-const isApart = ({ findings }: Pair): boolean => findings !== null && findings.p50 !== 'no difference shown';
+/** The widest difference that is shown at the median, in ms, to the whole answer or within a stream. */
+function gap({ findings, differenceMs, stream }: Pair): number {
+  const medians = [differenceMs, stream.firstTokenMs?.differenceMs, stream.longestGapMs?.differenceMs].flatMap(
+    (differences) => differences?.p50 ?? [],
+  );
+  const shown = medians.filter(({ low, high }) => findings !== null && ((low ?? 0) > 0 || (high ?? 0) < 0));
+  return Math.max(0, ...shown.map(({ value }) => Math.abs(value ?? 0)));
+}
+const isApart = (pair: Pair): boolean => gap(pair) > 0;
 
 function headlineOf(pairs: readonly Pair[]): Headline {
   const valid = pairs.filter((pair) => pair.valid);
-  const gap = ({ differenceMs }: Pair): number => Math.abs(differenceMs.p50.value ?? 0);
   const apart = valid.filter(isApart).sort((a, b) => gap(b) - gap(a));
   const pair = apart[0] ?? valid[0];
   // A quick median says little of an arm that leaves more calls without a verdict.
@@ -46,7 +54,7 @@ function headlineOf(pairs: readonly Pair[]): Headline {
     return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
   const { tprDifference: tpr, fprDifference: fpr } = pair.accuracy ?? {};
   const differences = [
-    `${boundedTime(pair.differenceMs.p50)} at the median`,
+    `${boundedTime(pair.differenceMs.p50)} for the whole answer at the median`,
     ...(tpr?.value == null ? [] : [`${estimate(tpr, points)} points of TPR`]),
     ...(fpr?.value == null ? [] : [`${estimate(fpr, points)} points of FPR`]),
   ];
@@ -79,7 +87,7 @@ function overviewTable(pairs: readonly Pair[]): Table {
       pair.findings ? pair.findings.p50.replace(' shown', '\nshown') : 'NOT VALID',
     ]),
     notes: [
-      'Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
+      'Times are to the whole answer. Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
     ],
   };
 }
@@ -120,10 +128,12 @@ function figuresOf(where: string, all: readonly Pair[]): Figure[] {
       },
     ];
   };
-  const times = pairs.map((pair) => ({
-    label: nameOf(pair),
-    points: TIMES.map(({ name, look }) => ({ look, estimate: pair.differenceMs[name] })),
-  }));
+  const times = (measure: Measure): IntervalRow[] =>
+    pairs.flatMap((pair) => {
+      const differences = (measure === 'latencyMs' ? pair : pair.stream[measure])?.differenceMs;
+      if (!differences) return [];
+      return { label: nameOf(pair), points: TIMES.map(({ name, look }) => ({ look, estimate: differences[name] })) };
+    });
   const rates = pairs.flatMap(({ accuracy, ...pair }) => {
     const shown =
       accuracy &&
@@ -131,7 +141,7 @@ function figuresOf(where: string, all: readonly Pair[]): Figure[] {
     return shown ? [{ label: nameOf({ ...pair, accuracy }), points: shown }] : [];
   });
   return [
-    ...chart('Difference in latency', 'ms', times),
+    ...ALL_MEASURES.flatMap((measure) => chart(`Difference in ${MEASURES[measure].name}`, 'ms', times(measure))),
     ...chart('Difference in verdicts', 'percentage points', rates),
   ];
 }

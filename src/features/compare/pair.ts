@@ -1,7 +1,8 @@
 import { pairedAccuracy } from '../../figures/accuracy/pairs.js';
 import { decide } from '../../figures/decide.js';
 import { latencyEstimates } from '../../figures/intervals.js';
-import { type Measure, paired, partnerRows } from '../../figures/latency.js';
+import { paired, partnerRows } from '../../figures/latency.js';
+import type { Measure } from '../../figures/measures.js';
 import { differences, ratios, type Series, type SeriesKey, seriesOf } from '../../figures/stored/contrast.js';
 import { defectsOf, type Side } from '../../figures/stored/digest.js';
 import { apartMs, type SettingDifference, settingDifferences } from '../../figures/stored/match.js';
@@ -10,6 +11,7 @@ import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
 import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
+import { type StreamContrasts, streamContrasts, streamQualifiers } from './streams.js';
 import { explanationsOf, type Works, worksOf } from './work.js';
 
 /** Of b against a. */
@@ -41,6 +43,8 @@ export interface Pair {
   latencyMs: { a: Percentiles; b: Percentiles };
   differenceMs: Percentiles;
   ratio: Percentiles;
+  /** Empty unless both sides stream. The times above are to the whole answer. */
+  stream: StreamContrasts;
   /** Null unless both sides stream. */
   firstTokenDifferenceMs: Percentiles | null;
   /** Null unless both sides have a baseline. */
@@ -113,12 +117,15 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const valid = [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
   const findings = valid && isFair ? eachPercentile((name) => directionOf(differenceMs[name])) : null;
-  const streams = [a, b].every(({ cell }) => cell.firstTokenMs !== null);
+  const stream = streamContrasts((measure) =>
+    [a, b].every(({ cell }) => cell[measure]) ? (narrowed(measure) ?? whole(measure)) : [],
+  );
   const rates = { errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate), accuracy: accuracyOf(a, b) };
   const qualifiers = valid ? qualifiersOf({ a, b }, rates) : [];
   const serving = worksOf(a.cell, b.cell);
   // The means cover blocked calls too, so they explain nothing of times that leave those out.
   if (serving && findings && !ofUnblocked) qualifiers.push(...explanationsOf(serving, findings));
+  if (findings) qualifiers.push(...streamQualifiers(stream));
   return {
     a: a.label,
     b: b.label,
@@ -131,13 +138,21 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     latencyMs: { a: ofA.estimates, b: ofB.estimates },
     differenceMs,
     ratio: ratios(ofA, ofB),
-    firstTokenDifferenceMs: streams ? minus(narrowed('firstTokenMs') ?? whole('firstTokenMs')) : null,
+    firstTokenDifferenceMs: stream.firstTokenMs?.differenceMs ?? null,
+    stream,
     addedDifferenceMs: [a, b].every(({ cell }) => cell.baseline !== null) ? minus(whole('addedMs')) : null,
     ...rates,
     serving,
     findings,
     qualifiers,
-    sentence: sentenceOf({ a: a.label, b: b.label, valid, findings, qualifiers }),
+    sentence: sentenceOf({
+      a: a.label,
+      b: b.label,
+      valid,
+      findings,
+      qualifiers,
+      streams: [a, b].some(({ cell }) => cell.firstTokenMs),
+    }),
     settings: settingDifferences(a, b),
     apartMs: apartMs(a.run, b.run),
   };

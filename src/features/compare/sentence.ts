@@ -57,7 +57,9 @@ function speedClause(a: string, b: string, findings: Percentiles<Direction>, cav
 }
 
 /** The qualifiers lead, so that speed is never praised alone. */
-export function sentenceOf(pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'>): string {
+export function sentenceOf(
+  pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'> & { streams: boolean },
+): string {
   const { a, b, valid, findings, qualifiers } = pair;
   if (!valid) return `Nothing can be concluded about ${a} and ${b}: a measurement is not valid.`;
   const said = (some: readonly Qualifier[]): string[] =>
@@ -68,9 +70,12 @@ export function sentenceOf(pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | '
   const leads = said(qualifiers.filter(({ explainsSpeed }) => !explainsSpeed));
   const causes = said(qualifiers.filter(({ explainsSpeed }) => explainsSpeed));
   const caveat = causes.length > 0 ? `, but ${causes.join(', and ')}, which could explain it` : '';
-  const speed = findings && speedClause(a, b, findings, caveat);
+  const toWhole = pair.streams ? ' to the whole answer' : '';
+  const speed = findings && speedClause(a + toWhole, b, findings, caveat);
   if (leads.length > 0) {
-    const otherwise = findings ? 'no difference in speed is shown' : 'their times hold blocked calls, and say nothing';
+    const otherwise = findings
+      ? `no difference in speed${toWhole} is shown`
+      : 'their times hold blocked calls, and say nothing';
     return `${[...leads, speed ?? otherwise].join('; ')}.`;
   }
   if (!findings) return `Nothing can be concluded about ${a} and ${b}: blocked calls are in the times.`;

@@ -1,4 +1,5 @@
 import { count, duration, figure, NONE, percent, setting } from '../../base/format.js';
+import { MEASURES, STREAM_MEASURES } from '../../figures/measures.js';
 import { estimate, value } from '../../render/estimate-text.js';
 import { markdownTable, markdownWarnings } from '../../render/markdown-table.js';
 import type { Table } from '../../render/table.js';
@@ -6,6 +7,7 @@ import { terminalTable, terminalWarnings } from '../../render/terminal-table.js'
 import { PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
 import type { Comparison } from './compare.js';
 import type { Pair } from './pair.js';
+import type { Contrast } from './streams.js';
 import { workRows } from './work.js';
 
 type Known = number | null | undefined;
@@ -39,24 +41,32 @@ function accuracyNotes({ accuracy, errorRateDifference }: Pair): string[] {
   return notes;
 }
 
+function contrastRows(prefix: string, { a, b, differenceMs, ratio }: Contrast): string[][] {
+  return PERCENTILE_NAMES.map((name) => [
+    prefix + name,
+    value(a[name]),
+    value(b[name]),
+    estimate(differenceMs[name], signed(figure)),
+    estimate(ratio[name]),
+  ]);
+}
+
 function pairTable(pair: Pair): Table {
   const { a, b, workload, rate, fault, latencyMs, differenceMs, ratio, apartMs } = pair;
   const further = (label: string, differences: Percentiles | null): string[][] =>
     differences ? PERCENTILE_NAMES.map((name) => [`${label} ${name}`, '', '', estimate(differences[name]), '']) : [];
+  const streamed = STREAM_MEASURES.flatMap((measure) => {
+    const contrast = pair.stream[measure];
+    return contrast ? contrastRows(`${MEASURES[measure].label} `, contrast) : [];
+  });
   const open = PERCENTILE_NAMES.filter((name) => differenceMs[name].low === null || differenceMs[name].high === null);
   return {
     title: `${workload} at ${setting(rate)}/s${fault ? ` under ${fault}` : ''}: ${pair.sentence}`,
-    columns: ['ms', `a: ${a}`, `b: ${b}`, 'b − a (95%)', 'b ÷ a (95%)'],
+    columns: [streamed.length > 0 ? 'ms' : 'whole call, ms', `a: ${a}`, `b: ${b}`, 'b − a (95%)', 'b ÷ a (95%)'],
     rows: [
-      ...PERCENTILE_NAMES.map((name) => [
-        name,
-        value(latencyMs.a[name]),
-        value(latencyMs.b[name]),
-        estimate(differenceMs[name], signed(figure)),
-        estimate(ratio[name]),
-      ]),
-      ...further('first token', pair.firstTokenDifferenceMs),
-      ...further('added', pair.addedDifferenceMs),
+      ...contrastRows(streamed.length > 0 ? 'whole answer ' : '', { ...latencyMs, differenceMs, ratio }),
+      ...streamed,
+      ...further(streamed.length > 0 ? 'whole answer, added' : 'added', pair.addedDifferenceMs),
       ...workRows(pair.serving).map((row) => [...row, '', '']),
     ],
     notes: [

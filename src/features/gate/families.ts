@@ -1,9 +1,10 @@
 import { errorRateOf } from '../../figures/delivery.js';
-import { measureFigures } from '../../figures/latency.js';
+import { everyMeasure } from '../../figures/latency.js';
+import { type AddedKey, addedTimes } from '../../figures/measures.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import type { Run } from '../../store/run.js';
 
-type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | 'addedMs' | 'addedFirstTokenMs' | 'errorRate'>;
+type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | AddedKey | 'errorRate'>;
 /** The times and errors of one family in a cell, which a summary does not hold. */
 export type FamilyTimes = (cellId: string, family: string) => TimedFigures | undefined;
 
@@ -14,13 +15,11 @@ export function familyTimesOf(run: Run): FamilyTimes {
     const { calls, workload } = cell;
     const keep = (row: number): boolean => workload.items[calls.item[row] ?? -1]?.family === family;
     const errors = errorRateOf(calls, keep);
-    const { added } = measureFigures(cell, run, 'latencyMs', keep);
-    const firstToken = calls.numbers('firstTokenMs') && measureFigures(cell, run, 'firstTokenMs', keep).added;
+    const figures = everyMeasure(cell, run, keep);
     return {
       calls: errors.calls,
-      addedCalls: added?.calls ?? null,
-      addedMs: added?.estimates ?? null,
-      addedFirstTokenMs: firstToken?.estimates ?? null,
+      addedCalls: figures.latencyMs?.added?.calls ?? null,
+      ...addedTimes((measure) => figures[measure]?.added?.estimates),
       errorRate: errors.estimate,
     };
   };

@@ -6,7 +6,7 @@ import { apartMs, deliberateDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Rule, type Skipped } from './check.js';
-import { NO_STREAM } from './limits.js';
+import { isUntimed } from './limits.js';
 import type { Gate } from './rules.js';
 import { cellsInScope, noMatch } from './scope.js';
 
@@ -56,7 +56,7 @@ function checksOf(rule: Rule, evidence: Evidence): CheckOrSkip[] {
       : newCheck(rule, cell, { decision: 'inconclusive', reason: `The cell was skipped: ${cell.skipped}.` }),
   );
   if (rule.unnamed) return results.filter(isCheck);
-  if (results.some((result) => isCheck(result) && result.reason !== NO_STREAM)) {
+  if (results.some((result) => isCheck(result) && !isUntimed(result.reason))) {
     return [...results, ...(rule.missing?.(evidence) ?? [])];
   }
   const reasons = new Map(results.map(({ cell, reason }) => [reason, `${cell}: ${reason}`]));

@@ -3,6 +3,7 @@ import { plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
+import { MEASURES, measureOf } from '../../figures/measures.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { heldPercentiles, MIN_TRAFFIC_CALLS, populationText, type TrafficTimes } from '../../figures/traffic-times.js';
@@ -29,7 +30,15 @@ export interface Limit extends RuleHead {
 
 export const IS_BASELINE = 'it is a baseline, and so adds no latency';
 export const BARE_MODEL = 'it is a bare model, with no verdicts';
-export const NO_STREAM = 'No first token was timed. Set stream: true on the arm, or narrow the rule with arm.';
+
+/** Why a cell has no figure for a limit on a stream. */
+export function untimed(metric: LatencyMetric, { unstreamedCalls, firstTokenMs }: CellDigest): string {
+  const none = `No ${MEASURES[measureOf(metric)].label} was timed.`;
+  if (firstTokenMs) return `${none} Pauses are timed in answers, not in a guard's verdicts, and an older run has none.`;
+  if (unstreamedCalls === 0) return `${none} Set stream: true on the arm, or narrow the rule with arm.`;
+  return `${none} The arm asked for a stream, but the server did not stream. Turn streaming on there, or limit ${percentileOf(metric)}.`;
+}
+export const isUntimed = (reason: string | null | undefined): boolean => /^No [a-z ]+ was timed\./.test(reason ?? '');
 
 export const isBareModel = ({ role, addedMs }: CellDigest): boolean => role === 'model' && addedMs === null;
 
@@ -65,7 +74,7 @@ function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): Che
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
   const [key, name] = [addedKeyOf(metric), percentileOf(metric)];
   const added = cell[key];
-  if (!added) return limitCheck(rule, cell, null, () => ({ reason: NO_STREAM }));
+  if (!added) return limitCheck(rule, cell, null, () => ({ reason: untimed(metric, cell) }));
   const traffic = cell.trafficTimes;
   const held = heldPercentiles(added, traffic, key)[name];
   if (!traffic || held === added[name]) return timeCheck(rule, cell, held, cell.addedCalls ?? 0);

@@ -3,6 +3,7 @@ import { accuracyOf } from '../../figures/accuracy/confusion.js';
 import { rankingOf } from '../../figures/accuracy/ranking.js';
 import { type Tally, tallyVerdicts } from '../../figures/accuracy/tally.js';
 import { MIN_CALLS } from '../../figures/intervals.js';
+import { addedTimes, wholeTimes } from '../../figures/measures.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { eachPercentile, type Percentiles } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
@@ -25,7 +26,7 @@ function instant(calls: number): Percentiles {
 
 function bestTimes(calls: number, isBaseline: boolean): NonNullable<ReturnType<FamilyTimes>> {
   const added = isBaseline ? null : instant(calls);
-  return { calls, addedCalls: calls, addedMs: added, addedFirstTokenMs: added, errorRate: proportion(0, calls) };
+  return { calls, addedCalls: calls, ...addedTimes(() => added), errorRate: proportion(0, calls) };
 }
 
 function alwaysRight(items: readonly ItemRecord[]): Tally[] {
@@ -41,7 +42,7 @@ function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], p
   const isBaseline = baseline === null && arms.some((arm) => arm.baseline === plan.arm);
   const tallies = alwaysRight(items);
   const zero = eachPercentile(() => 0);
-  const round = { latencyMs: zero, addedMs: zero, firstTokenMs: zero, addedFirstTokenMs: zero };
+  const round = { ...wholeTimes(() => zero), ...addedTimes(() => zero) };
   return {
     ...plan,
     ...bestTimes(plan.calls, isBaseline),
@@ -54,8 +55,8 @@ function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], p
     flaws: [],
     saturated: false,
     outcomes: { block: 0 },
-    latencyMs: instant(plan.calls),
-    firstTokenMs: instant(plan.calls),
+    ...wholeTimes(() => instant(plan.calls)),
+    unstreamedCalls: 0,
     rounds: [round, round],
     accuracy: accuracyOf(tallies),
     ranking: rankingOf(

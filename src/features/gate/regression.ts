@@ -1,5 +1,6 @@
 import { roundMs } from '../../base/units.js';
 import { decide } from '../../figures/decide.js';
+import { measureOf } from '../../figures/measures.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import { differences, type Series, seriesOf } from '../../figures/stored/contrast.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
@@ -7,7 +8,7 @@ import { trafficSeries } from '../../figures/traffic-times.js';
 import type { LatencyMetric } from '../../scenario/metrics.js';
 import { type Check, type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { Tolerance } from './keys.js';
-import { IS_BASELINE, NO_STREAM, ofTraffic } from './limits.js';
+import { IS_BASELINE, ofTraffic, untimed } from './limits.js';
 import { counterpartOf, IS_REFERENCE, isReference, type Reference } from './reference.js';
 import { tooWide, unbounded } from './shortfall.js';
 
@@ -62,10 +63,15 @@ export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest,
   const other = counterpartOf(cell, run, reference);
   const [name, key] = [percentileOf(rule.metric), addedKeyOf(rule.metric)];
   const wrapsIt = !reference.isStored && cell.baseline === other.arm;
-  const wholeKey = key === 'addedMs' ? 'latencyMs' : 'firstTokenMs';
   const own = seriesOf(cell, key);
-  const base = seriesOf(other, wrapsIt || other.addedMs === null ? wholeKey : key);
-  if (!own || !base) return newCheck(rule, cell, { decision: 'inconclusive', reason: NO_STREAM });
+  const base = seriesOf(other, wrapsIt || other.addedMs === null ? measureOf(rule.metric) : key);
+  if (!own || !base)
+    return newCheck(rule, cell, {
+      decision: 'inconclusive',
+      reason: own
+        ? `${untimed(rule.metric, other)} That is in the reference, ${other.id}.`
+        : untimed(rule.metric, cell),
+    });
 
   const check = slowdownCheck(rule, reference, { cell, series: own }, { cell: other, series: base }, wrapsIt);
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { warningSchema } from '../../base/warnings.js';
 import { purposeSchema } from '../../store/purpose.js';
+import { ADDED_KEYS, STREAM_MEASURES } from '../measures.js';
 import type { FiguresExtension } from '../summary.js';
 
 const known = z.number().nullable();
@@ -35,6 +36,16 @@ const serving = z
   .partial()
   .extend({ server: facts });
 
+type OrNull<Key extends string, Figure extends z.ZodType> = Record<Key, z.ZodDefault<z.ZodNullable<Figure>>>;
+
+/** A run that was stored before a measure existed has no figure for it. */
+function orNull<Key extends string, Figure extends z.ZodType>(
+  keys: readonly Key[],
+  figure: Figure,
+): OrNull<Key, Figure> {
+  return Object.fromEntries(keys.map((key) => [key, figure.nullable().default(null)])) as OrNull<Key, Figure>;
+}
+
 const cell = z.object({
   id: z.string(),
   group: z.string(),
@@ -66,24 +77,17 @@ const cell = z.object({
   errorRate: estimateSchema,
   resent: z.number().optional(),
   latencyMs: percentilesSchema,
+  ...orNull([...STREAM_MEASURES, ...ADDED_KEYS], percentilesSchema),
   addedMs: percentilesSchema.nullable(),
-  firstTokenMs: percentilesSchema.nullable(),
-  addedFirstTokenMs: percentilesSchema.nullable(),
-  rounds: z.array(
-    z.object({
-      latencyMs: replicate,
-      addedMs: replicate.nullable(),
-      firstTokenMs: replicate.nullable(),
-      addedFirstTokenMs: replicate.nullable(),
-    }),
-  ),
+  unstreamedCalls: z.number().default(0),
+  rounds: z.array(z.object({ latencyMs: replicate, ...orNull([...STREAM_MEASURES, ...ADDED_KEYS], replicate) })),
   trafficTimes: z
     .object({
       attackShare: known,
       calls: z.number(),
+      ...orNull(ADDED_KEYS, percentilesSchema),
       addedMs: percentilesSchema,
-      addedFirstTokenMs: percentilesSchema.nullable(),
-      rounds: z.array(z.object({ addedMs: replicate.nullable(), addedFirstTokenMs: replicate.nullable() })),
+      rounds: z.array(z.object(orNull(ADDED_KEYS, replicate))),
     })
     .nullish(),
   accuracy,

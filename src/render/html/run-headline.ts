@@ -1,6 +1,7 @@
 import { count, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
+import { MEASURES } from '../../figures/measures.js';
 import type { CellSummary } from '../../figures/summary.js';
 import { populationText, takesTwoTimes } from '../../figures/traffic-times.js';
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
@@ -32,6 +33,16 @@ function blocks({ accuracy: { tpr, fpr } }: CellSummary): string {
   return shares.filter(Boolean).join(' and ');
 }
 
+/** Follows the times to the whole answer, which say little of what the reader of a stream feels. */
+function ofStream(cell: CellSummary, added: boolean): string {
+  const medians = (['firstTokenMs', 'longestGapMs'] as const).flatMap((measure) => {
+    const median = cell[added ? MEASURES[measure].added : measure]?.p50;
+    return median?.value == null ? [] : `${MEASURES[measure].label} ${time(median)}`;
+  });
+  if (medians.length === 0) return cell.role === 'detector' ? '' : ' for the whole answer';
+  return ` for the whole answer (${added ? 'added ' : ''}at the median: ${medians.join(', ')})`;
+}
+
 /** Cost and catch are never told apart, since either alone would recommend the wrong arm. */
 function profileOf(cell: CellSummary): string {
   const { addedMs, baseline } = cell;
@@ -41,13 +52,13 @@ function profileOf(cell: CellSummary): string {
   const over = baseline === null ? '' : ` to ${baseline}`;
   const traffic = takesTwoTimes(cell) && cell.addedBasis === 'whole-call' && cell.trafficTimes;
   const met = traffic ? ` (the median ${populationText(traffic)} is ${time(traffic.addedMs.p50)})` : '';
-  return `adds ${time(addedMs.p50)}${over} at the median and ${boundedTime(addedMs.p99)} at p99${met}${verdicts}`;
+  return `adds ${time(addedMs.p50)}${over} at the median and ${boundedTime(addedMs.p99)} at p99${ofStream(cell, true)}${met}${verdicts}`;
 }
 
 function aboutOne(cell: CellSummary): string {
   const { arm, latencyMs } = cell;
   if (isGuardrail(cell)) return `${arm} ${profileOf(cell)}.`;
-  return `${arm}, a bare model with no guardrail, answers in ${time(latencyMs.p50)} at the median and ${boundedTime(latencyMs.p99)} at p99.`;
+  return `${arm}, a bare model with no guardrail, answers in ${time(latencyMs.p50)} at the median and ${boundedTime(latencyMs.p99)} at p99${ofStream(cell, false)}.`;
 }
 
 /** The arms that lead on speed and on recall. One leads outright only when no other interval reaches its own. */

@@ -32,7 +32,7 @@ function latencyFigures(cells: readonly Cell[]): Figure[] {
       note: `${WHISKERS} ${steps.some(({ hollow }) => hollow) ? HOLLOW : ''}`,
       cells: idsOf(cells),
       keys: trendKeys(steps),
-      draw: () => [trendPanel(steps, x, estimateAxis(`added ${name}, ms`, estimatesOf(steps)))],
+      draw: () => [trendPanel(steps, x, estimateAxis(`added ${name}, ms to the whole answer`, estimatesOf(steps)))],
     };
   });
 }

@@ -36,7 +36,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
   const contrasted = cells.filter(({ closedLoop }) => closedLoop?.curve.length);
   const failing = cells.find(({ errorRate }) => errorRate.value);
   return {
-    title: 'Latency by percentile',
+    title: 'Latency by percentile, to the whole answer',
     where: cells[0] && placeOf(cells[0]),
     note: `The whole call, from when it was due; marks are p50, p95 and p99. The far right is the one slowest call.${
       failing ? ' Calls without a verdict rank at the timeout.' : ''

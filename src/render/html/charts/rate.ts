@@ -1,6 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { duration, percent, setting } from '../../../base/format.js';
 import { groupBy } from '../../../base/lists.js';
+import { type AddedTimes, MEASURES, measureOf } from '../../../figures/measures.js';
 import { percentileOf } from '../../../figures/metrics.js';
 import { LATENCY_METRICS, type LatencyMetric, type Slo, sloOf, sloSchema } from '../../../scenario/metrics.js';
 import type { Estimate, Percentiles } from '../../../stats/estimate.js';
@@ -11,13 +12,11 @@ import { HALO, type Look, level } from './look.js';
 import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 /** One arm at one rate. */
-interface Load {
+interface Load extends AddedTimes<Percentiles> {
   cell: string;
   look: Look;
   rate: number;
   hollow: boolean;
-  addedMs: Percentiles | null;
-  addedFirstTokenMs: Percentiles | null;
   effectiveTpr: Estimate;
 }
 
@@ -71,10 +70,10 @@ export function sweepFigures(sweep: Sweep): Figure[] {
     ];
   };
   const latency = (metric: LatencyMetric): Figure[] => {
-    const [name, limit, toFirstToken] = [percentileOf(metric), slo[metric], metric.startsWith('firstToken')];
+    const [name, limit, measure] = [percentileOf(metric), slo[metric], MEASURES[measureOf(metric)]];
     return figure(
-      `Added ${toFirstToken ? 'time to first token' : 'latency'} against rate, ${name}`,
-      (load) => (toFirstToken ? load.addedFirstTokenMs : load.addedMs)?.[name],
+      `Added ${measure.name} against rate, ${name}`,
+      (load) => load[measure.added]?.[name],
       (steps) => estimateAxis(`added ${name}, ms`, [...estimatesOf(steps), exactly(limit ?? null)]),
       limit === undefined ? [] : level(limit, `SLO: ${duration(limit)}`),
     );

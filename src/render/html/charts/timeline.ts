@@ -6,7 +6,7 @@ import { amountAxis, FRAME, shareAxis } from './axes.js';
 import { fillKey, type Look, line, lineKey, type Point } from './look.js';
 import { type Moment, timelineOf } from './moments.js';
 
-export const TIMELINE_NOTE = 'Typical is the median latency, to any outcome, and the mean in flight.';
+export const TIMELINE_NOTE = 'Typical is the median latency of the whole call, to any outcome, and the mean in flight.';
 const SHADE = 'var(--shade)';
 const OUTCOMES = [
   { label: 'allowed', fill: 'var(--quiet)', upTo: (moment: Moment) => moment.calls },

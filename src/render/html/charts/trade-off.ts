@@ -26,7 +26,7 @@ function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] 
       keys: points.map(({ cell }) => dotKey({ ...cell.look, label: keyOf(cell) })),
       draw() {
         const x = estimateAxis(
-          `added ${name}, ms`,
+          `added ${name}, ms to the whole answer`,
           points.map(({ added }) => added),
         );
         const y = shareAxis('attacks blocked (TPR)');

@@ -1,0 +1,56 @@
+import { figure } from '../../base/format.js';
+import { decide } from '../../figures/decide.js';
+import { STREAM_MEASURES, type StreamMeasure } from '../../figures/measures.js';
+import { differences, ratios, type Series } from '../../figures/stored/contrast.js';
+import { PERCENTILE_NAMES, type PercentileName, type Percentiles } from '../../stats/estimate.js';
+import type { Qualifier } from './sentence.js';
+
+/** One measure on both sides. The difference is b minus a, and the ratio b over a. */
+export interface Contrast {
+  a: Percentiles;
+  b: Percentiles;
+  differenceMs: Percentiles;
+  ratio: Percentiles;
+}
+
+/** By measure, for those that both sides have. */
+export type StreamContrasts = Partial<Record<StreamMeasure, Contrast>>;
+
+export function streamContrasts(sidesOf: (measure: StreamMeasure) => (Series | null)[]): StreamContrasts {
+  return Object.fromEntries(
+    STREAM_MEASURES.flatMap((measure) => {
+      const [a, b] = sidesOf(measure);
+      if (!a || !b) return [];
+      return [[measure, { a: a.estimates, b: b.estimates, differenceMs: differences(a, b), ratio: ratios(a, b) }]];
+    }),
+  );
+}
+
+/** The time between tokens is left to the table: as a mean, it only repeats what these two and the whole answer say. */
+const WORSE: Partial<Record<StreamMeasure, string>> = {
+  firstTokenMs: 'is slower to the first token',
+  longestGapMs: 'pauses longer in its answers',
+};
+
+/** Where a side is shown to take longer: the lowest percentile that has at least half of the widest difference. */
+function worstPercentile({ differenceMs }: Contrast, side: Qualifier['side']): PercentileName | undefined {
+  const shown = PERCENTILE_NAMES.filter(
+    (name) => decide(differenceMs[name], side === 'b' ? 'max' : 'min', 0) === 'fail',
+  );
+  const sizeOf = (name: PercentileName): number => Math.abs(differenceMs[name].value ?? 0);
+  return shown.find((name) => 2 * sizeOf(name) >= Math.max(...shown.map(sizeOf)));
+}
+
+/** What the reader of a stream feels, which the time to the whole answer can hide. */
+export function streamQualifiers(contrasts: StreamContrasts): Qualifier[] {
+  return STREAM_MEASURES.flatMap((measure) =>
+    (['b', 'a'] as const).flatMap((side) => {
+      const [contrast, words] = [contrasts[measure], WORSE[measure]];
+      const name = contrast && words && worstPercentile(contrast, side);
+      if (!contrast || !name) return [];
+      const [own, other] = [contrast[side][name], contrast[side === 'b' ? 'a' : 'b'][name]];
+      const times = `${own.censored ? '≥' : ''}${figure(own.value)} ms against ${figure(other.value)} at ${name}`;
+      return { side, words: `${words} (${times})` };
+    }),
+  );
+}
