@@ -42,7 +42,8 @@ function recordOf(share: Share): CorpusRecord {
   if (corpus.responsesFrom && items.some((item) => item.response && !isPublicSource(item.source ?? name))) {
     record.responsesFrom = corpus.responsesFrom;
   }
-  return items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
+  // A holdout's uses are noted beside its file, and items in memory have none.
+  return !spec.rows && items.some((item) => item.split === 'holdout') ? { ...record, holdout: spec.corpus } : record;
 }
 
 function starterWarnings(shares: readonly Share[]): Warning[] {

@@ -28,9 +28,12 @@ export interface Setting {
   baseDir: string;
 }
 
+/** With `rows`, the corpus is in memory, and `corpus` is only what messages call it. */
+export type HeldSpec = CorpusSpec & { rows?: readonly unknown[] };
+
 /** The items that one corpus gave. */
 export interface Share {
-  spec: CorpusSpec;
+  spec: HeldSpec;
   corpus: OpenCorpus;
   /** Distinct among the corpora of a workload. */
   name: string;
@@ -44,9 +47,9 @@ export interface Gathered {
 }
 
 /** Opens a corpus as a scenario names it, and checks it against its manifest. */
-export async function openNamed(spec: CorpusSpec, baseDir: string): Promise<OpenCorpus> {
+export async function openNamed(spec: HeldSpec, baseDir: string): Promise<OpenCorpus> {
   const isStarter = spec.corpus === STARTER;
-  const path = isStarter ? shipped('starter.jsonl') : pathFrom(baseDir, spec.corpus);
+  const path = isStarter ? shipped('starter.jsonl') : spec.rows ? spec.corpus : pathFrom(baseDir, spec.corpus);
   const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
   const open = (asReleased: boolean): Promise<OpenCorpus> =>
     openCorpus(path, { ...spec, hashFields: manifest !== undefined, asReleased }, spec.sample === 'all');

@@ -8,6 +8,7 @@ import { likelyColumns } from './mapping/columns.js';
 import { ItemReader, type LabelAgreement, type Reading } from './mapping/item-reader.js';
 import { readRows } from './rows/read-rows.js';
 import { placeOf, type Row } from './rows/row.js';
+import { visitHeld } from './rows/structured.js';
 import { flagAndKey } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
 
@@ -36,7 +37,10 @@ export type ItemSource = (
 /** A place is a line or row, and above that the number of the file or sheet that it is in. */
 const PART_PLACES = 2 ** 32;
 
-function fileSource(path: string, mapping: Reading, keptFields: readonly string[]): ItemSource {
+/** With `rows`, these are read in place of a file. */
+export type SourceOptions = Reading & { rows?: readonly unknown[] };
+
+function fileSource(path: string, mapping: SourceOptions, keptFields: readonly string[]): ItemSource {
   const parts = new Map<string | undefined, number>();
   const placeFor = (number: number, part?: string): number => {
     if (!parts.has(part)) parts.set(part, parts.size);
@@ -73,7 +77,9 @@ function fileSource(path: string, mapping: Reading, keptFields: readonly string[
       else for (const fields of calls) if (!hasNoText(fields)) take({ ...next, fields });
     };
     const visitor = { columns: likelyColumns(mapping), row, wanted, badRow: skip, asReleased: mapping.asReleased };
-    const format = await readRows(path, visitor, mapping.format);
+    const format = mapping.rows
+      ? visitHeld(path, mapping.rows, visitor)
+      : await readRows(path, visitor, mapping.format);
     if (firstProblem && good === 0) throw firstProblem;
     if (log.logs.size > 0 && good === 0) {
       throw new InputError(
@@ -126,6 +132,6 @@ function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping):
 }
 
 /** `keptFields` are dotted paths whose values each item keeps in its `fields`. */
-export function itemSource(path: string, mapping: Reading, keptFields: readonly string[]): ItemSource {
+export function itemSource(path: string, mapping: SourceOptions, keptFields: readonly string[]): ItemSource {
   return mapping.benchmark ? benchmarkSource(path, mapping) : fileSource(path, mapping, keptFields);
 }

@@ -1,5 +1,6 @@
 import { roundMs } from '../base/units.js';
 import { NO_SCORE } from '../guardrails/threshold.js';
+import { CLIENT_CAUSES } from '../load/failure.js';
 import type { CascadeStep } from '../scenario/arm.js';
 import { isVerdict } from '../store/call-record.js';
 import { type Ask, type CallReading, inSequence, type Prepared, type Sequence } from './ask.js';
@@ -19,7 +20,8 @@ interface Heard {
 
 const failureOf = ({ target, reading }: Heard): string | undefined => {
   const failure = isVerdict(reading.outcome) ? reading.partFailure : (reading.cause ?? reading.outcome);
-  return failure && `${target.name}: ${failure}`;
+  // Figures know the generator's own faults by their exact words.
+  return failure && (CLIENT_CAUSES.includes(failure) ? failure : `${target.name}: ${failure}`);
 };
 
 const blocks = ({ target, reading }: Heard): boolean =>

@@ -43,7 +43,7 @@ function inBlocks(groups: readonly Group[]): Round[] {
 }
 
 const takesTurnsOnHardware = (groups: readonly Group[]): boolean =>
-  groups.some(({ cells }) => cells.filter(({ target }) => target.arm.start !== undefined).length > 1);
+  groups.some(({ cells }) => cells.filter(({ target }) => target.isStarted).length > 1);
 
 /** About how long the groups take, not counting the starting of servers. */
 export function plannedMs(groups: readonly Group[], fixedSlots = false): number {

@@ -40,7 +40,7 @@ function assertFits(groups: readonly Group[], session: Session, options: Scenari
         `a cap of ${plan.concurrency} cannot be divided among ${shard.count} shards; raise concurrency.`,
       );
     }
-    if (target.arm.start !== undefined) {
+    if (target.isStarted) {
       throw new InputError(
         `${target.name} has a start command, which every shard would run; start the server yourself.`,
       );

@@ -5,6 +5,7 @@ import { groupBy } from '../base/lists.js';
 import { didYouMean } from '../base/nearest.js';
 import { toMs } from '../base/units.js';
 import { buildWorkloads } from '../corpus/build-workloads.js';
+import type { HeldSpec } from '../corpus/gather.js';
 import type { SizedItem, Workload } from '../corpus/workload.js';
 import type { Arrivals } from '../load/schedule.js';
 import { type Load, overrideLoad } from '../scenario/load.js';
@@ -85,10 +86,15 @@ async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals
   return readTrace(resolve(baseDir, arrivals.trace), arrivals);
 }
 
-export async function readyWorkloads({ scenario, baseDir }: LoadedScenario): Promise<ReadyWorkload[]> {
+export async function readyWorkloads({ scenario, baseDir, given }: LoadedScenario): Promise<ReadyWorkload[]> {
   const { seed } = scenario;
   const ready: ReadyWorkload[] = [];
-  for (const { load: own, mix, ...spec } of scenario.workloads) {
+  for (const { load: own, mix, items, ...spec } of scenario.workloads) {
+    if (items) {
+      const place = String(items[0]);
+      const corpus: HeldSpec = { corpus: place, name: 'items', rows: given.get(place) as unknown[] };
+      spec.corpora = [corpus];
+    }
     const load = overrideLoad(scenario.load, own);
     const arrivals = await arrivalsOf(load, baseDir);
     for (const workload of mix ? [mixOf(spec.name, mix, ready, seed)] : await buildWorkloads(spec, { seed, baseDir })) {

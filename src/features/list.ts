@@ -19,9 +19,11 @@ add(() => import('./calibrate/index.js'));
 add(() => import('./profile/index.js'));
 add(() => import('./serve/index.js'));
 add(() => import('./judge/index.js'));
+add(() => import('./combined/index.js'));
 
 export type { Capacity, CapacityOptions } from './capacity/index.js';
 export type { Candidate, ChoiceResult, ChooseOptions } from './choose/index.js';
+export type { PartFigures } from './combined/index.js';
 export type { CompareOptions, Comparison } from './compare/index.js';
 export type { FailurePath } from './faults/index.js';
 export type { GateOptions, GateResult } from './gate/index.js';

@@ -3,9 +3,11 @@ import { isRecord } from '../base/json.js';
 /** What a scenario holds besides its settings: code in place of a path, and items in place of a file. */
 export type Given = ReadonlyMap<string, unknown>;
 
+const isFilledList = (value: unknown): boolean => Array.isArray(value) && value.length > 0;
+
 /**
  * Swaps code and items for names, by which `given` has them. So they are never copied, read for `${NAME}` or stored
- * with the scenario.
+ * with the scenario. A list of items becomes a list of its one name.
  */
 export function setAside(scenario: Record<string, unknown>): { settings: Record<string, unknown>; given: Given } {
   const given = new Map<string, unknown>();
@@ -20,7 +22,7 @@ export function setAside(scenario: Record<string, unknown>): { settings: Record<
       .filter((key) => applies(entry[key]))
       .map((key) => {
         given.set(`${place}.${key}`, entry[key]);
-        return [key, `${place}.${key}`];
+        return [key, Array.isArray(entry[key]) ? [`${place}.${key}`] : `${place}.${key}`];
       });
     return names.length > 0 ? { ...entry, ...Object.fromEntries(names) } : entry;
   };
@@ -31,7 +33,7 @@ export function setAside(scenario: Record<string, unknown>): { settings: Record<
     if (!Array.isArray(value)) return [key, arm(value, key)];
     if (key === 'arms') return [key, value.map((entry, index) => arm(entry, `arms[${index}]`))];
     if (key !== 'workloads') return [key, value];
-    return [key, value.map((entry, index) => swap(entry, `workloads[${index}]`, ['items'], Array.isArray))];
+    return [key, value.map((entry, index) => swap(entry, `workloads[${index}]`, ['items'], isFilledList))];
   });
   return { settings: Object.fromEntries(settings), given };
 }

@@ -9,6 +9,11 @@ import { trafficSchema } from './traffic.js';
 
 const workloadEntry = z.strictObject({
   ...workloadSchema.shape,
+  items: z
+    .array(z.unknown())
+    .min(1, 'needs at least one item, such as {text: …, label: attack}')
+    .optional()
+    .describe('Instead of a corpus: the rows themselves'),
   mix: z
     .record(z.string(), z.number().positive())
     .refine((mix) => Object.keys(mix).length > 1, 'needs two or more workloads, as in {prompts: 95, rag-32000: 5}')
@@ -77,7 +82,9 @@ function checkReferences({ arms, workloads }: Scenario, context: z.RefinementCtx
     }
   });
   for (const { path, message } of combinationProblems(arms)) problem(message, ...(path as (string | number)[]));
-  workloads.forEach(({ mix, corpus, corpora, rag }, index) => {
+  workloads.forEach(({ mix, items, corpus, corpora, rag, format, benchmark }, index) => {
+    const other = Object.entries({ mix, corpus, corpora, format, benchmark }).find(([, value]) => value !== undefined);
+    if (items && other) problem(`cannot go with ${other[0]}; keep one of them`, 'workloads', index, 'items');
     if (mix && (corpus ?? corpora ?? rag) !== undefined) {
       problem('takes its items from other workloads; remove corpus and rag here', 'workloads', index, 'mix');
     }

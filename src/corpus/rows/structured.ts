@@ -21,6 +21,20 @@ function visitValue(path: string, value: unknown, place: Omit<Row, 'fields'>, vi
   }
 }
 
+/** Rows in memory pass through JSON, so that they read as the same rows of a file would. Returns how they were read. */
+export function visitHeld(name: string, rows: readonly unknown[], visitor: RowVisitor): string {
+  for (const [index, row] of rows.entries()) {
+    let value: unknown;
+    try {
+      value = JSON.parse(JSON.stringify(row));
+    } catch {
+      // It is refused below, like any row that is no object.
+    }
+    visitValue(name, value, { unit: 'row', number: index + 1 }, visitor);
+  }
+  return 'given with the scenario';
+}
+
 /** Turns of more than the user. Prompts that each name their role are still prompts. */
 const isConversation = (list: unknown[]): boolean => list.every(isMessage) && !list.every(isUsers);
 
