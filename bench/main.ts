@@ -9,7 +9,11 @@ import { error, rate } from './engine/side-by-side.js';
 
 type Section = (rig: Rig, repeats: number) => Promise<void>;
 
-const USUAL: Record<string, Section> = { error, rate, heavy, start, memory: memory(1e6, 300), hot };
+/** These are simulated, so any machine gives the same figures. */
+const coverage: Section = async () => (await import('./coverage.js')).printCoverage();
+const hunt: Section = async () => (await import('./hunt.js')).printHunt();
+
+const USUAL: Record<string, Section> = { error, rate, heavy, start, memory: memory(1e6, 300), hot, coverage, hunt };
 const SECTIONS: Record<string, Section> = { ...USUAL, 'memory-10m': memory(1e7, 1000), soak };
 
 const { values, positionals } = parseArgs({

@@ -3,6 +3,7 @@ import type { Estimate, PercentileEstimate, PercentileName } from '../stats/esti
 import type { Accuracy } from './accuracy/confusion.js';
 import type { CoreFigures } from './cell.js';
 import { type AddedKey, MEASURES, measureOf } from './measures.js';
+import { heldPercentiles } from './traffic-times.js';
 
 export type MetricFigures = Pick<CoreFigures, AddedKey | 'errorRate'> & {
   accuracy: Pick<Accuracy, Exclude<RateMetric, 'errorRate'>>;
@@ -17,4 +18,18 @@ export const addedKeyOf = (metric: LatencyMetric): AddedKey => MEASURES[measureO
 export function estimateOf(cell: MetricFigures, metric: Metric): Estimate | PercentileEstimate | null {
   if (isLatencyMetric(metric)) return cell[addedKeyOf(metric)]?.[percentileOf(metric)] ?? null;
   return metric === 'errorRate' ? cell.errorRate : cell.accuracy[metric];
+}
+
+export type HeldFigures = MetricFigures & Partial<Pick<CoreFigures, 'trafficTimes' | 'saturated' | 'tooShortToTell'>>;
+
+/**
+ * What a limit on the metric is held to. A latency is the corpus's or traffic's, whichever is higher. An error rate has
+ * no upper bound while a backlog grows, since calls will time out once it is long enough.
+ */
+export function heldEstimate(cell: HeldFigures, metric: Metric): Estimate | PercentileEstimate | null {
+  if (metric === 'errorRate' && (cell.saturated || cell.tooShortToTell)) return { ...cell.errorRate, high: null };
+  if (!isLatencyMetric(metric)) return estimateOf(cell, metric);
+  const key = addedKeyOf(metric);
+  const added = cell[key];
+  return added ? heldPercentiles(added, cell.trafficTimes, key)[percentileOf(metric)] : null;
 }

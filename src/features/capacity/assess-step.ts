@@ -1,7 +1,7 @@
 import type { CoreFigures } from '../../figures/cell.js';
 import { type Decision, decide } from '../../figures/decide.js';
 import { MIN_CALLS } from '../../figures/intervals.js';
-import { estimateOf, type MetricFigures, percentileOf } from '../../figures/metrics.js';
+import { heldEstimate, type MetricFigures, percentileOf } from '../../figures/metrics.js';
 import { boundOf, isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
 import type { Limiter, Trial } from './search.js';
@@ -28,7 +28,7 @@ const isCensored = ({ estimate }: Pick<LimitResult, 'estimate'>): boolean =>
   estimate !== null && 'censored' in estimate && estimate.censored;
 
 function limitResult(cell: StepFigures, metric: Metric, limit: number): LimitResult {
-  const estimate = estimateOf(cell, metric);
+  const estimate = heldEstimate(cell, metric);
   const value = estimate?.value ?? null;
   const bound = boundOf(metric);
   // A censored percentile misses even a limit that is longer than the timeout.
@@ -60,7 +60,7 @@ function lacksEvidence(cell: StepFigures, { metric }: LimitResult): boolean {
 function hasStalled(cell: StepFigures, slo: Slo): boolean {
   const limits = limitsOf(slo).filter(([metric]) => isLatencyMetric(metric));
   const tightestMs = Math.min(...limits.map(([, limit]) => limit));
-  const missesMs = limits.map(([metric, limit]) => (estimateOf(cell, metric)?.value ?? 0) - limit);
+  const missesMs = limits.map(([metric, limit]) => (heldEstimate(cell, metric)?.value ?? 0) - limit);
   return (cell.sendLagMs.max ?? 0) > Math.max(STALL.ms, STALL.share * tightestMs, ...missesMs);
 }
 

@@ -4,7 +4,7 @@ import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
 import { MEASURES, measureOf } from '../../figures/measures.js';
-import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
+import { addedKeyOf, heldEstimate, percentileOf } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { heldPercentiles, MIN_TRAFFIC_CALLS, populationText, type TrafficTimes } from '../../figures/traffic-times.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
@@ -91,7 +91,12 @@ function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'a
   );
 }
 
+const WILL_TIME_OUT = 'A backlog grew, or may have, so a longer run would have timeouts; lower the rate.';
+
 function errorCheck(rule: Limit, cell: CellDigest): Check {
+  const held = heldEstimate(cell, 'errorRate');
+  if (held?.high === null && held.value !== null)
+    return limitCheck(rule, cell, held, () => ({ reason: WILL_TIME_OUT }));
   const { errorRate, calls, resent = 0 } = cell;
   const failed = Math.round((errorRate.value ?? 0) * calls);
   // A summary that the first release wrote leaves resent calls out of its upper bound.
