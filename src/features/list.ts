@@ -27,6 +27,7 @@ export type { PartFigures } from './combined/index.js';
 export type { CompareOptions, Comparison } from './compare/index.js';
 export type { FailurePath } from './faults/index.js';
 export type { GateOptions, GateResult } from './gate/index.js';
+export type { JudgeInput } from './judge/index.js';
 export type { RunOptions } from './run/index.js';
 export type { ScoreOptions, Scores } from './score/index.js';
 export type { Trend, TrendOptions } from './trend/index.js';
