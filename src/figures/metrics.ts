@@ -1,4 +1,4 @@
-import { isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../scenario/metrics.js';
+import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../stats/estimate.js';
 import type { Accuracy } from './accuracy/confusion.js';
 import type { CoreFigures } from './cell.js';
@@ -22,13 +22,20 @@ export function estimateOf(cell: MetricFigures, metric: Metric): Estimate | Perc
 
 export type HeldFigures = MetricFigures & Partial<Pick<CoreFigures, 'trafficTimes' | 'saturated' | 'tooShortToTell'>>;
 
+const COUNT_FAILURES: readonly Metric[] = ['errorRate', 'effectiveTpr', 'effectiveFpr'];
+
+export const willWorsen = ({ saturated, tooShortToTell }: HeldFigures, metric: Metric): boolean =>
+  Boolean(saturated || tooShortToTell) && COUNT_FAILURES.includes(metric);
+
 /**
- * What a limit on the metric is held to. A latency is the corpus's or traffic's, whichever is higher. An error rate has
- * no upper bound while a backlog grows, since calls will time out once it is long enough.
+ * What a limit on the metric is held to. A latency is the corpus's or traffic's, whichever is higher. A rate that counts
+ * failed calls is open on its bad side while a backlog grows, since calls will time out once it is long enough.
  */
 export function heldEstimate(cell: HeldFigures, metric: Metric): Estimate | PercentileEstimate | null {
-  if (metric === 'errorRate' && (cell.saturated || cell.tooShortToTell)) return { ...cell.errorRate, high: null };
-  if (!isLatencyMetric(metric)) return estimateOf(cell, metric);
+  if (!isLatencyMetric(metric)) {
+    const rate = estimateOf(cell, metric);
+    return rate && willWorsen(cell, metric) ? { ...rate, [boundOf(metric) === 'max' ? 'high' : 'low']: null } : rate;
+  }
   const key = addedKeyOf(metric);
   const added = cell[key];
   return added ? heldPercentiles(added, cell.trafficTimes, key)[percentileOf(metric)] : null;

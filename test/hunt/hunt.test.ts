@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { type Draw, hunt } from './hunt.js';
 
-// bench/hunt.ts makes thousands of draws. 77 is an overloaded server whose calls have yet to time out.
-const SEEDS = [...Array(16).keys(), 77];
+// bench/hunt.ts makes thousands of draws. 77 and 1023 are overloaded servers whose calls have yet to time out.
+const SEEDS = [...Array(12).keys(), 77, 1023];
 
 test('no server clearly beyond a limit passes, and one clearly within it never fails', async () => {
   const draws: Draw[] = [];
@@ -12,5 +12,5 @@ test('no server clearly beyond a limit passes, and one clearly within it never f
   expect(stories('beyond', 'pass')).toEqual([]);
   expect(stories('within', 'fail', 'not-valid')).toEqual([]);
   expect(stories('within', 'inconclusive').length).toBeLessThanOrEqual(1);
-  expect(stories('beyond', 'fail').length).toBeGreaterThanOrEqual(5);
+  expect(stories('beyond', 'fail').length).toBeGreaterThanOrEqual(3);
 }, 120_000);

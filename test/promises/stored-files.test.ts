@@ -21,8 +21,15 @@ describe.each(Object.entries(OPENINGS))('%s: railgauge %s', (name) => {
     expect(found.figures).toEqual([]);
   });
 
-  test('gives the released bounds of its intervals', () => {
-    expect(found.bounds).toEqual([]);
+  // The release's intervals of percentiles missed a rare slow mode, and could reach below the fastest call.
+  test('gives the released bounds of its rates, and lowers no upper bound of a latency', () => {
+    expect(found.bounds.filter((change) => !/\.p(50|95|99)\.(low|high):/.test(change))).toEqual([]);
+    const lowered = found.bounds.filter((change) => {
+      const [, was, is] =
+        /\.(?:latency|firstToken|timeToBlock|answer)Ms\..*high: was (.+), is ([\d.]+)$/.exec(change) ?? [];
+      return was === 'null' || Number(is) < Number(was);
+    });
+    expect(lowered).toEqual([]);
   });
 });
 

@@ -4,7 +4,7 @@ import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
 import { MEASURES, measureOf } from '../../figures/measures.js';
-import { addedKeyOf, heldEstimate, percentileOf } from '../../figures/metrics.js';
+import { addedKeyOf, heldEstimate, percentileOf, willWorsen } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { heldPercentiles, MIN_TRAFFIC_CALLS, populationText, type TrafficTimes } from '../../figures/traffic-times.js';
 import { boundOf, isLatencyMetric, type LatencyMetric, type Metric, type RateMetric } from '../../scenario/metrics.js';
@@ -94,9 +94,6 @@ function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'a
 const WILL_TIME_OUT = 'A backlog grew, or may have, so a longer run would have timeouts; lower the rate.';
 
 function errorCheck(rule: Limit, cell: CellDigest): Check {
-  const held = heldEstimate(cell, 'errorRate');
-  if (held?.high === null && held.value !== null)
-    return limitCheck(rule, cell, held, () => ({ reason: WILL_TIME_OUT }));
   const { errorRate, calls, resent = 0 } = cell;
   const failed = Math.round((errorRate.value ?? 0) * calls);
   // A summary that the first release wrote leaves resent calls out of its upper bound.
@@ -129,7 +126,10 @@ function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSk
 
 function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
   const metric = rule.metric as Metric;
-  return isLatencyMetric(metric) ? latencyCheck(rule, metric, cell) : rateCheck(rule, metric, cell);
+  if (isLatencyMetric(metric)) return latencyCheck(rule, metric, cell);
+  const check = rateCheck(rule, metric, cell);
+  if (!isCheck(check) || !willWorsen(cell, metric)) return check;
+  return limitCheck(rule, cell, heldEstimate(cell, metric), () => ({ reason: WILL_TIME_OUT }));
 }
 
 export function limitChecks(rule: Limit, cell: CellDigest, { familyTimes, itemsOf }: Evidence): CheckOrSkip[] {
