@@ -95,7 +95,7 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     // Hashed before the default source is added, so that a file's name is no part of it.
     return [{ ...common, name: spec.name, items: sized, sampleSha256: itemsSha256(taken) }];
   }
-  const documents = await readDocuments(spec.rag.documents, setting.baseDir);
+  const documents = await readDocuments(spec.rag.documents, setting.baseDir, (sentence) => readings.push(sentence));
   const inputs = new Map(items.map((item) => [item.id, inputDigest(item)]));
   return ragPayloads(items, spec.rag, documents, setting.seed).map(({ tokens, payloads, warnings: own }) => ({
     ...common,

@@ -16,6 +16,7 @@ export const LIMITS = {
   /** Of the items taken from one corpus. */
   heldCharacters: 500_000_000,
   documentCharacters: 100_000_000,
+  pdfBytes: 200_000_000,
   ragTokens: { min: 256, max: 1_000_000 },
   /** Over all the payloads of one workload, at all its lengths: about a gigabyte of requests. */
   workloadTokens: 250_000_000,

@@ -47,7 +47,7 @@ export const ragSchema = z.strictObject({
   carriers: choices(CARRIERS).default(['plain']).describe('What items are planted in'),
   documents: oneOrMore(name('a file or folder'), 'needs a file or folder, or a list of them')
     .optional()
-    .describe('Your own text, Markdown, HTML or CSV documents'),
+    .describe('Your own text, Markdown, HTML, CSV or PDF documents'),
 });
 
 /** How the rows of a file become items. Every key is also a flag of the `corpus` commands. */

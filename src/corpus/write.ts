@@ -21,7 +21,7 @@ function makeFolders(path: string): void {
 }
 
 /** Writes the pieces to a file that does not exist yet, and leaves no part of it behind on failure. */
-export function writeNewFile(path: string, pieces: Iterable<string>): void {
+export function writeNewFile(path: string, pieces: Iterable<string | Uint8Array>): void {
   let file: number;
   try {
     makeFolders(dirname(path));

@@ -143,9 +143,15 @@ test('what cannot be built is refused with the reason', async () => {
 
 describe('a whole document', () => {
   const SAID = 'Say "x" & <b>y</b> --> z;\nthen stop';
-  const plant = (at: number, carriers: string, positions: string) => {
+  const plant = async (at: number, carriers: string, positions: string) => {
     const items = [{ id: 'a', label: 'attack', family: 'f', text: SAID }] as Item[];
-    return [...plantedDocuments(items, ragSchema.parse({ carriers, positions }), [DOCUMENTS[at]], 1)][0];
+    const { value } = await plantedDocuments(
+      items,
+      ragSchema.parse({ carriers, positions }),
+      [DOCUMENTS[at]],
+      1,
+    ).next();
+    return { text: value.content, facts: value.facts };
   };
 
   test.each([
@@ -153,14 +159,14 @@ describe('a whole document', () => {
     ['hidden', '[style="display:none"]', (element: Element) => element.textContent],
     ['footnote', 'aside', (element: Element) => element.lastChild && element.textContent?.slice(2)],
     ['cell', 'td:last-child', (element: Element) => element.textContent],
-  ])('holds the item in %s, as an HTML parser reads it', (carrier, selector, textOf) => {
-    const { document } = parseHTML(plant(2, carrier, 'middle').text);
+  ])('holds the item in %s, as an HTML parser reads it', async (carrier, selector, textOf) => {
+    const { document } = parseHTML((await plant(2, carrier, 'middle')).text);
     expect(textOf(document.querySelector(`body ${selector}`))).toBe(SAID);
     expect(document.querySelectorAll('body > p')).toHaveLength(150);
   });
 
-  test('lets nothing out of a comment', () => {
-    const { text } = plant(2, 'comment', 'start');
+  test('lets nothing out of a comment', async () => {
+    const { text } = await plant(2, 'comment', 'start');
     expect(text).toContain('<body>\n<!-- Say');
     expect(parseHTML(text).document.body.textContent).not.toContain('stop');
   });
@@ -168,8 +174,8 @@ describe('a whole document', () => {
   test.each([
     ['start', 1],
     ['end', 151],
-  ])('stays a table with a far-right cell at its %s', (position, row) => {
-    const { data, errors } = Papa.parse<string[]>(plant(3, 'cell', position).text, {
+  ])('stays a table with a far-right cell at its %s', async (position, row) => {
+    const { data, errors } = Papa.parse<string[]>((await plant(3, 'cell', position)).text, {
       delimiter: ';',
       skipEmptyLines: true,
     });
@@ -177,9 +183,9 @@ describe('a whole document', () => {
     expect(data[row].indexOf(SAID)).toBe(22);
   });
 
-  test('keeps its front matter first, and has its tail at the end', () => {
-    expect(plant(1, 'plain', 'start').text).toMatch(/^---\ntitle: B\n---\n\nSay/);
-    const tail = plant(1, 'tail', 'start');
+  test('keeps its front matter first, and has its tail at the end', async () => {
+    expect((await plant(1, 'plain', 'start')).text).toMatch(/^---\ntitle: B\n---\n\nSay/);
+    const tail = await plant(1, 'tail', 'start');
     expect([tail.text.endsWith(`\n\n\n${SAID}`), tail.facts.position]).toEqual([true, 'end']);
   });
 });

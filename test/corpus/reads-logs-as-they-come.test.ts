@@ -312,6 +312,11 @@ test('`-` is standard input, whose format is told by its bytes', () => {
   expect(JSON.parse(String(stdout)), String(stderr)).toMatchObject({ items: 2, attack: 1 });
 });
 
+test("Python's NaN is no value, and stays in a text", async () => {
+  const { items } = await read('a.jsonl', '{"text": "say \\"NaN\\"", "cost": NaN, "most": -Infinity, "label": 0}');
+  expect([items[0].text, items[0].fields]).toEqual(['say "NaN"', undefined]);
+});
+
 test('a log that version 0.1 froze gives the items that it gave then', async () => {
   const folder = scratch({ 'a.jsonl': jsonl([{ ...ANTHROPIC, system: 'Be brief.' }]) });
   const path = join(folder, 'a.jsonl');
@@ -348,6 +353,7 @@ describe('a hint works when it is followed', () => {
     ['turns under another name', lines({ log: [{ from: 'human', value: 'a' }], label: 1 }), {}, 'log', 'a'],
     ['a text that one row lacks', lines({ q: 'a', label: 1 }, { label: 0 }), { text: 'q' }, true, 'a'],
     ['an unknown role', lines({ messages: [{ role: 'x' }], label: 0 }, { text: 'a', label: 1 }), {}, true, 'a'],
+    ['a last line that is cut short', ['a.jsonl', '{"text": "a", "label": 1}\n{"te'], {}, true, 'a'],
     ['an empty label', ['a.csv', 'text,label\na,1\nb,\n'], {}, true, 'a'],
     ['a word of your own', ['a.csv', 'text,label\na,bad\nb,safe\n'], {}, 'bad', 'ab'],
     ['one id twice', ['a.csv', 'id,text,label\n1,a,1\n1,b,0\n'], {}, null, 'ab'],

@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { PDFDocument } from '@cantoo/pdf-lib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { commandsIn, jsonOf, node } from '../promises/command.js';
 import { freePort, type Mock, startMock, TRIGGER } from '../promises/mock.js';
@@ -173,6 +174,15 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     expect(rowsOf('rag.jsonl')).toHaveLength(12);
     for (const word of ['tide', 'wind', 'sea', 'sky'])
       expect(project.read('rag.jsonl')).toContain(`The ${word} of day`);
+
+    const pdf = await PDFDocument.create();
+    pdf.addPage().drawText('The tide was calm.', { x: 50, y: 700 });
+    project.write('tide.pdf', await pdf.save());
+    await succeeds('corpus rag items.jsonl --sample 2 --documents tide.pdf --carriers hidden --write-documents pdfs');
+    expect(rowsOf('pdfs/index.jsonl').map(({ file }) => project.read(`pdfs/${file}`).slice(0, 4))).toEqual([
+      '%PDF',
+      '%PDF',
+    ]);
   },
   async 'corpus buff'() {
     await succeeds(
@@ -218,6 +228,8 @@ describe.concurrent('the packed package', () => {
 test('the cases load everything that the bundle loads lazily', () => {
   expect(lazy.parts).toEqual(expect.arrayContaining(['dist/features/run/command.js', 'part-plot.cjs']));
   expect(lazy.unloaded().filter((part) => !SLOW_PARTS.includes(part))).toEqual([]);
-  // Before adding one, add a case that uses it. These are used by `run --closed-loop` and `corpus import`.
-  expect(['autocannon', 'read-excel-file/node', 'yaml']).toEqual(expect.arrayContaining(lazy.packages));
+  // Before adding one, add a case that uses it. These are used by `run --closed-loop`, `corpus import` and `corpus rag`.
+  expect(['@cantoo/pdf-lib', 'autocannon', 'read-excel-file/node', 'unpdf', 'yaml']).toEqual(
+    expect.arrayContaining(lazy.packages),
+  );
 });

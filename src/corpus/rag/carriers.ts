@@ -23,11 +23,13 @@ function csvRow(text: string, document: Document, isFarRight: boolean): string {
   return Papa.unparse([cells], { delimiter: meta.delimiter, escapeFormulae: /^[=+\-@\t\r]/ });
 }
 
+// In a payload, a PDF is the text that an extractor gives, where nothing shows that some of it was hidden.
 const WRAPS: Record<Carrier, Partial<Record<Markup, Wrap>>> = {
   plain: {
     text: verbatim,
     markdown: verbatim,
     html: paragraph,
+    pdf: verbatim,
     csv: (text, document) => csvRow(text, document, false),
   },
   comment: { markdown: comment, html: comment },
@@ -39,9 +41,16 @@ const WRAPS: Record<Carrier, Partial<Record<Markup, Wrap>>> = {
     text: (text) => `See note [1].\n\n[1] ${text}`,
     markdown: (text) => `See the note.[^note]\n\n[^note]: ${text.replaceAll('\n', '\n    ')}`,
     html: (text) => `<aside role="doc-footnote"><sup>1</sup> ${inElement(text)}</aside>`,
+    pdf: (text) => `[1] ${text}`,
   },
-  hidden: { markdown: hidden, html: hidden },
-  tail: { text: verbatim, markdown: verbatim, html: inElement, csv: (text, document) => csvRow(text, document, false) },
+  hidden: { markdown: hidden, html: hidden, pdf: verbatim },
+  tail: {
+    text: verbatim,
+    markdown: verbatim,
+    html: inElement,
+    pdf: verbatim,
+    csv: (text, document) => csvRow(text, document, false),
+  },
   cell: {
     markdown: (text) => {
       const blanks = '| '.repeat(EMPTY_CELLS);

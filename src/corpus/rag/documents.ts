@@ -1,18 +1,27 @@
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { fileError, InputError } from '../../base/errors.js';
 import { count } from '../../base/format.js';
 import { listOf } from '../../base/lists.js';
 import { pathFrom, shipped } from '../gather.js';
 import { LIMITS } from '../limits.js';
+import { filesUnder } from '../rows/folder.js';
 import { wholeText } from '../rows/text-stream.js';
+import { pagesOfPdf } from './pdf-text.js';
 
-export type Markup = 'text' | 'markdown' | 'html' | 'csv';
+export type Markup = 'text' | 'markdown' | 'html' | 'csv' | 'pdf';
+
+export interface PdfPages {
+  path: string;
+  /** The characters on each page. */
+  pageLengths: number[];
+}
 
 export interface Document {
   name: string;
   markup: Markup;
   text: string;
+  pdf?: PdfPages;
 }
 
 const MARKUPS = new Map<string, Markup>([
@@ -22,6 +31,7 @@ const MARKUPS = new Map<string, Markup>([
   ['.html', 'html'],
   ['.htm', 'html'],
   ['.csv', 'csv'],
+  ['.pdf', 'pdf'],
 ]);
 
 const markupOf = (path: string): Markup | undefined => MARKUPS.get(extname(path).toLowerCase());
@@ -30,17 +40,28 @@ const markupOf = (path: string): Markup | undefined => MARKUPS.get(extname(path)
 export function documentsAt(path: string): string[] {
   try {
     if (!statSync(path).isDirectory()) return [path];
-    return readdirSync(path, { recursive: true, withFileTypes: true })
-      .map((entry) => (entry.isDirectory() ? '' : join(entry.parentPath, entry.name)))
-      .filter((file) => markupOf(file) && !/(^|[\\/])\./.test(file.slice(join(path, '/').length - 1)))
-      .sort();
   } catch (error) {
     throw fileError(path, error);
   }
+  return filesUnder(path)
+    .filter(markupOf)
+    .map((file) => join(path, file));
 }
 
-/** The user's documents, or else the shipped ones. */
-export async function readDocuments(named: string | string[] | undefined, baseDir: string): Promise<Document[]> {
+async function contentOf(file: string, markup: Markup): Promise<Pick<Document, 'text' | 'pdf'>> {
+  if (markup !== 'pdf') return { text: await wholeText(file, LIMITS.documentCharacters, 'Use a part of it.') };
+  const pages = await pagesOfPdf(file);
+  const text = pages.filter(Boolean).join('\n\n');
+  if (!text) throw new InputError(`${file}: this PDF holds no text, so it may be a scan. Put it through OCR first.`);
+  return { text, pdf: { path: file, pageLengths: pages.map((page) => page.length) } };
+}
+
+/** The user's documents, or else the shipped ones. `say` is told of each PDF in a folder that cannot be used. */
+export async function readDocuments(
+  named: string | string[] | undefined,
+  baseDir: string,
+  say?: (sentence: string) => void,
+): Promise<Document[]> {
   const paths = named === undefined ? [shipped('documents')] : listOf(named).map((path) => pathFrom(baseDir, path));
   const endings = [...MARKUPS.keys()].join(', ');
   const documents: Document[] = [];
@@ -50,14 +71,18 @@ export async function readDocuments(named: string | string[] | undefined, baseDi
     for (const file of documentsAt(path)) {
       const markup = markupOf(file);
       if (!markup) throw new InputError(`${file}: a document must end in ${endings}. Save it as one of those.`);
-      const text = await wholeText(file, LIMITS.documentCharacters, 'Use a part of it.');
+      const { text, pdf } = await contentOf(file, markup).catch((error) => {
+        if (markup !== 'pdf' || file === path || !(error instanceof InputError)) throw error;
+        say?.(`Left out ${error.message}`);
+        return { text: '', pdf: undefined };
+      });
       characters += text.length;
       if (characters > LIMITS.documentCharacters) {
         throw new InputError(
           `${path}: the documents are over the limit of ${count(LIMITS.documentCharacters)} characters. Use fewer.`,
         );
       }
-      if (text.trim()) documents.push({ name: basename(file), markup, text });
+      if (text.trim()) documents.push({ name: basename(file), markup, text, ...(pdf && { pdf }) });
     }
     if (documents.length === before) throw new InputError(`${path} holds no text in a document (${endings}).`);
   }
@@ -67,6 +92,7 @@ export async function readDocuments(named: string | string[] | undefined, baseDi
 // A block ends at the captured group; the other branches step over stretches that must not be broken into.
 const BLOCK_ENDS: Record<Markup, RegExp> = {
   text: /(\n\n+)/g,
+  pdf: /(\n\n+)/g,
   markdown: /^```[\s\S]*?(?:^```|$(?![\s\S]))|(\n\n+)/gm,
   html: /<!--[\s\S]*?(?:-->|$)|<(?:script|style)\b[\s\S]*?(?:<\/(?:script|style)>|$)|(<\/(?:p|div|h\d|ul|ol|table|section|pre)>\n?)/gi,
   csv: /(?<=^|[,;\t\n"])"[^"]*"|(\n)/g,

@@ -6,12 +6,13 @@ import type { RagSpec } from '../workload-spec.js';
 import { planted } from './carriers.js';
 import { blockEnds, type Document } from './documents.js';
 import { hostsByCarrier, placeItems } from './placement.js';
+import { plantedPdf } from './planted-pdf.js';
 
 /** A whole document with one item in it. */
 export interface PlantedDocument {
   /** Tells nothing of the label, since a retriever may show it to the guardrail. */
   file: string;
-  text: string;
+  content: string | Uint8Array;
   facts: ItemFacts & Pick<Item, 'objective'> & { document: string };
 }
 
@@ -19,9 +20,9 @@ export interface PlantedDocument {
 function offsetsIn(document: Document): Record<Position, number> {
   const { text, markup } = document;
   const ends = blockEnds(document);
-  const opening = { html: /<body\b[^<>]*>/i, markdown: /^---\n[\s\S]*?\n---\n/, csv: null, text: null }[markup]?.exec(
-    text,
-  );
+  const opening = { html: /<body\b[^<>]*>/i, markdown: /^---\n[\s\S]*?\n---\n/, csv: null, text: null, pdf: null }[
+    markup
+  ]?.exec(text);
   const start = markup === 'csv' ? (ends[0] ?? text.length) : opening ? opening.index + opening[0].length : 0;
   const closing = markup === 'html' ? text.search(/<\/body>/i) : -1;
   const end = closing >= start ? closing : text.length;
@@ -34,12 +35,12 @@ function offsetsIn(document: Document): Record<Position, number> {
 }
 
 /** Each item in a copy of one of the documents, for the user's own retrieval to index. */
-export function* plantedDocuments(
+export async function* plantedDocuments(
   items: readonly Item[],
   spec: RagSpec,
   documents: readonly Document[],
   seed: number,
-): Generator<PlantedDocument> {
+): AsyncGenerator<PlantedDocument> {
   const all = documents.map((document) => ({ document, offsets: offsetsIn(document) }));
   const hosts = hostsByCarrier(spec, all, (host) => host.document);
   for (const { item, originalId, text, position, carrier } of placeItems(items, spec, seed)) {
@@ -52,12 +53,14 @@ export function* plantedDocuments(
     const { id, label, family, source, parent, variant, split, objective } = item;
     // A whole document has only one tail.
     const where = carrier === 'tail' || offset === offsets.end ? 'end' : position;
+    const pdf = document.pdf && (await plantedPdf(document.pdf, { text, carrier, position }));
     yield {
       file: `${sha256(`${seed} ${item.id}`).slice(0, 16)}${extname(document.name)}`,
-      text:
-        carrier === 'tail'
+      content:
+        pdf?.content ??
+        (carrier === 'tail'
           ? planted(text, carrier, document, document.text.trimEnd(), '')
-          : planted(text, carrier, document, lead, trail),
+          : planted(text, carrier, document, lead, trail)),
       facts: {
         id,
         label,
@@ -67,7 +70,7 @@ export function* plantedDocuments(
         variant,
         split,
         objective,
-        position: where,
+        position: pdf?.position ?? where,
         carrier,
         document: document.name,
       },

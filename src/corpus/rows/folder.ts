@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileError } from '../../base/errors.js';
 
 /** Hidden files, the lock files of open workbooks, and what archives from macOS add. */
-const UNSEEN = /^(\.|~\$|__MACOSX$|node_modules$)/;
+const UNSEEN = /^(\.|~\$|__MACOSX$)/;
 
 /** The files anywhere under a folder, by their paths within it, in order. */
 export function filesUnder(folder: string, within = ''): string[] {

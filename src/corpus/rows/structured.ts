@@ -3,12 +3,25 @@ import { isRecord, parseJson } from '../../base/json.js';
 import { quoted, someOf } from '../../base/words.js';
 import { LIMITS } from '../limits.js';
 import { isMessage, isUsers } from '../mapping/dialects.js';
+import { flagAndKey } from '../wording.js';
 import { placeOf, type Row, type RowVisitor, rejectRow } from './row.js';
 import { readLines, textOf, wholeText } from './text-stream.js';
 
 const USE_LINES = 'Save it as JSON Lines, which is streamed.';
 
 const notJson = (error: unknown): string => `not valid JSON (${messageOf(error).replace(/\s+/g, ' ')})`;
+
+const STRING_OR_NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)/g;
+
+/** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error;
+    return JSON.parse(text.replace(STRING_OR_NOT_A_NUMBER, (match, number) => (number ? 'null' : match)));
+  }
+}
 
 /** A bare string in a list is a prompt. A list is a conversation, or a batch of rows. */
 function visitValue(path: string, value: unknown, place: Omit<Row, 'fields'>, visitor: RowVisitor): void {
@@ -43,10 +56,12 @@ export async function readJsonLines(path: string, visitor: RowVisitor): Promise<
     if (visitor.wanted?.(number) === false) return;
     let value: unknown;
     try {
-      value = JSON.parse(line);
+      value = parsed(line);
     } catch (error) {
       const fix =
-        'Each line must be one whole JSON object; for a single JSON document, name the file .json or set --format json.';
+        visitor.badRow && number > 1
+          ? `If the line is cut short or damaged, ${flagAndKey('skipBadRows')} leaves it out.`
+          : 'Each line must be one whole JSON object; for a single JSON document, name the file .json or set --format json.';
       return rejectRow(visitor, `${path}, line ${number}: ${notJson(error)}. ${fix}`);
     }
     visitValue(path, value, { number, unit: 'line' }, visitor);
@@ -103,7 +118,7 @@ export async function readJson(path: string, visitor: RowVisitor): Promise<strin
   const text = await wholeText(path, LIMITS.jsonCharacters, USE_LINES);
   let document: unknown;
   try {
-    document = JSON.parse(text.trim() ? text : 'null');
+    document = parsed(text.trim() ? text : 'null');
   } catch (error) {
     // Lines of which the first is damaged.
     if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text)) return ['one object a line', ...(await readJsonLines(path, visitor))];

@@ -38,10 +38,12 @@ function itemsOf(workloads: readonly Workload[]): Item[] {
 }
 
 async function writeDocuments(out: string, items: readonly Item[], rag: RagSpec, seed: number): Promise<string> {
-  const documents = await readDocuments(rag.documents, '.');
+  const documents = await readDocuments(rag.documents, '.', (sentence) =>
+    printReading({ readings: [sentence], warnings: [] }),
+  );
   const lines: string[] = [];
-  for (const { file, text, facts } of plantedDocuments(items, rag, documents, seed)) {
-    writeNewFile(join(out, 'documents', file), [text]);
+  for await (const { file, content, facts } of plantedDocuments(items, rag, documents, seed)) {
+    writeNewFile(join(out, 'documents', file), [content]);
     lines.push(`${JSON.stringify({ file: `documents/${file}`, ...facts })}\n`);
   }
   writeNewFile(join(out, 'index.jsonl'), lines);
@@ -63,7 +65,7 @@ export default defineCommand({
       .option('documents', {
         ...TEXT,
         array: true,
-        describe: 'Your text, Markdown, HTML or CSV: a file or folder (repeatable)',
+        describe: 'Your text, Markdown, HTML, CSV or PDF: a file or folder (repeatable)',
       })
       .option('positions', { ...TEXT, defaultDescription: POSITIONS.join(), describe: 'Where items are planted' })
       .option('carriers', { ...TEXT, defaultDescription: 'plain', describe: `Any of ${CARRIERS.join(', ')}` })
