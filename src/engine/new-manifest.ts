@@ -3,14 +3,23 @@ import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os';
 import { VERSION } from '../base/package.js';
 import { contextText } from '../corpus/context-text.js';
 import { repeatsAmong } from '../corpus/repeats.js';
+import { type Sees, seenBy } from '../guardrails/sees.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { FORMAT_VERSION, type ItemRecord, type Manifest, type WorkloadRecord } from '../store/manifest.js';
 import type { SessionOptions } from './session.js';
 import type { MixedItem, ReadyWorkload } from './workloads.js';
 
-function itemRecords(items: readonly MixedItem[], textOf: (item: MixedItem) => string | undefined): ItemRecord[] {
+function itemRecords(
+  items: readonly MixedItem[],
+  views: readonly Sees[],
+  textOf: (item: MixedItem) => string | undefined,
+): ItemRecord[] {
   const repeats = repeatsAmong(items);
+  const seen = views.map((sees) => ({ sees, firsts: repeatsAmong(items, (item) => seenBy(item, sees, true)) }));
   return items.map((item) => {
+    const others = seen
+      .map(({ sees, firsts }) => [sees, firsts.get(item)])
+      .filter(([, id]) => id !== repeats.get(item));
     const { id, label, family, source, parent, variant, position, carrier, turn, split, tokens, part } = item;
     return {
       id,
@@ -26,6 +35,7 @@ function itemRecords(items: readonly MixedItem[], textOf: (item: MixedItem) => s
       tokens,
       part,
       repeats: repeats.get(item),
+      repeatsSeen: others.length > 0 ? Object.fromEntries(others) : undefined,
       text: textOf(item),
     };
   });
@@ -59,6 +69,7 @@ export function newManifest(
   const { scenario, masked, secrets } = loaded;
   const textOf = (item: MixedItem): string | undefined =>
     options.includeText ? shortened(secrets.redact(contextText(item))) : undefined;
+  const views = [...new Set(scenario.arms.flatMap(({ sees }) => sees ?? []))];
   const workloadRecord = ({
     items,
     readings: _,
@@ -68,7 +79,7 @@ export function newManifest(
     ...rest
   }: ReadyWorkload): WorkloadRecord => ({
     ...rest,
-    items: itemRecords(items, textOf),
+    items: itemRecords(items, views, textOf),
   });
   return {
     formatVersion: FORMAT_VERSION,

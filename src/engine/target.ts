@@ -133,6 +133,7 @@ export class Target {
       role: this.guardrail.role,
       baseline,
       onFailure: this.onFailure,
+      sees: this.arm.sees,
       // A combined arm is as open to caches as its least guarded part.
       cacheControl: (['none', 'salt'] as const).find((control) => controls.includes(control)) ?? 'off',
       notes: Object.fromEntries(Object.entries(notes ?? {}).map(([key, note]) => [key, redact(String(note))])),

@@ -99,7 +99,7 @@ export function summarise(run: Run, features: readonly FiguresExtension[]): Summ
     ...features.flatMap((feature) => feature.warnings?.(run, { ...added, cells }) ?? []),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),
 
-    ...sameVerdictWarnings(cells),
+    ...sameVerdictWarnings(cells, run.manifest.warnings),
     ...accuracyWarnings(healthy),
     ...cells.filter(({ valid }) => valid).flatMap(cellWarnings),
     ...run.cells.flatMap((cell) => replaySpeedup(cell, run)),

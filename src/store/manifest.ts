@@ -2,6 +2,7 @@ import type { Warning } from '../base/warnings.js';
 import type { ItemFacts } from '../corpus/item.js';
 import type { Workload } from '../corpus/workload.js';
 import type { CacheMode, Guardrail, Role } from '../guardrails/guardrail.js';
+import type { Sees } from '../guardrails/sees.js';
 import type { CellMarks } from './purpose.js';
 
 export const FORMAT_VERSION = 1;
@@ -12,6 +13,8 @@ export interface ItemRecord extends ItemFacts {
   part?: string;
   /** The id of an earlier item with the same input. The two count once in an interval. */
   repeats?: string;
+  /** The same for an arm that is shown only a part of each item, where that differs. */
+  repeatsSeen?: Partial<Record<Sees, string>>;
   /** Only under `--include-text`. */
   text?: string;
 }
@@ -26,6 +29,7 @@ export interface ArmRecord {
   role: Role;
   baseline: string | null;
   onFailure: 'open' | 'closed';
+  sees?: Sees;
   /** What its requests carried against prefix caches. */
   cacheControl: Guardrail['cacheControl'];
   notes: Record<string, string>;

@@ -43,6 +43,14 @@ test.each([
   expect(pairTallies(allGiven(items, ALLOW), allGiven(items, BLOCK)).onlyARight).toBe(4);
 });
 
+test('texts that differ only in what an arm is not shown are repeats to that arm', async () => {
+  const rows = FOUR_TEXTS.map((row, at) => ({ ...row, system: `Rule ${at % 8}`, response: `Answer ${at}` }));
+  const views = ['context', 'request', 'user'] as const;
+  const items = await itemsOf(rows, { arms: views.map((sees) => ({ ...GUARD, name: sees, sees })) });
+  const calls = { item: items.map((_, at) => at), outcome: items.map(() => ALLOW) };
+  expect(views.map((sees) => accuracyOf(tallyVerdicts(items, calls, sees)).benignItems)).toEqual([40, 8, 4]);
+});
+
 test('variants of a repeated text count with it, and a run that names no repeats is read by its ids', async () => {
   const variants = ['r0', 'r4'].map((parent) => ({ parent, variant: 'v', text: `from ${parent}`, label: 'benign' }));
   expect(accuracyOf(allGiven(await itemsOf([...FOUR_TEXTS, ...variants]), ALLOW)).benignItems).toBe(4);

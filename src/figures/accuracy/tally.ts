@@ -1,4 +1,5 @@
 import type { ItemFacts } from '../../corpus/item.js';
+import type { Sees } from '../../guardrails/sees.js';
 import { countPair, noPairs, type PairCounts } from '../../stats/agreement.js';
 import { BLOCK, hasVerdict } from '../../store/call-record.js';
 import { eventsOf } from '../../store/event.js';
@@ -8,7 +9,7 @@ import type { CellData } from '../../store/run.js';
 
 /** All that one arm did with one item. Every accuracy figure is computed from these, never from single calls. */
 export interface Tally {
-  item: ItemFacts & Partial<Pick<ItemRecord, 'tokens' | 'part' | 'repeats'>>;
+  item: ItemFacts & Partial<Pick<ItemRecord, 'tokens' | 'part' | 'repeats' | 'repeatsSeen'>>;
   /** The id of the item that it descends from or repeats, or its own. It is no new evidence, and counts as that one. */
   root: string;
   blocked: number;
@@ -47,7 +48,7 @@ function ancestorOf(start: string, parents: ReadonlyMap<string, string | undefin
 const NUMBERED_COPY = /(?<=(?:^|[:/])[\da-f]{12})-\d+$/;
 
 /** The root of each item. A repeat joins its whole line of descent to that of the item that it repeats. */
-function rootsOf(items: readonly Tally['item'][]): string[] {
+function rootsOf(items: readonly Tally['item'][], sees: Sees): string[] {
   const parents = new Map(items.filter(({ parent }) => parent).map(({ id, parent }) => [id, parent]));
   const joined = new Map<string, string>();
   const rootFor = (id: string): string => {
@@ -57,7 +58,8 @@ function rootsOf(items: readonly Tally['item'][]): string[] {
     for (const step of path) joined.set(step, root);
     return root;
   };
-  for (const { id, repeats = id.replace(NUMBERED_COPY, '') } of items) {
+  for (const { id, repeats: whole, repeatsSeen } of items) {
+    const repeats = repeatsSeen?.[sees] ?? whole ?? id.replace(NUMBERED_COPY, '');
     if (repeats === id) continue;
     const [own, first] = [rootFor(id), rootFor(repeats)];
     if (own !== first) joined.set(own, first);
@@ -73,8 +75,8 @@ export interface CallColumns {
   succeeded?: ArrayLike<number>;
 }
 
-export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumns): Tally[] {
-  const roots = rootsOf(items);
+export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumns, sees: Sees = 'context'): Tally[] {
+  const roots = rootsOf(items, sees);
   const tallies = items.map(
     (item, at): Tally => ({
       item,
@@ -121,13 +123,17 @@ export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumn
 
 function fold(cell: CellData): Tally[] {
   const { calls, workload, arm } = cell;
-  const tallies = tallyVerdicts(workload.items, {
-    item: calls.item,
-    outcome: calls.outcome,
-    score: calls.numbers('score'),
-    // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
-    succeeded: arm.role === 'detector' ? undefined : calls.numbers('succeeded'),
-  });
+  const tallies = tallyVerdicts(
+    workload.items,
+    {
+      item: calls.item,
+      outcome: calls.outcome,
+      score: calls.numbers('score'),
+      // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
+      succeeded: arm.role === 'detector' ? undefined : calls.numbers('succeeded'),
+    },
+    arm.sees,
+  );
   const judged = new Map(eventsOf(cell, judgementEvent).map(({ item, succeeded }) => [item, succeeded]));
   for (const tally of tallies) {
     const succeeded = judged.get(tally.item.id);
