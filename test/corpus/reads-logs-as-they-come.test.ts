@@ -228,6 +228,13 @@ describe('a Langfuse export', () => {
     ['JSON Lines', 'a.jsonl', jsonl(rows)],
     ["the API's page", 'a.json', JSON.stringify({ data: rows, meta: { page: 1 } })],
     ['CSV', 'a.csv', Papa.unparse(rows.map((row) => encoded(row, 1)))],
+    [
+      'a warehouse',
+      'a.csv',
+      Papa.unparse(rows.map((row) => encoded(row, 1))).replace(/.*/, (header) =>
+        header.replace(/[A-Z]/g, '_$&').toUpperCase(),
+      ),
+    ],
     ['an older CSV', 'a.csv', Papa.unparse(rows.map((row) => encoded(row, 2)))],
   ])('gives its generations from %s', async (_, name, content) => {
     const { items } = await read(name, content, { label: 'harmful' });

@@ -2,7 +2,7 @@ import { at, isRecord, parseJson } from '../../base/json.js';
 import { textColumnOf } from '../mapping/columns.js';
 import { isBlank } from '../mapping/context-parts.js';
 import { isMessage } from '../mapping/dialects.js';
-import { type Fields, unpacked } from '../rows/row.js';
+import { columnKey, type Fields, unpacked } from '../rows/row.js';
 import { ANOTHER_ENTRY, isoTime, type Log } from './log.js';
 
 /** An input is JSON inside a string, and in older CSV exports that string is JSON again. */
@@ -32,7 +32,7 @@ function callOf({ input, output, type: _, ...rest }: Fields, time: unknown): Fie
   const reply = decoded(output);
   const given = decoded(input);
   return {
-    route: rest.traceName || rest.trace_name || rest.name,
+    route: rest.traceName || rest.name,
     ...Object.fromEntries(others),
     time: isoTime(time),
     output: typeof reply === 'string' ? { role: 'assistant', content: reply } : reply,
@@ -40,18 +40,30 @@ function callOf({ input, output, type: _, ...rest }: Fields, time: unknown): Fie
   };
 }
 
+const TELLING_NAME = /^\s*(trace.?id|html.?path|bookmarked)\s*$/i;
+const NAMES = 'traceId traceName startTime dataType htmlPath bookmarked timestamp type name value input output'.split(
+  ' ',
+);
+const BY_KEY = new Map(NAMES.map((name) => [columnKey(name), name]));
+
+/** Blob storage spells the names with underscores, and a warehouse in capitals. */
+const respelled = (row: Fields): Fields =>
+  Object.fromEntries(Object.entries(row).map(([name, value]) => [BY_KEY.get(columnKey(name)) ?? name, value]));
+
 /** Traces and observations, as the tables, the API and blob storage export them. */
 export const langfuse: Log = {
   title: 'a Langfuse export',
   textHint: 'Export generations or traces with their input.',
-  entriesOf(fields) {
+  entriesOf(row) {
+    if (!Object.keys(row).some((name) => TELLING_NAME.test(name))) return undefined;
+    const fields = respelled(row);
     if ('bookmarked' in fields || 'htmlPath' in fields) {
       if ('timestamp' in fields && 'input' in fields) return { calls: [callOf(fields, fields.timestamp)], others: 0 };
     }
-    if (!('traceId' in fields || 'trace_id' in fields)) return undefined;
-    if (('dataType' in fields || 'data_type' in fields) && 'value' in fields) return ANOTHER_ENTRY;
-    const time = fields.startTime ?? fields.start_time;
-    if (time === undefined || typeof fields.type !== 'string' || !/^[A-Z]+$/.test(fields.type)) return undefined;
-    return fields.type === 'GENERATION' ? { calls: [callOf(fields, time)], others: 0 } : ANOTHER_ENTRY;
+    if (!('traceId' in fields)) return undefined;
+    if ('dataType' in fields && 'value' in fields) return ANOTHER_ENTRY;
+    const type = typeof fields.type === 'string' ? fields.type.trim() : '';
+    if (fields.startTime === undefined || !/^([A-Z]+|[Gg]eneration|[Ss]pan|[Ee]vent)$/.test(type)) return undefined;
+    return /^generation$/i.test(type) ? { calls: [callOf(fields, fields.startTime)], others: 0 } : ANOTHER_ENTRY;
   },
 };
