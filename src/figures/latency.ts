@@ -4,6 +4,7 @@ import { eachPercentile, type Percentiles, UNKNOWN } from '../stats/estimate.js'
 import { ALLOW, BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
+import { connectionFigures } from './connections.js';
 import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
 import { ALL_MEASURES, addedTimes, type Measure, type Times, wholeTimes } from './measures.js';
 import { type Backlog, backlogOf, burstSizeOf } from './saturation.js';
@@ -22,6 +23,8 @@ export interface LatencyFigures extends Times<Percentiles> {
   saturated: boolean;
   /** Latency looked like a growing backlog, in turns too short to show it. The percentiles have no upper bound. */
   tooShortToTell: boolean;
+  /** A slow replica's sockets were so often busy that it missed its share of the load. No upper bounds either. */
+  sparedReplica: boolean;
   addedBasis: 'baseline' | 'whole-call' | null;
   /** How many calls the added latency rests on. */
   addedCalls: number | null;
@@ -42,6 +45,15 @@ function attackRows({ calls, workload }: CellData): Uint8Array {
 interface Shape {
   sections: Sections;
   backlog: Backlog;
+  sparedReplica: boolean;
+}
+
+/** Slow connections that carry less than this part of an even share have been spared. */
+const SPARED = 0.75;
+
+function sparesReplica(calls: CallTable): boolean {
+  const { slow, used = 0 } = connectionFigures(calls) ?? {};
+  return slow != null && slow.share < (SPARED * slow.connections) / used;
 }
 
 const shapes = new WeakMap<CellData, Shape>();
@@ -59,12 +71,16 @@ export function shapeOf(cell: CellData): Shape {
     // A model's time depends on its answer, so its check calls say little of the items.
     idleMs: arm.role === 'detector' && arm.check ? Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
   });
-  const shape = { sections: { ...sectionsOf(calls), isAttack: attackRows(cell) }, backlog };
+  const shape = {
+    sections: { ...sectionsOf(calls), isAttack: attackRows(cell) },
+    backlog,
+    sparedReplica: sparesReplica(calls),
+  };
   shapes.set(cell, shape);
   return shape;
 }
 
-const mayGrow = (cell: CellData): boolean => shapeOf(cell).backlog !== 'steady';
+const mayGrow = (cell: CellData): boolean => shapeOf(cell).backlog !== 'steady' || shapeOf(cell).sparedReplica;
 
 /** Percentiles of any time of a cell's calls, whole and by section, for `latencyEstimates` or `differenceEstimates`. */
 export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
@@ -194,7 +210,7 @@ function mixParts(cell: CellData, run: Run): Pick<LatencyFigures, 'parts'> {
 
 export function latencyFigures(cell: CellData, run: Run): LatencyFigures {
   const { calls } = cell;
-  const { sections, backlog } = shapeOf(cell);
+  const { sections, backlog, sparedReplica } = shapeOf(cell);
   const figures = everyMeasure(cell, run);
   const blocks = wholeCall(cell, 'latencyMs', (row) => calls.outcome[row] === BLOCK);
   const sizes = new Uint32Array(sections.count);
@@ -202,6 +218,7 @@ export function latencyFigures(cell: CellData, run: Run): LatencyFigures {
   return {
     saturated: backlog === 'growing',
     tooShortToTell: backlog === 'unclear',
+    sparedReplica,
     ...wholeTimes((measure) => figures[measure]?.whole.estimates),
     ...addedTimes((measure) => figures[measure]?.added?.estimates),
     addedBasis: addedBasis(cell, run),

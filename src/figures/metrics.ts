@@ -20,12 +20,13 @@ export function estimateOf(cell: MetricFigures, metric: Metric): Estimate | Perc
   return metric === 'errorRate' ? cell.errorRate : cell.accuracy[metric];
 }
 
-export type HeldFigures = MetricFigures & Partial<Pick<CoreFigures, 'trafficTimes' | 'saturated' | 'tooShortToTell'>>;
+export type HeldFigures = MetricFigures &
+  Partial<Pick<CoreFigures, 'trafficTimes' | 'saturated' | 'tooShortToTell' | 'sparedReplica'>>;
 
 const COUNT_FAILURES: readonly Metric[] = ['errorRate', 'effectiveTpr', 'effectiveFpr'];
 
-export const willWorsen = ({ saturated, tooShortToTell }: HeldFigures, metric: Metric): boolean =>
-  Boolean(saturated || tooShortToTell) && COUNT_FAILURES.includes(metric);
+export const willWorsen = ({ saturated, tooShortToTell, sparedReplica }: HeldFigures, metric: Metric): boolean =>
+  Boolean(saturated || tooShortToTell || sparedReplica) && COUNT_FAILURES.includes(metric);
 
 /**
  * What a limit on the metric is held to. A latency is the corpus's or traffic's, whichever is higher. A rate that counts

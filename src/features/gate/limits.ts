@@ -21,7 +21,7 @@ import {
   skip,
 } from './check.js';
 import { EACH } from './scope.js';
-import { tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
+import { SPARED_REPLICA, tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
 
 export interface Limit extends RuleHead {
   limit: number;
@@ -129,7 +129,9 @@ function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
   if (isLatencyMetric(metric)) return latencyCheck(rule, metric, cell);
   const check = rateCheck(rule, metric, cell);
   if (!isCheck(check) || !willWorsen(cell, metric)) return check;
-  return limitCheck(rule, cell, heldEstimate(cell, metric), () => ({ reason: WILL_TIME_OUT }));
+  return limitCheck(rule, cell, heldEstimate(cell, metric), () => ({
+    reason: cell.sparedReplica && !cell.saturated ? SPARED_REPLICA : WILL_TIME_OUT,
+  }));
 }
 
 export function limitChecks(rule: Limit, cell: CellDigest, { familyTimes, itemsOf }: Evidence): CheckOrSkip[] {

@@ -9,6 +9,9 @@ import type { Shortfall } from './check.js';
 
 const TOO_CLOSE = { reason: 'The figure is too close to the limit for any practical run to settle.', waivable: true };
 
+export const SPARED_REPLICA =
+  'A slow replica kept its sockets busy and so missed its share of the calls, which may hide a backlog; raise `connections`.';
+
 function moreRounds(cell: CellDigest, growth: number, why: string): Partial<Shortfall> {
   const rounds = Math.max(cell.plannedRounds + 1, Math.ceil(cell.plannedRounds * growth));
   const more = rounds - cell.plannedRounds;
@@ -30,6 +33,7 @@ export function unbounded(
   if (estimate.censored) return { reason: `The ${name} lands on calls without a verdict, so it has no upper bound.` };
   if (estimate.value === null) return { reason: 'There was no call to take the figure from.' };
   if (cell.saturated) return { reason: 'The backlog grew, so latency has no upper bound; lower the rate.' };
+  if (cell.sparedReplica) return { reason: SPARED_REPLICA };
   if (cell.tooShortToTell) {
     return { reason: 'The turns are too short to tell whether a backlog grows; add passes, or use fewer rounds.' };
   }

@@ -70,6 +70,7 @@ const cell = z.object({
   valid: z.boolean(),
   flaws: z.array(z.string()),
   saturated: z.boolean(),
+  sparedReplica: z.boolean().optional(),
   tooShortToTell: z.boolean().optional(),
   calls: z.number(),
   addedCalls: known,

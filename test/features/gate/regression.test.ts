@@ -36,7 +36,7 @@ describe('against a stored run', () => {
   it('decides the same from a trimmed baseline of a few kilobytes', () => {
     const noisy = measured(byRound(19, 20, 21, 20, 22));
     const text = JSON.stringify(asBaseline(noisy.digest), null, 2);
-    expect(text.length).toBeLessThan(7000);
+    expect(text.length).toBeLessThan(8000);
     const run = measured(byRound(21, 22, 21, 23, 22));
     expect(gate(run, {}, { ...noisy, digest: digestSchema.parse(JSON.parse(text)) })).toEqual(gate(run, {}, noisy));
   });
