@@ -72,6 +72,19 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     const { code, stdout } = await project.run('gate stored/plain --max p50=1ms --format junit --out gated');
     expect([code, stdout]).toEqual([1, expect.stringContaining('<failure')]);
   },
+  async choose() {
+    const { code, stdout } = await project.run('choose stored/plain --max p50=1ms --out chosen');
+    expect([code, stdout]).toEqual([1, expect.stringContaining('No candidate meets the budget')]);
+    expect(JSON.parse(project.read('chosen/choice.json'))).toMatchObject({
+      choice: null,
+      candidates: { 0: { decision: 'fail' } },
+    });
+  },
+  async trend() {
+    await succeeds('trend stored/plain stored/baseline.json --out nights');
+    expect(project.read('nights/report.html')).toContain('<svg');
+    expect(JSON.parse(project.read('nights/benchmark.json'))[0]).toMatchObject({ unit: 'ms' });
+  },
   async report() {
     await succeeds('report stored/plain --format csv --out reported');
     expect(project.read('reported/report.html')).toContain('<svg');

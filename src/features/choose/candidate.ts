@@ -123,14 +123,23 @@ function holdsAmong(arms: number, { estimate, bound, limit, unit }: Check): bool
   return decide(wilson(value, evidence / stretch ** 2), bound, limit) === 'pass';
 }
 
-export const isBeyond = ({ checks }: Assessed): boolean => checks.some(({ decision }) => decision === 'fail');
+/** One that falls behind at the stated rate meets no budget, whichever limits the budget names. */
+export const isBeyond = ({ checks, digests }: Assessed): boolean =>
+  checks.some(({ decision }) => decision === 'fail') || digests.some(({ valid, saturated }) => valid && saturated);
 
 function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision' | 'reasons'> {
-  const { checks, problems } = assessed;
+  const { checks, problems, digests } = assessed;
   const words = (check: Check): string =>
-    `${check.rule} on ${check.workload} at ${setting(check.rate)}/s${check.family === null ? '' : `, family ${check.family}`}: ${measuredText(check)}.`;
-  if (isBeyond(assessed))
-    return { decision: 'fail', reasons: checks.filter(({ decision }) => decision === 'fail').map(words) };
+    `${check.rule} on ${check.workload} at ${setting(check.rate)}/s${check.family === null ? '' : `, family ${check.family}`}: measured ${measuredText(check)}.`;
+  if (isBeyond(assessed)) {
+    const behind = digests
+      .filter(({ saturated }) => saturated)
+      .map(({ workload, rate }) => `It cannot keep up on ${workload} at ${setting(rate)}/s.`);
+    return {
+      decision: 'fail',
+      reasons: [...checks.filter(({ decision }) => decision === 'fail').map(words), ...behind],
+    };
+  }
   const open = checks.flatMap((check) => {
     if (check.decision !== 'pass') return sentences(words(check), check.reason ?? false);
     const more = check.unit === 'ms' || check.metric === 'errorRate' ? 'rounds' : 'items';

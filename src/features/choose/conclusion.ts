@@ -44,7 +44,7 @@ function hopefulSentence(hopeful: Candidate | undefined, lead: string): string[]
   if (!hopeful) return [];
   if (hopeful.estimated)
     return [`${lead} ${hopeful.arm}, a cascade that is only estimated. Add it to the scenario and run again.`];
-  return [`${lead} ${nameOf(hopeful)}, which is not yet known to meet ${hopeful.reasons[0] ?? 'the budget.'}`];
+  return [sentences(`${lead} ${nameOf(hopeful)}, which is not yet known to meet the budget.`, hopeful.reasons[0])];
 }
 
 /** The recommendation first, and then what a reader should know before acting on it. */

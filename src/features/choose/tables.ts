@@ -33,7 +33,7 @@ export function candidatesTable({ candidates, choice, budget, percentile, split 
       ),
       ...sorted.flatMap((one) =>
         one.reasons.map(
-          (reason) => `${nameOf(one)} is ${one.decision === 'fail' ? 'beyond' : 'not yet known to meet'} ${reason}`,
+          (reason) => `${nameOf(one)} is ${one.decision === 'fail' ? 'beyond the budget' : 'not yet known'}. ${reason}`,
         ),
       ),
     ],

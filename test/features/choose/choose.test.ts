@@ -134,6 +134,16 @@ describe('there is no choice', () => {
     });
   });
 
+  test('when the only candidate cannot keep up, though the budget has no limit on time', () => {
+    const result = chooseIn(
+      measured(({ dueMs }) => 5 + dueMs / 2),
+      { max: { fpr: '5%' } },
+    );
+    expect(result.candidates).toMatchObject([
+      { decision: 'fail', reasons: [expect.stringContaining('cannot keep up')] },
+    ]);
+  });
+
   test('from a run that is incomplete', () => {
     const run = runOf([SMALL]);
     expect(chooseIn({ ...run, digest: { ...run.digest, complete: false } }, BUDGET)).toMatchObject({
