@@ -1,4 +1,4 @@
-// The replies were built by each server's own classes, in test/real/vllm-sglang.test.ts.
+// The replies were built with the response classes of vLLM 0.35.0 and SGLang 1.0.1.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { recognise } from '../../src/guardrails/recognise.js';
