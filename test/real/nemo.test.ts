@@ -1,4 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { railgauge } from '../support/cli.js';
+import { expectMeasured, runScenario } from '../support/run.js';
+import { corpus } from '../support/server.js';
 import { ITEMS as items, LEAK, startChatModel } from './support/chat-model.js';
 import { directly, measure, verdicts } from './support/measure.js';
 import { NEMO_VERSION, startNemo } from './support/nemo.js';
@@ -128,6 +131,37 @@ describe.runIf(wanted('nemo'))(`NeMo Guardrails ${NEMO_VERSION}`, () => {
     });
     expect(verdicts(railed)).toEqual({ ok: 'allow', input: 'block:input' });
   });
+});
+
+test.runIf(wanted('nemo'))("the longest pause follows the output rail's chunk size", async ({ onTestFinished }) => {
+  const WORD_MS = 50;
+  const model = await startChatModel(() => Array.from({ length: 61 }, (_, index) => `w${index}`).join(' '), WORD_MS);
+  onTestFinished(model.stop);
+  const server = await startNemo(model.url);
+  onTestFinished(server.stop);
+  const streamed = { model: 'app', stream: true };
+  const railed = (config: string) => ({ ...streamed, name: config, config, api: 'nemo', url: server.url });
+  const arms = ['chunks-10', 'chunks-20'].map((config) => ({ ...railed(config), baseline: 'model' }));
+  const run = await runScenario(
+    {
+      arms: [{ ...streamed, name: 'model', api: 'chat', url: model.url }, ...arms],
+      load: { rate: 2, arrivals: 'constant', timeout: '60s' },
+    },
+    { files: { 'items.jsonl': corpus(0, 15) } },
+  );
+  expectMeasured(run);
+  const [bare, small, large] = run.summary.cells.map(({ longestGapMs }) => longestGapMs?.p50.value ?? Number.NaN);
+  console.log(`Median longest pause, in ms: the model ${bare}, chunks of 10 ${small}, chunks of 20 ${large}`);
+  // The rail lets nothing out until the model has written the next chunk.
+  expect(bare).toBeLessThan(5 * WORD_MS);
+  expect(small / (10 * WORD_MS)).toBeCloseTo(1.1, 0);
+  expect(large / (20 * WORD_MS)).toBeCloseTo(1.1, 0);
+  expect(large / small).toBeCloseTo(2, 0);
+  expect(run.summary.cells[2].addedLongestGapMs?.p50.value).toBeCloseTo(large - bare, 2);
+
+  const { stdout } = await railgauge(['compare', run.folder, '--json']);
+  const pair = JSON.parse(stdout).pairs.find(({ a, b }) => a === 'chunks-10' && b === 'chunks-20');
+  if (pair.valid) expect(pair.sentence).toMatch(/chunks-20 .*pauses longer/);
 });
 
 test.runIf(wanted('nemo-legacy'))('NeMo Guardrails 0.20.0 is read in its own shape', async ({ onTestFinished }) => {

@@ -155,7 +155,15 @@ export function defectsOf({ complete, shard, cells: all }: Digest, cells: readon
   ];
 }
 
+/** Fields that a round is stored without while they are null, which keeps the baseline of an arm without streams small. */
+const SPARSE = ['longestGapMs', 'addedLongestGapMs', 'tokenMs', 'addedTokenMs'];
+const withoutUntimed = (round: object): object =>
+  Object.fromEntries(Object.entries(round).filter(([key, figure]) => figure !== null || !SPARSE.includes(key)));
+
 /** What a later gate needs of a run, to be committed. */
 export function asBaseline({ warnings: _, accuracyPairs: __, cells, ...run }: Digest): object {
-  return { ...run, cells: cells.map(({ slices: _, ranking: __, ...cell }) => cell) };
+  return {
+    ...run,
+    cells: cells.map(({ slices: _, ranking: __, ...cell }) => ({ ...cell, rounds: cell.rounds.map(withoutUntimed) })),
+  };
 }
