@@ -110,7 +110,8 @@ export function searchOn(queue: Queue, slo: Slo, setting: Setting = {}) {
     const guard = cellOf('guard', queue, step, trials.length, calls, setting);
     const model = setting.baseline && cellOf('model', setting.baseline, step, trials.length, calls, setting);
     const cells = model ? [guard, model] : [guard];
-    const run = { manifest: { arms: cells.map(({ arm }) => arm) } as Manifest, cells, events: [], warnings: [] };
+    const manifest = { arms: cells.map(({ arm }) => arm), scenario: {} } as Manifest;
+    const run = { manifest, cells, events: [], warnings: [] };
     const figures = { ...coreFigures(guard, run), accuracy: accuracyOf(talliesOf(guard)) };
     trials.push(assessStep(figures, model && coreFigures(model, run), slo, false));
   }
