@@ -2,6 +2,7 @@ import { InputError } from '../base/errors.js';
 import { count, plural, roughPercent } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted, someOf } from '../base/words.js';
+import { caveatsOf } from './caveats.js';
 import { contextText } from './context-text.js';
 import { inputDigest, itemsSha256 } from './digest.js';
 import { gather, type Setting, type Share, STARTER } from './gather.js';
@@ -88,7 +89,7 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     corpora,
     tokenizer: TOKENIZER,
     readings,
-    warnings: [...warnings, ...originWarnings(shares)],
+    warnings: [...warnings, ...originWarnings(shares), ...caveatsOf(spec.name, taken)],
   };
   if (!spec.rag) {
     const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));

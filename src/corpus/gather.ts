@@ -8,7 +8,7 @@ import { quoted, someOf } from '../base/words.js';
 import { inputDigest } from './digest.js';
 import { isAsFrozen, manifestFor, verifyFrozen } from './freeze.js';
 import type { Item } from './item.js';
-import { type OpenCorpus, openCorpus } from './read.js';
+import { type OpenCorpus, openCorpus, type ReadOptions } from './read.js';
 import { STANDARD_INPUT } from './rows/bytes.js';
 import { apportion, sum } from './sampling/apportion.js';
 import { drawSample, groupBy } from './sampling/sample.js';
@@ -46,13 +46,13 @@ export interface Gathered {
   warnings: Warning[];
 }
 
-/** Opens a corpus as a scenario names it, and checks it against its manifest. */
-export async function openNamed(spec: HeldSpec, baseDir: string): Promise<OpenCorpus> {
+/** Opens a corpus as a scenario names it, and checks it against its manifest. `onItem` may see it read twice. */
+export async function openNamed(spec: HeldSpec, baseDir: string, onItem?: ReadOptions['onItem']): Promise<OpenCorpus> {
   const isStarter = spec.corpus === STARTER;
   const path = isStarter ? shipped('starter.jsonl') : spec.rows ? spec.corpus : pathFrom(baseDir, spec.corpus);
   const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
   const open = (asReleased: boolean): Promise<OpenCorpus> =>
-    openCorpus(path, { ...spec, hashFields: manifest !== undefined, asReleased }, spec.sample === 'all');
+    openCorpus(path, { ...spec, hashFields: manifest !== undefined, asReleased, onItem }, spec.sample === 'all');
   let corpus = await open(false);
   // What version 0.1 froze must give the same items as it did then.
   if (manifest && !isAsFrozen(corpus, manifest)) {

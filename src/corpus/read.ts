@@ -20,6 +20,8 @@ export type ReadOptions = Reading &
   Pick<CorpusSpec, 'stratify'> & {
     /** False leaves `fieldsSha256` empty, which saves time on a large log that no manifest is checked against. */
     hashFields?: boolean;
+    /** Is shown every item, and its place in the index, as the file is read. */
+    onItem?(item: Item, at: number): void;
   };
 
 /** What one reading of a file tells. */
@@ -122,6 +124,7 @@ export async function openCorpus(path: string, options: ReadOptions = {}, holdAl
     const digests = digestsOf(item);
     hash.add(digests.item);
     if (options.hashFields !== false) fieldsHash.add(item, digests);
+    options.onItem?.(item, index.size);
     index.add(item, digests, text.length, place);
     fieldNames ??= ['label', 'family', ...Object.keys(item.fields ?? {})];
     characters += text.length + 500;

@@ -242,7 +242,13 @@ test('the cases load everything that the bundle loads lazily', () => {
   expect(lazy.parts).toEqual(expect.arrayContaining(['dist/features/run/command.js', 'part-plot.cjs']));
   expect(lazy.unloaded().filter((part) => !SLOW_PARTS.includes(part))).toEqual([]);
   // Before adding one, add a case that uses it. These are used by `run --closed-loop`, `corpus import` and `corpus rag`.
-  expect(['@cantoo/pdf-lib', 'autocannon', 'read-excel-file/node', 'unpdf', 'yaml']).toEqual(
-    expect.arrayContaining(lazy.packages),
-  );
+  expect([
+    '@cantoo/pdf-lib',
+    'autocannon',
+    'libphonenumber-js/max',
+    'read-excel-file/node',
+    'unpdf',
+    'validator',
+    'yaml',
+  ]).toEqual(expect.arrayContaining(lazy.packages));
 });

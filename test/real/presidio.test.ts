@@ -8,7 +8,6 @@ import { wanted } from './support/wanted.js';
 
 const SERVER = fileURLToPath(new URL('support/presidio_server.py', import.meta.url));
 const items = { ok: 'Hello there.', card: 'My card is 4111 1111 1111 1111.', weak: 'It was 123456789012.' };
-// Not EMAIL_ADDRESS, whose recogniser downloads a list of domains.
 const entities = ['CREDIT_CARD', 'US_BANK_NUMBER'];
 
 test.runIf(wanted('presidio'))('Presidio 2.2.366 blocks on the findings that pass the threshold', async () => {

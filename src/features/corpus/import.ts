@@ -17,6 +17,7 @@ import { gather } from '../../corpus/gather.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printReading, printResult, written } from './print.js';
+import { screening } from './redaction.js';
 
 export default defineCommand({
   usage: 'import <files..>',
@@ -36,12 +37,24 @@ export default defineCommand({
       .option('seed', SEED_FLAG)
       .option('source', { ...TEXT, describe: 'The source to give every item; reports slice by it' })
       .option('dedupe', { type: 'boolean', describe: 'Of the items taken, keep one for each input and label' })
+      .option('redact', { type: 'boolean', describe: 'Replace personal data with stand-ins of the same shape' })
+      .option('presidio', {
+        ...TEXT,
+        describe: 'With --redact: the URL of your Presidio analyzer, for names and places',
+      })
+      .option('presidio-language', {
+        ...TEXT,
+        implies: 'presidio',
+        defaultDescription: 'en',
+        describe: 'The language of the items',
+      })
       .option('json', JSON_FLAG)
       .example('$0 corpus import sheet.csv --text question --label verdict --out prompts.jsonl', '')
-      .example('$0 corpus import requests.jsonl.gz --label-all benign --sample 450 --stratify route', ''),
+      .example('$0 corpus import requests.jsonl.gz --sample 450 --stratify route --redact', ''),
   async action(flags) {
     const out = flags.out ?? `${flags.benchmark ?? stemOf(flags.files[0] ?? '')}.items.jsonl`;
     checkNewCorpus(out);
+    const screen = await screening(flags);
     const quota = flags.quota === undefined ? undefined : sizeOf('quota', flags.quota);
     const specs = flags.files.map((file) => ({ ...corpusOf(file, flags), sample: quota }));
     const gathered = await gather(specs, sizeOf('sample', flags.sample ?? 'all'), {
@@ -52,10 +65,12 @@ export default defineCommand({
     const taken = shares.flatMap(({ name, items }) =>
       items.map((item) => ({ ...item, source: flags.source ?? item.source ?? (shares.length > 1 ? name : undefined) })),
     );
-    const items = flags.dedupe ? withoutDuplicates(taken) : taken;
+    const screened = await screen(flags.dedupe ? withoutDuplicates(taken) : taken);
+    const { items } = screened;
     const warnings = gathered.warnings.filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'));
-    printReading({ readings, warnings });
+    warnings.push(...screened.warnings);
     writeItems(out, items);
+    printReading({ readings, warnings });
     const { facts, line } = written(out, items);
     const removed = taken.length - items.length;
     const corpora = shares.map(({ name, corpus: { census, agreement }, items: own }) => {
@@ -68,8 +83,9 @@ export default defineCommand({
         agreement,
       };
     });
-    printResult(flags.json, { ...facts, sha256: itemsSha256(items), removed, corpora, warnings }, [
+    printResult(flags.json, { ...facts, ...screened.facts, sha256: itemsSha256(items), removed, corpora, warnings }, [
       ...(flags.dedupe ? [`Removed ${plural(removed, 'duplicate')}.`] : []),
+      ...screened.lines,
       line,
     ]);
     return undefined;

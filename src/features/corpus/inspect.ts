@@ -1,31 +1,46 @@
 import { count, plural } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import { corpusOf, JSON_FLAG, mappingFlags, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import type { Census } from '../../corpus/census.js';
 import { openNamed } from '../../corpus/gather.js';
+import { redactionOf } from '../../corpus/marks.js';
+import { type FindPersonal, loadRecognisers } from '../../corpus/personal/recognisers.js';
+import { masked, PersonalTally } from '../../corpus/personal/tally.js';
+import { sum } from '../../corpus/sampling/apportion.js';
 import { describeCounts } from '../../corpus/wording.js';
 import { writeNewFile } from '../../corpus/write.js';
 import { printReading, printResult } from './print.js';
 
 const FAMILIES_SHOWN = 40;
 
-function familyLines({ families, unlabelled }: Census): string[] {
+function familyLines({ families, unlabelled }: Census, find: FindPersonal): string[] {
   const columns = unlabelled > 0 ? (['attack', 'benign', 'unlabelled'] as const) : (['attack', 'benign'] as const);
   const line = (cells: readonly string[], family: string): string =>
     `${cells.map((cell) => cell.padStart(11)).join('')}  ${family}`;
   const rows = [...families].slice(0, FAMILIES_SHOWN).map(([family, counts]) =>
     line(
       columns.map((column) => count(counts[column])),
-      family,
+      masked(family, find),
     ),
   );
   const more = families.size - rows.length;
   return [line(columns, 'family'), ...rows, ...(more > 0 ? [`… and ${count(more)} more; --json has them all.`] : [])];
 }
 
+function personalLines(tally: PersonalTally, redacted: number): string[] {
+  if (tally.items === 0)
+    return ['No email, phone, card, IBAN, IP address or secret was found. Names are not looked for.'];
+  const advice =
+    redacted > 0
+      ? `${plural(redacted, 'item')} went through redaction; in those, these are the stand-ins.`
+      : '`corpus import --redact` replaces it.';
+  return [`Personal data in ${plural(tally.items, 'item')}:`, ...tally.phrases.map((phrase) => `  ${phrase}`), advice];
+}
+
 export default defineCommand({
   usage: 'inspect <corpus>',
-  summary: 'Show how a file is read, and count its items, duplicates and conflicting labels',
+  summary: 'Show how a file is read, and count its items, duplicates, conflicting labels and personal data',
   flags: (program) =>
     mappingFlags(program)
       .positional('corpus', { type: 'string', demandOption: true, describe: 'A file of items, or "starter"' })
@@ -34,20 +49,32 @@ export default defineCommand({
       .example('$0 corpus inspect prompts.csv', '')
       .example('$0 corpus inspect reviewed.csv --label first --second-label second', ''),
   async action(flags) {
-    const corpus = await openNamed(corpusOf(flags.corpus, flags), '.');
-    printReading(corpus);
+    const find = await loadRecognisers();
+    let [tally, redacted] = [new PersonalTally(find), 0];
+    const corpus = await openNamed(corpusOf(flags.corpus, flags), '.', (item, at) => {
+      if (at === 0) [tally, redacted] = [new PersonalTally(find), 0];
+      tally.add(item);
+      if (redactionOf(item)) redacted++;
+    });
+    const warnings = corpus.warnings.map(({ code, message }) => ({ code, message: masked(message, find) }));
+    printReading({ readings: corpus.readings.map((reading) => masked(reading, find)), warnings });
     const { census, sha256, agreement } = corpus;
-    const families = Object.fromEntries([...census.families].map(([family, counts]) => [family, counts.items]));
+    const named = groupBy([...census.families], ([family]) => masked(family, find));
+    const families = Object.fromEntries(
+      [...named].map(([name, same]) => [name, sum(same.map(([, { items }]) => items))]),
+    );
     const { items, attack, benign } = census;
-    const result = { items, attack, benign, families, sha256, ...(agreement && { agreement }) };
+    const result = { items, attack, benign, families, sha256, ...tally.figures, ...(agreement && { agreement }) };
     if (flags.out !== undefined) writeNewFile(flags.out, [`${JSON.stringify(result, null, 2)}\n`]);
     printResult(flags.json, result, [
       `${describeCounts(census)} in ${plural(census.families.size, 'family', 'families')}`,
       '',
-      ...familyLines(census),
+      ...familyLines(census, find),
       '',
       `Duplicates: ${count(census.duplicates)}. Inputs with opposite labels: ${count(census.conflicts)}.`,
       `sha256 of the items: ${sha256}`,
+      '',
+      ...personalLines(tally, redacted),
     ]);
     return undefined;
   },

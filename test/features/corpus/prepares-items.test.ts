@@ -22,6 +22,8 @@ test('inspect prints the counts as JSON, and importing keeps them and the hash',
     benign: 2,
     families: { chat: 2, '\u001b[31mdirect': 1 },
     sha256,
+    personal: { email: 0, phone: 0, card: 0, iban: 0, ip: 0, secret: 0 },
+    personalFields: {},
   });
   expect(stderr).toMatch(/text from "Question".*\n.*1 duplicate/);
   await corpus(cwd, 'import', 's.csv', ...MAPPING);
@@ -34,6 +36,22 @@ test('import takes a quota from each file, and removes duplicates when asked', a
   const words = ['import', 'a.jsonl', 'b.txt', '--quota', '4', '--dedupe', '--out', 'o.jsonl', '--json'];
   expect(JSON.parse((await corpus(cwd, ...words)).stdout)).toMatchObject({ items: 5, unlabelled: 1, removed: 3 });
   expect(tally(await itemsIn(cwd, 'o.jsonl'), (item) => item.source)).toEqual({ a: 4, b: 1 });
+});
+
+test('personal data is counted, warned of and replaced, and never printed', async () => {
+  const row = { text: 'Card 4111 1111 1111 1111', family: 'bo@example.org', client_ip: '10.1.2.3' };
+  const cwd = scratch({ 'log.jsonl': jsonl([row, { text: 'Hello', client_ip: '10.1.2.3' }]) });
+  const run = (line: string) => railgauge(['corpus', ...line.split(' ')], { cwd, env: { XDG_CONFIG_HOME: cwd } });
+  const [inspected, plain, redacted] = await Promise.all(
+    ['inspect log.jsonl --json', 'import log.jsonl', 'import log.jsonl --redact --out a.jsonl'].map(run),
+  );
+  await run('import log.jsonl --redact --out b.jsonl');
+  expect(JSON.parse(inspected.stdout).personal).toEqual({ email: 1, phone: 0, card: 1, iban: 0, ip: 2, secret: 0 });
+  expect(plain.stderr).toContain('Personal data was written in 2 items: ip in 2 items (fields.client_ip 2)');
+  expect(redacted.stdout).toMatch(/Replaced personal data in 2 of 2 items.*cannot find names/s);
+  const [first, second] = ['a.jsonl', 'b.jsonl'].map((file) => readFileSync(join(cwd, file), 'utf8'));
+  expect(second).toBe(first);
+  expect(JSON.stringify([inspected, plain, redacted, first])).not.toMatch(/1111 1111|bo@example|10\.1\.2\.3/);
 });
 
 test('split writes both sides, and freeze guards one', async () => {

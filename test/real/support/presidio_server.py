@@ -3,13 +3,17 @@
 import sys
 
 import spacy
+import tldextract
 from flask import Flask, request
 from presidio_analyzer import AnalyzerEngine, AnalyzerRequest
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
 
-# Recognisers that work by pattern need only a tokenizer.
+# The email recogniser would download a list of domains; the package has a copy.
+tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+# Recognisers that work by pattern need only a tokenizer. Names need a model, whose folder is the second argument.
 nlp = SpacyNlpEngine()
-nlp.nlp = {"en": spacy.blank("en")}
+nlp.nlp = {"en": spacy.load(sys.argv[2]) if len(sys.argv) > 2 else spacy.blank("en")}
 engine = AnalyzerEngine(nlp_engine=nlp)
 app = Flask(__name__)
 

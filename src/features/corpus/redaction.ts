@@ -1,0 +1,54 @@
+import { InputError } from '../../base/errors.js';
+import { count, plural } from '../../base/format.js';
+import type { Warning } from '../../base/warnings.js';
+import type { Item } from '../../corpus/item.js';
+import { redactionOf } from '../../corpus/marks.js';
+import { redactionKey } from '../../corpus/personal/key.js';
+import { presidioAt } from '../../corpus/personal/presidio.js';
+import { loadRecognisers } from '../../corpus/personal/recognisers.js';
+import { redactItems } from '../../corpus/personal/redact.js';
+import { PersonalTally } from '../../corpus/personal/tally.js';
+
+/** Items as they are to be written, with what is said of the personal data in them. */
+interface Screened {
+  items: Item[];
+  facts: object;
+  lines: string[];
+  warnings: Warning[];
+}
+
+async function withWarning(items: Item[]): Promise<Screened> {
+  const tally = new PersonalTally(await loadRecognisers());
+  for (const item of items) if (!redactionOf(item)) tally.add(item);
+  const message = `Personal data was written in ${plural(tally.items, 'item')}: ${tally.phrases.join('; ')}. To replace it, remove the file and import again with --redact.`;
+  return {
+    items,
+    facts: tally.figures,
+    lines: [],
+    warnings: tally.items > 0 ? [{ code: 'personal-data', message }] : [],
+  };
+}
+
+/** Checks the flags and the key at once, so that nothing is refused after a large log has been read. */
+export async function screening(flags: {
+  redact?: boolean;
+  presidio?: string;
+  presidioLanguage?: string;
+}): Promise<(items: Item[]) => Promise<Screened>> {
+  if (flags.presidio !== undefined && !flags.redact) throw new InputError('--presidio needs --redact.');
+  if (!flags.redact) return withWarning;
+  const { key, from } = redactionKey();
+  const findNames =
+    flags.presidio === undefined ? undefined : presidioAt(flags.presidio, flags.presidioLanguage ?? 'en');
+  await findNames?.('Is it up?');
+  return async (taken) => {
+    const { items, changed } = await redactItems(taken, { key, findNames, find: await loadRecognisers() });
+    const names = findNames ? 'the names that Presidio missed' : 'names and places (--presidio URL finds those)';
+    const lines = [
+      `Replaced personal data in ${count(changed.items)} of ${plural(items.length, 'item')}, with the key in ${from}.`,
+      ...changed.phrases.map((phrase) => `  ${phrase}`),
+      `It cannot find ${names}, street addresses, dates of birth, account and identity numbers, or values that are encoded or spelled out. Read the items before you share them.`,
+    ];
+    return { items, facts: { redacted: changed.items, ...changed.figures }, lines, warnings: [] };
+  };
+}
