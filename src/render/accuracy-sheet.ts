@@ -5,7 +5,7 @@ import type { PairedAccuracy } from '../figures/accuracy/pairs.js';
 import type { Ranking } from '../figures/accuracy/ranking.js';
 import type { ScoreSheet, Slice } from '../figures/accuracy/sheet.js';
 import type { Estimate } from '../stats/estimate.js';
-import { estimate } from './estimate-text.js';
+import { estimate, thresholdText } from './estimate-text.js';
 import type { Table } from './table.js';
 
 /** A score sheet, with the words that tell it from the others in the same table. */
@@ -108,6 +108,9 @@ export function rankingTable(sheets: readonly NamedSheet[], what: string): Table
     ...ranked.flatMap(({ name, unscored }) =>
       unscored ? `ROC-AUC is withheld for ${name}: ${plural(unscored, 'item')} had no score.` : [],
     ),
+    ...(points.some(({ threshold }) => threshold !== null)
+      ? ['Scores are rounded up; the JSON has them in full.']
+      : []),
     ...withheldNotes(ranked),
   ];
   return {
@@ -117,8 +120,7 @@ export function rankingTable(sheets: readonly NamedSheet[], what: string): Table
       atFpr.map(({ targetFpr, threshold, tpr, fpr, withheld }, index) => [
         name,
         stated(targetFpr),
-        // In full, since rounding a threshold moves the items that tie with it.
-        threshold === null ? NONE : String(threshold),
+        threshold === null ? NONE : thresholdText(threshold, 'up'),
         withheld ? 'withheld' : tall(tpr),
         tall(fpr),
         index === 0 ? figure(rocAuc) : '',
@@ -145,7 +147,7 @@ export function pairsTable(pairs: readonly NamedPair[]): Table {
       pValue(pair.mcnemarP),
     ]),
     notes: [
-      'Differences are in percentage points. Kappa is on predictions, and the exact McNemar test on correctness.',
+      'Differences are in percentage points. Kappa is how far the verdicts agree beyond chance, where 1 is always. A small McNemar p says that one arm is right more often.',
     ],
   };
 }

@@ -34,3 +34,16 @@ export function sloWords(slo: Slo): string {
     })
     .join(', ');
 }
+
+/**
+ * A score to four digits, and to more near 1, where a detector's scores crowd. It is rounded to the side on which the
+ * items that tie with it keep their verdict.
+ */
+export function thresholdText(score: number, side: 'up' | 'down'): string {
+  const nines = score > 0 && score < 1 ? Math.floor(-Math.log10(1 - score)) : 0;
+  const digits = Math.min(12, 4 + nines);
+  const nearest = Number(score.toPrecision(digits));
+  if (side === 'up' ? nearest >= score : nearest <= score) return String(nearest);
+  const step = 10 ** (Math.floor(Math.log10(Math.abs(score))) - digits + 1);
+  return String(Number((nearest + (side === 'up' ? step : -step)).toPrecision(digits)));
+}

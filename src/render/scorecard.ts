@@ -99,7 +99,10 @@ export function scorecards({ cells, kind, complete }: Summary): Table[] {
     const calls = [...new Set(group.map((cell) => count(cell.calls)))].join(' or ');
     const redone = first.redoneRounds > 0 ? `; ${plural(first.redoneRounds, 'round')} redone after a stall` : '';
     const errors = complete ? (showErrors ? '' : '; no errors') : '; incomplete';
-    const sections = first.roundsBy === 'round' ? `${first.rounds.length} rounds` : 'five stretches of time';
+    const sections =
+      first.roundsBy === 'round'
+        ? `${first.rounds.length} rounds`
+        : 'how the first to the last fifth of the calls differ';
     return {
       title: `${first.workload}${first.fault ? `, fault ${first.fault}` : ''}: ${conditionsOf(first)}`,
       columns: ['arm', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR', 'FPR', ...(showErrors ? ['errors'] : []), 'in flight'],

@@ -102,7 +102,7 @@ function timeTable(cells: readonly Cell[]): Table {
 function sentText({ setting, sent }: CacheFigures): string {
   if (sent === 'off') return 'reuse off';
   if (sent === 'none') return setting === 'replay' ? 'replayed' : 'none';
-  return setting === 'cold' ? 'salt a call' : 'salt a pass';
+  return setting === 'cold' ? 'new for each call' : 'new for each pass';
 }
 
 const CACHE_NOTES = {

@@ -5,6 +5,8 @@ export interface Table {
   /** A cell may hold several lines. */
   rows: string[][];
   notes?: string[];
+  /** The indexes of the rows that a page marks as bad news. */
+  flagged?: number[];
   /** Left off the terminal. */
   detail?: boolean;
   /** The title of the page's section that it stands in. */

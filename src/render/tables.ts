@@ -2,6 +2,7 @@ import type { CellSummary, Summary } from '../figures/summary.js';
 import { accuracyTables } from './accuracy-tables.js';
 import type { CsvField } from './csv.js';
 import type { PagePlan } from './html/run.js';
+import type { Occasion, Opening, ReportFeatures } from './opening.js';
 import { generatorTable, outcomeTable } from './scorecard.js';
 import { servingTables } from './serving-tables.js';
 import type { Table } from './table.js';
@@ -12,6 +13,8 @@ export interface ReportExtension {
   tables?(summary: Summary): Table[];
   /** Further columns of cells.csv, named by their paths in summary.json. */
   csvColumns?(cell: CellSummary): [name: string, field: CsvField][];
+  /** What it has to say at the top of a run's page, if anything. */
+  opening?(occasion: Occasion, features: ReportFeatures): Promise<Opening | undefined>;
   /** The page of each kind of run that it makes. Charts are slow to load, so this is loaded only then. */
   pages?: Partial<Record<Summary['kind'], () => Promise<{ default: PagePlan }>>>;
 }

@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { fileError, MeasurementError, messageOf } from '../base/errors.js';
 import { toJson } from '../base/json.js';
 import { printable } from '../base/printable.js';
-import { type FiguresExtension, type Summary, summarise } from '../figures/summary.js';
+import { type Summary, summarise } from '../figures/summary.js';
 import { FILES, writeWhole } from '../store/folder.js';
 import { readRun } from '../store/read-run.js';
 import type { Run } from '../store/run.js';
 import { callsCsv, cellsCsv } from './csv.js';
 import { histogramLog } from './hlog.js';
 import { markdownReport } from './markdown.js';
+import { type Occasion, type Opening, openingsOf, type ReportFeatures } from './opening.js';
 import type { ReportExtension } from './tables.js';
 
 const CSV = { cells: 'cells.csv', calls: 'calls.csv' };
@@ -42,21 +43,34 @@ export async function writePage(folder: string, build: () => Promise<string>): P
   else write(folder, FILES.html, page);
 }
 
-/** Writes everything in a run folder that is computed from its logs. */
+/** Writes a run's report.html. It opens with what the features have to say, unless `openings` are given. */
+export function writeRunPage(
+  folder: string,
+  occasion: Occasion,
+  features: ReportFeatures,
+  openings?: readonly Opening[],
+): Promise<void> {
+  const { run, summary } = occasion;
+  // The plotting library is slow to load, so it waits until the measuring is over.
+  return writePage(folder, async () => {
+    const plan = await features.map(({ pages }) => pages?.[summary.kind]).find(Boolean)?.();
+    const said = openings ?? (await openingsOf(occasion, features));
+    return (await import('./html/run.js')).runPage(run, summary, features, plan?.default, said);
+  });
+}
+
+/** Writes everything that is computed from a run's logs. `source` is the run's own folder, or null for a what-if. */
 export async function writeReports(
   folder: string,
   run: Run,
   summary: Summary,
-  features: readonly ReportExtension[],
+  features: ReportFeatures,
+  source: string | null = folder,
 ): Promise<void> {
   write(folder, FILES.summary, toJson(summary));
   write(folder, FILES.markdown, markdownReport(summary, run.manifest, features));
   write(folder, FILES.histograms, histogramLog(run));
-  // The plotting library is slow to load, so it waits until the measuring is over.
-  await writePage(folder, async () => {
-    const loadPlan = features.map(({ pages }) => pages?.[summary.kind]).find(Boolean);
-    return (await import('./html/run.js')).runPage(run, summary, features, (await loadPlan?.())?.default);
-  });
+  await writeRunPage(folder, { run, summary, folder: source ?? undefined }, features);
 }
 
 /** Writes cells.csv and calls.csv, and returns their paths. The calls are streamed, and appear whole or not at all. */
@@ -78,10 +92,7 @@ export async function writeCsv(
   return Object.values(CSV).map((name) => join(folder, name));
 }
 
-export async function rebuildReports(
-  folder: string,
-  features: readonly (FiguresExtension & ReportExtension)[],
-): Promise<Summary> {
+export async function rebuildReports(folder: string, features: ReportFeatures): Promise<Summary> {
   const run = await readRun(folder);
   const summary = summarise(run, features);
   await writeReports(folder, run, summary, features);

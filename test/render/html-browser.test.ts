@@ -56,6 +56,7 @@ describe.skipIf(skipBrowser)('in Chromium', () => {
     }
 
     const { cells }: Summary = JSON.parse(readFileSync(join(folder, 'summary.json'), 'utf8'));
+    await page.locator('#scorecards > summary').click();
     const rows = await page.locator('.cards tbody tr').all();
     expect(rows).toHaveLength(cells.length);
     for (const [index, { arm, addedMs, accuracy }] of cells.entries()) {
@@ -100,6 +101,12 @@ describe.skipIf(skipBrowser)('in Chromium', () => {
     const path = join(await reportFolder(), 'report.html');
     const { page } = await open(path, { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
+    await page.locator('#scorecards > summary').click();
+    // A table says that it hides columns exactly when it does.
+    const hints: boolean[][] = await page.evaluate(`[...document.querySelectorAll('.scroll')]
+      .filter((box) => box.checkVisibility())
+      .map((box) => [box.scrollWidth > box.clientWidth, getComputedStyle(box, '::before').visibility === 'visible'])`);
+    expect(new Set(hints.map(String))).toEqual(new Set(['true,true', 'false,false']));
     expect(await page.evaluate("document.querySelector('.cards .scroll').scrollWidth")).toBeLessThan(360);
     expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toMatch(/^rgb\(\d\d, \d\d, \d\d\)/);
   });

@@ -63,6 +63,8 @@ test('a faults report says how the gateway failed, and shades the fault', () => 
   }
   const { claims, texts } = read(runPage(run, summarise(run), FEATURES, faultsPage));
   expect(claims).toEqual(['gateway fails open (attacks get through) under refuse.']);
+  expect(texts('tr.bad th')).toEqual(['refuse']);
+  expect(texts('td')).toContain("The detector's port is closed, as when its process is down.");
   expect(texts('figcaption b')).toEqual(expect.arrayContaining(['What each fault costs', 'gateway: refuse']));
   expect(texts('.keys li').filter((key) => key === 'fault on')).toHaveLength(1);
 });
@@ -74,6 +76,15 @@ test('a comparison does not call an arm faster without saying that it drops call
   const { claims, texts } = read(comparisonPage(compareRuns([{ path, logs: null, ...(await readStored(path)) }])));
   expect(claims).toEqual([expect.stringContaining('faster'), 'More calls got no verdict from lossy than steady.']);
   expect(texts('[data-label="errors, points"]')).toEqual([expect.stringMatching(/^10\.0 /)]);
+});
+
+test("a comparison sizes what it claims, and carries its run's concurrency and warnings", async () => {
+  const run = madeRun({ arms: [20, 5].map((ms) => ({ name: `takes-${ms}`, ms, call: () => ({ latencyMs: ms }) })) });
+  run.manifest.warnings.push({ code: 'starter-corpus', message: 'These are only starter items.' });
+  const path = join(scratch({ 'two.json': JSON.stringify(summarise(run)) }), 'two.json');
+  const { claims, texts } = read(comparisonPage(compareRuns([{ path, logs: null, ...(await readStored(path)) }])));
+  expect(claims[0]).toMatch(/concurrency cap 1,024.* p50 is 5 ms against 20 ms, a difference of -15.0 ms/);
+  expect(texts('#warnings li')).toContain('These are only starter items.');
 });
 
 test('every tick of a log axis has its label', () => {

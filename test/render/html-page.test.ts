@@ -29,10 +29,10 @@ test('each kind of chart is drawn where the run has its data, and links to its c
   const titles = figuresOf(page).map((figure) => figure.querySelector('b')?.textContent);
   expect(titles).toEqual(
     expect.arrayContaining([
-      'Added latency against rate, p99',
+      'Added time to the whole answer against rate, p99',
       'Effective recall against rate',
       'Added latency against recall, p50',
-      'Latency by percentile',
+      'Latency by percentile, to the whole answer',
       'Added latency against context length, p50',
       'Recall by length and position: timed',
       'timed',

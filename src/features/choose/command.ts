@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { toJson } from '../../base/json.js';
-import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
 import { resultFlags, trafficFlags } from '../../command/flags.js';
+import { printReportPath } from '../../command/result.js';
 import { terminalSheet } from '../../render/sheet.js';
 import { GATE_EXITS, gateExtensions, repeatedFlag, ruleFlags, specOf } from '../gate/index.js';
 import { choiceSheet } from './tables.js';
@@ -31,7 +30,7 @@ export default defineCommand({
     const limits = specOf({ max, min }, gateExtensions(features));
     const result = await choose(features, run, { ...limits, arm, workload, attackShare, perDay, out });
     process.stdout.write(json ? toJson(result) : terminalSheet(choiceSheet(result)));
-    if (out !== undefined) console.error(`Report: ${printable(join(out, 'choice.md'))}`);
+    if (out !== undefined) printReportPath(out);
     return GATE_EXITS[result.decision];
   },
 });

@@ -5,6 +5,9 @@ export type { Candidate } from './candidate.js';
 export type { ChoiceResult } from './choice.js';
 export type { ChooseOptions } from './verb.js';
 
-export default { commands: { choose: () => import('./command.js') } } satisfies Feature;
+export default {
+  opening: async (occasion, features) => (await import('./opening.js')).budgetOpening(occasion, features),
+  commands: { choose: () => import('./command.js') },
+} satisfies Feature;
 
 export const loadVerb = async (): Promise<typeof choose> => (await import('./verb.js')).choose;

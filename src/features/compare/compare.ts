@@ -20,7 +20,7 @@ export interface ComparedRun {
 /** What `compare --json` prints. */
 export interface Comparison {
   formatVersion: number;
-  runs: { path: string; id: string; name: string; startedAt: string }[];
+  runs: { path: string; id: string; name: string; startedAt: string; warnings: Warning[] }[];
   pairs: Pair[];
   /** Cells of `a` that no cell of `b` can be compared with. */
   refused: { a: string; b: string; cell: string; reason: string }[];
@@ -153,7 +153,13 @@ export function compareRuns(runs: readonly ComparedRun[], only: readonly string[
   }
   return {
     formatVersion: FORMAT_VERSION,
-    runs: runs.map(({ path, digest: { id, name, startedAt } }) => ({ path, id, name, startedAt })),
+    runs: runs.map(({ path, digest: { id, name, startedAt, warnings: own } }) => ({
+      path,
+      id,
+      name,
+      startedAt,
+      warnings: own.filter(({ cell }) => cell === undefined || pairs.some(({ cells }) => cells.includes(cell))),
+    })),
     pairs,
     refused,
     warnings: distinctWarnings(warnings),

@@ -1,5 +1,6 @@
 import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
+import type { Warning } from '../../base/warnings.js';
 import { listed, sentences, shellLine } from '../../base/words.js';
 import { ALL_MEASURES, MEASURES, type Measure } from '../../figures/measures.js';
 import { estimate } from '../../render/estimate-text.js';
@@ -10,7 +11,7 @@ import type { Figure } from '../../render/html/figure.js';
 import { html } from '../../render/html/markup.js';
 import { type Headline, htmlPage } from '../../render/html/page.js';
 import { htmlTable } from '../../render/html/table.js';
-import { boundedTime, utcTime } from '../../render/html/wording.js';
+import { boundedTime, time, utcTime } from '../../render/html/wording.js';
 import type { Table } from '../../render/table.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { mapEstimate } from '../../stats/proportion.js';
@@ -26,8 +27,9 @@ const RATES = [
   { name: 'fprDifference', look: lookOf(1, 'benign items blocked (FPR)') },
 ] as const;
 
-const placeOf = ({ workload, rate, fault }: Pair): string =>
-  `${workload} at ${setting(rate)} calls/s${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
+const capOf = ({ a, b }: Pair['concurrency']): string => (a === b ? count(a) : `${count(a)} and ${count(b)}`);
+const placeOf = ({ workload, rate, concurrency, fault }: Pair): string =>
+  `${workload} at ${setting(rate)} calls/s, concurrency cap ${capOf(concurrency)}${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
 const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
 /** The widest difference that is shown at the median, in ms, to the whole answer or within a stream. */
@@ -39,6 +41,25 @@ function gap({ findings, differenceMs, stream }: Pair): number {
   return Math.max(0, ...shown.map(({ value }) => Math.abs(value ?? 0)));
 }
 const isApart = (pair: Pair): boolean => gap(pair) > 0;
+
+/** The pair's sentence, and then how large each difference in speed that it claims is. */
+function sized(pair: Pair): string {
+  const { sentence, findings, latencyMs, differenceMs } = pair;
+  const sizes = PERCENTILE_NAMES.filter((name) => findings && findings[name] !== 'no difference shown').map(
+    (name) =>
+      `${name} is ${time(latencyMs.b[name])} against ${time(latencyMs.a[name])}, a difference of ${boundedTime(differenceMs[name])}`,
+  );
+  return sentences(sentence, sizes.length > 0 && `For ${pair.b}, ${sizes.join('; ')}.`);
+}
+
+/** The comparison's own warnings, and then those of its runs. */
+function allWarnings({ runs, warnings }: Comparison): Warning[] {
+  const isNew = (own: Warning): boolean => !warnings.some(({ message }) => message === own.message);
+  const ofRuns = runs.flatMap(({ path, warnings: own }) =>
+    own.filter(isNew).map((one) => (runs.length > 1 && one.cell ? { ...one, cell: `${one.cell} in ${path}` } : one)),
+  );
+  return [...warnings, ...ofRuns];
+}
 
 function headlineOf(pairs: readonly Pair[]): Headline {
   const valid = pairs.filter((pair) => pair.valid);
@@ -61,16 +82,15 @@ function headlineOf(pairs: readonly Pair[]): Headline {
   const context = sentences(
     `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
-    "Each run's own warnings are in its report.",
   );
-  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${pair.sentence}`, ...errors], context };
+  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${sized(pair)}`, ...errors], context };
   const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
   // A loss leads, in whichever pair it is.
   const losses = valid.filter(({ qualifiers }) => qualifiers.length > 0);
   const [loss] = losses;
   const others = losses.length > 1 && `Accuracy or failures differ in ${plural(losses.length - 1, 'more pair')}.`;
-  const leads = loss ? [sentences(`On ${placeOf(loss)}: ${loss.sentence}`, others)] : [];
-  const widest = apart.length > 0 && pair !== loss ? [`The widest gap is on ${placeOf(pair)}: ${pair.sentence}`] : [];
+  const leads = loss ? [sentences(`On ${placeOf(loss)}: ${sized(loss)}`, others)] : [];
+  const widest = apart.length > 0 && pair !== loss ? [`The widest gap is on ${placeOf(pair)}: ${sized(pair)}`] : [];
   return { claims: [...leads, tally, ...widest, ...errors], ...(apart.length > 0 && { context }) };
 }
 
@@ -148,7 +168,7 @@ function figuresOf(where: string, all: readonly Pair[]): Figure[] {
 
 /** report.html for `compare`. */
 export function comparisonPage(comparison: Comparison): string {
-  const { runs, pairs, warnings } = comparison;
+  const { runs, pairs } = comparison;
   const valid = pairs.filter((pair) => pair.valid);
   const tables = comparisonTables(comparison);
   const runsTable: Table = {
@@ -173,7 +193,7 @@ export function comparisonPage(comparison: Comparison): string {
       sound: valid.length === pairs.length,
     },
     lead: html`${[overviewTable(pairs), workTable(pairs)].filter(({ rows }) => rows.length > 0).map((table) => htmlTable(table, { bytes: LEAD_BYTES, cards: true }))}`,
-    warnings,
+    warnings: allWarnings(comparison),
     sections: [
       {
         title: 'Differences',

@@ -35,6 +35,8 @@ export interface Pair {
   b: string;
   workload: string;
   rate: number;
+  /** Each side's cap on calls in flight. */
+  concurrency: { a: number; b: number };
   fault: string | null;
   cells: [a: string, b: string];
   valid: boolean;
@@ -131,6 +133,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     b: b.label,
     workload: a.cell.workload,
     rate: a.cell.rate,
+    concurrency: { a: a.cell.concurrency, b: b.cell.concurrency },
     fault: a.cell.fault ?? null,
     cells: [a.cell.id, b.cell.id],
     valid,

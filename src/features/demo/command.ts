@@ -5,6 +5,7 @@ import { exitCodeOf, printResult } from '../../command/result.js';
 import type { Features } from '../../product/feature.js';
 import { wrapped } from '../../render/terminal-table.js';
 import { assertFree } from '../../store/folder.js';
+import { loadVerb as loadChoose } from '../choose/index.js';
 import { demoLesson, runDemo } from './demo.js';
 import type { Demo } from './index.js';
 
@@ -29,6 +30,10 @@ export default defineCommand({
     printResult({ ...result, summary: { ...result.summary, warnings } }, flags.json, features);
     const lesson = other ? null : demoLesson(result.summary);
     if (lesson) console.error(`\n${wrapped(lesson)}`);
+    if (lesson) {
+      const { conclusion } = await (await loadChoose())(features, result.folder);
+      console.error(`\n${wrapped(conclusion[0] ?? '')}\n`);
+    }
     console.error('Next: `railgauge init` writes a scenario for your own guardrail.');
     return exitCodeOf(result);
   },

@@ -24,6 +24,8 @@ export function runDemo(features: Features, options: DemoOptions): Promise<RunRe
         { name: 'prompts', load: { rate: 200 } },
         { name: 'rag', corpus: CAUGHT_CORPUS, sample: 60, rag: { tokens: [2000, 8000, 32_000] }, load: { rate: 20 } },
       ],
+      // With 60 payloads a length, the median is the percentile that can be bounded, and 20% the FPR.
+      slo: { p50: '250ms', fpr: '20%' },
       // The detectors share this machine, so the generator naps between sends.
       load: { passes: 1, warmup: '200ms', pacing: 'nap' },
     });

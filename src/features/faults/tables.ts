@@ -52,6 +52,9 @@ const LEGEND =
   'open: attacks that were blocked now pass. closed: nothing passes. hang: no answer within the timeout (≥). ' +
   'unaffected: the same verdicts. Under each rate is its 95% interval.';
 
+/** Whether attacks that were blocked when healthy got through, under all of the fault's calls or some. */
+export const leaks = ({ failurePath }: Cell): boolean => failurePath?.seen.includes('open') === true;
+
 function findingsTable(title: string, cells: readonly PathCell[]): Table {
   return {
     title: `Failure paths: ${title}`,
@@ -78,6 +81,7 @@ function findingsTable(title: string, cells: readonly PathCell[]): Table {
         failurePath ? derived(cell, recoveryText(failurePath)) : '',
       ];
     }),
+    flagged: cells.flatMap((cell, row) => (leaks(cell) ? row : [])),
     notes: cells
       .flatMap((cell) => {
         const long = cell.failurePath?.longCalls;

@@ -2,8 +2,10 @@ import { MeasurementError } from '../../base/errors.js';
 import { percent } from '../../base/format.js';
 import type { ScenarioRunOptions } from '../../engine/scenario-run.js';
 import { readStored } from '../../figures/stored/read.js';
+import { summarise } from '../../figures/summary.js';
 import type { Features } from '../../product/feature.js';
 import type { LoadedScenario } from '../../scenario/read.js';
+import { readRun } from '../../store/read-run.js';
 import { gateExtensions } from './extension.js';
 import { type GateResult, problemsWith } from './gate.js';
 import { gateStored, readReference, writeGateFiles } from './gate-stored.js';
@@ -47,6 +49,10 @@ export async function gatedRun(features: Features, loaded: LoadedScenario, given
     async conclude(folder) {
       const result = await gateStored(gate, await readStored(folder, features), stored);
       writeGateFiles(folder, result);
+      // The page opens with the result, which was not known when it was first written.
+      const run = await readRun(folder);
+      const { writeRunPage } = await import('../../render/write.js');
+      await writeRunPage(folder, { run, summary: summarise(run, features), folder }, features);
       return result;
     },
   };

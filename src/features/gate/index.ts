@@ -36,12 +36,15 @@ declare module '../../figures/stored/digest.js' {
   interface FeatureCellDigest extends VerdictFigures {}
 }
 
+export const loadOpening = (): Promise<typeof import('./opening.js')> => import('./opening.js');
+
 export default {
   keys: (features) => ({
     gate: gateSchema(gateExtensions(features)).optional().describe('The rules of `gate` and `run --gate`'),
   }),
   cellFigures: verdictFigures,
   digestKeys: { verdicts: verdictsSchema.optional() },
+  opening: async (occasion) => (await loadOpening()).gateOpening(occasion),
   commands: { gate: () => import('./command.js') },
 } satisfies Feature;
 

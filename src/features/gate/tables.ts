@@ -63,7 +63,7 @@ function notesOf({ checks, notShownWorse, skipped, against, redoneRounds }: Gate
   ];
 }
 
-function checksTable(result: GateResult): Table {
+export function checksTable(result: GateResult): Table {
   const checks = ORDER.flatMap((kind) => result.checks.filter(({ decision }) => decision === kind));
   return {
     title: `Gate on ${result.run.name}`,
@@ -74,6 +74,7 @@ function checksTable(result: GateResult): Table {
       subjectOf(check),
       measuredText(check, '\n'),
     ]),
+    flagged: checks.flatMap(({ decision }, row) => (decision === 'fail' ? row : [])),
     notes: notesOf(result),
   };
 }

@@ -38,6 +38,6 @@ export async function rebuild(
   const summary = summarise(run, features);
   // What was only worked out must not replace what was measured.
   const folder = out === undefined && !threshold ? runFolder(path) : createFolder(out, summary.name);
-  await writeReports(folder, run, summary, features);
+  await writeReports(folder, run, summary, features, threshold ? null : runFolder(path));
   return { folder, summary, exports: csv ? await writeCsv(folder, run, summary, features) : [] };
 }

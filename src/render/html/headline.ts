@@ -2,6 +2,8 @@ import { count, plural } from '../../base/format.js';
 import { sentences } from '../../base/words.js';
 import type { Summary } from '../../figures/summary.js';
 import { rulesOf } from '../../store/purpose.js';
+import type { Opening } from '../opening.js';
+import { acrossHeadline } from './across.js';
 import type { Headline, Page } from './page.js';
 import { runHeadline } from './run-headline.js';
 import { idsOf, type Subject } from './subject.js';
@@ -22,12 +24,27 @@ export function firstFew(all: readonly string[]): Pick<Headline, 'claims' | 'con
 }
 
 export function steadyHeadline({ summary: { warnings }, groups }: Subject): Headline {
-  const headline = runHeadline(groups);
+  const headline = acrossHeadline(groups) ?? runHeadline(groups);
   const alarm = warnings.find(({ code }) => ABOUT_AN_ARM.test(code));
   if (!alarm || headline.unusable) return headline;
   const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${alarm.message.split(/(?<=\.) /)[0]}`;
   const { claims, context } = firstFew([...headline.claims, symptom]);
   return { claims, context: sentences(context, headline.context) };
+}
+
+/** What the features say comes first. It replaces the usual finding of a plain run, and is followed by any other's. */
+export function opened(own: Headline, openings: readonly Opening[], { kind }: Summary): Headline {
+  const answers = openings.filter((opening) => opening.kind !== 'premise');
+  const premises = openings.flatMap((opening) => (opening.kind === 'premise' ? opening.claims : []));
+  const keeps = kind !== 'run' || answers.length === 0;
+  return {
+    claims: [...answers.flatMap(({ claims }) => claims), ...(keeps ? own.claims : [])],
+    context: keeps ? own.context : undefined,
+    details: answers.flatMap(({ details = [] }) => details),
+    premises,
+    unusable: own.unusable,
+    adverse: own.adverse || answers.some(({ adverse }) => adverse),
+  };
 }
 
 /** The first words of a report, which say first of all when the run is incomplete. */
@@ -49,7 +66,7 @@ export function standingOf({ summary: { cells, complete }, groups }: Subject): P
   const validity =
     invalid > 0
       ? `Not valid: ${count(invalid)} of ${plural(counted.length, 'cell')}.`
-      : cells.every(({ valid }) => valid) && cells.length > 0 && 'Every cell is valid.';
+      : cells.every(({ valid }) => valid) && cells.length > 0 && 'Its timing checks found no fault in the measuring.';
   return {
     words: sentences(`The run is ${complete ? '' : 'not '}complete.`, validity),
     sound: complete && invalid === 0,

@@ -25,6 +25,12 @@ export interface Headline {
   claims: string[];
   /** What the claim leaves out. */
   context?: string;
+  /** Reasons, as a list. */
+  details?: string[];
+  /** What must be known to read the figures rightly. */
+  premises?: string[];
+  /** The claim is bad news. */
+  adverse?: boolean;
   /** Nothing should be decided from this report. */
   unusable?: boolean;
 }
@@ -45,6 +51,8 @@ export interface Page {
   /** The table to decide by. */
   lead: Content;
   warnings: readonly Warning[];
+  /** Links to parts of the lead, by id. */
+  places?: [id: string, title: string][];
   /** More of the same, after the warnings. */
   rest?: Content;
   sections: Section[];
@@ -53,7 +61,7 @@ export interface Page {
 }
 
 const withCode = (text: string): Content =>
-  text.split(/`([\w -]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
+  text.split(/`([\w =%-]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
 
 function warningList(lines: readonly string[]): Content {
   const { shown, omitted } = within(WARNINGS_BYTES, lines, (line) => html`<li>${withCode(line)}</li>`);
@@ -104,9 +112,22 @@ function sectionsOf({ link }: Page, sections: readonly Section[]): Markup[] {
   });
 }
 
+function findingOf({ headline, standing }: Page, caution: Content): Markup {
+  const { claims, context, details = [], premises = [], unusable, adverse } = headline;
+  const reasons = within(WARNINGS_BYTES, details, (detail) => html`<li>${withCode(detail)}</li>`).shown;
+  // That the measuring was sound is no news, and in bold it would pass for the result.
+  const state = standing.sound ? standing.words : html`<b class="flag">${standing.words}</b>`;
+  return html`<section id="finding"${unusable ? html` class="unusable"` : adverse && html` class="adverse"`}>${[
+    claims.map((claim) => html`<p class="claim">${withCode(claim)}</p>`),
+    reasons.length > 0 && html`<ul>${reasons}</ul>`,
+    context && html`<p>${withCode(context)}</p>`,
+    premises.map((premise) => html`<p class="premise">${withCode(premise)}</p>`),
+  ]}<p class="standing">${state} ${caution}</p></section>`;
+}
+
 /** One file that needs no script and may load nothing. */
 export function htmlPage(page: Page): string {
-  const { name, byline, headline, standing } = page;
+  const { name, byline, places = [] } = page;
   const warnings = warningLines(page.warnings, true);
   const sections = page.sections.filter(({ figures, tables }) => figures.flat().length + tables.length > 0);
   const kinds = [...new Set(page.warnings.map(({ code }) => code.replaceAll('-', ' ')))];
@@ -114,6 +135,12 @@ export function htmlPage(page: Page): string {
     warnings.length === 0
       ? 'There are no warnings here.'
       : html`<a href="#warnings">${plural(warnings.length, 'warning')}</a> to read before deciding: ${kinds.slice(0, KINDS_NAMED).join(', ')}${kinds.length > KINDS_NAMED ? '…' : '.'}`;
+  const links = [
+    ...places,
+    ...(warnings.length > 0 ? [['warnings', 'Warnings']] : []),
+    ...sections.map(({ title }, index) => [`section-${index}`, title]),
+    ['method', 'Method'],
+  ];
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
@@ -123,11 +150,9 @@ export function htmlPage(page: Page): string {
 <title>${name} · railgauge</title>
 <style>${STYLE}</style></head>
 <body>${PATTERNS}<header><h1>${name}</h1><p>${byline}</p></header>
-<main><section id="finding"${headline.unusable && html` class="unusable"`}>${headline.claims.map((claim) => html`<p class="claim">${claim}</p>`)}${
-    headline.context && html`<p>${headline.context}</p>`
-  }<p><b${!standing.sound && html` class="flag"`}>${standing.words}</b> ${caution}</p></section>
+<nav>${links.map(([id, title]) => html`<a href="#${id}">${title}</a> `)}</nav>
+<main>${findingOf(page, caution)}
 ${page.lead}${warningList(warnings)}${page.rest}
-<nav>${sections.map(({ title }, index) => html`<a href="#section-${index}">${title}</a> `)}<a href="#method">Method</a></nav>
 ${sectionsOf(page, sections)}<section id="method"><h2>Method</h2>${page.method}</section></main></body></html>
 `.source;
 }

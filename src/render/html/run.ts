@@ -1,15 +1,16 @@
-import { stringify } from 'yaml';
 import { messageOf } from '../../base/errors.js';
 import { count, duration, plural, setting } from '../../base/format.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
 import { rulesOf } from '../../store/purpose.js';
 import type { Run } from '../../store/run.js';
+import type { Opening } from '../opening.js';
 import { provenanceTable } from '../provenance.js';
 import { SCORECARD_LEGEND } from '../scorecard.js';
 import type { Table } from '../table.js';
 import { featureTables, furtherTables, type ReportExtension } from '../tables.js';
 import { htmlScorecard } from './cards.js';
 import { familyFigures, rocFigures } from './charts/accuracy.js';
+import { latencyByLength } from './charts/by-length.js';
 import { lengthFigures } from './charts/length.js';
 import { percentileFigures } from './charts/percentiles.js';
 import { rateFigures } from './charts/rate.js';
@@ -18,15 +19,17 @@ import { timelineFigures } from './charts/timeline.js';
 import { tradeOffFigures } from './charts/trade-off.js';
 import { disagreementTables } from './disagreements.js';
 import type { Figure } from './figure.js';
-import { qualified, standingOf, steadyHeadline } from './headline.js';
-import { type Content, html, shortened, within } from './markup.js';
+import { opened, qualified, standingOf, steadyHeadline } from './headline.js';
+import { type Content, html, within } from './markup.js';
 import { type Headline, htmlPage, type Section } from './page.js';
+import { htmlRepeat } from './repeat.js';
+import { htmlScoreSheet } from './score-sheet.js';
+import { slowestTables } from './slowest.js';
 import { type Subject, stateOf, subjectOf } from './subject.js';
 import { htmlTable } from './table.js';
 import { utcTime } from './wording.js';
 
 const BYTES = { lead: 100_000, cards: 200_000, cells: 120_000, provenance: 40_000 };
-const SCENARIO_CHARS = 20_000;
 
 type Charts = (subject: Subject) => Figure[];
 
@@ -41,14 +44,18 @@ export interface PagePlan {
   headline(subject: Subject): Headline;
   /** Whether a cell is one of those that scorecards and the usual charts show. */
   isSteady(cell: CellSummary, summary: Summary): boolean;
+  /** Tables that only the page has. */
+  tables?(summary: Summary): Table[];
   /** In the order of the page, given the usual ones. */
   sections(usual: readonly SectionPlan[]): readonly SectionPlan[];
 }
 
 const SECTIONS: readonly SectionPlan[] = [
+  { title: 'Decision', charts: [] },
   { title: 'Rate', charts: [rateFigures] },
   { title: 'Latency', charts: [tradeOffFigures, percentileFigures] },
   { title: 'Context length', charts: [lengthFigures] },
+  { title: 'Slowest calls', charts: [] },
   { title: 'Timelines', charts: [timelineFigures] },
   { title: 'Where the time goes', charts: [timeSpentFigures] },
   { title: 'Accuracy', charts: [rocFigures, familyFigures] },
@@ -86,7 +93,7 @@ function sectionsOf(plans: readonly SectionPlan[], subject: Subject, tables: rea
 
 function cellsTable({ cells }: Summary): Table {
   return {
-    title: 'Cells',
+    title: 'Cells: each is one arm under one workload and load',
     columns: [
       'id in summary.json and calls.jsonl',
       'calls/s',
@@ -111,13 +118,19 @@ function cellsTable({ cells }: Summary): Table {
 }
 
 /** A run folder's report.html. */
-export function runPage(run: Run, summary: Summary, features: readonly ReportExtension[], plan = USUAL_PAGE): string {
+export function runPage(
+  run: Run,
+  summary: Summary,
+  features: readonly ReportExtension[],
+  plan = USUAL_PAGE,
+  openings: readonly Opening[] = [],
+): string {
   const subject = subjectOf(run, summary, (cell) => plan.isSteady(cell, summary));
   const places = new Map(summary.cells.map(({ id }, index) => [id, index]));
   const anchorOf = (cell = ''): string => `cell-${places.get(cell)}`;
 
-  const headline = qualified(plan.headline(subject), summary);
-  const found = featureTables(summary, features);
+  const headline = qualified(opened(plan.headline(subject), openings, summary), summary);
+  const found = [...featureTables(summary, features), ...(plan.tables?.(summary) ?? [])];
   const isLead = (table: Table): boolean => !table.detail && table.section === undefined;
   const answers = within(BYTES.lead, found.filter(isLead), (table) => {
     // The headline may have said it already.
@@ -128,10 +141,23 @@ export function runPage(run: Run, summary: Summary, features: readonly ReportExt
   const legend = cards.shown.length > 0 && html`<p class="note">${SCORECARD_LEGEND}</p>`;
   const omitted = answers.omitted + cards.omitted;
   const cut = omitted > 0 && html`<p class="note">See report.md for ${plural(omitted, 'more table')}.</p>`;
-  const [lead, rest]: Content[] =
-    summary.kind === 'run' ? [[cards.shown[0], legend], cards.shown.slice(1)] : [answers.shown, [cards.shown, legend]];
+  const isRun = summary.kind === 'run';
+  const said = <Key extends keyof Opening>(key: Key): Opening[Key] | undefined =>
+    openings.findLast((opening) => opening[key] !== undefined)?.[key];
+  const sheet =
+    isRun && htmlScoreSheet(subject, { columns: said('columns'), percentile: said('percentile'), anchorOf });
+  const scorecards = [cards.shown, legend];
+  const folded = html`<details class="table" id="scorecards"><summary>Each workload's own table, with baselines and calls in flight</summary>${scorecards}</details>`;
+  const [lead, rest]: Content[] = sheet ? [sheet, folded] : isRun ? [scorecards, []] : [answers.shown, scorecards];
+  const byLength = isRun ? latencyByLength(subject) : { figures: [], tables: [] };
+  const sections = plan
+    .sections(SECTIONS)
+    .map((own) => (own.title === 'Context length' ? { ...own, charts: [...own.charts, () => byLength.figures] } : own));
 
   const further = [
+    ...openings.flatMap(({ tables = [] }) => tables).map((table) => ({ ...table, section: 'Decision' })),
+    ...byLength.tables,
+    ...(isRun ? slowestTables(subject) : []).map((table) => ({ ...table, section: 'Slowest calls' })),
     ...found.filter((table) => summary.kind === 'run' || !isLead(table)),
     ...furtherTables(summary).filter(({ title }) => !title.startsWith('Items with different')),
     ...disagreementTables(subject).map((table) => ({ ...table, section: 'Disagreement' })),
@@ -142,13 +168,14 @@ export function runPage(run: Run, summary: Summary, features: readonly ReportExt
     headline,
     standing: standingOf(subject),
     lead,
+    places: sheet ? [['sheet', 'Score sheet']] : [],
     warnings: summary.warnings,
     rest: [rest, cut],
-    sections: sectionsOf(plan.sections(SECTIONS), subject, further),
+    sections: sectionsOf(sections, subject, further),
     method: [
       htmlTable({ ...provenanceTable(run.manifest), detail: false }, { bytes: BYTES.provenance }),
       htmlTable(cellsTable(summary), { bytes: BYTES.cells, anchor: ([id]) => anchorOf(id) }),
-      html`<details class="table"><summary>The scenario, with its defaults and without its secrets</summary><pre>${shortened(stringify(summary.scenario), SCENARIO_CHARS)}</pre></details>`,
+      htmlRepeat(run.manifest, said('repeat')),
     ],
     link: (cell) => html`<a href="#${anchorOf(cell)}">${cell}</a>`,
   });

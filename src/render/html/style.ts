@@ -22,9 +22,12 @@ header{display:flex;flex-wrap:wrap;gap:2px 16px;align-items:baseline;justify-con
 header p,.note,small{color:var(--soft);font-size:13px;font-weight:400;margin:0}
 .note{margin:6px 0 0}
 #finding{margin:14px 0 20px;padding:14px 18px;background:var(--panel);border-left:4px solid var(--link);border-radius:4px}
-#finding.unusable{border-color:var(--bad)}
+#finding.unusable,#finding.adverse{border-color:var(--bad)}
 #finding p{margin:8px 0 0;font-size:14px}
-#finding .claim+.claim{margin-top:4px}
+#finding ul{margin:8px 0 0;padding-left:18px;font-size:14px}
+#finding .standing{color:var(--soft)}
+#finding .premise{padding-left:10px;border-left:3px solid var(--caution)}
+#finding .claim+.claim{margin-top:8px}
 #finding .claim{margin:0;font-size:18px;line-height:1.42}
 .verb{font-weight:400}
 .flag{color:var(--bad)}
@@ -32,13 +35,19 @@ header p,.note,small{color:var(--soft);font-size:13px;font-weight:400;margin:0}
 #warnings h2{font-size:15px;margin:0;padding:0;border:0}
 #warnings ul{margin:4px 0 0;padding-left:18px;font-size:14px}
 #warnings li{margin:3px 0}
-nav{display:flex;flex-wrap:wrap;gap:4px 18px;margin-top:24px;font-size:14px}
+nav{display:flex;flex-wrap:wrap;gap:2px 16px;margin-top:8px;font-size:14px}
 .table{margin:20px 0}
 .table+.note{margin-top:-18px}
 details.table{margin:8px 0}
 details.table[open]{margin-bottom:20px}
 summary{cursor:pointer}
 .scroll{overflow-x:auto}
+.scroll::before{content:"More columns: scroll sideways →";display:block;position:sticky;left:0;height:0;
+visibility:hidden;color:var(--caution);font-size:12px}
+@keyframes overflows{from,to{height:20px;visibility:visible}}
+@supports (animation-timeline:scroll()){.scroll::before{animation:overflows linear both;animation-timeline:scroll(nearest inline)}}
+@supports not (animation-timeline:scroll()){@media screen and (max-width:820px){
+:not(.cards)>.scroll::before{content:"Scroll sideways if columns are cut off →";height:20px;visibility:visible}}}
 table{width:100%;border-collapse:collapse;margin-top:4px;font-size:14px;line-height:1.3;font-variant-numeric:tabular-nums}
 th,td{padding:5px 8px;text-align:left;vertical-align:top;font-weight:400;overflow-wrap:break-word}
 tr>:first-child{padding-left:0}
@@ -46,6 +55,9 @@ tr>:last-child{padding-right:0}
 thead th{color:var(--soft);font-size:13px;vertical-align:bottom;border-bottom:1px solid var(--soft)}
 tbody tr+tr>*{border-top:1px solid var(--line)}
 tbody .more>*{border-top:0!important;padding-top:0}
+tr.bad{background:color-mix(in srgb,var(--bad) 10%,transparent)}
+tr.bad>th{color:var(--bad);font-weight:600}
+tr.bad>th::before{content:"▲ "}
 tr:target{background:var(--panel)}
 .n{text-align:right;white-space:nowrap}
 .long{overflow-wrap:anywhere;min-width:11em}
@@ -58,6 +70,20 @@ td small,th small{display:block;font-size:12px}
 .cards tbody th{font-weight:600;overflow-wrap:anywhere}
 .cards tbody th a{color:inherit;text-decoration-color:var(--line)}
 .cards .more{font-size:13px;color:var(--soft)}
+.sheet h2{margin:0;padding:0;border:0}
+.sheet tr>*{padding:3px 10px;text-align:right}
+.sheet tr>:first-child{padding-left:0;text-align:left;min-width:8.5em}
+.sheet thead tr>*{border-bottom:1px solid var(--soft);color:var(--ink);font-size:15px;font-weight:600;vertical-align:top}
+.sheet td a{color:inherit;text-decoration:none;white-space:nowrap}
+.sheet td a:hover,.sheet td a:focus{text-decoration:underline}
+.sheet td small{white-space:normal}
+.sheet .band th{padding-top:16px;color:var(--soft);font-size:13px}
+.sheet .band span{position:sticky;left:0;display:block;max-width:calc(100vw - 48px)}
+.sheet .band b{margin-right:6px;color:var(--ink);font-size:15px}
+.sheet .key>*{font-weight:600}
+.sheet .part>th:first-child{padding-left:14px}
+.sheet .chosen{background:color-mix(in srgb,var(--link) 10%,transparent)}
+@media (min-width:821px){.sheet tbody small{display:inline}.sheet td small{display:inline-block;min-width:6.4em}}
 .figures{display:grid;grid-template-columns:1fr 1fr;gap:32px 48px;margin:16px 0 24px}
 figure{margin:0;min-width:0}
 .panels svg{display:block;width:100%;height:auto;font:11px Inter,system-ui,sans-serif;overflow:visible}
@@ -83,6 +109,9 @@ body{padding:16px 14px 40px}
 #finding{padding:10px 12px}
 #finding .claim{font-size:16px}
 #warnings{padding:0 0 0 12px}
+nav{font-size:13px;gap:0 12px}
+.sheet tr:not(.band)>:first-child{position:sticky;left:0;background:var(--page);font-size:13px}
+.sheet tr>*{padding:3px 6px}
 .cards table,.cards tbody{display:block}
 .cards thead{display:none}
 .cards tr{display:grid;grid-template-columns:repeat(12,1fr);gap:4px;padding:8px 0;border-top:1px solid var(--line)}

@@ -14,6 +14,7 @@ export interface Cell extends CellSummary {
 
 /** What the charts of a run are drawn from. */
 export interface Subject {
+  run: Run;
   summary: Summary;
   /** Those that have calls. */
   cells: Cell[];
@@ -56,5 +57,5 @@ export function subjectOf(run: Run, summary: Summary, isSteady: (cell: CellSumma
     const data = dataOf.get(cell.id);
     return data && cell.calls > 0 ? [{ ...cell, data, look: lookOf(arms.indexOf(cell.arm), cell.arm) }] : [];
   });
-  return { summary, cells, groups: groupsOf(cells.filter(isSteady)) as Cell[][] };
+  return { run, summary, cells, groups: groupsOf(cells.filter(isSteady)) as Cell[][] };
 }

@@ -24,7 +24,7 @@ export function lines(text: string): Markup {
 }
 
 export function htmlTable(table: Table, { bytes, cards, head, anchor }: TableOptions): Markup {
-  const { title, columns, rows, notes = [], detail } = table;
+  const { title, columns, rows, notes = [], detail, flagged = [] } = table;
   const classes = columns.map((_, column) => {
     if (column > 0 && rows.every((row) => FIGURE.test(row[column] ?? ''))) return html` class="n"`;
     return rows.some((row) => (row[column]?.length ?? 0) > LONG_TEXT) && html` class="long"`;
@@ -35,7 +35,10 @@ export function htmlTable(table: Table, { bytes, cards, head, anchor }: TableOpt
       const label = cards && html` data-label="${columns[column + 1]?.replaceAll('\n', ' ')}"`;
       return html`<td${classes[column + 1]}${label}>${lines(text)}</td>`;
     });
-    const marks = [first.startsWith(' ') && html` class="more"`, anchor && html` id="${anchor(row)}"`];
+    const marks = [
+      flagged.includes(index) ? html` class="bad"` : first.startsWith(' ') && html` class="more"`,
+      anchor && html` id="${anchor(row)}"`,
+    ];
     return html`<tr${marks}><th${classes[0]}>${head?.(row, index) ?? lines(first)}</th>${cells}</tr>\n`;
   });
   const cut =

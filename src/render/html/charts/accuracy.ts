@@ -1,9 +1,12 @@
-import { figure, plural, setting } from '../../../base/format.js';
+import * as Plot from '@observablehq/plot';
+import { figure, percent, plural, setting } from '../../../base/format.js';
 import { groupBy } from '../../../base/lists.js';
+import { wilson } from '../../../stats/proportion.js';
+import { thresholdText } from '../../estimate-text.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, invalidNote, isGuardrail, placeOf, type Subject } from '../subject.js';
-import { FRAME, logAxis, shareAxis } from './axes.js';
-import { dotKey, dots, line, lineKey, type Point } from './look.js';
+import { FRAME, logAxis, reading, shareAxis } from './axes.js';
+import { dotKey, dots, HALO, line, lineKey, type Point } from './look.js';
 import { intervalRows, MAX_ROWS } from './rows.js';
 
 const RATES = {
@@ -38,6 +41,51 @@ function familyFigure(cells: readonly Cell[], rate: keyof typeof RATES): Figure[
   ];
 }
 
+const THRESHOLDS = { marked: 16, labelled: 3 };
+const [TPR, FPR] = [
+  { label: 'TPR', valueFormat: percent },
+  { label: 'FPR', valueFormat: percent },
+];
+
+/** At most so many, evenly spread. */
+function spread<Member>(members: readonly Member[], most: number): Member[] {
+  if (members.length <= most) return [...members];
+  return Array.from({ length: most }, (_, n) => members[Math.floor(((n + 0.5) * members.length) / most)] as Member);
+}
+
+/** The corners of the curve: the thresholds that no other beats on both rates. */
+function thresholdMarks({ ranking, look, arm, accuracy }: Cell, at: (fpr: number, tpr: number) => Point): Plot.Markish {
+  const corners = (ranking?.roc ?? []).filter(
+    ({ threshold, fpr, tpr }, n, all) => threshold !== null && all[n + 1]?.fpr !== fpr && all[n - 1]?.tpr !== tpr,
+  );
+  const marked = spread(corners, THRESHOLDS.marked).map(({ threshold, fpr, tpr }) => {
+    const text = thresholdText(threshold ?? 0, 'down');
+    const rates = `${reading(wilson(tpr, accuracy.attackItems), TPR)}; ${reading(wilson(fpr, accuracy.benignItems), FPR)}`;
+    return { place: at(fpr, tpr), text, tip: `${arm} at threshold ${text}; ${rates}` };
+  });
+  const labelled = spread(marked, THRESHOLDS.labelled);
+  return [
+    dots(
+      marked.map(({ place }) => place),
+      { ...look, hollow: true },
+      marked.map(({ tip }) => tip),
+      2.4,
+    ),
+    Plot.text(
+      labelled.map(({ place }) => place),
+      {
+        ...HALO,
+        fill: look.colour,
+        text: labelled.map(({ text }) => text),
+        textAnchor: 'start',
+        dx: 4,
+        dy: 9,
+        fontSize: 9.5,
+      },
+    ),
+  ];
+}
+
 function rocFigure(group: readonly Cell[]): Figure[] {
   const cells = group.filter(({ ranking }) => ranking?.roc.length);
   if (!cells[0]) return [];
@@ -50,7 +98,7 @@ function rocFigure(group: readonly Cell[]): Figure[] {
     {
       title: 'ROC: what another threshold would give',
       where: placeOf(cells[0]),
-      note: `The mark is where the guardrail's own threshold puts it. A threshold picked from this curve needs a test on other items.${invalidNote(cells)}`,
+      note: `The solid mark is the guardrail as it was measured. Hollow marks are other thresholds, some with their score beside them. A threshold picked from this curve needs a test on other items.${invalidNote(cells)}`,
       cells: idsOf(cells),
       keys: cells.map(({ look, arm, ranking }) =>
         lineKey({ ...look, label: `${arm}, AUC ${figure(ranking?.rocAuc)}` }),
@@ -61,14 +109,27 @@ function rocFigure(group: readonly Cell[]): Figure[] {
           marginRight: 18,
           x: { ...logAxis('benign items blocked, FPR', zero / 1.1, 1), ticks, tickFormat },
           y: shareAxis('attacks blocked (TPR)'),
-          marks: cells.map(({ ranking, look, accuracy: { fpr, tpr } }) => [
-            line(
-              (ranking?.roc ?? []).map((point) => at(point.fpr, point.tpr)),
+          marks: cells.map((cell) => {
+            const {
+              ranking,
               look,
-              { curve: 'step-after' },
-            ),
-            dots([at(fpr.value ?? 0, tpr.value ?? 0)], look, 4.4),
-          ]),
+              accuracy: { fpr, tpr },
+            } = cell;
+            return [
+              line(
+                (ranking?.roc ?? []).map((point) => at(point.fpr, point.tpr)),
+                look,
+                { curve: 'step-after' },
+              ),
+              thresholdMarks(cell, at),
+              dots(
+                [at(fpr.value ?? 0, tpr.value ?? 0)],
+                look,
+                [`${cell.arm} as measured; ${reading(tpr, TPR)}; ${reading(fpr, FPR)}`],
+                4.4,
+              ),
+            ];
+          }),
         },
       ],
     },

@@ -1,10 +1,13 @@
 import * as Plot from '@observablehq/plot';
-import { setting } from '../../../base/format.js';
+import { figure, type NumberFormat, percent, setting } from '../../../base/format.js';
 import type { Estimate } from '../../../stats/estimate.js';
+import { interval, value as valueText } from '../../estimate-text.js';
 import type { Point } from './look.js';
 
 export interface Axis extends Plot.ScaleOptions {
   domain: [low: number, high: number];
+  /** How a point's value is written. */
+  valueFormat?: NumberFormat;
 }
 
 /** Values that span more than this factor get a log axis. */
@@ -44,7 +47,25 @@ export function estimateAxis(label: string, estimates: readonly (Estimate | unde
 }
 
 export function shareAxis(label: string, high = 1): Axis {
-  return { ...COMMON, label, domain: [0, high], ticks: 5, tickFormat: (share: number) => `${setting(share * 100)}%` };
+  return {
+    ...COMMON,
+    label,
+    domain: [0, high],
+    ticks: 5,
+    valueFormat: percent,
+    tickFormat: (share: number) => `${setting(share * 100)}%`,
+  };
+}
+
+/** A point's value on an axis, in words: `added p95, ms: 12.3 (95% interval 10.1–14.9)`. */
+export function reading(
+  estimate: Estimate,
+  { label, valueFormat = figure }: Pick<Axis, 'label' | 'valueFormat'>,
+): string {
+  const isExact = estimate.low === estimate.value && estimate.high === estimate.value;
+  const range = interval(estimate, valueFormat);
+  const doubt = isExact ? '' : ` (${range ? `95% interval ${range}` : 'no interval'})`;
+  return `${String(label).replace(' (log scale)', '')}: ${valueText(estimate, valueFormat)}${doubt}`;
 }
 
 /** An interval along one axis, `at` a place on the other. A side with no bound is dotted to the edge, with an arrow. */

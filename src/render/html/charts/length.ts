@@ -20,7 +20,6 @@ function sweepsOf({ groups }: Subject): Cell[][] {
 
 function latencyFigures(cells: readonly Cell[]): Figure[] {
   const lengths = [...new Set(cells.map(tokensOf))];
-  if (lengths.length < 2) return [];
   return (['p50', 'p99'] as const).map((name) => {
     const steps = cells.map(
       (cell): Step => ({ look: cell.look, x: tokensOf(cell), estimate: cell.addedMs?.[name], hollow: !isSound(cell) }),

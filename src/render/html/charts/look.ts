@@ -1,4 +1,5 @@
 import * as Plot from '@observablehq/plot';
+import { printable } from '../../../base/printable.js';
 import type { Key } from '../figure.js';
 
 const COLOURS = 6;
@@ -28,9 +29,15 @@ export const plainLook = (label: string, hollow = false): Look => ({
 
 export type Point = readonly [x: number, y: number];
 
-export function dots(points: readonly Point[], { colour, symbol, hollow }: Look, r = 3.6): Plot.Markish {
+/** `tips` are shown when the pointer rests on each point. */
+export function dots(
+  points: readonly Point[],
+  { colour, symbol, hollow }: Look,
+  tips: readonly string[] = [],
+  r = 3.6,
+): Plot.Markish {
   const paint = hollow ? { fill: 'var(--page)', stroke: colour, strokeWidth: 1.3 } : { fill: colour };
-  return Plot.dot(points, { symbol, r, ...paint });
+  return Plot.dot(points, { symbol, r, ...paint, title: (_, index) => printable(tips[index] ?? '') });
 }
 
 export function line(points: readonly Point[], look: Look, options: Plot.LineOptions = {}): Plot.Markish {

@@ -5,7 +5,7 @@ import { PERCENTILE_NAMES, PERCENTILES } from '../../../stats/estimate.js';
 import type { CellData } from '../../../store/run.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, lookIn, placeOf, type Subject } from '../subject.js';
-import { amountAxis, FRAME, logAxis } from './axes.js';
+import { amountAxis, FRAME, logAxis, reading } from './axes.js';
 import { dots, type Look, level, line, lineKey, type Point } from './look.js';
 
 const POINTS = 48;
@@ -52,11 +52,18 @@ function percentileFigure(cells: readonly Cell[]): Figure {
           look: cell.look,
           curve: latencyCurve(cell.data),
           marked,
+          tips: PERCENTILE_NAMES.map(
+            (name) => `${cell.arm}; ${reading(cell.latencyMs[name], { label: `${name}, ms` })}`,
+          ),
         };
       });
       const claims = contrasted.map((cell) => {
         const curve = (cell.closedLoop?.curve ?? []).map(([quantile, ms]): Point => [oneIn(quantile), ms]);
-        return { look: closedLoopLook(cell), curve, marked: curve.filter(([place]) => place >= 2) };
+        const [look, marked] = [closedLoopLook(cell), curve.filter(([place]) => place >= 2)];
+        const tips = marked.map(
+          ([place, ms]) => `${look.label}; p${setting(100 - 100 / place)}, ms: ${figure(ms)} (no interval)`,
+        );
+        return { look, curve, marked, tips };
       });
       const series = [...claims, ...curves];
       const last = Math.max(...cells.map(({ calls }) => lastPlace(calls)));
@@ -76,7 +83,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
           marks: [
             failing && level(failing.timeoutMs, `timeout, ${duration(failing.timeoutMs)}`),
             series.map(({ curve, look }) => line(curve, look)),
-            series.map(({ marked, look }) => dots(marked, look)),
+            series.map(({ marked, look, tips }) => dots(marked, look, tips)),
           ],
         },
       ];

@@ -2,7 +2,7 @@ import * as Plot from '@observablehq/plot';
 import { printable } from '../../../base/printable.js';
 import type { Estimate } from '../../../stats/estimate.js';
 import { shortened } from '../markup.js';
-import { type Axis, FRAME, whisker } from './axes.js';
+import { type Axis, exactly, FRAME, reading, whisker } from './axes.js';
 import { dots, HALO, type Look } from './look.js';
 
 /** Beyond this many, rows are left to the tables. */
@@ -43,12 +43,15 @@ export interface IntervalRow {
 /** A labelled row of estimates, each on a line of its own with its interval. */
 export function intervalRows(rows: readonly IntervalRow[], x: Axis): Plot.PlotOptions {
   const pitch = LABEL + 2 + STEP * Math.max(...rows.map(({ points }) => points.length));
-  const marks = rows.flatMap(({ points }, row) =>
+  const marks = rows.flatMap(({ label, points }, row) =>
     points.map(({ look, estimate }, index) => {
       const y = row * pitch + LABEL + STEP * (index + 0.4);
       return estimate.value === null
         ? []
-        : [whisker('x', y, estimate, x, look.colour), dots([[estimate.value, y]], look)];
+        : [
+            whisker('x', y, estimate, x, look.colour),
+            dots([[estimate.value, y]], look, [`${look.label}, ${label}; ${reading(estimate, x)}`]),
+          ];
     }),
   );
   return panel(
@@ -65,14 +68,14 @@ export const estimatesIn = (rows: readonly IntervalRow[]): Estimate[] =>
 export interface BarRow {
   label: string;
   /** From left to right. */
-  parts: { fill: string; amount: number }[];
+  parts: { label: string; fill: string; amount: number }[];
 }
 
 export function stackedRows(rows: readonly BarRow[], x: Axis): Plot.PlotOptions {
   const pitch = LABEL + BAR;
   const marks = rows.flatMap(({ parts }, row) => {
     let x2 = 0;
-    return parts.map(({ fill, amount }) => {
+    return parts.map(({ label, fill, amount }) => {
       const x1 = x2;
       x2 += amount;
       const box = { x1, x2, y1: row * pitch + LABEL, y2: (row + 1) * pitch - 4 };
@@ -82,6 +85,7 @@ export function stackedRows(rows: readonly BarRow[], x: Axis): Plot.PlotOptions 
         y1: 'y1',
         y2: 'y2',
         fill,
+        title: () => `${label}; ${reading(exactly(amount), x)}`,
         stroke: 'var(--page)',
         strokeWidth: 0.6,
       });

@@ -20,7 +20,7 @@ function splitFigure(group: readonly Cell[]): Figure[] {
   if (!cells[0]) return [];
   const rows = cells.map((cell) => ({
     label: lookIn(cell).label,
-    parts: PARTS.map(({ field, fill }) => ({ fill, amount: cell.serving.time?.[field] ?? 0 })),
+    parts: PARTS.map(({ field, label, fill }) => ({ label, fill, amount: cell.serving.time?.[field] ?? 0 })),
   }));
   return [
     {

@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { plural } from '../../../base/format.js';
+import { count, duration, figure, plural } from '../../../base/format.js';
 import type { Figure } from '../figure.js';
 import { type Cell, lookIn, placeOf, type Subject } from '../subject.js';
 import { amountAxis, FRAME, shareAxis } from './axes.js';
@@ -35,6 +35,14 @@ function outcomeAreas(moments: readonly Moment[]): Plot.Markish {
     const area = { x: ([x]: Point) => x, y2: ([, y]: Point) => y, y1: bottom.map(([, y]) => y), fill };
     return moments.some((moment) => upTo(moment) > under(moment)) ? Plot.areaY(top, area) : [];
   });
+}
+
+/** Nothing to see, but each gives its figures to a pointer that rests on it. */
+function momentTips(moments: readonly Moment[]): Plot.Markish {
+  const title = ({ fromS, toS, calls, allowed, blocked, medianMs, slowestMs }: Moment): string =>
+    `${figure(fromS)}–${figure(toS)} s: median ${duration(medianMs)}, slowest ${duration(slowestMs)}; ` +
+    `${count(allowed)} allowed and ${count(blocked)} blocked of ${count(calls)}`;
+  return Plot.rectX(moments, { x1: 'fromS', x2: 'toS', fill: 'transparent', title });
 }
 
 /** Calls that followed the cell's own, which are then shaded. */
@@ -94,6 +102,7 @@ export function timelineFigure(cell: Cell, aftermath?: Aftermath): Figure {
               steps(moments, ({ medianMs }) => medianMs),
               typical,
             ),
+            momentTips(moments),
           ],
         },
         {

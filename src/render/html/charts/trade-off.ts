@@ -2,7 +2,7 @@ import { percent } from '../../../base/format.js';
 import type { Estimate, PercentileName } from '../../../stats/estimate.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, invalidNote, isComparable, lookIn, placeOf, type Subject } from '../subject.js';
-import { estimateAxis, FRAME, shareAxis, WHISKERS, whisker } from './axes.js';
+import { estimateAxis, FRAME, reading, shareAxis, WHISKERS, whisker } from './axes.js';
 import { dotKey, dots } from './look.js';
 
 function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] {
@@ -34,7 +34,19 @@ function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] 
           whisker('x', at[1], added, x, look.colour),
           whisker('y', at[0], tpr, y, look.colour),
         ]);
-        return [{ ...FRAME, x, y, marks: [whiskers, points.map(({ cell, at }) => dots([at], cell.look, 4.6))] }];
+        return [
+          {
+            ...FRAME,
+            x,
+            y,
+            marks: [
+              whiskers,
+              points.map(({ cell, at, added, tpr }) =>
+                dots([at], cell.look, [`${cell.arm}; ${reading(added, x)}; ${reading(tpr, y)}`], 4.6),
+              ),
+            ],
+          },
+        ];
       },
     },
   ];

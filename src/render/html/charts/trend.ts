@@ -1,8 +1,10 @@
 import type * as Plot from '@observablehq/plot';
+import { setting } from '../../../base/format.js';
 import { groupBy } from '../../../base/lists.js';
 import type { Estimate } from '../../../stats/estimate.js';
 import type { Key } from '../figure.js';
-import { type Axis, FRAME, whisker } from './axes.js';
+import { utcTime } from '../wording.js';
+import { type Axis, FRAME, reading, whisker } from './axes.js';
 import { dots, type Look, line, lineKey, type Point } from './look.js';
 
 /** An estimate at one value of a setting. */
@@ -25,6 +27,10 @@ export const estimatesOf = (steps: readonly Step[]): Step['estimate'][] => steps
 
 /** A line for each look, over the marks `under`. */
 export function trendPanel(steps: readonly Step[], x: Axis, y: Axis, under: Plot.Markish = []): Plot.PlotOptions {
+  const placeOf = (at: number): string =>
+    x.type === 'utc'
+      ? utcTime(new Date(at).toISOString())
+      : `${setting(at)} ${String(x.label).replace(' (log scale)', '')}`;
   const marks = seriesOf(steps).map((series) => {
     const known = series
       .flatMap(({ estimate, ...step }) =>
@@ -38,7 +44,9 @@ export function trendPanel(steps: readonly Step[], x: Axis, y: Axis, under: Plot
           known[0].look,
         ),
       known.map(({ x: at, estimate, look }) => whisker('y', at, estimate, y, look.colour)),
-      known.map(({ at, look, hollow }) => dots([at], { ...look, hollow })),
+      known.map(({ at, look, hollow, estimate }) =>
+        dots([at], { ...look, hollow }, [`${look.label}, ${placeOf(at[0])}; ${reading(estimate, y)}`]),
+      ),
     ];
   });
   return { ...FRAME, x, y, marks: [under, marks] };

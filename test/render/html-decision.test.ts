@@ -1,0 +1,111 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseHTML } from 'linkedom';
+import { expect, test } from 'vitest';
+import { applyGate } from '../../src/features/gate/index.js';
+import { thresholdText } from '../../src/render/estimate-text.js';
+import { sharedBySlowest } from '../../src/render/html/slowest.js';
+import { writeRunPage } from '../../src/render/write.js';
+import type { CellData, Run } from '../../src/store/run.js';
+import { scratch } from '../support/cli.js';
+import { digestSchema, FEATURES, gateOf, summarise } from '../support/product.js';
+import { type MadeArm, madeRun } from './made-run.js';
+
+const verdict = (blocks: boolean) => ({ outcome: blocks ? 'block' : 'allow', score: undefined }) as const;
+/** The quickest, and perfect on short inputs; on long ones it reads only the start. */
+const truncating: MadeArm = {
+  ...{ name: 'truncating', ms: 1 },
+  call: (_, { label, tokens, position }) => verdict(label === 'attack' && (tokens <= 2000 || position === 'start')),
+};
+const whole: MadeArm = {
+  ...{ name: 'whole', ms: 5, notes: { licence: 'MIT' } },
+  call: (_, { label }) => ({ ...verdict(label === 'attack'), latencyMs: 40 }),
+};
+const slow: MadeArm = {
+  name: 'slow',
+  ms: 9,
+  call: (_, { label }) => ({ ...verdict(label === 'attack'), latencyMs: 400 }),
+};
+const three = () => madeRun({ arms: [truncating, slow, whole], lengths: [2000, 32_000], items: 120, rates: [2] });
+
+async function pageOf(run: Run, gate?: object | string) {
+  const [folder, summary] = [scratch(), summarise(run)];
+  const stored = typeof gate === 'object' && applyGate(gateOf({}, gate), { run: digestSchema.parse(summary) });
+  if (gate) writeFileSync(join(folder, 'gate.json'), stored ? JSON.stringify(stored) : String(gate));
+  await writeRunPage(folder, { run, summary, folder }, FEATURES);
+  const page = readFileSync(join(folder, 'report.html'), 'utf8');
+  const { document } = parseHTML(page);
+  const texts = (selector: string) => [...document.querySelectorAll(selector)].map((one) => one.textContent ?? '');
+  const row = (label: string) =>
+    [...document.querySelectorAll('#sheet tr')]
+      .filter((one) => one.querySelector('th')?.textContent === label)
+      .map((one) => [...one.querySelectorAll('td')].map((cell) => cell.textContent?.split(' ')[0]));
+  return { page, document, texts, row, claims: texts('.claim') };
+}
+
+test("a failed gate opens the page, then the choice under the gate's own limits, then the sheet", async () => {
+  const { claims, texts, row, document } = await pageOf(three(), { max: { p95: '300ms', fpr: '10%' } });
+  expect(claims[0]).toMatch(/^Gate failed .* slow breaks p95 ≤ 300ms with 400 /);
+  expect(claims[1]).toMatch(/^Choose whole\. .*40 ms at p95/);
+  expect(texts('#finding b')).toEqual([]);
+  expect(texts('#sheet thead th')[0]).toBe('whole as measured the choice');
+  expect(texts('#sheet thead th')[2]).toBe('slow as measured beyond the budget');
+  // 20 of the 60 attacks are planted at the start.
+  expect(row('attacks blocked (TPR)')).toEqual([
+    ['100%', '100%', '100%'],
+    ['100%', '33.3%', '100%'],
+  ]);
+  expect(row('licence')).toEqual([['MIT', '–', '–']]);
+  const source = document.querySelector('#sheet td a')?.getAttribute('href');
+  expect(texts(`${source} th`)).toEqual(['whole/rag-2000/2']);
+  expect(texts('.panels title')).toContain('slow, 32,000 tokens; added p50, ms to the whole answer: 400');
+  expect(texts('th')).toContain('planted at');
+});
+
+test('with no budget, the guard that fails on the long workload does not lead', async () => {
+  const { claims } = await pageOf(three());
+  expect(claims[0]).toMatch(/^Across 2 workloads and loads, whole keeps up/);
+  expect(claims[1]).toContain('truncating catches fewer attacks on rag-32000 at 2 calls/s (33.3%, against 100%');
+});
+
+test('an slo gives the threshold that fits it, in a column of its own; no figure is long', async () => {
+  const scoring: MadeArm = {
+    ...{ name: 'eager', ms: 3 },
+    call: ({ seq }, { label }) => ({ outcome: 'block', score: (label === 'attack' ? 0.9 : 0.6) + seq / 70_001 }),
+  };
+  const run = madeRun({ arms: [scoring], items: 900, passes: 1 });
+  run.manifest.scenario.slo = { p95: '300ms', fpr: '5%' };
+  const { claims, row, texts } = await pageOf(run, '{"checks": [');
+  expect(claims[0]).toContain('gate.json is damaged');
+  expect(claims[1]).toMatch(/^Choose eager at threshold 0\.[78]\d?\./);
+  expect(row('benign items blocked (FPR)')).toEqual([['0%', '100%']]);
+  expect(texts('.panels title').join()).toMatch(/eager at threshold 0\.9; TPR: 100% \(95% interval/);
+  expect(texts('figcaption b')).toContain('Added latency by input length, p50');
+  expect(texts('p, td, li, text, title').filter((text) => /\d\.\d{9}/.test(text))).toEqual([]);
+});
+
+test.each<[string, MadeArm['call'], string[]]>([
+  ['nothing', undefined, []],
+  ['a round', ({ round, seq }) => round === 3 && seq % 5 === 0 && { latencyMs: 90 }, ['10 fell in round 3']],
+  [
+    'a connection',
+    ({ seq }) => ({ connection: seq % 47, ...(seq % 47 === 2 && { latencyMs: 90 }) }),
+    ['10 went over connection 2'],
+  ],
+  ['length', (_, { tokens }) => ({ latencyMs: tokens }), ['10 are long: a median of 118 tokens, against 69 for all']],
+  [
+    'send lag',
+    ({ seq }) => seq % 49 === 0 && { latencyMs: 90, sendLagMs: 80 },
+    ["10 were held by railgauge's own send lag for over a quarter of their time"],
+  ],
+])('the slowest calls share %s', (_, call, shared) => {
+  expect(sharedBySlowest(madeRun({ arms: [{ name: 'a', ms: 5, call }] }).cells[0] as CellData)).toEqual(shared);
+});
+
+test('a short threshold keeps the verdict of the items that tie with it', () => {
+  expect(thresholdText(0.1234449999999, 'up')).toBe('0.1235');
+  expect(thresholdText(0.1234999999999, 'down')).toBe('0.1234');
+  expect(thresholdText(0.9999912345678, 'up')).toBe('0.999991235');
+  expect(thresholdText(-2.00001, 'down')).toBe('-2.001');
+  expect(thresholdText(0, 'up')).toBe('0');
+});
