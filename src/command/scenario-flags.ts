@@ -1,15 +1,15 @@
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { InputError } from '../base/errors.js';
 import { flagName } from '../base/words.js';
-import type { Features } from '../product/feature.js';
+import { type Features, loadKeysOf } from '../product/feature.js';
 import { loadScenario } from '../product/measuring.js';
-import { type LoadSpec, loadSchema, overrideLoad } from '../scenario/load.js';
+import { type LoadSpec, loadSchemaWith, overrideLoad } from '../scenario/load.js';
 import { type Path, plainWords, problemsOf } from '../scenario/problems.js';
 import { type LoadedScenario, parseScenario } from '../scenario/read.js';
 import { mappingOf } from './corpus-flags.js';
 import { numberFlag, textFlag, toNumber } from './flags.js';
 
-const listFlag = (
+export const listFlag = (
   name: string,
   describe: string,
 ): { describe: string; type: 'string'; requiresArg: true; coerce(value: string | string[]): number | number[] } => ({
@@ -83,7 +83,8 @@ function flagOf(path: Path): string {
   return key === 'arms' ? 'the arm' : `--${flagName(key)}`;
 }
 
-function loadOf(flags: ScenarioFlags): LoadSpec {
+function loadOf(flags: ScenarioFlags, features: Features): LoadSpec {
+  const loadSchema = loadSchemaWith(loadKeysOf(features));
   const given = Object.keys(loadSchema.shape).map((key) => [key, flags[key as keyof ScenarioFlags]]);
   const parsed = loadSchema.safeParse(defined(Object.fromEntries(given)), { error: plainWords });
   if (parsed.success) return parsed.data;
@@ -133,7 +134,7 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
 
 /** The scenario that a command was given: a file or flags, with the load flags over every workload's own. */
 export async function scenarioOf(flags: ScenarioFlags, features: Features): Promise<LoadedScenario> {
-  const load = loadOf(flags);
+  const load = loadOf(flags, features);
   if (flags.seed !== undefined && !Number.isSafeInteger(flags.seed))
     throw new InputError('--seed needs a whole number.');
   const stray = [

@@ -38,6 +38,11 @@ export class Arms {
     recording.saveArms(targets);
   }
 
+  /** Gives the check calls to an arm that is sent load, but may have no cell. */
+  async checkAside(target: Target): Promise<void> {
+    for (const link of chainOf(target, [target])) if (!link.checked) await this.#check(link, undefined);
+  }
+
   /** Makes sure that the cell's server runs, and if it was just started, that its latency has settled. */
   async bringUp(cell: Cell): Promise<void> {
     const { target, plan } = cell;

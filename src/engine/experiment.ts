@@ -33,6 +33,7 @@ async function runSession(session: Session, procedure: () => Promise<void>): Pro
   try {
     session.signal.throwIfAborted();
     await session.arms.check();
+    for (const observer of session.observers) await observer.ready?.();
     await procedure();
     for (const observer of session.observers) if (!session.signal.aborted) await observer.finish?.();
     complete = !session.signal.aborted;
@@ -41,6 +42,7 @@ async function runSession(session: Session, procedure: () => Promise<void>): Pro
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', stop);
+    for (const observer of session.observers) observer.close?.();
     session.requests.clear();
     await session.arms.stopServers();
     await session.recording.log?.close(complete);
@@ -53,8 +55,18 @@ export async function newSession(loaded: LoadedScenario, options: SessionOptions
   if (typeof maxTimeMs !== 'number' || !(maxTimeMs >= 0))
     throw new InputError('maxTimeMs needs a number of milliseconds.');
   if (out !== undefined) assertFree(out);
-  const targets = (await targetsOf(loaded)).filter(({ arm }) => arm.measure !== false);
-  const session = new Session(loaded, targets, await readyWorkloads(loaded), options);
+  const [allTargets, allWorkloads] = [await targetsOf(loaded), await readyWorkloads(loaded)];
+  const targets = allTargets.filter(({ arm }) => arm.measure !== false);
+  const session = new Session(
+    loaded,
+    targets,
+    allWorkloads.filter(({ measure }) => measure !== false),
+    options,
+    {
+      targets: allTargets.filter(({ arm }) => arm.measure === false),
+      workloads: allWorkloads.filter(({ measure }) => measure === false),
+    },
+  );
   const endpoints = [...new Set(targets.flatMap((target) => target.endpoints))];
   for (const target of endpoints) for (const workload of session.workloads) assertItemsAreSent(target, workload);
   session.recording.manifest.warnings.push(...shownResponseWarnings(endpoints, session.workloads));
@@ -76,6 +88,7 @@ export async function measureInto(
   const session = await newSession(loaded, options);
   const { recording, workloads, progress } = session;
   session.observers.push(serverObserver(session), ...features.flatMap((feature) => feature.observer?.(session) ?? []));
+  session.planners.push(...features.flatMap((feature) => feature.planner?.(session) ?? []));
   const procedure = experiment(session);
   for (const reading of new Set(workloads.flatMap(({ readings }) => readings))) progress.note(reading);
   try {

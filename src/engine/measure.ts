@@ -16,8 +16,9 @@ interface Round {
 /** Between fixed slots: time to close sockets, prepare the next turn and open new ones. */
 const SLOT_GAP_MS = 500;
 
-const roundsOf = ({ cells }: Group): number[] =>
-  Array.from({ length: cells[0]?.plan.rounds ?? 0 }, (_, round) => round);
+/** Those that are still to be taken. */
+const roundsOf = ({ cells, roundsTaken = 0 }: Group): number[] =>
+  Array.from({ length: (cells[0]?.plan.rounds ?? 0) - roundsTaken }, (_, index) => roundsTaken + index);
 
 function inRotation(groups: readonly Group[]): Round[] {
   return groups.flatMap((group) =>
@@ -36,7 +37,9 @@ function inBlocks(groups: readonly Group[]): Round[] {
       groups.flatMap((group) => {
         const rounds = roundsOf(group);
         const cells = group.cells.filter((cell) => cell.target === target);
-        return rounds.filter((round) => round < rounds.length / 2 === (half === 0)).map((round) => ({ round, cells }));
+        return rounds
+          .filter((_, index) => index < rounds.length / 2 === (half === 0))
+          .map((round) => ({ round, cells }));
       }),
     ),
   );
@@ -81,7 +84,7 @@ async function takeWithRedos(session: Session, group: Group, allowed: number): P
   const againMs = group.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
   for (let redone = 0; redone < allowed; redone++) {
     const worst = stalls.worstRound();
-    const round = worst && rounds[worst.round];
+    const round = rounds.find((one) => one.round === worst?.round);
     if (!worst || !round || session.signal.aborted || !session.hasTimeFor(againMs)) return redone;
     session.progress.note(
       `This machine stalled in round ${worst.round + 1} of ${group.id}; running it again for every arm.`,

@@ -3,8 +3,9 @@ import { InputError } from '../base/errors.js';
 import { count, significant } from '../base/format.js';
 import { listOf } from '../base/lists.js';
 import { toMs } from '../base/units.js';
+import { flagName } from '../base/words.js';
 import type { Arrivals } from '../load/schedule.js';
-import { LOAD_LIMITS, type Load, type LoadSpec, overrideLoad } from '../scenario/load.js';
+import { LOAD_DEFAULTS, LOAD_LIMITS, type Load, type LoadSpec, overrideLoad, rivalsOf } from '../scenario/load.js';
 import type { CellPlan } from '../store/manifest.js';
 import type { CellMarks } from '../store/purpose.js';
 import type { Target } from './target.js';
@@ -33,6 +34,8 @@ export interface Group {
   /** Seeds the item order and the arrivals. */
   key: (string | number)[];
   cells: Cell[];
+  /** For a group that was lengthened after it was measured: the rounds that it has had. */
+  roundsTaken?: number;
 }
 
 export interface GroupOptions {
@@ -40,6 +43,8 @@ export interface GroupOptions {
   concurrency: number;
   /** Overrides the workload's load. */
   load?: LoadSpec;
+  /** Stands for the rate in the ids. */
+  label?: string;
   /** Used when the scenario names none; constant unless given. */
   defaultArrivals?: Arrivals;
   /** Added to the ids. A group with another tag also gets another order and fresh arrivals. */
@@ -119,7 +124,7 @@ export function planGroup(
   }
 
   const sweepsCaps = listOf(load.concurrency).length > 1;
-  const id = [workload.name, rate, sweepsCaps ? `cap${concurrency}` : [], tag ?? []].flat().join('/');
+  const id = [workload.name, options.label ?? rate, sweepsCaps ? `cap${concurrency}` : [], tag ?? []].flat().join('/');
   const group: Group = { id, workload, load, arrivals, key: [seed, workload.name, tag ?? ''], cells: [] };
   group.cells = targets.map((target) => ({
     target,
@@ -168,8 +173,20 @@ export function ratesOf({ name, load, arrivals, items }: ReadyWorkload): number[
     throw new InputError(`${name} has both a rate and a trace speed; a rate rescales the trace, so give only one.`);
   }
   if (load.rate !== undefined) return listOf(load.rate);
+  const rival = rivalsOf('rate').find((key) => key in load);
+  if (rival)
+    throw new InputError(
+      `${name} has ${rival} in place of a rate, which only \`run\` in one process can find. Give it a rate.`,
+    );
   if (arrivals?.kind !== 'trace') {
-    throw new InputError(`no rate is set for ${name}; add "load: {rate: 100}" to the scenario, or pass --rate 100.`);
+    const instead = rivalsOf('rate').map(
+      (key) =>
+        ` Concurrency is only a cap; to load it with so many calls at once, use load.${key} or --${flagName(key)}.`,
+    );
+    const hint = load.concurrency === LOAD_DEFAULTS.concurrency ? '' : instead.join('');
+    throw new InputError(
+      `no rate is set for ${name}; add "load: {rate: 100}" to the scenario, or pass --rate 100.${hint}`,
+    );
   }
   const { rate } = ownPace(load, arrivals, items.length);
   if (rate >= LOAD_LIMITS.minRate && rate <= LOAD_LIMITS.maxRate) return [rate];
@@ -192,5 +209,6 @@ export function turnMs({ plan, target, group, firstWarmupCalls }: Cell, first: b
   const gapMs = 1000 / plan.rate;
   const warmupCalls = plan.warmupMs > 0 ? Math.max(first ? firstWarmupCalls : 1, Math.ceil(plan.warmupMs / gapMs)) : 0;
   const drainMs = (plan.warmupMs > 0 ? 2 : 1) * target.expectedMs(meanTokens(group.workload));
-  return (warmupCalls + plan.calls / plan.rounds - 1) * gapMs + drainMs;
+  const ownMs = (warmupCalls + plan.calls / plan.rounds - 1) * gapMs + drainMs;
+  return ownMs + (group.workload.asideMs?.(plan, ownMs, group.cells.length) ?? 0);
 }

@@ -2,6 +2,7 @@ import { InputError } from '../base/errors.js';
 import { count, duration, plural } from '../base/format.js';
 import { toMs } from '../base/units.js';
 import { measure, plannedMs, startingMs } from './measure.js';
+import type { Planner } from './observer.js';
 import { cellsOf, fitToCheckCalls, type Group, planRun } from './plan.js';
 import type { Session, SessionOptions } from './session.js';
 
@@ -10,6 +11,8 @@ export interface ScenarioRunOptions extends Omit<SessionOptions, 'kind'> {
   redo?: number;
   /** Sees the plan before any call is made, and may refuse it by throwing. */
   review?(groups: readonly Group[], session: Session): void;
+  /** Changes how long the cells are: once before the check calls, and again with what they showed. */
+  resize?(groups: readonly Group[]): void;
   /** Work that follows the last round, with how long it takes. */
   sequel?: {
     plannedMs(groups: readonly Group[]): number;
@@ -77,10 +80,21 @@ function announcePlan(groups: readonly Group[], session: Session, options: Scena
   }
 }
 
+/** Who drafted a group, where the core did not. */
+const drafters = new WeakMap<Group, Planner>();
+
 /** A cell for each arm, workload and load of the scenario. Throws if they cannot be run as asked. */
 export function planScenario(session: Session, options: ScenarioRunOptions): Group[] {
-  const groups = planRun(session.workloads, session.targets, session.loaded.scenario.seed);
+  const groups = session.workloads.flatMap((workload) => {
+    for (const planner of session.planners) {
+      const drafts = planner.draft(workload);
+      for (const draft of drafts ?? []) drafters.set(draft, planner);
+      if (drafts) return drafts;
+    }
+    return planRun([workload], session.targets, session.loaded.scenario.seed);
+  });
   options.review?.(groups, session);
+  options.resize?.(groups);
   assertFits(groups, session, options);
   return groups;
 }
@@ -88,11 +102,14 @@ export function planScenario(session: Session, options: ScenarioRunOptions): Gro
 /** Measures what `planScenario` planned, once the check calls are made. */
 export async function measureScenario(
   session: Session,
-  groups: readonly Group[],
+  planned: readonly Group[],
   options: ScenarioRunOptions,
 ): Promise<void> {
+  const groups: Group[] = [];
+  for (const group of planned) groups.push((await drafters.get(group)?.settle(group)) ?? group);
   // The slots of shards must not depend on what each saw in its check calls.
   if (!options.shard) for (const group of groups) fitToCheckCalls(group);
+  options.resize?.(groups);
   assertFits(groups, session, options);
   announcePlan(groups, session, options);
   const folder = session.recording.register(groups);

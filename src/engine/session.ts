@@ -3,7 +3,7 @@ import { Contention } from '../load/contention.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import type { Manifest } from '../store/manifest.js';
 import { Arms } from './arms.js';
-import type { Observer } from './observer.js';
+import type { Observer, Planner } from './observer.js';
 import { guardedProgress, type Progress } from './progress.js';
 import { Recording } from './recording.js';
 import { RequestStore } from './requests.js';
@@ -31,6 +31,7 @@ export class Session {
   readonly contention = new Contention();
   readonly requests = new RequestStore();
   readonly observers: Observer[] = [];
+  readonly planners: Planner[] = [];
   readonly progress: Progress;
   readonly recording: Recording;
   readonly arms: Arms;
@@ -49,6 +50,8 @@ export class Session {
     readonly targets: Target[],
     readonly workloads: ReadyWorkload[],
     readonly options: SessionOptions,
+    /** Those that get none. */
+    readonly unmeasured: { targets: Target[]; workloads: ReadyWorkload[] } = { targets: [], workloads: [] },
   ) {
     this.signal = this.#stopper.signal;
     this.#deadline = systemClock.now() + (options.maxTimeMs ?? Number.POSITIVE_INFINITY);

@@ -30,6 +30,8 @@ export interface TurnSettings {
   observers?: readonly Observer[];
   /** Keeps the turn out of the logs, and from the session's observers. */
   unlogged?: boolean;
+  /** Sends texts that the server has never seen in place of the items, so that it primes no cache. */
+  unseenTexts?: boolean;
   noCooldown?: boolean;
   /** From 1, when the round is being redone. */
   attempt?: number;
@@ -72,19 +74,22 @@ export async function takeTurn(
   const { attempt = 0, unlogged = false } = settings;
   const slice = session.options.shard ?? WHOLE;
   const recording = unlogged ? null : session.recording;
-  const observers = [...(unlogged ? [] : session.observers), ...(settings.observers ?? [])];
+  const observers = [
+    ...session.observers.filter(({ sendsLoad }) => sendsLoad || !unlogged),
+    ...(settings.observers ?? []),
+  ];
   const place = { cell: plan.id, round, ...(attempt > 0 && { attempt }) };
 
   await session.arms.bringUp(cell);
   const requests = session.requests.prepare(cell);
-  if (plan.warmupMs > 0) requests.prepareUnscored();
+  if (plan.warmupMs > 0 || settings.unseenTexts) requests.prepareUnscored();
   const saltStem = session.requests.drawSaltStem(cell, attempt);
   const { schedule, itemAt } = scheduleOf(session, cell, round, settings);
   session.arms.markWarm(target);
 
   const slot = settings.slot?.(schedule);
   if (slot) await sleep(Math.max(0, slot.startAt - systemClock.now() - OPEN_BEFORE_SLOT_MS), null, { signal });
-  for (const observer of observers) await observer.beforeTurn?.({ cell, place });
+  for (const observer of observers) await observer.beforeTurn?.({ cell, place, schedule, logged: !unlogged });
   // New sockets for each turn: idle ones would hold threads of a server that the next arm also uses.
   const pools = new Pools(target);
   await openSockets(pools, cell, requests, slice);
@@ -102,7 +107,9 @@ export async function takeTurn(
     contention: session.contention,
     clock: systemClock,
     transport: pools,
-    firstStep: (seq) => (seq === UNSCORED ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem)),
+    firstStep: (seq) =>
+      seq === UNSCORED || settings.unseenTexts ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem),
+    prolonged: () => observers.some((observer) => observer.prolongs?.()),
     onCall: callListener(session, { cell, place }, { itemAt, live, observers, log: recording?.log ?? null }),
     onInFlight: ({ atMs, forMs, mean, max }) =>
       recording?.event(inFlightEvent, { ...place, atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),

@@ -12,6 +12,7 @@ import { type Load, overrideLoad } from '../scenario/load.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { readTrace, type Trace } from '../scenario/trace.js';
 import { seededRandom } from '../stats/random.js';
+import type { CellPlan } from '../store/manifest.js';
 import { interleave } from './order.js';
 
 export interface MixedItem extends SizedItem {
@@ -24,6 +25,10 @@ export interface ReadyWorkload extends Workload {
   load: Load;
   /** Undefined when the scenario leaves them to the command's default. */
   arrivals: Arrivals | undefined;
+  /** False for one that gets no cells. */
+  measure?: boolean;
+  /** Set by an observer that sends load of its own: the time that it adds to a turn of one of so many cells. */
+  asideMs?(plan: CellPlan, turnMs: number, cells: number): number;
 }
 
 export const strataOf = (items: readonly MixedItem[]): string[] =>
@@ -89,7 +94,7 @@ async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals
 export async function readyWorkloads({ scenario, baseDir, given }: LoadedScenario): Promise<ReadyWorkload[]> {
   const { seed } = scenario;
   const ready: ReadyWorkload[] = [];
-  for (const { load: own, mix, items, ...spec } of scenario.workloads) {
+  for (const { load: own, mix, items, measure, ...spec } of scenario.workloads) {
     if (items) {
       const place = String(items[0]);
       const corpus: HeldSpec = { corpus: place, name: 'items', rows: given.get(place) as unknown[] };
@@ -102,7 +107,7 @@ export async function readyWorkloads({ scenario, baseDir, given }: LoadedScenari
         throw new InputError(`two workloads are named ${workload.name}; rename one.`);
       }
       const readings = arrivals && 'reading' in arrivals ? [...workload.readings, arrivals.reading] : workload.readings;
-      ready.push({ ...workload, readings, load, arrivals });
+      ready.push({ ...workload, readings, load, arrivals, ...(measure === false && { measure }) });
     }
   }
   return ready;

@@ -5,7 +5,13 @@ import { rulesOf } from '../store/purpose.js';
 import type { DeliveryFigures } from './delivery.js';
 
 /** Why a cell's figures cannot be used. Each is also the code of a warning. */
-export type Flaw = 'generator-overloaded' | 'client-exhausted' | 'no-verdicts' | 'no-calls' | 'baseline-not-valid';
+export type Flaw =
+  | 'generator-overloaded'
+  | 'client-exhausted'
+  | 'no-verdicts'
+  | 'no-calls'
+  | 'baseline-not-valid'
+  | 'load-not-delivered';
 
 /** With no verdict to compare with, a lag is held against how long the failures took. */
 const yardstickMs = ({ answeredP99Ms, outcomeMs }: DeliveryFigures): number =>

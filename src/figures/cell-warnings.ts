@@ -33,6 +33,8 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
     `Not valid: no call got a verdict (${causesText(causes)}). ${adviceText(causes, saturated)}`,
   'baseline-not-valid': ({ baseline }) =>
     `Not valid: its added latency rests on the cell of ${baseline}, which is not valid. Mend that, and run again.`,
+  'load-not-delivered': () =>
+    'Not valid: load that was to run beside this cell was not delivered, so its server may have had an easier time than stated.',
   'no-calls': ({ skipped }) =>
     skipped ? `Skipped: ${skipped}.` : 'Not valid: the run ended before any call of this cell did.',
 };

@@ -41,7 +41,8 @@ export interface DeliveryFigures {
   readLag?: ReadLag;
   sendLagMs: { p50: Known; p99: Known; max: Known };
   waitMs: { p50: Known; p99: Known; max: Known };
-  inFlight: { cap: number; mean: Known; max: Known };
+  /** `target` is the mean that was asked for, where that stood in place of a rate. */
+  inFlight: { cap: number; mean: Known; max: Known; target?: number };
   payloadTokens: { p50: Known; p95: Known; max: Known };
 }
 

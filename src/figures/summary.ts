@@ -32,13 +32,21 @@ export interface FiguresExtension {
   /** The events that it writes. */
   events?: readonly EventKind[];
   cellFigures?(cell: CellData, run: Run): FeatureCellFigures;
+  /** Has the last word on a cell: it may change the core's figures, or add a flaw or an objection. */
+  amend?(figures: CellSummary, cell: CellData, run: Run): CellSummary;
   runFigures?(run: Run, cells: readonly CellSummary[]): FeatureRunFigures;
   warnings?(run: Run, figures: FeatureRunFigures & { cells: readonly CellSummary[] }): Warning[];
   /** The fields of its cell figures that a stored summary or a baseline keeps. */
   digestKeys?: z.ZodRawShape;
 }
 
-export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & FeatureCellFigures;
+export type CellSummary = CoreFigures &
+  ScoreSheet &
+  ServingFigures &
+  FeatureCellFigures & {
+    /** Sentences that say why no rule may pass on this cell, valid though it is. */
+    objections?: string[];
+  };
 
 /** summary.json. */
 export interface Summary
@@ -79,12 +87,13 @@ export function summarise(run: Run, features: readonly FiguresExtension[]): Summ
   const { manifest } = run;
   const cells = run.cells.map((cell): CellSummary => {
     const core = coreFigures(cell, run);
-    return {
+    const figures: CellSummary = {
       ...core,
       ...accuracyFigures(cell, run),
       ...servingFigures(cell, run, core.saturated),
       ...Object.assign({}, ...features.map((feature) => feature.cellFigures?.(cell, run))),
     };
+    return features.reduce((sofar, feature) => feature.amend?.(sofar, cell, run) ?? sofar, figures);
   });
   const added: FeatureRunFigures = Object.assign({}, ...features.map((feature) => feature.runFigures?.(run, cells)));
   const kinds = [...CORE_EVENTS, ...features.flatMap(({ events = [] }) => events)];

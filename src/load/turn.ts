@@ -23,6 +23,8 @@ export interface TurnOptions {
   transport: Transport;
   /** How a scored call begins, or the next unscored one. */
   firstStep(seq: number): Step;
+  /** While true, the unscored load goes on after the last scored call has ended. */
+  prolonged?(): boolean;
   /** Hears of every call, once. An unscored one has the `seq` UNSCORED. */
   onCall(call: Call): void;
   onInFlight(sample: InFlightSample): void;
@@ -111,7 +113,8 @@ export class Turn {
     }
     this.#release();
 
-    if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0) this.#nextDueMs = NEVER;
+    if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0 && !this.#options.prolonged?.())
+      this.#nextDueMs = NEVER;
     if (this.#pausing.first) this.#dropPausing(now);
     for (let sends = 0; sends < SENDS_PER_TICK && now >= this.#nextDueAt; sends++) this.#begin();
 

@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import type { EngineExtension } from '../engine/observer.js';
 import type { FiguresExtension } from '../figures/summary.js';
 import type { ReportExtension } from '../render/tables.js';
+import { withLoadKeys } from '../scenario/schema.js';
 
 /** Declares a command on the program. */
 export type Command = (program: Argv, features: Features) => Argv;
@@ -11,12 +12,18 @@ export type Command = (program: Argv, features: Features) => Argv;
 export interface Feature extends EngineExtension, FiguresExtension, ReportExtension {
   /** Its top-level scenario keys. */
   keys?(features: Features): z.ZodRawShape;
+  /** Its keys under `load`. */
+  loadKeys?: z.ZodRawShape;
   /** By name. Each is loaded when it is asked for, to keep a start short. */
   commands?: Record<string, () => Promise<{ default: Command }>>;
 }
 
 export type Features = readonly Feature[];
 
+export function loadKeysOf(features: Features): z.ZodRawShape {
+  return Object.assign({}, ...features.map(({ loadKeys }) => loadKeys));
+}
+
 export function scenarioKeys(features: Features): z.ZodRawShape {
-  return Object.assign({}, ...features.map((feature) => feature.keys?.(features)));
+  return Object.assign(withLoadKeys(loadKeysOf(features)), ...features.map((feature) => feature.keys?.(features)));
 }

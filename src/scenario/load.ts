@@ -18,7 +18,7 @@ const CAP_HINT = 'needs a whole number of calls in flight, from 1 to 1,000,000, 
 const whole = (max: number, error = `needs a whole number from 1 to ${count(max)}`): z.ZodInt =>
   z.int({ error }).min(1, { error }).max(max, { error });
 
-function oneOrDistinct(schema: z.ZodNumber, error: string): z.ZodType<number | number[], number | number[]> {
+export function oneOrDistinct(schema: z.ZodNumber, error: string): z.ZodType<number | number[], number | number[]> {
   const list = z.array(schema).min(1, { error }).max(100, { error: 'takes at most 100 values' });
   return z.union([schema, list.refine((all) => new Set(all).size === all.length, 'lists a value twice')], { error });
 }
@@ -29,16 +29,23 @@ const waitSchema = durationSchema.pipe(
 export const positiveWaitSchema = waitSchema.pipe(z.string().refine((text) => toMs(text) > 0, 'must be above zero'));
 export const cacheSchema = z.enum(['template', 'cold', 'replay']);
 
-/** Every key is optional, since a workload's `load` overrides the scenario's one key at a time. */
-export const loadSchema = z
+export const rateSchema = (error: string): z.ZodNumber =>
+  z.number({ error }).min(LOAD_LIMITS.minRate, { error }).max(LOAD_LIMITS.maxRate, { error });
+
+/** Keys that say the same thing in two ways, so that one replaces the other. */
+const RIVALS: [string, string][] = [['passes', 'duration']];
+
+/** Declares that a feature's key under `load` is given in place of another. */
+export function declareRivals(key: string, inItsPlace: string): void {
+  RIVALS.push([key, inItsPlace]);
+}
+
+export const rivalsOf = (key: string): string[] =>
+  RIVALS.flatMap(([one, other]) => (one === key ? other : other === key ? one : []));
+
+const coreKeys = z
   .strictObject({
-    rate: oneOrDistinct(
-      z
-        .number({ error: RATE_HINT })
-        .min(LOAD_LIMITS.minRate, { error: RATE_HINT })
-        .max(LOAD_LIMITS.maxRate, { error: RATE_HINT }),
-      RATE_HINT,
-    ).describe('Calls a second; a list gives a cell for each'),
+    rate: oneOrDistinct(rateSchema(RATE_HINT), RATE_HINT).describe('Calls a second; a list gives a cell for each'),
     arrivals: z
       .union(
         [
@@ -72,27 +79,37 @@ export const loadSchema = z
     cache: cacheSchema.describe('A cache salt for each pass, for each call, or none'),
     pacing: z.enum(['spin', 'nap']).describe('nap spares the CPU when the guardrail shares the machine'),
   })
-  .partial()
-  .refine((load) => load.passes === undefined || load.duration === undefined, {
-    error: 'give either passes or duration, not both',
-    path: ['duration'],
-  });
+  .partial();
 
-export type LoadSpec = z.infer<typeof loadSchema>;
+/** The schemas of the keys that features add under `load`. Each feature declares its own here. */
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureLoadKeys {}
+
+export type LoadSpec = z.infer<typeof coreKeys> & { [Key in keyof FeatureLoadKeys]?: z.output<FeatureLoadKeys[Key]> };
+type LoadSchema = z.ZodType<LoadSpec, LoadSpec> & { shape: z.ZodRawShape };
+
+/** Every key is optional, since a workload's `load` overrides the scenario's one key at a time. */
+export function loadSchemaWith(featureKeys: z.ZodRawShape): LoadSchema {
+  const whole = coreKeys.extend(featureKeys).partial();
+  return whole.superRefine((load, context) => {
+    for (const [one, other] of RIVALS.filter((keys) => keys.every((key) => load[key] !== undefined)))
+      context.addIssue({ code: 'custom', message: `give either ${one} or ${other}, not both`, path: [other] });
+  }) as unknown as LoadSchema;
+}
+
+export const loadSchema = loadSchemaWith({});
 
 export const DEFAULT_CONNECTIONS = 16;
 export const LOAD_DEFAULTS = { rounds: 5, concurrency: 1024, cache: 'template', pacing: 'spin' } as const;
 export type Load = LoadSpec & Required<Pick<LoadSpec, keyof typeof LOAD_DEFAULTS>>;
 
-/** Later ones win. Setting `passes` or `duration` replaces the other too. */
+/** Later ones win. Setting one of two rivals, such as `passes` and `duration`, replaces the other too. */
 export function overrideLoad(...layers: readonly (LoadSpec | undefined)[]): Load {
   const load: Load = { ...LOAD_DEFAULTS };
   for (const layer of layers) {
-    if ((layer?.passes ?? layer?.duration) !== undefined) {
-      delete load.passes;
-      delete load.duration;
-    }
-    Object.assign(load, Object.fromEntries(Object.entries(layer ?? {}).filter(([, value]) => value !== undefined)));
+    const given = Object.entries(layer ?? {}).filter(([, value]) => value !== undefined);
+    for (const rival of given.flatMap(([key]) => rivalsOf(key))) Reflect.deleteProperty(load, rival);
+    Object.assign(load, Object.fromEntries(given));
   }
   return load;
 }

@@ -3,7 +3,7 @@ import { didYouMean } from '../base/nearest.js';
 import { workloadSchema } from '../corpus/workload-spec.js';
 import { type AnyArm, anyArmSchema, nameSchema } from './arm.js';
 import { combinationProblems } from './combined.js';
-import { loadSchema } from './load.js';
+import { type LoadSpec, loadSchema, loadSchemaWith } from './load.js';
 import { sloSchema } from './metrics.js';
 import { trafficSchema } from './traffic.js';
 
@@ -19,21 +19,34 @@ const workloadEntry = z.strictObject({
     .refine((mix) => Object.keys(mix).length > 1, 'needs two or more workloads, as in {prompts: 95, rag-32000: 5}')
     .optional()
     .describe('Instead of a corpus: earlier workloads and their weights'),
-  load: loadSchema.optional().describe("Overrides the scenario's load"),
+  measure: z.boolean().optional().describe('false gives it no cells: it is only a part of a mix, or background load'),
+  load: loadSchema.optional(),
 });
+
+/** The two top-level keys that hold a `load`, given its schema. */
+const holdersOf = (load: z.ZodType<LoadSpec, LoadSpec>) => ({
+  workloads: z
+    .array(workloadEntry.extend({ load: load.optional().describe("Overrides the scenario's load") }))
+    .min(1, 'needs at least one workload')
+    .max(100)
+    .refine(
+      (all) => all.length === 0 || all.some(({ measure }) => measure !== false),
+      'every workload has measure: false, so there is nothing to measure',
+    )
+    .prefault([{ name: 'prompts' }])
+    .describe('The items to replay; by default 450 of the starter corpus'),
+  load: load.default({}),
+});
+
+/** What replaces those two in a scenario that takes further keys under `load`. */
+export const withLoadKeys = (featureKeys: z.ZodRawShape): z.ZodRawShape => holdersOf(loadSchemaWith(featureKeys));
 
 const shape = z.strictObject({
   $schema: z.string().optional(),
   name: nameSchema.default('run').describe('Names the run folder'),
   seed: z.int().default(1).describe('Decides the sample, the order and the arrivals'),
   arms: z.array(anyArmSchema).min(1, 'needs at least one arm').max(100).describe('The endpoints to measure'),
-  workloads: z
-    .array(workloadEntry)
-    .min(1, 'needs at least one workload')
-    .max(100)
-    .prefault([{ name: 'prompts' }])
-    .describe('The items to replay; by default 450 of the starter corpus'),
-  load: loadSchema.default({}),
+  ...holdersOf(loadSchema),
   slo: sloSchema.optional().describe('What `capacity` must meet'),
   traffic: trafficSchema.optional().describe('Production traffic, to project precision and false alarms to'),
 });

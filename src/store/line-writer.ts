@@ -43,10 +43,15 @@ export class LineWriter {
       });
   }
 
+  /** Resolves once every line so far is in the file. */
+  written(): Promise<void> {
+    this.flush();
+    return this.#written;
+  }
+
   async close(): Promise<void> {
     clearInterval(this.#timer);
-    this.flush();
-    await this.#written;
+    await this.written();
     closeSync(this.#file);
   }
 }

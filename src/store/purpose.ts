@@ -42,6 +42,10 @@ export interface CellMarks {
   step?: 'search' | 'confirm';
   /** What was broken, or `none`, for reports to print and for cells to be matched by. */
   fault?: string;
+  /** What was asked for, where the rate was found and not given, such as `8 in flight`. Cells are matched by it. */
+  pace?: string;
+  /** How many times the run could look at its figures and stop. A decision must allow for that. */
+  looks?: number;
 }
 
 /** A cell that was stored without a purpose gives it away by its labels. */

@@ -46,6 +46,11 @@ export class RunLog {
     this.#events.write(`${JSON.stringify(event)}\n`);
   }
 
+  /** Resolves once the folder can be read back as it is now. */
+  async written(): Promise<void> {
+    await Promise.all([this.#calls.written(), this.#events.written()]);
+  }
+
   /** A run is complete only if it says so last of all, after its calls are on disk. */
   async close(complete: boolean): Promise<void> {
     await this.#calls.close();

@@ -9,6 +9,7 @@ import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Ru
 import { isUntimed } from './limits.js';
 import type { Gate } from './rules.js';
 import { cellsInScope, noMatch } from './scope.js';
+import { upheld } from './uphold.js';
 
 type RunFacts = Pick<Digest, 'id' | 'name' | 'startedAt'>;
 
@@ -52,7 +53,7 @@ export function problemsWith(run: Digest, name: string, cells: readonly CellDige
 function checksOf(rule: Rule, evidence: Evidence): CheckOrSkip[] {
   const results = cellsInScope(rule, evidence.run).flatMap((cell) =>
     cell.skipped === undefined || rule.unnamed
-      ? rule.check(cell, evidence)
+      ? rule.check(cell, evidence).map((result) => (isCheck(result) ? upheld(result, cell, evidence) : result))
       : newCheck(rule, cell, { decision: 'inconclusive', reason: `The cell was skipped: ${cell.skipped}.` }),
   );
   if (rule.unnamed) return results.filter(isCheck);

@@ -124,7 +124,7 @@ export function trendOf(given: readonly NamedRun[]): Trend {
   const alike = groupBy(sides, ({ cell }) =>
     rulesOf(cell).overloads
       ? undefined
-      : JSON.stringify([cell.arm, cell.workload, cell.rate, cell.concurrency, cell.fault]),
+      : JSON.stringify([cell.arm, cell.workload, cell.pace ?? cell.rate, cell.concurrency, cell.fault]),
   );
   const found = [...alike.values()].flatMap((own) =>
     METRICS.map((metric) => ({ metric, sightings: sightingsOf(metric, own) })),

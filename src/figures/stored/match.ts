@@ -13,7 +13,7 @@ export interface SettingDifference {
 /** What must be equal for two cells' times to mean the same. */
 const CONDITIONS = {
   samples: (cell: CellDigest) => cell.sampleSha256.slice(0, 12),
-  rates: (cell: CellDigest) => cell.rate,
+  rates: (cell: CellDigest) => cell.pace ?? cell.rate,
   arrivals: (cell: CellDigest) => cell.arrivals,
   faults: (cell: CellDigest) => cell.fault ?? NO_FAULT,
   caps: (cell: CellDigest) => cell.concurrency,
@@ -62,7 +62,13 @@ function settingsOf({ run, cell }: Side): Map<string, unknown> {
   const load = { workload, concurrency, cache, timeoutMs, warmupMs, passes, rounds, pacing, seed };
   const settings = new Map([
     ...flattened(entry('arms', cell.arm) ?? {}),
-    ...flattened({ ...load, served: cell.serving?.server ?? {}, machine: machine ?? {}, versions: versions ?? {} }),
+    ...flattened({
+      ...load,
+      ...(cell.pace && { rate: cell.rate }),
+      served: cell.serving?.server ?? {},
+      machine: machine ?? {},
+      versions: versions ?? {},
+    }),
   ]);
   settings.delete('name');
   return settings;
@@ -85,8 +91,8 @@ export function apartMs(a: Digest, b: Digest): number | null {
   return a.id === b.id ? null : Math.abs(Date.parse(b.startedAt) - Date.parse(a.startedAt));
 }
 
-/** These follow from the check calls unless set, or are an address that a CI job picks afresh. */
-const INCIDENTAL = ['warmupMs', 'timeoutMs', 'url'];
+/** These follow from the check calls or a pilot unless set, or are an address that a CI job picks afresh. */
+const INCIDENTAL = ['warmupMs', 'timeoutMs', 'rate', 'url'];
 
 /** Those that someone chose, and that can explain a difference between two runs. */
 export const deliberateDifferences = (a: Side, b: Side): SettingDifference[] =>
