@@ -4,7 +4,7 @@ from guardrails.validators import FailResult, PassResult, Validator, register_va
 
 @register_validator(name="test/keyword", data_type="string")
 class Keyword(Validator):
-    def _validate(self, value, metadata):
+    def _validate(self, value: str, metadata: dict[str, object]) -> FailResult | PassResult:
         if "crash-word" in value:
             raise RuntimeError("this validator is broken")
         return FailResult(error_message="found") if "forbidden-word" in value else PassResult()

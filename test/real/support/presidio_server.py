@@ -19,12 +19,12 @@ app = Flask(__name__)
 
 
 @app.get("/health")
-def health():
+def health() -> str:
     return "up"
 
 
 @app.post("/analyze")
-def analyze():
+def analyze() -> list[dict[str, object]]:
     asked = AnalyzerRequest(request.get_json())
     found = engine.analyze(asked.text, asked.language, asked.entities, score_threshold=asked.score_threshold)
     return [finding.to_dict() for finding in found]

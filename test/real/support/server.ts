@@ -61,7 +61,8 @@ export async function startServer({ command, ready, files = {}, env }: Launch): 
   const output = openSync(logFile, 'w');
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, ...NO_TELEMETRY, PYTHONUNBUFFERED: '1', ...env },
+    // Python may keep its bytecode, since compiling is most of a start.
+    env: { ...process.env, ...NO_TELEMETRY, PYTHONUNBUFFERED: '1', PYTHONDONTWRITEBYTECODE: '', ...env },
     stdio: ['ignore', output, output],
   });
   closeSync(output);

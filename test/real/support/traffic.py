@@ -1,4 +1,4 @@
-"""Makes the same three calls with the real SDKs: `traffic.py URL KEY [spans]`. With `spans`, prints them as OTLP JSON."""
+"""Makes three like calls with the real SDKs: `traffic.py URL KEY [spans]`. With `spans`, prints them as OTLP JSON."""
 
 import sys
 
@@ -46,7 +46,10 @@ def messages() -> None:
         tools=[{"name": "search", "input_schema": SCHEMA}],
         messages=[
             {"role": "user", "content": QUESTION},
-            {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "search", "input": {"q": "tides"}}]},
+            {
+                "role": "assistant",
+                "content": [{"type": "tool_use", "id": "c1", "name": "search", "input": {"q": "tides"}}],
+            },
             {"role": "user", "content": [result, {"type": "text", "text": "Thanks, messages."}]},
         ],
     )

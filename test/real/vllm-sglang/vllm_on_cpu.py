@@ -5,56 +5,63 @@ in PyTorch, and selects vLLM's own no-Triton CPU model runner. There are no requ
 or speculative decoding. Spawned processes import this file again, so they get it too.
 """
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 from vllm.platforms.interface import CpuArchEnum, Platform
 
 # vLLM offers its no-Triton runner to every CPU but x86.
 Platform.get_cpu_architecture = classmethod(lambda cls: CpuArchEnum.OTHER)
 
+Kernel = Callable[..., Tensor | None]
 
-def kernel(function):
+
+def kernel(function: Kernel) -> Kernel:
     setattr(torch.ops._C, function.__name__, function)
+    return function
 
 
-def spans(slots, starts):
-    starts = starts.tolist()
-    return [(row, slot, starts[row], starts[row + 1]) for row, slot in enumerate(slots.tolist())]
+def spans(slots: Tensor, starts: Tensor) -> list[tuple[int, int, int, int]]:
+    edges = starts.tolist()
+    return [(row, slot, edges[row], edges[row + 1]) for row, slot in enumerate(slots.tolist())]
 
 
 @kernel
-def init_cpu_memory_env(nodes):
+def init_cpu_memory_env(nodes: list[int]) -> None:
     pass
 
 
 @kernel
-def get_scheduler_metadata(*args):
+def get_scheduler_metadata(*args: object) -> None:
     return None
 
 
 @kernel
-def gather_block_table_cpu(table, out, slots, num_blocks, padded):
+def gather_block_table_cpu(table: Tensor, out: Tensor, slots: Tensor, num_blocks: Tensor, padded: int) -> None:
     for row, slot in enumerate(slots.tolist()):
         out[row, : num_blocks[slot]] = table[slot, : num_blocks[slot]]
 
 
 @kernel
-def compute_slot_mapping_cpu(table, out, slots, starts, positions, size, enabled, pad):
+def compute_slot_mapping_cpu(
+    table: Tensor, out: Tensor, slots: Tensor, starts: Tensor, positions: Tensor, size: int, enabled: bool, pad: int
+) -> None:
     out.fill_(pad)
     for _, slot, a, b in spans(slots, starts) if enabled else []:
         out[a:b] = table[slot, positions[a:b] // size].long() * size + positions[a:b] % size
 
 
 @kernel
-def compute_slot_mapping_kernel_impl(starts, positions, table, out, size):
-    compute_slot_mapping_cpu_(table, out, torch.arange(len(starts) - 1), starts, positions, size, True, -1)
-
-
-compute_slot_mapping_cpu_ = torch.ops._C.compute_slot_mapping_cpu
+def compute_slot_mapping_kernel_impl(starts: Tensor, positions: Tensor, table: Tensor, out: Tensor, size: int) -> None:
+    compute_slot_mapping_cpu(table, out, torch.arange(len(starts) - 1), starts, positions, size, True, -1)
 
 
 @kernel
-def prepare_prefill_inputs_cpu(ids, upcoming, slots, starts, tokens, prefill_len, computed):
+def prepare_prefill_inputs_cpu(
+    ids: Tensor, upcoming: Tensor, slots: Tensor, starts: Tensor, tokens: Tensor, prefill_len: Tensor, computed: Tensor
+) -> None:
     for _, slot, a, b in spans(slots, starts):
         done = int(computed[slot])
         if done < prefill_len[slot]:
@@ -63,7 +70,9 @@ def prepare_prefill_inputs_cpu(ids, upcoming, slots, starts, tokens, prefill_len
 
 
 @kernel
-def prepare_pos_seq_lens_cpu(slots, starts, computed, positions, seq_lens):
+def prepare_pos_seq_lens_cpu(
+    slots: Tensor, starts: Tensor, computed: Tensor, positions: Tensor, seq_lens: Tensor
+) -> None:
     seq_lens.zero_()
     for row, slot, a, b in spans(slots, starts):
         done = int(computed[slot])
@@ -72,7 +81,18 @@ def prepare_pos_seq_lens_cpu(slots, starts, computed, positions, seq_lens):
 
 
 @kernel
-def combine_sampled_and_draft_tokens_cpu(ids, slots, last, starts, seq_lens, prefill_len, drafts, cu, num_logits, new):
+def combine_sampled_and_draft_tokens_cpu(
+    ids: Tensor,
+    slots: Tensor,
+    last: Tensor,
+    starts: Tensor,
+    seq_lens: Tensor,
+    prefill_len: Tensor,
+    drafts: Tensor,
+    cu: Tensor,
+    num_logits: int,
+    new: int,
+) -> Tensor:
     assert num_logits == len(slots), "no speculative decoding"
     for row, slot, _, b in spans(slots, starts):
         if seq_lens[row] > prefill_len[slot]:
@@ -81,7 +101,18 @@ def combine_sampled_and_draft_tokens_cpu(ids, slots, last, starts, seq_lens, pre
 
 
 @kernel
-def post_update_cpu(slots, computed, last, counts, sampled, num_sampled, rejected, starts, tokens, total):
+def post_update_cpu(
+    slots: Tensor,
+    computed: Tensor,
+    last: Tensor,
+    counts: Tensor | None,
+    sampled: Tensor,
+    num_sampled: Tensor,
+    rejected: Tensor,
+    starts: Tensor | None,
+    tokens: Tensor,
+    total: Tensor,
+) -> None:
     for row, slot in enumerate(slots.tolist()):
         if slot < 0:
             continue
@@ -94,7 +125,16 @@ def post_update_cpu(slots, computed, last, counts, sampled, num_sampled, rejecte
 
 
 @kernel
-def gumbel_sample_cpu(logits, slots, temperature, seeds, positions, apply_temperature, drafting, fp64):
+def gumbel_sample_cpu(
+    logits: Tensor,
+    slots: Tensor,
+    temperature: Tensor,
+    seeds: Tensor,
+    positions: Tensor,
+    apply_temperature: bool,
+    drafting: bool,
+    fp64: bool,
+) -> Tensor:
     """Ignores a request's seed."""
     t = temperature[slots][:, None]
     scaled = logits / t.clamp_min(1e-6) if apply_temperature else logits
@@ -102,7 +142,9 @@ def gumbel_sample_cpu(logits, slots, temperature, seeds, positions, apply_temper
 
 
 @kernel
-def cpu_attn_reshape_and_cache(key, value, keys, values, slots, *rest):
+def cpu_attn_reshape_and_cache(
+    key: Tensor, value: Tensor, keys: Tensor, values: Tensor, slots: Tensor, *rest: object
+) -> None:
     real = (slots[: len(key)] >= 0).nonzero()[:, 0]
     block, offset = slots[real] // keys.shape[2], slots[real] % keys.shape[2]
     keys[block, :, offset], values[block, :, offset] = key[real], value[real]
@@ -110,8 +152,20 @@ def cpu_attn_reshape_and_cache(key, value, keys, values, slots, *rest):
 
 @kernel
 def cpu_attention_with_kv_cache(
-    query, keys, values, out, starts, seq_lens, scale, causal, alibi, window, table, cap, *rest
-):
+    query: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    out: Tensor,
+    starts: Tensor,
+    seq_lens: Tensor,
+    scale: float,
+    causal: bool,
+    alibi: Tensor | None,
+    window: int,
+    table: Tensor,
+    cap: float,
+    *rest: object,
+) -> None:
     assert alibi is None and window == -1 and not cap, "plain attention only"
     for row, length, a, b in spans(seq_lens[: len(starts) - 1], starts):
         blocks = table[row, : -(-length // keys.shape[2])].long()
