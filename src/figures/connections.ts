@@ -5,7 +5,8 @@ import type { CallTable } from '../store/call-table.js';
 
 /** Each call is held against this many around it, so that a slow spell marks no connection. */
 const NEIGHBOURS = 48;
-const SLOWER = { times: 1.5, plusMs: 2 };
+/** Where times scatter widely, a far slower replica stands out only against the larger factor. */
+const SLOWER = { times: [1.5, 6], plusMs: 2 };
 /** In standard deviations, and in pairs of calls. Both are needed, since a few slow calls are far from normal. */
 const EVIDENCE = { deviations: 4.5, pairs: 4 };
 const MIN_SHARE = 0.01;
@@ -27,15 +28,30 @@ interface Tally {
   varianceSquares: number;
 }
 
-const slowFrom = (ms: number): number => SLOWER.times * ms + SLOWER.plusMs;
+type Range = [from: number, to: number];
 
-function talliesOf(connections: readonly number[], timesMs: readonly number[]): Tally[] {
+const slowFrom = (ms: number, times: number): number => times * ms + SLOWER.plusMs;
+
+/** No block spans two turns: each has its own sockets, and under overload one ends slow and the next starts quick. */
+function blocksOf(turnStarts: readonly number[], count: number): Range[] {
+  return turnStarts.flatMap((start, turn) => {
+    const length = (turnStarts[turn + 1] ?? count) - start;
+    const blocks = Math.max(1, Math.round(length / NEIGHBOURS));
+    const edge = (block: number): number => start + Math.floor((block * length) / blocks);
+    return Array.from({ length: blocks }, (_, block): Range => [edge(block), edge(block + 1)]);
+  });
+}
+
+function talliesOf(
+  connections: readonly number[],
+  timesMs: readonly number[],
+  blocks: Range[],
+  times: number,
+): Tally[] {
   const tallies = new Map<number, Tally>();
-  const blocks = Math.max(1, Math.round(timesMs.length / NEIGHBOURS));
-  for (let block = 0; block < blocks; block++) {
-    const from = Math.floor((block * timesMs.length) / blocks);
-    const near = timesMs.slice(from, Math.floor(((block + 1) * timesMs.length) / blocks));
-    const limitMs = slowFrom(Float64Array.from(near).sort()[Math.floor(near.length / 5)] ?? 0);
+  for (const [from, to] of blocks) {
+    const near = timesMs.slice(from, to);
+    const limitMs = slowFrom(Float64Array.from(near).sort()[Math.floor(near.length / 5)] ?? 0, times);
     const expected = near.filter((ms) => ms > limitMs).length / near.length;
     const variance = expected * (1 - expected);
     near.forEach((ms, offset) => {
@@ -71,24 +87,34 @@ function differs(tallies: readonly Tally[]): boolean {
   return pairs > EVIDENCE.pairs && pairs > EVIDENCE.deviations * Math.sqrt(Math.max(0, variance));
 }
 
-/** `connections` and `timesMs` have an entry for each call, in the order in which they were due. */
-export function compareConnections(connections: readonly number[], timesMs: readonly number[]): ConnectionFigures {
-  const tallies = talliesOf(connections, timesMs);
-  const none = { used: tallies.length, slow: null };
-  if (!differs(tallies)) return none;
+function slowOf(tallies: readonly Tally[], calls: number, times: number): ConnectionFigures['slow'] {
+  if (!differs(tallies)) return null;
   const isSlow = ({ excess, room }: Tally): boolean => excess > room / 2;
   const slowMs = tallies.filter(isSlow).flatMap((tally) => tally.timesMs);
   const p50Ms = median(slowMs);
   const othersP50Ms = median(tallies.flatMap((tally) => (isSlow(tally) ? [] : tally.timesMs)));
-  const share = slowMs.length / timesMs.length;
-  if (p50Ms === null || othersP50Ms === null || p50Ms <= slowFrom(othersP50Ms) || share < MIN_SHARE) return none;
-  const slow = {
+  const share = slowMs.length / calls;
+  if (p50Ms === null || othersP50Ms === null || p50Ms <= slowFrom(othersP50Ms, times) || share < MIN_SHARE) return null;
+  return {
     connections: tallies.filter(isSlow).length,
     share,
     p50Ms: roundMs(p50Ms),
     othersP50Ms: roundMs(othersP50Ms),
   };
-  return { ...none, slow };
+}
+
+/** `connections` and `timesMs` have an entry for each call, in the order in which they were due. */
+export function compareConnections(
+  connections: readonly number[],
+  timesMs: readonly number[],
+  turnStarts: readonly number[] = [0],
+): ConnectionFigures['slow'] {
+  const blocks = blocksOf(turnStarts, timesMs.length);
+  const found = SLOWER.times.flatMap(
+    (times) => slowOf(talliesOf(connections, timesMs, blocks, times), timesMs.length, times) ?? [],
+  );
+  // The larger factor finds only part of a replica whose times lie around it.
+  return found.sort((a, b) => b.share - a.share)[0] ?? null;
 }
 
 /** Absent when the log names no connections. */
@@ -98,12 +124,14 @@ export function connectionFigures(calls: CallTable): ConnectionFigures | undefin
   const connections: number[] = [];
   const timesMs: number[] = [];
   const used = new Set<number>();
+  const turnStarts = new Map<number | undefined, number>();
   column.forEach((connection, row) => {
     if (Number.isNaN(connection)) return;
     used.add(connection);
     if (!hasVerdict(calls.outcome[row]) && calls.outcome[row] !== TIMEOUT) return;
+    if (!turnStarts.has(calls.round[row])) turnStarts.set(calls.round[row], timesMs.length);
     connections.push(connection);
     timesMs.push((calls.latencyMs[row] ?? 0) - (calls.sendLagMs[row] ?? 0) - (calls.waitMs[row] ?? 0));
   });
-  return { ...compareConnections(connections, timesMs), used: used.size };
+  return { used: used.size, slow: compareConnections(connections, timesMs, [...turnStarts.values()]) };
 }

@@ -49,7 +49,7 @@ describe('latency by connection', () => {
   test('so is one whose times overlap with the others', () => {
     const [order, random] = [dealt(2000), seededRandom(1)];
     const timesMs = order.map((connection) => (connection % 4 ? 20 : 60) * Math.exp(random() + random() - 1));
-    expect(compareConnections(order, timesMs).slow?.share).toBeCloseTo(0.25, 1);
+    expect(compareConnections(order, timesMs)?.share).toBeCloseTo(0.25, 1);
   });
 
   test.each<[string, (seq: number, random: () => number, lastMs: number) => number]>([
@@ -66,9 +66,23 @@ describe('latency by connection', () => {
       const random = seededRandom(name, run);
       let lastMs = 0;
       const timesMs = order.map((_, seq) => (lastMs = timeMs(seq, random, lastMs)));
-      if (compareConnections(order, timesMs).slow) marked++;
+      if (compareConnections(order, timesMs)) marked++;
     }
     expect(marked).toBe(0);
+  });
+
+  test('one overloaded server, which needs ever more sockets, marks no connection', () => {
+    // A slot of 40 ms gets a call every 20 ms, in turns of 60 calls. A call takes the socket that came free first.
+    const calls = [0, 1, 2, 3, 4].flatMap((round) => {
+      const freeAtMs: number[] = Array(16).fill(0);
+      return Array.from({ length: 60 }, (_, call) => {
+        const earliest = Math.min(...freeAtMs);
+        const socket = earliest <= 20 * call ? freeAtMs.indexOf(earliest) : freeAtMs.length;
+        freeAtMs[socket] = 40 * (call + 1);
+        return { round, connection: 100 * round + socket, latencyMs: 40 + 20 * call };
+      });
+    });
+    expect(figuresOf(300, (seq) => calls[seq]).said('slow-connections')).toBeUndefined();
   });
 });
 
