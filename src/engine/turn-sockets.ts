@@ -43,6 +43,6 @@ export async function drainAbandonedWork(session: Session, pools: Pools, cell: C
   }
   const message =
     'The server still gave no answer three timeouts after a turn, so its backlog may have slowed the next turn, ' +
-    "which can be another arm's. Lower the rate.";
+    "which can be another arm's. If the cell is saturated, lower the rate. Otherwise the server hung: look in its log.";
   session.recording.warn({ code: 'not-drained', message, cell: id });
 }

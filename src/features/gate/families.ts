@@ -4,7 +4,7 @@ import { type AddedKey, addedTimes } from '../../figures/measures.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import type { Run } from '../../store/run.js';
 
-type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | AddedKey | 'errorRate'>;
+type TimedFigures = Pick<CellDigest, 'calls' | 'addedCalls' | AddedKey | 'errorRate' | 'resent'>;
 /** The times and errors of one family in a cell, which a summary does not hold. */
 export type FamilyTimes = (cellId: string, family: string) => TimedFigures | undefined;
 
@@ -21,6 +21,7 @@ export function familyTimesOf(run: Run): FamilyTimes {
       addedCalls: figures.latencyMs?.added?.calls ?? null,
       ...addedTimes((measure) => figures[measure]?.added?.estimates),
       errorRate: errors.estimate,
+      resent: calls.numbers('resent')?.filter((resent, row) => resent > 0 && keep(row)).length ?? 0,
     };
   };
 }

@@ -71,6 +71,13 @@ describe('limits', () => {
     expect(decisions('p50=6ms,workload=prompts,rate=100')).toEqual(['pass']);
   });
 
+  it('charges resent calls to their own family', () => {
+    const run = measured(({ item }) => ({ latencyMs: 10, resent: item.family === 'indirect' }));
+    const { checks } = gate(run, { max: ['errorRate=5%,family=*'] });
+    const decisions = Object.fromEntries(checks.map(({ family, decision }) => [family, decision]));
+    expect(decisions).toEqual({ direct: 'pass', indirect: 'inconclusive', ordinary: 'pass' });
+  });
+
   it('finds a family that the whole hides', () => {
     const run = measured(({ item }) => (item.family === 'indirect' ? { outcome: 'allow', latencyMs: 90 } : 10));
     expect(gate(run, { min: ['tpr=50%'], max: ['p50=20ms'] }).outcome).toBe('pass');
