@@ -22,7 +22,8 @@ const MAX_CHANGES = 12;
 const STRAY_DEVIATIONS = 5;
 /** The median distance between two normal draws, in standard deviations. */
 const MEDIAN_DISTANCE = 0.954;
-const MAX_CORRELATION = 0.75;
+/** How much of one night's drift is taken to be there on the next. A few weeks of runs cannot rule out the least. */
+const CORRELATION = { least: 0.3, most: 0.75 };
 
 const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
@@ -73,7 +74,9 @@ function strengthsOf(runs: readonly Observation[], cuts: readonly number[], rule
   const variance = Math.max(squares / freedom, (median(runs.map(({ standardError }) => standardError)) ?? 0) ** 2);
   // Drift that lingers from one night to the next does not average out. Fitting the levels hides some of it.
   const lagged = residuals.reduce((sum, one, index) => sum + one * (residuals[index - 1] ?? 0), 0);
-  const correlation = Math.min(MAX_CORRELATION, Math.max(0, lagged / (squares || 1) + (cuts.length + 1) / runs.length));
+  const seen = Math.max(0, lagged / (squares || 1));
+  const hidden = ((cuts.length + 1) * (1 + 3 * seen)) / runs.length;
+  const correlation = Math.min(CORRELATION.most, Math.max(CORRELATION.least, seen + hidden));
   // Any place could have been the cut.
   const critical = jStat.studentt.inv(1 - rules.risk / (2 * runs.length), freedom);
   const levels = levelsOf(values, cuts);
