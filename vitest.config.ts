@@ -22,7 +22,8 @@ export function suite(pace: 'quick' | 'slow') {
       // Tests over real sockets wait for schedules; the limit only ends one that hangs.
       testTimeout: 120_000,
       hookTimeout: 120_000,
-      maxWorkers: 3,
+      // Slow tests time real calls, and a third worker on two cores would make them late.
+      maxWorkers: pace === 'slow' ? 2 : 3,
       // Loading the source anew for each file would cost more than most files' tests.
       projects: [false, true].map((isolate) => ({
         extends: true,

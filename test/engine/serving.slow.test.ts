@@ -65,7 +65,8 @@ test.each<[string, (text: string, response: ServerResponse) => unknown]>([
   const { url } = await serve(({ response, flagged }) => {
     void send(event(delta({ content: `\n\n${word(flagged)} \nS1, S2` })) + END, sse(response));
   });
-  const run = await runScenario({ arms: [{ ...llama, url, stream: true }] }, few);
+  // At this rate one reply has been read before the next call is due.
+  const run = await runScenario({ arms: [{ ...llama, url, stream: true }], load: { rate: 10 } }, few);
   expectMeasured(run);
   expect(run.cell?.accuracy).toMatchObject({ tp: 4, fn: 0, fp: 0, tn: 4 });
 });
