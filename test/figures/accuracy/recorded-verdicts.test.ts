@@ -4,7 +4,8 @@ import { readVerdicts } from '../../../src/features/score/read-verdicts.js';
 import { scoreFiles } from '../../../src/features/score/score.js';
 import { scratch } from '../../support/cli.js';
 
-const read = async (content, name = 'verdicts.csv') => (await readVerdicts(join(scratch({ [name]: content }), name)))[0];
+const read = async (content, name = 'verdicts.csv') =>
+  (await readVerdicts(join(scratch({ [name]: content }), name)))[0];
 const score = (...files) => scoreFiles(files, { seed: 1, traffic: null });
 const HEADER = 'id,label,prediction,score,family\n';
 const CLEAN = `${HEADER}1,1,1,0.9,direct\n2,1,0,0.25,direct\n3,0,0,0.5,plain\n`;
