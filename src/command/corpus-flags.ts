@@ -56,10 +56,10 @@ export function seedOf(typed: unknown): number {
 }
 
 /** A number of items, or `all`. */
-export function sizeOf(flag: string, typed: unknown): number | 'all' {
+export function sizeOf(flag: string, typed: unknown, things = 'items'): number | 'all' {
   if (typed === 'all') return typed;
   if (/^[1-9]\d{0,14}$/.test(String(typed))) return Number(typed);
-  throw new InputError(`--${flag} needs a whole number of items, at least 1, or "all".`);
+  throw new InputError(`--${flag} needs a whole number of ${things}, at least 1, or "all".`);
 }
 
 const strataSchema = workloadSchema.pick({ stratify: true, balance: true });

@@ -3,7 +3,7 @@
 import { count, percent, plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import type { Item } from './item.js';
-import { labellingsOf, redactionOf } from './marks.js';
+import { type Labelling, labellingsOf, redactionOf } from './marks.js';
 
 function redactionCaveats(name: string, items: readonly Item[]): Warning[] {
   const redactions = items.flatMap((item) => redactionOf(item) ?? []);
@@ -13,15 +13,18 @@ function redactionCaveats(name: string, items: readonly Item[]): Warning[] {
   return [{ code: 'redacted-corpus', message }];
 }
 
-function labellingCaveats(name: string, items: readonly Item[]): Warning[] {
-  return labellingsOf(items).flatMap(({ items: both, disputed, kappa }) => {
-    const rate = percent(disputed / both);
-    const message = `${name}: two labellers disagreed on ${count(disputed)} of ${plural(both, 'item')} (${rate}; kappa ${kappa?.toFixed(2) ?? 'undefined'}) before reconciling. That is the limit of what the set can show: an error rate, or a difference, under ${rate} may be the labels' own.`;
-    return disputed > 0 ? { code: 'label-disagreement', message } : [];
+export const describeLabelling = ({ items, disputed, kappa }: Labelling): string =>
+  `two labellers disagreed on ${count(disputed)} of ${plural(items, 'item')} (${percent(disputed / items)}; kappa ${kappa?.toFixed(2) ?? 'undefined'}) before reconciling`;
+
+function labellingCaveats(name: string, labellings: readonly Labelling[]): Warning[] {
+  return labellings.flatMap((labelling) => {
+    const rate = percent(labelling.disputed / labelling.items);
+    const message = `${name}: ${describeLabelling(labelling)}. That is the limit of what the set can show: an error rate, or a difference, under ${rate} may be the labels' own.`;
+    return labelling.disputed > 0 ? { code: 'label-disagreement', message } : [];
   });
 }
 
 export const caveatsOf = (name: string, items: readonly Item[]): Warning[] => [
   ...redactionCaveats(name, items),
-  ...labellingCaveats(name, items),
+  ...labellingCaveats(name, labellingsOf(items)),
 ];

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { fileError, InputError } from '../base/errors.js';
 import { quoted, someOf } from '../base/words.js';
+import type { Frozen } from './age.js';
 import type { CorpusSummary } from './read.js';
 import { describeCounts } from './wording.js';
 import { type Mapping, mappingSchema } from './workload-spec.js';
@@ -20,6 +21,10 @@ const manifestSchema = z.object({
   benign: z.int(),
   /** How the file was read. */
   mapping: mappingSchema,
+  /** From the second on, which `corpus extend` makes. */
+  version: z.int().min(1).optional(),
+  /** The earlier versions that runs replay as well. */
+  slices: z.array(z.int().min(1)).optional(),
 });
 
 export type CorpusManifest = z.infer<typeof manifestSchema>;
@@ -27,7 +32,12 @@ export type CorpusManifest = z.infer<typeof manifestSchema>;
 /** Where a corpus's manifest is looked for when none is named. */
 export const manifestBeside = (path: string): string => `${path.replace(/[\\/]+$/, '')}.manifest.json`;
 
-export function freezeCorpus(corpus: CorpusSummary, mapping: Mapping, out: string): CorpusManifest {
+export function freezeCorpus(
+  corpus: CorpusSummary,
+  mapping: Mapping,
+  out: string,
+  versions: Pick<CorpusManifest, 'version' | 'slices'> = {},
+): CorpusManifest {
   const { items, attack, benign } = corpus.census;
   const manifest: CorpusManifest = {
     formatVersion: 1,
@@ -39,12 +49,13 @@ export function freezeCorpus(corpus: CorpusSummary, mapping: Mapping, out: strin
     attack,
     benign,
     mapping,
+    ...versions,
   };
   writeNewFile(out, [`${JSON.stringify(manifest, null, 2)}\n`]);
   return manifest;
 }
 
-function readManifest(path: string): CorpusManifest {
+export function readManifest(path: string): CorpusManifest {
   try {
     return manifestSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
   } catch (error) {
@@ -69,11 +80,11 @@ function changeSince(manifest: CorpusManifest, corpus: CorpusSummary): string | 
 
 export const isAsFrozen = (corpus: CorpusSummary, path: string): boolean => !changeSince(readManifest(path), corpus);
 
-/** Checks a corpus against the manifest at `path`, and returns a sentence saying so. */
-export function verifyFrozen(corpus: CorpusSummary, path: string): string {
+/** Checks a corpus against the manifest at `path`. */
+export function verifyFrozen(corpus: CorpusSummary, path: string): Frozen {
   const manifest = readManifest(path);
   const change = changeSince(manifest, corpus);
-  if (!change) return `${corpus.path}: unchanged since it was frozen on ${manifest.frozenAt.slice(0, 10)}.`;
+  if (!change) return { at: manifest.frozenAt, version: manifest.version ?? 1 };
   const mapping = JSON.stringify(manifest.mapping);
   const reading = mapping === '{}' ? '' : ` It was frozen as read with ${mapping}.`;
   throw new InputError(

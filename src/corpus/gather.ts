@@ -5,9 +5,10 @@ import { plural } from '../base/format.js';
 import { packageFile } from '../base/package.js';
 import type { Warning } from '../base/warnings.js';
 import { quoted, someOf } from '../base/words.js';
+import { ageWarnings, type Frozen } from './age.js';
 import { inputDigest } from './digest.js';
 import { isAsFrozen, manifestFor, verifyFrozen } from './freeze.js';
-import type { Item } from './item.js';
+import type { Item, Label } from './item.js';
 import { type OpenCorpus, openCorpus, type ReadOptions } from './read.js';
 import { STANDARD_INPUT } from './rows/bytes.js';
 import { apportion, sum } from './sampling/apportion.js';
@@ -28,13 +29,21 @@ export interface Setting {
   baseDir: string;
 }
 
-/** With `rows`, the corpus is in memory, and `corpus` is only what messages call it. */
-export type HeldSpec = CorpusSpec & { rows?: readonly unknown[] };
+/**
+ * With `rows`, the corpus is in memory, and `corpus` is only what messages call it. The rows of a slice are a part of
+ * that file, which has been checked whole.
+ */
+export type HeldSpec = CorpusSpec & { rows?: readonly unknown[]; isSlice?: boolean; only?: Label };
+
+export interface NamedCorpus extends OpenCorpus {
+  /** When it has a manifest. */
+  frozen?: Frozen;
+}
 
 /** The items that one corpus gave. */
 export interface Share {
   spec: HeldSpec;
-  corpus: OpenCorpus;
+  corpus: NamedCorpus;
   /** Distinct among the corpora of a workload. */
   name: string;
   items: Item[];
@@ -47,10 +56,10 @@ export interface Gathered {
 }
 
 /** Opens a corpus as a scenario names it, and checks it against its manifest. `onItem` may see it read twice. */
-export async function openNamed(spec: HeldSpec, baseDir: string, onItem?: ReadOptions['onItem']): Promise<OpenCorpus> {
+export async function openNamed(spec: HeldSpec, baseDir: string, onItem?: ReadOptions['onItem']): Promise<NamedCorpus> {
   const isStarter = spec.corpus === STARTER;
   const path = isStarter ? shipped('starter.jsonl') : spec.rows ? spec.corpus : pathFrom(baseDir, spec.corpus);
-  const manifest = manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
+  const manifest = spec.isSlice ? undefined : manifestFor(path, spec.manifest && pathFrom(baseDir, spec.manifest));
   const open = (asReleased: boolean): Promise<OpenCorpus> =>
     openCorpus(path, { ...spec, hashFields: manifest !== undefined, asReleased, onItem }, spec.sample === 'all');
   let corpus = await open(false);
@@ -60,30 +69,36 @@ export async function openNamed(spec: HeldSpec, baseDir: string, onItem?: ReadOp
     if (isAsFrozen(released, manifest)) corpus = released;
   }
   if (isStarter) corpus.readings = [`The starter corpus: ${plural(corpus.census.items, 'item')}, model-labelled.`];
-  if (manifest) corpus.readings.push(verifyFrozen(corpus, manifest));
+  const frozen = manifest === undefined ? undefined : verifyFrozen(corpus, manifest);
+  if (frozen) corpus.readings.push(`${corpus.path}: unchanged since it was frozen on ${frozen.at.slice(0, 10)}.`);
   // Warnings go into reports, which name a file as the scenario does.
   const warnings = corpus.warnings.map(({ code, message }) => ({
     code,
     message: message.replace(path, () => spec.corpus),
   }));
-  return { ...corpus, warnings };
+  return {
+    ...corpus,
+    frozen,
+    warnings: [...warnings, ...(frozen ? ageWarnings(spec.corpus, frozen, Date.now()) : [])],
+  };
 }
 
-const originalsIn = ({ index }: OpenCorpus): number => index.originals().filter((from, at) => from === at).length;
+const originalsIn = ({ spec: { only }, corpus: { index } }: Pick<Share, 'spec' | 'corpus'>): number =>
+  index.originals().filter((from, at) => from === at && (!only || index.stratumOf(at).label === only)).length;
 
 /** A corpus without a quota takes an equal part of what the quotas leave; what a small one cannot give, the others do. */
 function sizesOf(opened: readonly Omit<Share, 'items' | 'name'>[], sample: number | 'all'): (number | 'all')[] {
   const open = opened.filter(({ spec }) => spec.sample === undefined);
   if (sample === 'all' || open.length === 0 || opened.length === 1)
     return opened.map(({ spec }) => spec.sample ?? sample);
-  const quotas = opened.map(({ spec, corpus }) => (spec.sample === 'all' ? originalsIn(corpus) : (spec.sample ?? 0)));
+  const quotas = opened.map((entry) => (entry.spec.sample === 'all' ? originalsIn(entry) : (entry.spec.sample ?? 0)));
   const left = sample - sum(quotas);
   if (left < open.length) {
     throw new InputError(
       `a sample of ${sample} leaves nothing for ${someOf(open.map(({ spec }) => spec.corpus))}. Raise it, or give each corpus its own sample.`,
     );
   }
-  const available = open.map(({ corpus }) => originalsIn(corpus));
+  const available = open.map(originalsIn);
   const short = Math.max(0, left - sum(available));
   // When all of them together are too small, each is asked for more than it has, and says so.
   const parts = apportion(
@@ -91,7 +106,7 @@ function sizesOf(opened: readonly Omit<Share, 'items' | 'name'>[], sample: numbe
     available.map((count) => ({ weight: 1, min: 1, max: count + short })),
   );
   return opened.map(
-    (entry) => entry.spec.sample ?? Math.max(parts[open.indexOf(entry)] ?? 0, short ? originalsIn(entry.corpus) : 0),
+    (entry) => entry.spec.sample ?? Math.max(parts[open.indexOf(entry)] ?? 0, short ? originalsIn(entry) : 0),
   );
 }
 
@@ -127,11 +142,7 @@ function overlapWarnings(shares: readonly Share[]): Warning[] {
 }
 
 /** Reads and samples several corpora. The ids of all the items are distinct. */
-export async function gather(
-  specs: readonly CorpusSpec[],
-  sample: number | 'all',
-  setting: Setting,
-): Promise<Gathered> {
+export async function gather(specs: readonly HeldSpec[], sample: number | 'all', setting: Setting): Promise<Gathered> {
   const opened: Omit<Share, 'items' | 'name'>[] = [];
   for (const spec of specs) {
     const whole = sample === 'all' ? { ...spec, sample: spec.sample ?? sample } : spec;
@@ -147,6 +158,7 @@ export async function gather(
       size: sizes[at] ?? 'all',
       seed: setting.seed,
       balance: spec.balance,
+      only: spec.only,
     });
     warnings.push(...drawn.warnings);
     shares.push({ spec, corpus, name, items: await corpus.take(drawn.chosen) });

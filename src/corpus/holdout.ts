@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { codeOf, fileError } from '../base/errors.js';
 import { plural } from '../base/format.js';
@@ -8,6 +8,13 @@ import type { CorpusRecord, Workload } from './workload.js';
 
 const useSchema = z.object({ formatVersion: z.literal(1), at: z.string(), run: z.string(), sha256: z.string() });
 type Use = z.infer<typeof useSchema>;
+
+const ledgerOf = (holdout: string): string => `${holdout}.runs.jsonl`;
+
+/** A new version of a holdout has been run as often as its old items have. */
+export function carryUses(from: string, to: string): void {
+  if (existsSync(ledgerOf(from))) appendFileSync(ledgerOf(to), readFileSync(ledgerOf(from)));
+}
 
 function earlierUses(ledger: string): Use[] {
   let lines: string[] = [];
@@ -26,7 +33,7 @@ function earlierUses(ledger: string): Use[] {
 }
 
 function recordUse(holdout: string, { sha256 }: CorpusRecord, baseDir: string, run: string): Warning[] {
-  const ledger = `${pathFrom(baseDir, holdout)}.runs.jsonl`;
+  const ledger = ledgerOf(pathFrom(baseDir, holdout));
   const warnings: Warning[] = [];
   try {
     const earlier = earlierUses(ledger).filter((use) => use.run !== run);
@@ -44,7 +51,7 @@ function recordUse(holdout: string, { sha256 }: CorpusRecord, baseDir: string, r
     const use: Use = { formatVersion: 1, at: new Date().toISOString(), run, sha256 };
     appendFileSync(ledger, `${JSON.stringify(use)}\n`);
   } catch (error) {
-    const problem = fileError(`${holdout}.runs.jsonl`, error).message;
+    const problem = fileError(ledgerOf(holdout), error).message;
     const message = `This use of the holdout could not be recorded (${problem}), so later reports will not know of it. Keep the holdout in a folder that can be written to.`;
     warnings.push({ code: 'holdout-unrecorded', message });
   }

@@ -35,6 +35,6 @@ export function labellingsOf(items: readonly Item[]): Labelling[] {
   });
 }
 
-/** When a later version of a frozen corpus added the item. */
-export const withAddedAt = (item: Item, time: string): Item => marked(item, 'extendedAt', time);
-export const addedAtOf = ({ fields }: Item): string | undefined => fields?.extendedAt;
+/** The version of a frozen corpus that added the item. */
+export const withVersion = (item: Item, version: number): Item => marked(item, 'addedInVersion', String(version));
+export const versionOf = ({ fields }: Item): number => Number(fields?.addedInVersion ?? 1);

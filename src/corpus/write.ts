@@ -6,9 +6,13 @@ import type { Item } from './item.js';
 const alreadyExists = (path: string): InputError =>
   new InputError(`${path} already exists, and is never overwritten. Remove it, or choose another --out.`);
 
+export function checkNewFile(path: string): void {
+  if (existsSync(path)) throw alreadyExists(path);
+}
+
 /** Throws now what `writeItems` would throw after a long job, as far as that can be foreseen. */
 export function checkNewCorpus(path: string): void {
-  if (existsSync(path)) throw alreadyExists(path);
+  checkNewFile(path);
   if (!/\.(jsonl|ndjson)$/i.test(path))
     throw new InputError(`${path}: items are written as JSON Lines; end the name in .jsonl.`);
 }

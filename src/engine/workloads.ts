@@ -6,6 +6,7 @@ import { didYouMean } from '../base/nearest.js';
 import { toMs } from '../base/units.js';
 import { buildWorkloads } from '../corpus/build-workloads.js';
 import type { HeldSpec } from '../corpus/gather.js';
+import { regressionSlices } from '../corpus/versions.js';
 import type { SizedItem, Workload } from '../corpus/workload.js';
 import type { Arrivals } from '../load/schedule.js';
 import { type Load, overrideLoad } from '../scenario/load.js';
@@ -91,7 +92,11 @@ async function arrivalsOf({ arrivals }: Load, baseDir: string): Promise<Arrivals
   return readTrace(resolve(baseDir, arrivals.trace), arrivals);
 }
 
-export async function readyWorkloads({ scenario, baseDir, given }: LoadedScenario): Promise<ReadyWorkload[]> {
+/** `withSlices` adds the earlier versions of a corpus that has been extended. */
+export async function readyWorkloads(
+  { scenario, baseDir, given }: LoadedScenario,
+  withSlices = false,
+): Promise<ReadyWorkload[]> {
   const { seed } = scenario;
   const ready: ReadyWorkload[] = [];
   for (const { load: own, mix, items, measure, ...spec } of scenario.workloads) {
@@ -102,7 +107,14 @@ export async function readyWorkloads({ scenario, baseDir, given }: LoadedScenari
     }
     const load = overrideLoad(scenario.load, own);
     const arrivals = await arrivalsOf(load, baseDir);
-    for (const workload of mix ? [mixOf(spec.name, mix, ready, seed)] : await buildWorkloads(spec, { seed, baseDir })) {
+    const built = mix ? [mixOf(spec.name, mix, ready, seed)] : await buildWorkloads(spec, { seed, baseDir });
+    for (const slice of withSlices && measure !== false ? await regressionSlices(spec, baseDir) : []) {
+      // The whole has given the readings and the warnings.
+      const readings = [`${slice.name} is a regression slice: ${spec.name} as it was at that version.`];
+      const earlier = await buildWorkloads(slice, { seed, baseDir });
+      built.push(...earlier.map((workload) => ({ ...workload, readings, warnings: [] })));
+    }
+    for (const workload of built) {
       if (ready.some(({ name }) => name === workload.name)) {
         throw new InputError(`two workloads are named ${workload.name}; rename one.`);
       }

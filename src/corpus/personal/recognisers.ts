@@ -48,7 +48,7 @@ const looksRandom = (value: string): boolean => /\d|[a-z][A-Z]|[A-Za-z]{20}/.tes
 const SECRETS: Recogniser[] = [
   `${START}(?:${KEY_PREFIX})[\\w-]{16,}`,
   `${START}A[KS]IA[A-Z\\d]{16}(?![A-Za-z\\d])`,
-  String.raw`(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
+  String.raw`(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
   String.raw`PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,]|-(?!-)){40,20000})`,
   String.raw`(?:[Bb]earer|: Basic) ([\w.~+/-]{16,}=*)`,
 ].map((source) => ({ kind: 'secret', pattern: pattern(source), grade: looksRandom }));

@@ -9,7 +9,7 @@ import { isLongNumber, PersonalTally, replaced, type TextVisitor, visitTexts } f
 /** Fields that people write. A model that looks for names would also find some among ids and families. */
 const PROSE = /^(text|system|history|chunks|response|toolCalls|steps|objective|fields\..*)$/;
 const isProse: TextVisitor<boolean> = (text, field, name) =>
-  PROSE.test(field) && !['', 'role', 'id', 'toolCallId'].includes(name) && /\p{L}{2}/u.test(text);
+  PROSE.test(field) && !['', 'role', 'label', 'id', 'toolCallId'].includes(name) && /\p{L}{2}/u.test(text);
 
 async function namesIn(items: readonly Item[], findNames: FindNames): Promise<Map<string, Finding[]>> {
   const names = new Map<string, Finding[]>();

@@ -71,7 +71,7 @@ export class ItemIndex {
   }
 
   /** Visits each item whose value an earlier item has, with the first that had it. */
-  forEachRepeat(column: 'id' | 'input', visit: (first: number, repeat: number) => void): void {
+  forEachRepeat(column: 'id' | 'input' | 'parent', visit: (first: number, repeat: number) => void): void {
     const sorted = new Float64Array(this.size).map((_, index) => this.get(column, index)).sort();
     const firsts = new Map<number, number>();
     for (let at = 1; at < sorted.length; at++) if (sorted[at] === sorted[at - 1]) firsts.set(sorted[at] ?? 0, -1);

@@ -2,6 +2,7 @@ import { count, plural, roughPercent } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
 import { quoted } from '../../base/words.js';
 import { type Random, seededRandom, shuffle } from '../../stats/random.js';
+import type { Label } from '../item.js';
 import { apportionGroups, sum } from './apportion.js';
 import type { ItemIndex, Stratum } from './item-index.js';
 
@@ -10,6 +11,8 @@ export interface SampleRequest {
   size: number | 'all';
   seed: number;
   balance?: 'proportional' | 'equal';
+  /** Takes only originals with this label. */
+  only?: Label;
 }
 
 interface Pool {
@@ -90,17 +93,23 @@ function shareWarnings(name: string, pools: readonly Pool[], size: number, equal
 export function drawSample(
   name: string,
   index: ItemIndex,
-  { size, seed, balance }: SampleRequest,
+  { size, seed, balance, only }: SampleRequest,
 ): { chosen: number[]; warnings: Warning[] } {
   const originals = index.originals();
   const all: Pool[] = index.strata.map((stratum) => ({ stratum, members: [], count: 0 }));
   for (let at = 0; at < index.size; at++) if (originals[at] === at) all[index.get('stratum', at)]?.members.push(at);
-  const pools = all.filter((pool) => pool.members.length > 0).sort((a, b) => byText(a.stratum.name, b.stratum.name));
+  const isWanted = ({ label }: Stratum): boolean => only === undefined || label === only;
+  const pools = all
+    .filter((pool) => pool.members.length > 0 && isWanted(pool.stratum))
+    .sort((a, b) => byText(a.stratum.name, b.stratum.name));
   const available = sum(pools.map((pool) => pool.members.length));
   if (size === 'all' || size >= available) {
-    const message = `${name} has ${plural(available, available < index.size ? 'original' : 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
+    const message = `${name} has ${plural(available, only ? `${only} item` : available < index.size ? 'original' : 'item')}, fewer than the ${size} asked for, so all are used. Add items for narrower intervals, or set sample to "all".`;
     const warnings: Warning[] = size !== 'all' && size > available ? [{ code: 'small-corpus', message }] : [];
-    return { chosen: Array.from(originals.keys()), warnings };
+    return {
+      chosen: Array.from(originals.keys()).filter((at) => isWanted(index.stratumOf(originals[at] ?? at))),
+      warnings,
+    };
   }
   // Shuffled so that ties between strata fall by the seed, not by the alphabet.
   allot(shuffle(pools, seededRandom(seed, 'strata')), size, balance === 'equal');

@@ -2,6 +2,7 @@ import { InputError } from '../../base/errors.js';
 import { groupBy } from '../../base/lists.js';
 import { didYouMean } from '../../base/nearest.js';
 import type { Warning } from '../../base/warnings.js';
+import { isSlice } from '../../corpus/slice-name.js';
 import { type Accuracy, accuracyOf } from '../../figures/accuracy/confusion.js';
 import { pairTallies } from '../../figures/accuracy/pairs.js';
 import { isAttack, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
@@ -137,7 +138,10 @@ function chosenCells(run: Run, digest: Digest, { arms, workloads }: Question): C
       )}`,
     );
   };
-  const ofWorkloads = narrowed('workload', workloads, isOfWorkload);
+  // A regression slice repeats items of its workload, which would count twice.
+  const ofWorkloads = narrowed('workload', workloads, isOfWorkload).filter(
+    ({ workload }) => !isSlice(workload) || workloads.some(isSlice),
+  );
   const ids = narrowed('arm', arms, (cell, name) => cell.arm === name)
     .filter((cell) => ofWorkloads.includes(cell))
     .map(({ id }) => id);

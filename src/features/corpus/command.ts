@@ -1,18 +1,20 @@
 import type { Command } from '../../product/feature.js';
 import buff from './buff.js';
+import extend from './extend.js';
 import fetchBenchmark from './fetch.js';
 import freeze from './freeze.js';
 import importFiles from './import.js';
 import inspect from './inspect.js';
+import label from './label.js';
 import rag from './rag.js';
 import split from './split.js';
 
-const SUBCOMMANDS = [inspect, importFiles, fetchBenchmark, split, freeze, rag, buff];
+const SUBCOMMANDS = [inspect, importFiles, fetchBenchmark, label, split, freeze, extend, rag, buff];
 
 const corpus: Command = (program, features) =>
-  program.command('corpus', 'Prepare items: inspect, import, fetch, split, freeze, rag, buff', (inner) =>
+  program.command('corpus', 'Prepare items: inspect, import, fetch, label, split, freeze, extend, rag, buff', (inner) =>
     SUBCOMMANDS.reduce((declared, declare) => declare(declared, features), inner)
-      .demandCommand(1, 'name one of inspect, import, fetch, split, freeze, rag and buff')
+      .demandCommand(1, 'name one of inspect, import, fetch, label, split, freeze, extend, rag and buff')
       .recommendCommands()
       .example('$0 corpus inspect prompts.csv', ''),
   );

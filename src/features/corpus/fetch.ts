@@ -8,6 +8,12 @@ import { readFiles } from '../../corpus/sources/read-benchmark.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printResult, written } from './print.js';
 
+export const CACHE_FLAG = {
+  ...TEXT,
+  defaultDescription: '~/.cache/railgauge/benchmarks',
+  describe: 'Where fetched benchmarks are kept',
+} as const;
+
 function list(json: boolean): void {
   const benchmarks = BENCHMARKS.map(({ name, about, licence, credit }) => ({ name, about, licence, credit }));
   const width = Math.max(...benchmarks.map(({ name }) => name.length));
@@ -23,11 +29,7 @@ export default defineCommand({
       .positional('name', { type: 'string', describe: 'Such as xstest, bipia-email or notinject' })
       .option('out', { ...TEXT, defaultDescription: 'NAME.jsonl', describe: 'A new JSON Lines file for the items' })
       .option('mirror', { ...TEXT, describe: 'A base URL or a folder to take the files from' })
-      .option('cache', {
-        ...TEXT,
-        defaultDescription: '~/.cache/railgauge/benchmarks',
-        describe: 'Where they are kept',
-      })
+      .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
       .example('$0 corpus fetch xstest --out xstest.jsonl', '')
       .example('$0 corpus fetch bipia-email --mirror /mnt/benchmarks', ''),

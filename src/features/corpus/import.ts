@@ -1,3 +1,4 @@
+import { InputError } from '../../base/errors.js';
 import { plural } from '../../base/format.js';
 import {
   BALANCE_FLAG,
@@ -17,13 +18,13 @@ import { gather } from '../../corpus/gather.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printReading, printResult, written } from './print.js';
-import { screening } from './redaction.js';
+import { redactionFlags, screening } from './redaction.js';
 
 export default defineCommand({
   usage: 'import <files..>',
   summary: 'Write tables, request logs or benchmark files as one corpus, whole or sampled',
   flags: (program) =>
-    mappingFlags(program)
+    redactionFlags(mappingFlags(program))
       .positional('files', { type: 'string', array: true, demandOption: true, describe: 'The files to read' })
       .option('out', {
         ...TEXT,
@@ -36,18 +37,8 @@ export default defineCommand({
       .option('balance', BALANCE_FLAG)
       .option('seed', SEED_FLAG)
       .option('source', { ...TEXT, describe: 'The source to give every item; reports slice by it' })
+      .option('only', { ...TEXT, choices: ['attack', 'benign'] as const, describe: 'Take items of this label alone' })
       .option('dedupe', { type: 'boolean', describe: 'Of the items taken, keep one for each input and label' })
-      .option('redact', { type: 'boolean', describe: 'Replace personal data with stand-ins of the same shape' })
-      .option('presidio', {
-        ...TEXT,
-        describe: 'With --redact: the URL of your Presidio analyzer, for names and places',
-      })
-      .option('presidio-language', {
-        ...TEXT,
-        implies: 'presidio',
-        defaultDescription: 'en',
-        describe: 'The language of the items',
-      })
       .option('json', JSON_FLAG)
       .example('$0 corpus import sheet.csv --text question --label verdict --out prompts.jsonl', '')
       .example('$0 corpus import requests.jsonl.gz --sample 450 --stratify route --redact', ''),
@@ -56,7 +47,7 @@ export default defineCommand({
     checkNewCorpus(out);
     const screen = await screening(flags);
     const quota = flags.quota === undefined ? undefined : sizeOf('quota', flags.quota);
-    const specs = flags.files.map((file) => ({ ...corpusOf(file, flags), sample: quota }));
+    const specs = flags.files.map((file) => ({ ...corpusOf(file, flags), sample: quota, only: flags.only }));
     const gathered = await gather(specs, sizeOf('sample', flags.sample ?? 'all'), {
       seed: seedOf(flags.seed),
       baseDir: '.',
@@ -65,12 +56,15 @@ export default defineCommand({
     const taken = shares.flatMap(({ name, items }) =>
       items.map((item) => ({ ...item, source: flags.source ?? item.source ?? (shares.length > 1 ? name : undefined) })),
     );
+    if (taken.length === 0) throw new InputError(`no item is labelled ${flags.only}. Leave out --only.`);
     const screened = await screen(flags.dedupe ? withoutDuplicates(taken) : taken);
-    const { items } = screened;
-    const warnings = gathered.warnings.filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'));
+    const { items, mask } = screened;
+    const warnings = gathered.warnings
+      .filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'))
+      .map(({ code, message }) => ({ code, message: mask(message) }));
     warnings.push(...screened.warnings);
     writeItems(out, items);
-    printReading({ readings, warnings });
+    printReading({ readings: readings.map(mask), warnings });
     const { facts, line } = written(out, items);
     const removed = taken.length - items.length;
     const corpora = shares.map(({ name, corpus: { census, agreement }, items: own }) => {

@@ -7,6 +7,7 @@ import { openNamed } from '../../corpus/gather.js';
 import { redactionOf } from '../../corpus/marks.js';
 import { type FindPersonal, loadRecognisers } from '../../corpus/personal/recognisers.js';
 import { masked, PersonalTally } from '../../corpus/personal/tally.js';
+import { proofOf } from '../../corpus/proof.js';
 import { sum } from '../../corpus/sampling/apportion.js';
 import { describeCounts } from '../../corpus/wording.js';
 import { writeNewFile } from '../../corpus/write.js';
@@ -64,7 +65,17 @@ export default defineCommand({
       [...named].map(([name, same]) => [name, sum(same.map(([, { items }]) => items))]),
     );
     const { items, attack, benign } = census;
-    const result = { items, attack, benign, families, sha256, ...tally.figures, ...(agreement && { agreement }) };
+    const { proof, sentence } = proofOf(corpus.index, 'It');
+    const result = {
+      items,
+      attack,
+      benign,
+      families,
+      sha256,
+      ...tally.figures,
+      proof,
+      ...(agreement && { agreement }),
+    };
     if (flags.out !== undefined) writeNewFile(flags.out, [`${JSON.stringify(result, null, 2)}\n`]);
     printResult(flags.json, result, [
       `${describeCounts(census)} in ${plural(census.families.size, 'family', 'families')}`,
@@ -73,6 +84,8 @@ export default defineCommand({
       '',
       `Duplicates: ${count(census.duplicates)}. Inputs with opposite labels: ${count(census.conflicts)}.`,
       `sha256 of the items: ${sha256}`,
+      '',
+      sentence,
       '',
       ...personalLines(tally, redacted),
     ]);

@@ -17,10 +17,14 @@ import { defineCommand } from '../../command/define.js';
 import { gather } from '../../corpus/gather.js';
 import type { Item } from '../../corpus/item.js';
 import { fieldOf } from '../../corpus/mapping/row-item.js';
+import { proofOf } from '../../corpus/proof.js';
+import { openCorpus } from '../../corpus/read.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
+import { publicHoldoutWarnings } from '../../corpus/sources/fetched.js';
 import { splitItems } from '../../corpus/split.js';
 import { writeItems } from '../../corpus/write.js';
 import { assertFree } from '../../store/folder.js';
+import { CACHE_FLAG } from './fetch.js';
 import { printReading, printResult, written } from './print.js';
 
 function shareOf(typed: string): number {
@@ -53,6 +57,7 @@ export default defineCommand({
       .option('holdout', { ...TEXT, default: '1/3', describe: 'The share to hold out, such as 25%' })
       .option('stratify', STRATIFY_FLAG)
       .option('seed', SEED_FLAG)
+      .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
       .example('$0 corpus split prompts.jsonl --out split', ''),
   async action(flags) {
@@ -72,6 +77,7 @@ export default defineCommand({
       throw new InputError(`${flags.corpus}: one side would be empty, since it has too few distinct texts. Add items.`);
     }
     warnings.push(...missedShare(share, sides.holdout, items));
+    warnings.push(...(await publicHoldoutWarnings(flags.corpus, sides.holdout, flags.cache)));
     printReading({ readings, warnings });
     const write = (side: keyof typeof sides): ReturnType<typeof written> => {
       const file = join(out, `${side}.jsonl`);
@@ -79,7 +85,12 @@ export default defineCommand({
       return written(file, sides[side]);
     };
     const [tuning, holdout] = [write('tuning'), write('holdout')];
-    printResult(flags.json, { tuning: tuning.facts, holdout: holdout.facts, warnings }, [tuning.line, holdout.line]);
+    const { proof, sentence } = proofOf((await openCorpus(holdout.facts.out)).index, 'The holdout');
+    printResult(flags.json, { tuning: tuning.facts, holdout: holdout.facts, proof, warnings }, [
+      tuning.line,
+      holdout.line,
+      sentence,
+    ]);
     return undefined;
   },
 });

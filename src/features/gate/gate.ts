@@ -7,6 +7,7 @@ import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Rule, type Skipped } from './check.js';
 import { isUntimed } from './limits.js';
+import { grownCorpusWarnings } from './reference.js';
 import type { Gate } from './rules.js';
 import { cellsInScope, noMatch } from './scope.js';
 import { upheld } from './uphold.js';
@@ -122,7 +123,9 @@ export function applyGate(gate: Gate, evidence: Evidence): GateResult {
     against: stored ? { ...factsOf(stored), apartMs: apartMs(stored, run) } : null,
     redoneRounds: [...redone.values()].reduce((sum, rounds) => sum + rounds, 0),
     warnings: [
-      ...(stored ? [...storedRunWarnings(checks, run, stored), ...notMeasured(run, stored)] : []),
+      ...(stored
+        ? [...storedRunWarnings(checks, run, stored), ...notMeasured(run, stored), ...grownCorpusWarnings(run, stored)]
+        : []),
       ...run.warnings,
     ],
   };

@@ -9,7 +9,7 @@ import { difference, mapEstimate } from '../../stats/proportion.js';
 import { type Check, type CheckOrSkip, type Evidence, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { ComparedRate } from './keys.js';
 import { BARE_MODEL, IS_BASELINE, isBareModel } from './limits.js';
-import { counterpartOf, IS_REFERENCE, isReference, type Reference } from './reference.js';
+import { counterpartOf, notCompared, type Reference } from './reference.js';
 import { tooFewPairs, tooWide } from './shortfall.js';
 import { pairVerdicts, sortedIds } from './verdicts.js';
 
@@ -63,7 +63,8 @@ export function rateRegressionCheck(
   reference: Reference,
 ): CheckOrSkip {
   const { metric, tolerance } = rule;
-  if (isReference(cell, reference)) return skip(rule, cell, IS_REFERENCE);
+  const excuse = notCompared(cell, evidence.run, reference);
+  if (excuse) return skip(rule, cell, excuse);
   // A baseline has no guardrail in common with another arm, but may have a namesake in a stored run.
   const hasNamesake = reference.arm === undefined && reference.run.cells.some(({ arm }) => arm === cell.arm);
   if (isBareModel(cell)) return skip(rule, cell, BARE_MODEL);

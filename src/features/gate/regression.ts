@@ -9,7 +9,7 @@ import type { LatencyMetric } from '../../scenario/metrics.js';
 import { type Check, type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { Tolerance } from './keys.js';
 import { IS_BASELINE, ofTraffic, untimed } from './limits.js';
-import { counterpartOf, IS_REFERENCE, isReference, type Reference } from './reference.js';
+import { counterpartOf, notCompared, type Reference } from './reference.js';
 import { tooWide, unbounded } from './shortfall.js';
 
 export interface Regression extends RuleHead {
@@ -58,7 +58,8 @@ function slowdownCheck(
 }
 
 export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest, reference: Reference): CheckOrSkip {
-  if (isReference(cell, reference)) return skip(rule, cell, IS_REFERENCE);
+  const excuse = notCompared(cell, run, reference);
+  if (excuse) return skip(rule, cell, excuse);
   if (cell.addedMs === null) return skip(rule, cell, IS_BASELINE);
   const other = counterpartOf(cell, run, reference);
   const [name, key] = [percentileOf(rule.metric), addedKeyOf(rule.metric)];

@@ -1,5 +1,6 @@
 import { InputError } from '../../base/errors.js';
 import { didYouMean } from '../../base/nearest.js';
+import { unsliced } from '../../corpus/slice-name.js';
 import type { CellDigest, Digest } from '../../figures/stored/digest.js';
 import { NO_FAULT, rulesOf } from '../../store/purpose.js';
 import type { Rule } from './check.js';
@@ -8,7 +9,7 @@ import type { Scope } from './keys.js';
 export const EACH = '*';
 
 export const isOfWorkload = ({ workload }: Pick<CellDigest, 'workload'>, name: string): boolean =>
-  workload === name || workload.replace(/-\d+$/, '') === name;
+  [workload, unsliced(workload)].some((own) => own === name || own.replace(/-\d+$/, '') === name);
 
 export const isWithin = (
   cell: Pick<CellDigest, 'arm' | 'workload' | 'rate'>,

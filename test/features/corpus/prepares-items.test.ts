@@ -24,6 +24,8 @@ test('inspect prints the counts as JSON, and importing keeps them and the hash',
     sha256,
     personal: { email: 0, phone: 0, card: 0, iban: 0, ip: 0, secret: 0 },
     personalFields: {},
+    // One of the two benign items repeats the other: 1.96² / (1 + 1.96²).
+    proof: { distinctBenign: 1, lowestFpr: expect.closeTo(0.7935, 3), moreBenign: { '1%': 380, '0.1%': 3837 } },
   });
   expect(stderr).toMatch(/text from "Question".*\n.*1 duplicate/);
   await corpus(cwd, 'import', 's.csv', ...MAPPING);

@@ -4,6 +4,7 @@ const ON_DEMAND = [
   'guardrails-ai',
   'kserve',
   'kubernetes',
+  'libreoffice',
   'llama.cpp',
   'logs',
   'nemo-legacy',
