@@ -3,12 +3,11 @@
 import * as z from 'zod';
 import { InputError, MeasurementError } from '../../base/errors.js';
 import { parseJson } from '../../base/json.js';
-import { readBody, shownUrl, whyFailed } from '../sources/download.js';
+import { bodyAt, shownUrl, whyFailed } from '../sources/download.js';
 import type { Finding } from './recognisers.js';
 
 const ENTITIES = { PERSON: 'name', LOCATION: 'place' } as const;
 const replySchema = z.array(z.object({ entity_type: z.string(), start: z.int().min(0), end: z.int().min(0) }));
-const TIMEOUT_MS = 120_000;
 const LARGEST_REPLY_BYTES = 64 * 2 ** 20;
 
 export type FindNames = (text: string) => Promise<Finding[]>;
@@ -28,16 +27,13 @@ export function presidioAt(address: string, language: string): FindNames {
   url.pathname = url.pathname.replace(/(\/analyze)?\/*$/, '/analyze');
   return async (text) => {
     try {
-      const response = await fetch(url, {
+      const body = await bodyAt(url, LARGEST_REPLY_BYTES, {
         method: 'POST',
         headers: { 'content-type': 'application/json' },
         body: JSON.stringify({ text, language, entities: Object.keys(ENTITIES) }),
         // The text is not yet redacted, so it goes nowhere but where the user said.
         redirect: 'error',
-        signal: AbortSignal.timeout(TIMEOUT_MS),
       });
-      const body = await readBody(response, LARGEST_REPLY_BYTES);
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
       const { data } = replySchema.safeParse(parseJson(body.toString()));
       if (!data) throw new Error('the reply is no list of findings');
       const offsets = offsetsOf(text);

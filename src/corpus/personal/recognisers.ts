@@ -1,6 +1,6 @@
 // Where personal values stand in a text. Patterns only propose candidates; a checksum or a library decides.
 
-import { isIPv4, isIPv6 } from 'node:net';
+import * as z from 'zod';
 
 export const KINDS = ['email', 'phone', 'card', 'iban', 'ip', 'secret'] as const;
 /** Only Presidio finds the last two. */
@@ -66,9 +66,10 @@ const PASSWORDS: Recogniser[] = [
 ];
 
 /** Loopback, link-local and network addresses are nobody's, and `120.0.0.0` is a browser's version. */
-const isHostV4 = (value: string): boolean => isIPv4(value) && !/^(0|127|255|169\.254)\.|\.0\.0$/.test(value);
+const isHostV4 = (value: string): boolean =>
+  z.regexes.ipv4.test(value) && !/^(0|127|255|169\.254)\.|\.0\.0$/.test(value);
 const isHostV6 = (value: string): boolean =>
-  isIPv6(value) && /^[23f][\da-f]{3}:/i.test(value) && (value.match(/[\da-f]+/gi)?.length ?? 0) > 1;
+  z.regexes.ipv6.test(value) && /^[23f][\da-f]{3}:/i.test(value) && (value.match(/[\da-f]+/gi)?.length ?? 0) > 1;
 
 const ADDRESSES: Recogniser[] = [
   { kind: 'ip', pattern: pattern(String.raw`${START}(?<!\d\.)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)`), grade: isHostV4 },

@@ -25,12 +25,17 @@ export function whyFailed(error: unknown): string {
 /** A URL as messages show it: its query may hold a key. */
 export const shownUrl = (url: URL): string => url.origin + url.pathname;
 
+/** The body of a successful reply. */
+export async function bodyAt(url: URL, mostBytes: number, request: RequestInit = {}): Promise<Buffer> {
+  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const body = await readBody(response, mostBytes);
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  return body;
+}
+
 export async function download(url: URL): Promise<Buffer> {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const body = await readBody(response, LARGEST_FILE_BYTES);
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return body;
+    return await bodyAt(url, LARGEST_FILE_BYTES);
   } catch (error) {
     throw new MeasurementError(
       `could not download ${shownUrl(url)}: ${whyFailed(error)}. Try again, or name a copy with --mirror URL or --mirror FOLDER.`,
