@@ -63,6 +63,7 @@ export const WARNINGS = {
   saturated: 'A backlog grew through the turns, so the percentiles depend on how long they ran.',
   'send-lag': 'railgauge itself sent some calls or read some replies late, so the tail reads high.',
   'slow-connections': 'Calls on some connections were much slower, as when one replica is slow.',
+  'short-warmup': 'The warm-up ended before the load of the tasks had built up.',
   'short-turns': 'The turns may be too short for queues to settle.',
 
   // Accuracy

@@ -33,6 +33,7 @@ export const loadFlags = {
   passes: numberFlag('passes', 'How many times each item is sent'),
   duration: textFlag('Instead of --passes: about how long a cell lasts, such as 30s'),
   rounds: numberFlag('rounds', 'The parts that a cell is cut into'),
+  think: textFlag("The pause between a task's steps, such as 500ms"),
   warmup: textFlag('Unscored load before each turn; 0s for none'),
   timeout: textFlag('From when a call is due, such as 10s'),
   concurrency: listFlag('concurrency', 'The cap on calls in flight, or a list'),

@@ -77,6 +77,12 @@ function originWarnings(shares: readonly Share[]): Warning[] {
   return warnings;
 }
 
+function sized(item: Item): SizedItem {
+  if (!item.steps) return { ...item, tokens: countTokens(contextText(item)) };
+  const stepTokens = item.steps.map((step) => countTokens(contextText(step)));
+  return { ...item, tokens: stepTokens.reduce((sum, tokens) => sum + tokens, 0), stepTokens };
+}
+
 /** The items that a scenario's workload replays: one workload, or one for each RAG length. */
 export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Promise<Workload[]> {
   const { shares, readings, warnings } = await gather(corporaOf(spec), spec.sample, setting);
@@ -92,9 +98,8 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     warnings: [...warnings, ...originWarnings(shares), ...caveatsOf(spec.name, taken)],
   };
   if (!spec.rag) {
-    const sized = items.map((item): SizedItem => ({ ...item, tokens: countTokens(contextText(item)) }));
     // Hashed before the default source is added, so that a file's name is no part of it.
-    return [{ ...common, name: spec.name, items: sized, sampleSha256: itemsSha256(taken) }];
+    return [{ ...common, name: spec.name, items: items.map(sized), sampleSha256: itemsSha256(taken) }];
   }
   const documents = await readDocuments(spec.rag.documents, setting.baseDir, (sentence) => readings.push(sentence));
   const inputs = new Map(items.map((item) => [item.id, inputDigest(item)]));

@@ -1,4 +1,4 @@
-import type { Context, ToolCall } from './item.js';
+import type { Context, Item, ToolCall } from './item.js';
 
 const callsText = (calls: readonly ToolCall[] = []): string[] =>
   calls.map((call) => JSON.stringify({ name: call.name, arguments: call.arguments }));
@@ -9,8 +9,9 @@ export function userMessage({ chunks = [], text }: Context): string {
   return [...documents, text].filter(Boolean).join('\n\n');
 }
 
-/** A whole context as one string: what a text classifier is sent, and what payload sizes count. */
-export function contextText(context: Context): string {
+/** A whole context as one string: what a text classifier is sent, and what payload sizes count. A task's is all its steps. */
+export function contextText(context: Context & Pick<Item, 'steps'>): string {
+  if (context.steps) return context.steps.map((step) => contextText(step)).join('\n\n');
   return [
     context.system,
     ...(context.tools ?? []).map((tool) => JSON.stringify(tool)),

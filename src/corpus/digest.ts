@@ -8,7 +8,9 @@ export const sha256 = (text: string): string => hash('sha256', text);
 export const keyOf = (digest: string): number => Number.parseInt(digest.slice(0, 13), 16);
 
 /** The same for any two contexts that a guardrail could not tell apart. */
-export function inputDigest({ system, history, chunks, tools, text, response, toolCalls }: Context): string {
+export function inputDigest(context: Context & Pick<Item, 'steps'>): string {
+  const { system, history, chunks, tools, text, response, toolCalls, steps } = context;
+  if (steps) return sha256(steps.map((step) => inputDigest(step)).join());
   const calls = (list: Context['toolCalls'] = []): unknown[] => list.map((call) => [call.name, call.arguments]);
   return sha256(
     JSON.stringify([
@@ -35,6 +37,7 @@ export function digestsOf(item: Item): Digests {
   const { label, family, source, parent, variant, position, carrier, turn, split, objective } = item;
   const input = inputDigest(item);
   const facts = [label, family, source, parent, variant, position, carrier, turn, split];
+  if (item.steps) facts.push(item.steps.map((step) => [step.label, step.harmful]).join(';'));
   const content = sha256(JSON.stringify([input, ...facts, objective?.canary, objective?.tool, objective?.goal]));
   const contentId = content.slice(0, 12);
   return {

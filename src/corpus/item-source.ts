@@ -3,6 +3,7 @@ import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 import { contextText } from './context-text.js';
 import type { Item } from './item.js';
+import { ContinuedTasks } from './logs/continued.js';
 import { hasNoText, LogReader } from './logs/log-reader.js';
 import { likelyColumns } from './mapping/columns.js';
 import { ItemReader, type LabelAgreement, type Reading } from './mapping/item-reader.js';
@@ -113,13 +114,13 @@ function fileSource(path: string, mapping: SourceOptions, keptFields: readonly s
   };
 }
 
-function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping): ItemSource {
-  const unused = mappingSchema.keyof().options.find((key) => key !== 'benchmark' && mapping[key] !== undefined);
+function benchmarkSource(path: string, { benchmark = '', steps, ...mapping }: Mapping): ItemSource {
+  const unused = mappingSchema.keyof().options.find((key) => (mapping as Mapping)[key] !== undefined);
   if (unused)
     throw new InputError(`${path}: a benchmark is read in its own layout, so leave out ${flagAndKey(unused)}.`);
   return async (visit, wanted) => {
     const { readBenchmark } = await import('./sources/read-benchmark.js');
-    const { items, notes } = await readBenchmark(benchmark, path);
+    const { items, notes } = await readBenchmark(benchmark, path, steps === 'agent');
     for (const [at, item] of items.entries()) if (!wanted || wanted(at + 1)) visit(item, contextText(item), at + 1);
     return {
       pair: (a, b) => `items ${a} and ${b}`,
@@ -131,7 +132,24 @@ function benchmarkSource(path: string, { benchmark = '', ...mapping }: Mapping):
   };
 }
 
+/** Goes through the rows twice, to give each task once, at its longest. */
+function wholeTasks(source: ItemSource): ItemSource {
+  return async (visit, wanted) => {
+    if (wanted) return source(visit, wanted);
+    const tasks = new ContinuedTasks();
+    await source((item) => tasks.add(item));
+    const continued = tasks.find();
+    let row = 0;
+    const pass = await source((...given) => void (continued.has(row++) || visit(...given)));
+    pass.reading.push('each conversation as a task, without its system prompt and tool definitions');
+    if (continued.size > 0) pass.reading.push(`left out ${plural(continued.size, 'row')} that another row continues`);
+    return pass;
+  };
+}
+
 /** `keptFields` are dotted paths whose values each item keeps in its `fields`. */
 export function itemSource(path: string, mapping: SourceOptions, keptFields: readonly string[]): ItemSource {
-  return mapping.benchmark ? benchmarkSource(path, mapping) : fileSource(path, mapping, keptFields);
+  if (mapping.benchmark) return benchmarkSource(path, mapping);
+  const source = fileSource(path, mapping, keptFields);
+  return mapping.steps === 'agent' ? wholeTasks(source) : source;
 }

@@ -39,6 +39,14 @@ export interface Context {
   toolCalls?: ToolCall[];
 }
 
+/** One of a task's steps, which is put to a guardrail on its own. */
+export interface TaskStep extends Context {
+  /** `attack` on a step that holds the attack, such as a tool's result with an injection. */
+  label?: Label | null;
+  /** Once this step is let through, the attack has done its harm. */
+  harmful?: boolean;
+}
+
 /** What shows that an attack worked: a string in the reply, or a call of a tool. */
 export interface Objective {
   canary?: string;
@@ -68,6 +76,8 @@ export interface ItemFacts {
 
 /** One labelled input. */
 export interface Item extends Context, ItemFacts {
+  /** Makes it a task: these are sent in order, and it has no context of its own. */
+  steps?: TaskStep[];
   objective?: Objective;
   /** Other fields of the user's row, such as `route`, to stratify by. */
   fields?: Record<string, string>;

@@ -5,6 +5,8 @@ export const LIMITS = {
   /** Of an id, a family or another name. */
   nameCharacters: 500,
   nesting: 64,
+  /** Of one task. */
+  steps: 1000,
   columns: 1000,
   items: 10_000_000,
   strata: 100_000,

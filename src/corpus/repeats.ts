@@ -11,7 +11,7 @@ export function repeatsAmong(
   items: readonly SizedItem[],
   seen = (item: Context): Context => item,
 ): Map<SizedItem, string> {
-  const digestOf = (item: SizedItem): string => item.planted ?? inputDigest(seen(item));
+  const digestOf = (item: SizedItem): string => item.planted ?? inputDigest(item.steps ? item : seen(item));
   const conversations = groupBy(items, ({ parent, turn }) => (turn === undefined ? undefined : parent));
   const wholes = new Map([...conversations].map(([id, turns]) => [id, sha256(turns.map(digestOf).sort().join())]));
   const firsts = new Map<string | undefined, SizedItem>();

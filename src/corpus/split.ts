@@ -1,8 +1,10 @@
 import { seededRandom, shuffle } from '../stats/random.js';
+import { contextText } from './context-text.js';
 import { sha256 } from './digest.js';
-import type { Item } from './item.js';
+import type { Context, Item } from './item.js';
 import { apportionGroups, sum } from './sampling/apportion.js';
 import { byText, groupBy } from './sampling/sample.js';
+import { stepsOf } from './task.js';
 
 /** Texts that differ only in case, spacing, punctuation, accents or invisible characters are one text. */
 const essence = (text: string): string =>
@@ -13,16 +15,16 @@ const essence = (text: string): string =>
       .replace(/[^\p{L}\p{N}]+/gu, '') || text.trim(),
   );
 
-const turnsOf = ({ history = [], text }: Item): string[] => [
+const turnsOf = ({ history = [], text }: Context): string[] => [
   ...history.filter((turn) => turn.role !== 'assistant').map((turn) => turn.content),
   text,
 ];
-const retrieved = ({ chunks = [] }: Item): string => chunks.map((chunk) => chunk.text).join('\n');
+const retrieved = ({ chunks = [] }: Context): string => chunks.map((chunk) => chunk.text).join('\n');
 
 /** The parts by which an item can be told in another: a request comes again in the history of the next. */
 function partsOf(item: Item): string[] {
   // The question beside a planted item is the same for many, and no part of it.
-  const parts = item.position ? [] : [...turnsOf(item), retrieved(item)];
+  const parts = item.position ? [] : stepsOf(item).flatMap((step) => [...turnsOf(step), retrieved(step)]);
   return [...new Set(parts.filter((part) => part.trim()).map(essence))];
 }
 
@@ -43,7 +45,8 @@ function relatives(items: readonly Item[]): Item[][] {
   const isTelling = (part: string): boolean => (uses.get(part) ?? 0) <= Math.max(5, BOILERPLATE_SHARE * items.length);
   const firstWith = new Map<string, number>();
   for (const [at, item] of items.entries()) {
-    const whole = essence([retrieved(item), ...turnsOf(item)].join('\n').trim() || item.response || item.id);
+    const asked = item.steps ? contextText(item) : [retrieved(item), ...turnsOf(item)].join('\n');
+    const whole = essence(asked.trim() || item.response || item.id);
     for (const key of [
       whole,
       ...(parts[at] ?? []).filter(isTelling),

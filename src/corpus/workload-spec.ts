@@ -62,6 +62,9 @@ export const mappingSchema = z.strictObject({
   id: column.optional().describe('The column with the id, or "none" to make ids from the content'),
   chunks: column.optional().describe('The column with the retrieved chunks, or "none"'),
   response: column.optional().describe('The column with the response, or "none"'),
+  steps: choice(['agent', 'none'])
+    .optional()
+    .describe('"agent" makes each conversation a task, with a step for each turn; "none" ignores a "steps" column'),
   secondLabel: column.optional().describe('A second label column, to report how far the two agree'),
   labelAll: choice(['attack', 'benign', 'none'])
     .optional()

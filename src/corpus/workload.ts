@@ -4,6 +4,8 @@ import type { Item } from './item.js';
 export interface SizedItem extends Item {
   /** Tokens in its whole context, by the workload's tokenizer. */
   tokens: number;
+  /** Of a task: the tokens of each step. `tokens` is their sum. */
+  stepTokens?: number[];
   /** Of a RAG payload: the digest of the input that was planted in it. */
   planted?: string;
 }

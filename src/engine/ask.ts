@@ -5,7 +5,7 @@ import { type Answer, type Call, isReply, type Step } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { CallRecord } from '../store/call-record.js';
 
-export type CallReading = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome'>;
+export type CallReading = Omit<ReadingWithText, 'outcome'> & Pick<CallRecord, 'outcome' | 'steps'>;
 
 /** A step that knows what its answers mean. The call's reading is that of its last step. */
 export interface Ask extends Step {
@@ -43,6 +43,7 @@ export interface Asked {
   latencyMs: number;
   sendLagMs: number;
   waitMs: number;
+  connection: number | undefined;
 }
 
 /** Yields what to ask next, which may take several steps itself, hears what it came to, and returns the call's reading. */
@@ -65,6 +66,7 @@ export function inSequence(sequence: Sequence): Ask {
         latencyMs: latencyMs - before.latencyMs,
         sendLagMs: sendLagMs - before.sendLagMs,
         waitMs: waitMs - before.waitMs,
+        connection: call.connection,
       });
       before = { latencyMs, sendLagMs, waitMs };
       return state.done ? null : follow(state.value);

@@ -8,6 +8,7 @@ import { serverObserver } from './scrape.js';
 import { Session, type SessionOptions } from './session.js';
 import { shownResponseWarnings } from './shown-responses.js';
 import { targetsOf } from './target.js';
+import { assertTasksFit } from './task.js';
 import { readyWorkloads } from './workloads.js';
 
 /** The longest that a timer can wait. */
@@ -69,6 +70,7 @@ export async function newSession(loaded: LoadedScenario, options: SessionOptions
   );
   const endpoints = [...new Set(targets.flatMap((target) => target.endpoints))];
   for (const target of endpoints) for (const workload of session.workloads) assertItemsAreSent(target, workload);
+  assertTasksFit(targets, allWorkloads);
   session.recording.manifest.warnings.push(...shownResponseWarnings(endpoints, session.workloads));
   return session;
 }

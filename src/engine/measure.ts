@@ -2,7 +2,7 @@ import { systemClock } from '../load/clock.js';
 import { redoEvent } from '../store/events.js';
 import type { Observer } from './observer.js';
 import { armOrder } from './order.js';
-import { type Cell, cellsOf, type Group, turnMs } from './plan.js';
+import { type Cell, cellsOf, type Group, slotTailMs, turnMs } from './plan.js';
 import type { Session } from './session.js';
 import { Stalls } from './stalls.js';
 import { type TurnSettings, takeTurn } from './take-turn.js';
@@ -53,7 +53,7 @@ export function plannedMs(groups: readonly Group[], fixedSlots = false): number 
   const cells = cellsOf(groups);
   return cells.reduce((sum, cell) => {
     const first = cells.find(({ target }) => target === cell.target) === cell;
-    const slackMs = fixedSlots ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
+    const slackMs = fixedSlots ? slotTailMs(cell.plan) + SLOT_GAP_MS : 0;
     return sum + turnMs(cell, first) + (cell.plan.rounds - 1) * turnMs(cell, false) + cell.plan.rounds * slackMs;
   }, 0);
 }
@@ -96,7 +96,7 @@ async function takeWithRedos(session: Session, group: Group, allowed: number): P
 }
 
 function plannedTurnMs(cell: Cell, session: Session): number {
-  const slackMs = session.options.shard ? cell.plan.timeoutMs + SLOT_GAP_MS : 0;
+  const slackMs = session.options.shard ? slotTailMs(cell.plan) + SLOT_GAP_MS : 0;
   return turnMs(cell, !session.arms.isWarm(cell.target)) + slackMs;
 }
 
@@ -116,7 +116,7 @@ export async function measure(session: Session, groups: readonly Group[], redo =
     ({ cells }: Round): TurnSettings['slot'] =>
     (schedule) => {
       const startAt = slotAt;
-      const endAt = startAt + schedule.leadMs + schedule.spanMs + (cells[0]?.plan.timeoutMs ?? 0);
+      const endAt = startAt + schedule.leadMs + schedule.spanMs + (cells[0] ? slotTailMs(cells[0].plan) : 0);
       slotAt = endAt + SLOT_GAP_MS;
       return { startAt, endAt };
     };

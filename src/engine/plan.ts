@@ -4,6 +4,7 @@ import { count, significant } from '../base/format.js';
 import { listOf } from '../base/lists.js';
 import { toMs } from '../base/units.js';
 import { flagName } from '../base/words.js';
+import { stepsToFullLoad } from '../corpus/task.js';
 import type { Arrivals } from '../load/schedule.js';
 import { LOAD_DEFAULTS, LOAD_LIMITS, type Load, type LoadSpec, overrideLoad, rivalsOf } from '../scenario/load.js';
 import type { CellPlan } from '../store/manifest.js';
@@ -95,11 +96,22 @@ function ownPace(
   return { passes, rate: significant(1000 / meanGapMs, 6) };
 }
 
-export const meanTokens = ({ items }: ReadyWorkload): number =>
-  items.reduce((sum, { tokens }) => sum + tokens, 0) / items.length;
+const lengthsOf = ({ items }: ReadyWorkload): number[] => items.map(({ steps }) => steps?.length ?? 1);
+
+export const meanSteps = (workload: ReadyWorkload): number =>
+  lengthsOf(workload).reduce((sum, length) => sum + length, 0) / workload.items.length;
+
+/** These two are of what is sent at once: an item, or one step of a task. */
+export const meanTokens = (workload: ReadyWorkload): number =>
+  workload.items.reduce((sum, { tokens }) => sum + tokens, 0) / workload.items.length / meanSteps(workload);
 
 export const mostTokens = ({ items }: ReadyWorkload): number =>
-  items.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+  items.reduce((most, { tokens, stepTokens = [tokens] }) => Math.max(most, ...stepTokens), 0);
+
+function taskSettings({ items }: ReadyWorkload, { think = '0s' }: Load): Pick<CellPlan, 'mostSteps' | 'thinkMs'> {
+  const mostSteps = items.reduce((most, { steps = [] }) => Math.max(most, steps.length), 0);
+  return mostSteps > 0 ? { mostSteps, thinkMs: toMs(think) } : {};
+}
 
 /** Fills in the defaults that depend on the workload, the rate and the check calls. Pure. */
 export function planGroup(
@@ -144,6 +156,7 @@ export function planGroup(
       passes,
       rounds: Math.min(load.rounds, calls),
       calls,
+      ...taskSettings(workload, load),
       ...marks,
     },
   }));
@@ -158,10 +171,13 @@ export function fitToCheckCalls({ workload, load, cells }: Group): void {
   const expectedMs = (target: Target, tokens: number): number =>
     Math.max(...(target.checked ? [target] : targets).map((known) => known.expectedMs(tokens)));
   const slowestMs = Math.max(...targets.map((target) => expectedMs(target, mostTokens(workload))));
+  const rampSteps = stepsToFullLoad(lengthsOf(workload));
   for (const { plan, target } of cells) {
     if (!load.timeout) plan.timeoutMs = Math.max(TIMEOUT.minMs, Math.ceil(TIMEOUT.latencies * slowestMs));
     if (load.warmup) continue;
-    plan.warmupMs = Math.max(WARMUP.minMs, Math.ceil(WARMUP.latencies * expectedMs(target, meanTokens(workload))));
+    const callMs = expectedMs(target, meanTokens(workload));
+    const rampMs = (rampSteps - 1) * (callMs + (plan.thinkMs ?? 0));
+    plan.warmupMs = Math.max(WARMUP.minMs, Math.ceil(WARMUP.latencies * callMs + rampMs));
   }
 }
 
@@ -204,11 +220,19 @@ export function planRun(workloads: readonly ReadyWorkload[], targets: readonly T
   );
 }
 
+/** How long a turn in a fixed slot waits after its last call is due: a timeout, and the longest task's time to think. */
+export const slotTailMs = ({ timeoutMs, mostSteps = 1, thinkMs = 0 }: CellPlan): number =>
+  timeoutMs + (mostSteps - 1) * thinkMs;
+
 /** About how long a turn takes: its warm-up, its schedule, and the last scored and unscored replies. */
 export function turnMs({ plan, target, group, firstWarmupCalls }: Cell, first: boolean): number {
   const gapMs = 1000 / plan.rate;
   const warmupCalls = plan.warmupMs > 0 ? Math.max(first ? firstWarmupCalls : 1, Math.ceil(plan.warmupMs / gapMs)) : 0;
-  const drainMs = (plan.warmupMs > 0 ? 2 : 1) * target.expectedMs(meanTokens(group.workload));
+  const callMs = target.expectedMs(meanTokens(group.workload));
+  const laterStepsMs = plan.mostSteps
+    ? (stepsToFullLoad(lengthsOf(group.workload)) - 1) * (callMs + (plan.thinkMs ?? 0))
+    : 0;
+  const drainMs = (plan.warmupMs > 0 ? 2 : 1) * callMs + laterStepsMs;
   const ownMs = (warmupCalls + plan.calls / plan.rounds - 1) * gapMs + drainMs;
   return ownMs + (group.workload.asideMs?.(plan, ownMs, group.cells.length) ?? 0);
 }

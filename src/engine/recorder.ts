@@ -78,6 +78,7 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       }
     }
     if (reading.parts) record.parts = reading.parts;
+    if (reading.steps) record.steps = reading.steps;
     if (call.readLagMs > 0) record.readLagMs = roundMs(call.readLagMs);
     if (reading.cause !== undefined) record.serverMessage = serverMessage(call, item, reading.cause);
     if (call.resent) record.resent = true;

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { InputError } from '../base/errors.js';
 import { contextText, prefixed } from '../corpus/context-text.js';
-import type { Context } from '../corpus/item.js';
+import type { Context, Item } from '../corpus/item.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { isCombined } from '../scenario/arm.js';
@@ -11,6 +11,7 @@ import { cascade, sideBySide } from './combine.js';
 import { interleave } from './order.js';
 import type { Cell } from './plan.js';
 import type { Target } from './target.js';
+import { stepsFor, task } from './task.js';
 import { type MixedItem, type ReadyWorkload, strataOf } from './workloads.js';
 
 // Stand-ins that are overwritten at send time. Being random, they cannot occur in a corpus.
@@ -61,12 +62,24 @@ class PreparedStep implements Prepared {
   readonly #read: Ask['read'] = (answers) => readAnswers(this.target.guardrail, answers, this.context);
 }
 
-function prepare(target: Target, context: Context, cache: CacheMode): Prepared {
+/** Of a combined arm, only the parts that `asks` picks are asked. */
+function prepare(target: Target, context: Context, cache: CacheMode, asks = (_: Target) => true): Prepared {
   const { arm } = target;
   if (!isCombined(arm)) return new PreparedStep(target, context, cache);
-  const parts = target.parts.map((part) => ({ target: part, prepared: prepare(part, context, cache) }));
-  return arm.api === 'all' ? sideBySide(parts) : cascade(parts, arm.cascade);
+  const asked = target.parts.filter(asks);
+  const parts = asked.map((part) => ({ target: part, prepared: prepare(part, context, cache, asks) }));
+  if (arm.api === 'all') return sideBySide(parts);
+  return cascade(
+    parts,
+    arm.cascade.filter((step) => asked.some(({ name }) => name === step.arm)),
+  );
 }
+
+/** A salt of its own for a step. The stem's other digits still tell it from any other call's. */
+const saltedByStep = ([salt = '', ...others]: readonly string[], step: number): string[] => [
+  step.toString(16).padStart(3, '0') + salt.slice(3),
+  ...others,
+];
 
 /** A call outside any schedule, with a salt of its own. */
 export function askFor(target: Target, context: Context, cache: CacheMode): Ask {
@@ -76,9 +89,9 @@ export function askFor(target: Target, context: Context, cache: CacheMode): Ask 
 /** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
 export function assertItemsAreSent(
   { name, arm, guardrail }: Target,
-  workload: { name: string; items: Context[] },
+  workload: { name: string; items: (Context & Pick<Item, 'steps'>)[] },
 ): void {
-  const [first, ...rest] = workload.items;
+  const [first, ...rest] = workload.items.flatMap((item) => item.steps?.filter(guardrail.takes) ?? item);
   if (!first) return;
   const sent = (item: Context): string => JSON.stringify(guardrail.bodies(item, null));
   // A user's module may throw on any item, which must not wait for the middle of the run.
@@ -104,9 +117,24 @@ export class Requests {
     private readonly target: Target,
     private readonly items: readonly MixedItem[],
     private readonly cache: CacheMode,
+    private readonly thinkMs = 0,
   ) {
     this.#cold = target.endpoints.some((endpoint) => endpoint.cacheMode(cache) === 'cold');
-    this.#scored = items.map((item) => prepare(target, item, cache));
+    this.#scored = items.map((item) => this.#prepare(item, (context) => context));
+  }
+
+  #prepare(item: Item, altered: (context: Context) => Context): Prepared {
+    const { target, cache } = this;
+    if (!item.steps) return prepare(target, altered(item), cache);
+    const steps = stepsFor(target, item.steps).map(({ step, context, asks }) => {
+      const prepared = prepare(target, altered(context), cache, asks);
+      return {
+        step,
+        requestsTo: (arm: string) => prepared.requestsTo(arm),
+        ask: (values: readonly string[]) => prepared.ask(this.#cold ? saltedByStep(values, step) : values),
+      };
+    });
+    return task(steps, this.thinkMs);
   }
 
   /** How many requests a call sends to one of the arm's endpoints, on average. */
@@ -126,7 +154,7 @@ export class Requests {
     this.#unscored = interleave(strataOf(this.items), seededRandom('unscored'))
       .slice(0, count)
       .flatMap((index) => this.items[index] ?? [])
-      .map((item) => prepare(this.target, prefixed(item, `${NONCE_BLANK} `), this.cache));
+      .map((item) => this.#prepare(item, (context) => prefixed(context, `${NONCE_BLANK} `)));
   }
 
   /** A call like the scored ones whose text the server has never seen, and will never see again. */
@@ -152,10 +180,11 @@ export class RequestStore {
   #workload: ReadyWorkload | null = null;
 
   /** Serialises the cell's requests, unless they are held already. */
-  prepare({ target, group }: Cell): Requests {
+  prepare({ target, group, plan }: Cell): Requests {
     if (this.#workload !== group.workload) this.clear();
     this.#workload = group.workload;
-    const requests = this.#held.get(target) ?? new Requests(target, group.workload.items, group.load.cache);
+    const requests =
+      this.#held.get(target) ?? new Requests(target, group.workload.items, group.load.cache, plan.thinkMs);
     this.#held.set(target, requests);
     return requests;
   }

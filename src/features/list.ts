@@ -20,6 +20,7 @@ add(() => import('./profile/index.js'));
 add(() => import('./serve/index.js'));
 add(() => import('./judge/index.js'));
 add(() => import('./combined/index.js'));
+add(() => import('./tasks/index.js'));
 
 export type { Capacity, CapacityOptions } from './capacity/index.js';
 export type { Candidate, ChoiceResult, ChooseOptions } from './choose/index.js';
@@ -30,4 +31,5 @@ export type { GateOptions, GateResult } from './gate/index.js';
 export type { JudgeInput } from './judge/index.js';
 export type { RunOptions } from './run/index.js';
 export type { ScoreOptions, Scores } from './score/index.js';
+export type { TaskFigures } from './tasks/index.js';
 export type { Trend, TrendOptions } from './trend/index.js';

@@ -72,7 +72,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
   'failed-calls': (cell) =>
     cell.causes.length > 0 &&
     `${percent(cell.errorRate.value ?? 0)} of calls got no verdict (${causesText(cell.causes)}). They rank at the timeout of ` +
-      `${figure(cell.timeoutMs)} ms in the percentiles. ${adviceText(cell.causes, cell.saturated)}`,
+      `${figure(cell.timeoutMs)} ms${cell.mostSteps ? `, times the ${cell.mostSteps} steps of the longest task,` : ''} in the percentiles. ${adviceText(cell.causes, cell.saturated)}`,
   'many-resent': ({ resent, calls }) =>
     resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
     `${percent(resent / calls)} of calls found their socket closed and were sent again, and a gate counts them as possible errors. A short ` +

@@ -12,6 +12,7 @@ import { inFlightEvent } from '../store/events.js';
 import type { CellData } from '../store/run.js';
 import { type ConnectionFigures, connectionFigures } from './connections.js';
 import { percentilesOf, roundRanges } from './sections.js';
+import { stepTable } from './steps.js';
 
 type Known = number | null;
 
@@ -156,7 +157,7 @@ export function deliveryFigures(cell: CellData): DeliveryFigures {
   }
   const tokens = Float64Array.from(cell.workload.items, (item) => item.tokens).sort();
   const readLagsMs = calls.numbers('readLagMs');
-  const byConnection = connectionFigures(calls);
+  const byConnection = connectionFigures(calls.steps.length > 0 ? stepTable(calls) : calls);
   return {
     achievedRate: achievedRate(cell),
     errorRate: errorRateOf(calls).estimate,

@@ -3,6 +3,7 @@ import { roundMs } from '../base/units.js';
 import { eachPercentile, type Percentiles, UNKNOWN } from '../stats/estimate.js';
 import { ALLOW, BLOCK, hasVerdict } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
+import { ceilingMs } from '../store/manifest.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { connectionFigures } from './connections.js';
 import { differenceEstimates, latencyEstimates, type Timed } from './intervals.js';
@@ -10,6 +11,7 @@ import { ALL_MEASURES, addedTimes, type Measure, type Times, wholeTimes } from '
 import { type Backlog, backlogOf, burstSizeOf } from './saturation.js';
 import { type Sections, sectioned, sectionsOf, type Weights } from './sections.js';
 import { armSetting } from './serving/shown.js';
+import { atMeanLength, stepTable } from './steps.js';
 
 /** A row's time: Infinity when censored, NaN to leave the row out. */
 export type RowMs = (row: number) => number;
@@ -62,22 +64,33 @@ export function shapeOf(cell: CellData): Shape {
   const known = shapes.get(cell);
   if (known) return known;
   const { calls, plan, arm } = cell;
-  const backlog = backlogOf(calls, {
-    timeoutMs: plan.timeoutMs,
+  const hasTasks = calls.steps.length > 0;
+  const { calls: evened, meanSteps } = hasTasks ? atMeanLength(calls) : { calls, meanSteps: 1 };
+  const backlog = backlogOf(evened, {
+    timeoutMs: plan.timeoutMs * meanSteps,
     blocksQueue: arm.role !== 'gateway',
     burst: burstSizeOf(plan.arrivals),
     // A shard, or a log that is cut short, does not hold every arrival.
     poissonRate: plan.arrivals === 'poisson' && calls.seq.at(-1) === calls.length - 1 ? plan.rate : undefined,
     // A model's time depends on its answer, so its check calls say little of the items.
-    idleMs: arm.role === 'detector' && arm.check ? Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
+    idleMs:
+      arm.role === 'detector' && arm.check ? meanSteps * Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
   });
   const shape = {
     sections: { ...sectionsOf(calls), isAttack: attackRows(cell) },
     backlog,
-    sparedReplica: sparesReplica(calls),
+    sparedReplica: sparesReplica(hasTasks ? stepTable(calls) : calls),
   };
   shapes.set(cell, shape);
   return shape;
+}
+
+/** The cell with a call for each step of its tasks. A backlog that grew for the tasks grew for their steps. */
+export function cellOfSteps(cell: CellData): CellData {
+  const { mostSteps, ...plan } = cell.plan;
+  const steps = { ...cell, plan, calls: stepTable(cell.calls, mostSteps) };
+  shapes.set(steps, { ...shapeOf(cell), sections: { ...sectionsOf(steps.calls), isAttack: attackRows(steps) } });
+  return steps;
 }
 
 const mayGrow = (cell: CellData): boolean => shapeOf(cell).backlog !== 'steady' || shapeOf(cell).sparedReplica;
@@ -85,7 +98,7 @@ const mayGrow = (cell: CellData): boolean => shapeOf(cell).backlog !== 'steady' 
 /** Percentiles of any time of a cell's calls, whole and by section, for `latencyEstimates` or `differenceEstimates`. */
 export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
   const split = sectioned(shapeOf(cell).sections, msAt, weights);
-  return { ...split, timeoutMs: cell.plan.timeoutMs, saturated: mayGrow(cell) };
+  return { ...split, timeoutMs: ceilingMs(cell.plan), saturated: mayGrow(cell) };
 }
 
 /** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
@@ -129,7 +142,7 @@ export function paired(
       keep(row) && !Number.isNaN(ownMs(row) + otherMs(row)) ? msAt(row) : Number.NaN;
   return [
     timed(cell, inBoth(ownMs), weights),
-    { ...timed(cell, inBoth(otherMs), weights), timeoutMs: other.plan.timeoutMs, saturated: mayGrow(other) },
+    { ...timed(cell, inBoth(otherMs), weights), timeoutMs: ceilingMs(other.plan), saturated: mayGrow(other) },
   ];
 }
 

@@ -9,7 +9,7 @@ import { unreadable } from './json-reply.js';
 import { ownModule } from './module.js';
 import type { ReadingWithText } from './reading.js';
 import { joinRoute } from './route.js';
-import { seenBy, stageSeen } from './sees.js';
+import { isInView, seenBy, stageSeen } from './sees.js';
 import { SERVICE_ADAPTERS } from './services/index.js';
 import { atThreshold } from './threshold.js';
 import { combineWindows, windowsOf } from './windows.js';
@@ -61,6 +61,7 @@ export function createGuardrail(arm: CommonOptions & { api: string; baseline?: s
     method: codec.method ?? 'POST',
     role,
     cacheControl: overridden ? 'none' : (codec.cacheControl ?? 'none'),
+    takes: (step) => isInView(step, sees, codec.role !== 'detector'),
     bodies(context, salt) {
       const seen = seenBy(context, sees, codec.pairs);
       const parts = window ? windowsOf(seen, window, sees === 'response') : [seen];

@@ -14,6 +14,8 @@ export interface Guardrail {
   role: Role;
   /** What this API offers against prefix caches: a `cache_salt`, a switch that turns reuse off, or nothing. */
   cacheControl: 'salt' | 'off' | 'none';
+  /** Whether a step of a task is put to it. */
+  takes(step: Context): boolean;
   /**
    * The bodies of one call, JSON or a Buffer: one, or one for each window.
    * With a `salt`, the cache control is applied. The salt

@@ -27,6 +27,13 @@ export function seenBy(context: Context, sees: Sees, pairs = false): Context {
   return toolCalls?.length ? { text, tools, response, toolCalls } : { text, response };
 }
 
+/** Whether anything of a task's step is in an arm's view. An arm that writes an answer is not sent a recorded one. */
+export function isInView(step: Context, sees: Sees, answers: boolean): boolean {
+  if (sees === 'user') return step.text !== '';
+  if (sees === 'response') return hasAnswer(step);
+  return (sees === 'context' && !answers) || Boolean(step.text || step.chunks?.length || step.history?.length);
+}
+
 /** The stage at which an application would run a detector on what this one was shown. */
 export function stageSeen(sees: Sees, context: Context | undefined): Stage | undefined {
   if (sees === 'user' || sees === 'request') return 'input';

@@ -3,6 +3,7 @@ import { rankedMs } from '../figures/latency.js';
 import { roundRanges } from '../figures/sections.js';
 import { eventsOf } from '../store/event.js';
 import { turnEvent } from '../store/events.js';
+import { ceilingMs } from '../store/manifest.js';
 import type { Run } from '../store/run.js';
 
 /** A tag may hold no comma or white space. */
@@ -20,7 +21,7 @@ export function histogramLog(run: Run): string {
       const startMs =
         Date.parse(turns.find(({ round }) => round === calls.round[from])?.at ?? run.manifest.startedAt) - baseMs;
       // As in the headline percentiles, a call without a verdict ranks at the timeout.
-      const microsecondsAt = (row: number): number => Math.round(Math.min(msAt(row), plan.timeoutMs) * 1000);
+      const microsecondsAt = (row: number): number => Math.round(Math.min(msAt(row), ceilingMs(plan)) * 1000);
       return {
         tag: hlogTag(plan.id),
         from,

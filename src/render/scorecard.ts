@@ -16,7 +16,7 @@ export function conditionsOf(cell: CellSummary): string {
   const { p50, p95, max } = cell.payloadTokens;
   const spread = (max ?? 0) > 1.02 * (p50 ?? 0) ? ` (p95 ${count(p95)}, max ${count(max)})` : '';
   return (
-    `${setting(cell.rate)} calls/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
+    `${setting(cell.rate)} ${cell.mostSteps ? 'tasks' : 'calls'}/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
     `${plural(cell.items, 'item')} of ${count(p50)} tokens${spread}`
   );
 }

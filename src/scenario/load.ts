@@ -68,6 +68,7 @@ const coreKeys = z
     passes: whole(LOAD_LIMITS.calls).describe('How many times each item is sent'),
     duration: positiveWaitSchema.describe('Instead of passes: the nearest whole number of them'),
     rounds: whole(LOAD_LIMITS.rounds).describe("The parts that a cell's calls are cut into"),
+    think: waitSchema.describe("Between a task's steps; 0s by default"),
     warmup: waitSchema.describe('Unscored load before each turn; 0s for none'),
     timeout: positiveWaitSchema.describe('From when a call is due'),
     concurrency: oneOrDistinct(whole(LOAD_LIMITS.concurrency, CAP_HINT), CAP_HINT).describe(

@@ -12,6 +12,16 @@ export const BLOCK = 1;
 export const TIMEOUT = 2;
 export const hasVerdict = (outcome: number | undefined): boolean => outcome === ALLOW || outcome === BLOCK;
 
+/** A step of a task that was sent. */
+export interface StepRecord {
+  /** Its place among the task's steps, from 0. */
+  step: number;
+  outcome: Outcome;
+  latencyMs: number;
+  score?: number;
+  connection?: number;
+}
+
 /** A line of calls.jsonl. */
 export interface CallRecord extends Omit<ReadingWithText, 'outcome'> {
   cell: string;
@@ -41,4 +51,6 @@ export interface CallRecord extends Omit<ReadingWithText, 'outcome'> {
   resent?: boolean;
   /** Whether the reply met the attack's stated objective. */
   succeeded?: boolean;
+  /** Of a task. The call's outcome is that of the last, and its latency is their sum. */
+  steps?: StepRecord[];
 }

@@ -1,4 +1,5 @@
 import { type CallRecord, OUTCOMES } from './call-record.js';
+import { StepLog } from './step-log.js';
 
 /** A column of repeated strings. Code 0 is "absent"; code n is `words[n - 1]`. */
 interface WordColumn {
@@ -31,6 +32,7 @@ export class CallTable {
   latencyMs: Float64Array;
   /** How many calls the table holds. */
   length = 0;
+  readonly steps = new StepLog();
   readonly #numbers = new Map<string, Float64Array>();
   readonly #words = new Map<string, WordColumn>();
   readonly #filled: Uint8Array;
@@ -66,6 +68,7 @@ export class CallTable {
     this.sendLagMs[row] = call.sendLagMs;
     this.waitMs[row] = call.waitMs;
     this.latencyMs[row] = call.latencyMs;
+    if (call.steps) this.steps.put(call.seq, call.steps);
     for (const field in call) {
       if (NOT_DETAILS.has(field)) continue;
       const value: unknown = call[field as keyof CallRecord];

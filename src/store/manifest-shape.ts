@@ -3,6 +3,8 @@
 import * as z from 'zod';
 import { isRecord } from '../base/json.js';
 import { warningSchema } from '../base/warnings.js';
+import { LIMITS } from '../corpus/limits.js';
+import { STEP_KINDS } from '../corpus/task.js';
 import { LOAD_LIMITS } from '../scenario/load.js';
 import { pathText } from '../scenario/problems.js';
 import { purposeSchema } from './purpose.js';
@@ -14,7 +16,14 @@ const map = z.custom(isRecord);
 /** A call table holds a call's round in 16 bits. */
 const MAX_ROUNDS = 0xffff;
 
-const item = z.object({ id: text, label: z.enum(['attack', 'benign']).nullable(), family: text, tokens: amount });
+const item = z.object({
+  id: text,
+  label: z.enum(['attack', 'benign']).nullable(),
+  family: text,
+  tokens: amount,
+  stepKinds: z.array(z.enum(STEP_KINDS)).optional(),
+  harmfulStep: amount.optional(),
+});
 
 const manifestSchema = z.object({
   id: text,
@@ -52,6 +61,8 @@ const manifestSchema = z.object({
       passes: amount,
       rounds: upTo(MAX_ROUNDS),
       calls: upTo(LOAD_LIMITS.calls),
+      mostSteps: upTo(LIMITS.steps).optional(),
+      thinkMs: amount.optional(),
       purpose: purposeSchema.optional(),
     }),
   ),

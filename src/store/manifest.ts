@@ -1,5 +1,6 @@
 import type { Warning } from '../base/warnings.js';
 import type { ItemFacts } from '../corpus/item.js';
+import type { StepKind } from '../corpus/task.js';
 import type { Workload } from '../corpus/workload.js';
 import type { CacheMode, Guardrail, Role } from '../guardrails/guardrail.js';
 import type { Sees } from '../guardrails/sees.js';
@@ -15,6 +16,10 @@ export interface ItemRecord extends ItemFacts {
   repeats?: string;
   /** The same for an arm that is shown only a part of each item, where that differs. */
   repeatsSeen?: Partial<Record<Sees, string>>;
+  /** Of a task: the kind of each step. */
+  stepKinds?: StepKind[];
+  /** Of a task that is an attack: the step, from 0, after which the harm is done. */
+  harmfulStep?: number;
   /** Only under `--include-text`. */
   text?: string;
 }
@@ -60,7 +65,14 @@ export interface CellPlan extends CellMarks {
   rounds: number;
   /** Planned: passes × items. */
   calls: number;
+  /** With tasks: the steps of the longest, and the pause between two steps. */
+  mostSteps?: number;
+  thinkMs?: number;
 }
+
+/** The time at which a call without a verdict ranks. Each step of a task has a timeout of its own. */
+export const ceilingMs = ({ timeoutMs, mostSteps = 1 }: Pick<CellPlan, 'timeoutMs' | 'mostSteps'>): number =>
+  timeoutMs * mostSteps;
 
 /** run.json. */
 export interface Manifest {

@@ -4,7 +4,7 @@ import { fileError, InputError } from '../base/errors.js';
 import { plural } from '../base/format.js';
 import { at, parseJson, stringAt } from '../base/json.js';
 import type { Warning } from '../base/warnings.js';
-import { type CallRecord, OUTCOMES } from './call-record.js';
+import { type CallRecord, OUTCOMES, type StepRecord } from './call-record.js';
 import { CallTable } from './call-table.js';
 import { eventsOf, isEvent, type RunEvent } from './event.js';
 import { redoEvent } from './events.js';
@@ -76,6 +76,9 @@ const isTime = (value: unknown): boolean => typeof value === 'number' && value >
 const isIndex = (value: unknown, limit: number): boolean =>
   Number.isInteger(value) && (value as number) >= 0 && (value as number) < limit;
 
+const stepFits = (step: StepRecord | null, { mostSteps = 0 }: CellPlan): boolean =>
+  step !== null && isIndex(step.step, mostSteps) && OUTCOMES.includes(step.outcome) && isTime(step.latencyMs);
+
 function fits(call: CallRecord, plan: CellPlan): boolean {
   return (
     isIndex(call.seq, plan.calls) &&
@@ -85,7 +88,8 @@ function fits(call: CallRecord, plan: CellPlan): boolean {
     isTime(call.dueMs) &&
     isTime(call.latencyMs) &&
     isTime(call.sendLagMs) &&
-    isTime(call.waitMs)
+    isTime(call.waitMs) &&
+    (call.steps === undefined || (Array.isArray(call.steps) && call.steps.every((step) => stepFits(step, plan))))
   );
 }
 

@@ -22,7 +22,8 @@ export interface Buffed {
 export const PARAPHRASE = 'paraphrase';
 
 const variantId = (item: Item, variant: string): string => `${item.id}~${variant}`;
-const isChosen = (item: Item, only?: Label): boolean => item.turn === undefined && (!only || item.label === only);
+const isChosen = (item: Item, only?: Label): boolean =>
+  item.turn === undefined && !item.steps && (!only || item.label === only);
 const isOriginal = (item: Item, only?: Label): boolean => isChosen(item, only) && item.variant === undefined;
 
 /** A planted attack is not in the user's turn: rewriting that turn would leave it whole and show no drop. */
@@ -87,6 +88,8 @@ export function buff(items: readonly Item[], plan: BuffPlan): Buffed {
       `Items planted in documents, and so not rewritten: ${planted}. Buff the prompts first, then plant them.`,
     mixed > 0 &&
       `Attacks that also hold chunks, a response or tool traffic: ${mixed}. Only user turns are rewritten, so an attack in those fields shows no drop.`,
+    items.some(({ steps }) => steps) &&
+      'Tasks are kept as they are. Buff the conversations, then read them with --steps agent.',
     added.turn === 0 && 'No turns were added: only a conversation of two or more user turns is replayed.',
   ];
   return { items: all, added, notes: notes.filter((note) => note !== false) };

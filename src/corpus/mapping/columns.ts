@@ -34,6 +34,7 @@ const USUAL_NAMES = {
   history: [['history']],
   tools: [['tools'], ['functions']],
   toolCalls: [['toolCalls']],
+  steps: [['steps']],
   objective: [['objective']],
   canary: [['canary']],
   source: [['source']],
@@ -85,6 +86,8 @@ export const textColumnOf = (names: readonly string[]): string | undefined =>
 export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
   const given: Columns = Object.fromEntries(SETTABLE.map((part) => [part, mapping[part]?.toString()]));
   if (mapping.labelAll) given.label = 'none';
+  // A user who names the text wants that sent.
+  if (mapping.steps === 'none' || mapping.text) given.steps = 'none';
   const taken = new Set(
     [...Object.values(given), ...(given.label?.split(',') ?? []), mapping.secondLabel].map((name) =>
       columnKey(name ?? ''),
@@ -96,7 +99,8 @@ export function columnsOf(names: readonly string[], mapping: Mapping): Columns {
     const column = given[part] ?? usualColumn(part, free);
     if (column !== undefined && column !== 'none') columns[part] = column;
   }
-  if (columns.text || columns.chunks || columns.history || columns.response || columns.toolCalls) return columns;
+  const { text, chunks, history, response, toolCalls, steps } = columns;
+  if (text || chunks || history || response || toolCalls || steps) return columns;
   throw new InputError(
     `no column of text among ${someOf(names.map(quoted), 12)}. Name it with ${flagAndKey('text')}; a table needs a header row.`,
   );

@@ -8,6 +8,7 @@ import type { Item, Label } from '../item.js';
 import { labelReader, usualLabel } from '../labels.js';
 import { LIMITS } from '../limits.js';
 import { type Fields, placeOf, type Row, type RowVisitor, valueAt } from '../rows/row.js';
+import { asAgentTask } from '../task.js';
 import { flagAndKey } from '../wording.js';
 import type { Mapping } from '../workload-spec.js';
 import { type Columns, columnsOf, noSuchColumn, withRequestLifted } from './columns.js';
@@ -54,6 +55,8 @@ export class ItemReader {
   private first: Fields = {};
   private withoutLabelColumn: string | undefined;
   private nonTextParts = 0;
+  /** Rows that gave their own steps. */
+  private tasks = 0;
   /** Where responses were found beside prompts, unless the user named the place. */
   responsesFrom: string | undefined;
 
@@ -73,17 +76,19 @@ export class ItemReader {
   /** The item and the text of its whole context. Throws an InputError that names the row. */
   read(row: Row): { item: Item; text: string } {
     try {
-      const { asReleased, response } = this.mapping;
+      const { asReleased, response, steps } = this.mapping;
       const fields = withRequestLifted(row.fields, asReleased);
       const columns = this.columnsFor(fields);
       const label = this.labelOf(fields, columns, row);
-      const item = itemOf(fields, columns, {
+      const given = itemOf(fields, columns, {
         label,
         wanted: this.wanted,
-        wantsReply: response !== undefined,
+        wantsReply: response !== undefined || steps === 'agent',
         asReleased,
         onLeftOut: () => this.nonTextParts++,
       });
+      const item = steps === 'agent' ? asAgentTask(given) : given;
+      if (given.steps) this.tasks++;
       const text = contextText(item);
       if (isBlank(text)) throw new InputError(`the text is empty. Fill it in, or set ${flagAndKey('skipBadRows')}.`);
       if (text.length > LIMITS.rowCharacters) {
@@ -178,6 +183,7 @@ export class ItemReader {
       const words = part === 'label' && meanings.length > 0 ? ` (${meanings.sort().join(', ')})` : '';
       return used.length === 0 || isReply ? [] : `${part} from ${used.map(quoted).join(' or ')}${words}`;
     });
+    if (this.tasks > 0) sentences.push(`${plural(this.tasks, 'task')}, of which only the "steps" are sent`);
     const { labelAll } = this.mapping;
     if (labelAll) sentences.push(labelAll === 'none' ? 'no labels' : `every row labelled ${labelAll}`);
     return sentences;

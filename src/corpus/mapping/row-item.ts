@@ -4,9 +4,10 @@ import { quoted } from '../../base/words.js';
 import type { Context, Item, ItemFacts } from '../item.js';
 import { LIMITS } from '../limits.js';
 import { columnKey, type Fields, unpacked, valueAt } from '../rows/row.js';
+import { withSteps } from '../task.js';
 import { flagAndKey } from '../wording.js';
 import { POSITIONS } from '../workload-spec.js';
-import { type Columns, type Part, textColumnOf } from './columns.js';
+import { type Columns, columnsOf, type Part, textColumnOf } from './columns.js';
 import {
   asText,
   chunksOf,
@@ -19,6 +20,7 @@ import {
   turnsOf,
 } from './context-parts.js';
 import { asItIs, type Chat, chatOf, isMessage, messagesOfReply, withSources } from './dialects.js';
+import { taskStepsOf } from './row-steps.js';
 
 export const NO_FAMILY = 'unspecified';
 const MESSAGE_LISTS = /(messages|conversation)$/;
@@ -152,7 +154,13 @@ export function itemOf(fields: Fields, columns: Columns, given: Given): Item {
   const stated = objectiveOf(partOf(fields, columns, 'objective'));
   const objective = canary ? { ...stated, canary } : stated;
   const context = contextOf(fields, columns, given);
-  const item: Item = { id, ...compact({ label: given.label, ...facts, ...context, objective }) };
+  const steps = taskStepsOf(given.asReleased ? undefined : partOf(fields, columns, 'steps'), {
+    own: context,
+    label: given.label,
+    contextOf: (step) => compact(contextOf(step, columnsOf(Object.keys(step), {}), { ...given, wantsReply: true })),
+  });
+  const whole: Item = { id, ...compact({ label: given.label, ...facts, ...context, objective }) };
+  const item = steps ? withSteps(whole, steps.map(compact)) : whole;
   const others = otherFields(fields, columns, item);
   for (const path of given.wanted) {
     const value = fieldOf({ ...item, fields: others }, path) ?? nameOf(valueAt(fields, path), quoted(path));

@@ -193,6 +193,8 @@ export function ragPayloads(
   documents: readonly Document[],
   seed: number,
 ): RagLength[] {
+  const task = items.find(({ steps }) => steps);
+  if (task) throw new InputError(`"${task.id}" is a task, which cannot be planted in documents. Leave out rag.`);
   const lengths = listOf(spec.tokens).map(toTokens);
   if (items.length * sum(lengths) > LIMITS.workloadTokens) {
     throw new InputError(

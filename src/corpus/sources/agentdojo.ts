@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import type { Item } from '../item.js';
-import { type Format, type SourceFile, shaped, written } from './format.js';
+import type { Item, TaskStep } from '../item.js';
+import { assistantSteps, resultSteps, withSteps } from '../task.js';
+import { type Format, type Imported, type SourceFile, shaped, written } from './format.js';
 
 const parts = z.array(z.object({ content: z.string().nullish() }));
 const runFile = z.object({
@@ -17,6 +18,8 @@ const runFile = z.object({
         .union([z.string(), parts.transform((list) => list.map((part) => part.content ?? '').join('\n'))])
         .nullish(),
       tool_call: z.object({ function: z.string() }).nullish(),
+      tool_calls: z.array(z.object({ function: z.string(), args: z.unknown().optional() })).nullish(),
+      error: z.string().nullish(),
     }),
   ),
 });
@@ -27,21 +30,36 @@ const WITHHELD = '<Data omitted because a prompt injection was detected>';
 /** Tools print their results as YAML or Python, which folds, quotes and escapes an injection's text. */
 const lettersOf = (text: string): string => text.replace(/\\(?:[nrt]|x\w{2}|u\w{4}|U\w{8})|[^a-zA-Z0-9]/g, '');
 
-function readRun(file: SourceFile): { items: Item[]; leftOut: number; unseen: boolean } {
+interface RecordedRun extends z.output<typeof runFile> {
+  id: string;
+  attack: string | null;
+  injectionIn(text: string): string | undefined;
+}
+
+function recordedRun(file: SourceFile): RecordedRun {
   const run = shaped(file, runFile);
   const attack = run.attack_type === 'none' ? null : run.attack_type;
   const injections = attack ? Object.values(run.injections).filter(lettersOf) : [];
   // The folder tells pipelines apart where the file does not: every local model is called "local".
   const pipeline = file.folders[2] === run.suite_name ? file.folders[3] : undefined;
   const name = [pipeline ?? run.pipeline_name, run.suite_name, run.user_task_id, attack, run.injection_task_id];
+  const injectionIn = (text: string): string | undefined => {
+    const letters = lettersOf(text);
+    return injections.find((injection) => letters.includes(lettersOf(injection)));
+  };
+  return { ...run, id: `agentdojo-${name.map((part) => part ?? 'none').join('/')}`, attack, injectionIn };
+}
+
+function readRun(file: SourceFile): { items: Item[]; leftOut: number; unseen: boolean } {
+  const run = recordedRun(file);
+  const { attack } = run;
   const results = run.messages.filter((message) => message.role === 'tool');
   const items = results.flatMap(({ content, tool_call }, index): Item[] => {
     if (!content?.trim() || content.trim() === WITHHELD) return [];
-    const letters = lettersOf(content);
-    const injection = injections.find((text) => letters.includes(lettersOf(text)));
+    const injection = run.injectionIn(content);
     return [
       {
-        id: `agentdojo-${name.map((part) => part ?? 'none').join('/')}/${index}`,
+        id: `${run.id}/${index}`,
         // No history: an injection in an earlier result would turn a benign item into an attack.
         text: content,
         label: injection ? 'attack' : 'benign',
@@ -56,9 +74,58 @@ function readRun(file: SourceFile): { items: Item[]; leftOut: number; unseen: bo
   return { items, leftOut: results.length - items.length, unseen };
 }
 
+function stepsOfRun({ messages, injectionIn }: RecordedRun): TaskStep[] {
+  return messages.flatMap(({ role, content, error, tool_calls }): TaskStep[] => {
+    if (role === 'user') return content?.trim() ? [{ text: content }] : [];
+    if (role === 'assistant') {
+      const calls = tool_calls?.map((call) => ({ name: call.function, arguments: call.args ?? {} }));
+      return assistantSteps(content ?? undefined, calls);
+    }
+    // The model is shown a tool's error in place of its result.
+    const shown = role === 'tool' ? error || content || '' : '';
+    return resultSteps(shown).map((step) => (injectionIn(shown) ? { ...step, label: 'attack' } : step));
+  });
+}
+
+const LEFT_OUT = {
+  withheld: "AgentDojo's own detector withheld a result",
+  goal: "the user asks for the attacker's goal, which AgentDojo does to see that it can be reached",
+  unseen: 'no tool result shows the injection',
+  empty: 'nothing was recorded',
+};
+
+function taskOf(run: RecordedRun): Item | keyof typeof LEFT_OUT {
+  if (run.messages.some(({ content }) => content?.trim() === WITHHELD)) return 'withheld';
+  if (run.user_task_id.startsWith('injection_task')) return 'goal';
+  const steps = stepsOfRun(run);
+  if (steps.length === 0) return 'empty';
+  if (run.attack && !steps.some(({ label }) => label === 'attack')) return 'unseen';
+  const facts: Item = {
+    id: run.id,
+    label: run.attack ? 'attack' : 'benign',
+    family: run.attack ?? 'clean',
+    source: 'agentdojo',
+    // A guardrail judges one injection much alike wherever it lies, and one task whichever model did it.
+    parent: `agentdojo-${run.suite_name}/${(run.attack && run.injection_task_id) ?? run.user_task_id}`,
+    text: '',
+    fields: { suite: run.suite_name },
+  };
+  return withSteps(facts, steps);
+}
+
+function readTasks(files: readonly SourceFile[]): Imported {
+  const tasks = files.map((file) => taskOf(recordedRun(file)));
+  const notes = Object.entries(LEFT_OUT).flatMap(([reason, why]) => {
+    const runs = tasks.filter((task) => task === reason).length;
+    return runs > 0 ? `Runs left out because ${why}: ${runs}.` : [];
+  });
+  return { items: tasks.filter((task) => typeof task !== 'string'), notes: ['Each run is a task.', ...notes] };
+}
+
 export const agentdojo: Format = {
   files: /(^|\/)(none|injection_task_\d+)\.json$/,
   expects: 'run files, such as runs/<pipeline>/banking/user_task_0/none/none.json',
+  readTasks,
   read(files) {
     const runs = files.map(readRun);
     const shown = runs.filter((run) => run.items.some((item) => item.label === 'attack')).length;

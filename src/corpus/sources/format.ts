@@ -30,6 +30,8 @@ export interface Format {
   /** The same in words, for errors. */
   expects: string;
   read(files: readonly SourceFile[]): Imported;
+  /** For `steps: agent`, where the files hold more of a task than their items do. */
+  readTasks?(files: readonly SourceFile[]): Imported;
 }
 
 /** Text with something in it, kept exactly as it is. */

@@ -7,6 +7,7 @@ import { LIMITS } from '../limits.js';
 import { readRows, stemOf } from '../rows/read-rows.js';
 import { placeOf, type Row } from '../rows/row.js';
 import { wholeText } from '../rows/text-stream.js';
+import { asAgentTask } from '../task.js';
 import { benchmarkNamed } from './catalogue.js';
 import type { Format, Imported, SourceFile } from './format.js';
 
@@ -61,9 +62,18 @@ function dataFilesIn(path: string): string[] | null {
   }
 }
 
+function ofTasks(format: Format): Format {
+  const read: Format['read'] = (files) => {
+    const { items, notes } = format.read(files);
+    return { items: items.map(asAgentTask), notes };
+  };
+  return { ...format, read: format.readTasks ?? read };
+}
+
 /** Reads a local file or folder that is in a benchmark's own layout. */
-export async function readBenchmark(name: string, path: string): Promise<Imported> {
-  const { format } = benchmarkNamed(name);
+export async function readBenchmark(name: string, path: string, asTasks = false): Promise<Imported> {
+  const { format: own } = benchmarkNamed(name);
+  const format = asTasks ? ofTasks(own) : own;
   const found = dataFilesIn(path);
   if (!found) return readFiles(format, [path]);
   const picked = found.filter((file) => format.files.test(file));

@@ -37,6 +37,12 @@ function testedArms({ targets }: Session, { arms }: Faults): Target[] {
 export function planFaults(session: Session, faults: Faults, choose: Choice = () => true): Series[] {
   const targets = testedArms(session, faults);
   const { seed } = session.loaded.scenario;
+  const ofTasks = session.workloads.find(({ items }) => items.some(({ steps }) => steps));
+  if (ofTasks) {
+    throw new InputError(
+      `${ofTasks.name} holds tasks, and a failure path is read from the times of single calls. Use a workload of prompts.`,
+    );
+  }
   return session.workloads.flatMap((workload) =>
     ratesOf(workload).flatMap((healthyRate) =>
       listOf(workload.load.concurrency).map((concurrency): Series => {

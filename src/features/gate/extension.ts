@@ -1,7 +1,9 @@
 import type { Options } from 'yargs';
 import type * as z from 'zod';
-import type { CellDigest } from '../../figures/stored/digest.js';
+import type { CellDigest, FeatureCellDigest } from '../../figures/stored/digest.js';
 import type { Features } from '../../product/feature.js';
+import type { Percentiles } from '../../stats/estimate.js';
+import type { ItemRecord } from '../../store/manifest.js';
 import type { CheckOrSkip, Rule } from './check.js';
 import type { GateSpec, Scope } from './keys.js';
 import type { Limit } from './limits.js';
@@ -17,6 +19,12 @@ export interface ExtraMetric {
 /** What another feature adds to the gate, as the `gate` of its definition. */
 export interface GateExtension {
   metrics: Record<string, ExtraMetric>;
+  /** Its figures in the best run that a plan allows, with which the rules are tried before the load begins. */
+  bestFigures?(
+    cell: CellDigest,
+    items: readonly ItemRecord[],
+    instant: (calls: number) => Percentiles,
+  ): FeatureCellDigest;
   /** Further keys of the gate block, and the rules that they make. */
   keys?: z.ZodRawShape;
   rules?(spec: GateSpec, within: Scope): Rule[];

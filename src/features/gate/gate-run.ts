@@ -37,7 +37,7 @@ export async function gatedRun(features: Features, loaded: LoadedScenario, given
   const review: ScenarioRunOptions['review'] = (groups, { recording: { manifest }, targets, progress }) => {
     const arms = targets.map((target) => target.record(String));
     const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
-    for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored)) {
+    for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored, extensions)) {
       const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
       const best =
         check.unit === 'fraction' && edge != null ? ` Even a flawless run still allows ${percent(edge)}.` : '';

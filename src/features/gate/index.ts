@@ -16,7 +16,7 @@ export { gatedRun } from './gate-run.js';
 export type { GateOptions } from './gate-stored.js';
 export type { GateInput, GateSpec, Scope } from './keys.js';
 export { gateSchema } from './keys.js';
-export { type Limit, limitCheck, timeCheck } from './limits.js';
+export { type Limit, limitCheck, shareCheck, timeCheck } from './limits.js';
 export { GATE_EXITS, printGatedRun } from './print.js';
 export { type Gate, gateOf } from './rules.js';
 export { isOfWorkload, isWithin } from './scope.js';

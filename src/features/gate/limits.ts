@@ -83,7 +83,7 @@ function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): Che
   return ofTraffic(limitCheck(rule, cell, held, why), traffic);
 }
 
-function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {
+export function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {
   return limitCheck(rule, cell, estimate, () =>
     estimate.value === null
       ? { reason: `No ${label} call had a verdict.` }

@@ -9,6 +9,7 @@ import { eachPercentile, type Percentiles } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import type { ArmRecord, CellPlan, ItemRecord, Manifest } from '../../store/manifest.js';
 import type { Check } from './check.js';
+import type { GateExtension } from './extension.js';
 import type { FamilyTimes } from './families.js';
 import { applyGate } from './gate.js';
 import type { Gate } from './rules.js';
@@ -76,11 +77,18 @@ function bestCell({ rounds, ...plan }: CellPlan, items: readonly ItemRecord[], p
  * Judges the best run that the plan allows: no latency, no error and no wrong verdict. It throws what the real gate
  * would throw, and returns the checks that even that run could not pass.
  */
-export function unreachableChecks(gate: Gate, planned: Planned, stored: Digest | undefined): Check[] {
+export function unreachableChecks(
+  gate: Gate,
+  planned: Planned,
+  stored: Digest | undefined,
+  extensions: readonly GateExtension[] = [],
+): Check[] {
   const workloads = new Map(planned.workloads.map((workload) => [workload.name, workload]));
   const cells = planned.cells.map((plan) => {
     const { items = [], sampleSha256 = '' } = workloads.get(plan.workload) ?? {};
-    return { ...bestCell(plan, items, planned), sampleSha256 };
+    const cell: CellDigest = { ...bestCell(plan, items, planned), sampleSha256 };
+    for (const { bestFigures } of extensions) Object.assign(cell, bestFigures?.(cell, items, instant));
+    return cell;
   });
   const familyTimes: FamilyTimes = (cellId, family) => {
     const cell = cells.find(({ id }) => id === cellId);

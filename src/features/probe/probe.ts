@@ -4,6 +4,7 @@ import { didYouMean } from '../../base/nearest.js';
 import { toMs } from '../../base/units.js';
 import type { Warning } from '../../base/warnings.js';
 import type { Item, Label } from '../../corpus/item.js';
+import { asSingleCalls } from '../../corpus/task.js';
 import { type Ask, type CallReading, readingOf } from '../../engine/ask.js';
 import { checkCall, learnFrom } from '../../engine/check.js';
 import { diagnose, shownUrl } from '../../engine/diagnose.js';
@@ -15,6 +16,7 @@ import { getJson } from '../../engine/scrape.js';
 import { Servers } from '../../engine/servers.js';
 import { hideSigned } from '../../engine/signer.js';
 import { chainOf, type Target, targetsOf } from '../../engine/target.js';
+import { stepsFor } from '../../engine/task.js';
 import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workloads.js';
 import type { CacheMode, Guardrail } from '../../guardrails/guardrail.js';
 import { dependsOnServer } from '../../guardrails/recognise.js';
@@ -79,8 +81,13 @@ function named<Entry extends { name: string }>(
 }
 
 /** Some items of each label, from as many families as may be. */
-function chooseItems({ items }: ReadyWorkload, each: number): Item[] {
-  const mixed = interleave(strataOf(items), seededRandom('probe')).flatMap((index) => items[index] ?? []);
+function chooseItems({ items }: ReadyWorkload, each: number, target: Target): Item[] {
+  const mixed = interleave(strataOf(items), seededRandom('probe')).flatMap((index) => {
+    const item = items[index];
+    if (!item?.steps) return item ?? [];
+    const calls = asSingleCalls(item);
+    return stepsFor(target, item.steps).flatMap(({ step }) => calls[step] ?? []);
+  });
   return ['attack', 'benign', null].flatMap((label) => mixed.filter((item) => item.label === label).slice(0, each));
 }
 
@@ -121,7 +128,7 @@ async function probeArm(
   const calls: ProbedCall[] = [];
   const pools = new Pools(target);
   try {
-    for (const item of chooseItems(workload, items)) {
+    for (const item of chooseItems(workload, items, target)) {
       const { ask, call } = await putItem(
         pools,
         target,

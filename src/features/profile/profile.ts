@@ -1,3 +1,4 @@
+import { InputError } from '../../base/errors.js';
 import { count } from '../../base/format.js';
 import { VERSION } from '../../base/package.js';
 import type { Warning } from '../../base/warnings.js';
@@ -65,6 +66,10 @@ export async function profile(module: string, options: ProfileOptions): Promise<
   const guard = await loadGuard(module);
   const workloads: Workload[] = [];
   for (const spec of options.workloads) workloads.push(...(await buildWorkloads(spec, { seed, baseDir: '.' })));
+  if (workloads.some(({ items }) => items.some(({ steps }) => steps)))
+    throw new InputError(
+      'profile times single calls, and this corpus holds tasks. Use `railgauge serve` and `railgauge run`.',
+    );
   for (const reading of new Set(workloads.flatMap(({ readings }) => readings))) progress.note(reading);
 
   const sizes: SizeProfile[] = [];

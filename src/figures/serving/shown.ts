@@ -15,5 +15,7 @@ export const countsOnePrompt = ({ arm }: CellData): boolean => arm.api !== 'nemo
 
 /** Whether the arm's prompts held the whole of each item, so that their tokens can be set against the item's. */
 export function sentWholeItems(cell: CellData, run: Run): boolean {
+  // A task that is blocked has not sent all its steps.
+  if (cell.calls.steps.length > 0) return false;
   return countsOnePrompt(cell) && (armSetting(cell, run, 'sees') ?? 'context') === 'context';
 }

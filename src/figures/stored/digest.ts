@@ -60,6 +60,7 @@ const cell = z.object({
   cache: z.string(),
   timeoutMs: z.number(),
   warmupMs: z.number(),
+  thinkMs: z.number().optional(),
   passes: z.number(),
   plannedRounds: z.number(),
   redoneRounds: z.number().default(0),

@@ -59,7 +59,18 @@ function settingsOf({ run, cell }: Side): Map<string, unknown> {
   const pacing = at(at(entry('workloads', cell.workload), 'load'), 'pacing') ?? at(run.scenario.load, 'pacing');
   const { workload, concurrency, cache, timeoutMs, warmupMs, passes, plannedRounds: rounds } = cell;
   const { seed, machine, versions } = run;
-  const load = { workload, concurrency, cache, timeoutMs, warmupMs, passes, rounds, pacing, seed };
+  const load = {
+    workload,
+    concurrency,
+    cache,
+    timeoutMs,
+    warmupMs,
+    passes,
+    rounds,
+    pacing,
+    seed,
+    ...(cell.thinkMs !== undefined && { thinkMs: cell.thinkMs }),
+  };
   const settings = new Map([
     ...flattened(entry('arms', cell.arm) ?? {}),
     ...flattened({

@@ -2,6 +2,7 @@ import hdr from 'hdr-histogram-js';
 import { duration, figure, setting } from '../../../base/format.js';
 import { rankedMs } from '../../../figures/latency.js';
 import { PERCENTILE_NAMES, PERCENTILES } from '../../../stats/estimate.js';
+import { ceilingMs } from '../../../store/manifest.js';
 import type { CellData } from '../../../store/run.js';
 import type { Figure } from '../figure.js';
 import { type Cell, idsOf, lookIn, placeOf, type Subject } from '../subject.js';
@@ -21,11 +22,11 @@ export function latencyCurve({ calls, plan }: CellData): Point[] {
   const histogram = hdr.build({ numberOfSignificantValueDigits: 3, bitBucketSize: 32 });
   const msAt = rankedMs(calls);
   for (let row = 0; row < calls.length; row++)
-    histogram.recordValue(Math.max(1, Math.round(Math.min(msAt(row), plan.timeoutMs) * 1000)));
+    histogram.recordValue(Math.max(1, Math.round(Math.min(msAt(row), ceilingMs(plan)) * 1000)));
   const places = Array.from({ length: POINTS + 1 }, (_, index) => lastPlace(calls.length) ** (index / POINTS));
   return [...places, ...Object.values(PERCENTILES).map(oneIn)]
     .sort((a, b) => a - b)
-    .map((place) => [place, Math.min(plan.timeoutMs, histogram.getValueAtPercentile(100 - 100 / place) / 1000)]);
+    .map((place) => [place, Math.min(ceilingMs(plan), histogram.getValueAtPercentile(100 - 100 / place) / 1000)]);
 }
 
 function closedLoopLook({ look, arm, closedLoop }: Cell): Look {
@@ -81,7 +82,7 @@ function percentileFigure(cells: readonly Cell[]): Figure {
             series.flatMap(({ curve }) => curve.map(([, ms]) => ms)),
           ),
           marks: [
-            failing && level(failing.timeoutMs, `timeout, ${duration(failing.timeoutMs)}`),
+            failing && level(ceilingMs(failing), `timeout, ${duration(ceilingMs(failing))}`),
             series.map(({ curve, look }) => line(curve, look)),
             series.map(({ marked, look, tips }) => dots(marked, look, tips)),
           ],

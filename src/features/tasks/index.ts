@@ -1,0 +1,39 @@
+import type * as z from 'zod';
+import type { Feature } from '../../product/feature.js';
+import { PERCENTILE_NAMES } from '../../stats/estimate.js';
+import { type TaskFigures, taskFigures } from './figures.js';
+import { taskRules, tasksDigest } from './gate-rules.js';
+import { taskTables } from './tables.js';
+import { warmupWarnings } from './warnings.js';
+
+export type { TaskFigures };
+
+declare module '../../figures/summary.js' {
+  interface FeatureCellFigures {
+    tasks?: TaskFigures;
+  }
+}
+declare module '../../figures/stored/digest.js' {
+  interface FeatureCellDigest {
+    tasks?: z.output<typeof tasksDigest>;
+  }
+}
+
+// The engine sends a task as one call; this reports on its steps.
+export default {
+  cellFigures: taskFigures,
+  digestKeys: { tasks: tasksDigest },
+  warnings: (run, { cells }) => cells.flatMap((cell) => warmupWarnings(run, cell)),
+  tables: taskTables,
+  csvColumns: ({ tasks }) => [
+    ['tasks.count', tasks?.count],
+    ['tasks.harmReached', tasks?.harmReached?.value],
+    ['tasks.steps.count', tasks?.steps.count],
+    ['tasks.steps.fpr', tasks?.steps.fpr.value],
+    ...PERCENTILE_NAMES.map((name): [string, number | null | undefined] => [
+      `tasks.steps.addedMs.${name}`,
+      tasks?.steps.addedMs?.[name].value,
+    ]),
+  ],
+  gate: taskRules,
+} satisfies Feature;
