@@ -21,6 +21,8 @@ export interface Column {
   /** The threshold, and how it stands against the budget. */
   remarks: string[];
   chosen?: boolean;
+  /** The limits that it is beyond, each with the figure that was held to it. */
+  breaks?: readonly { cell: string; metric: string; value: number | null }[];
   /** By cell id: accuracy that replaces what was measured, as at another threshold. */
   rated?: ReadonlyMap<string, Pick<ScoreSheet, 'accuracy' | 'slices' | 'atTraffic'>>;
 }

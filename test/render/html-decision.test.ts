@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseHTML } from 'linkedom';
 import { expect, test } from 'vitest';
+import { setupOf } from '../../src/features/choose/setup.js';
 import { applyGate } from '../../src/features/gate/index.js';
 import { thresholdText } from '../../src/render/estimate-text.js';
 import { sharedBySlowest } from '../../src/render/html/slowest.js';
@@ -55,11 +56,43 @@ test("a failed gate opens the page, then the choice under the gate's own limits,
     ['100%', '100%', '100%'],
     ['100%', '33.3%', '100%'],
   ]);
+  expect(texts('#sheet .beyond').map((text) => text.slice(0, 6))).toEqual(['400 ms', '400 ms']);
+  expect(texts('figcaption b')).toContain('Added latency against recall, p95');
   expect(row('licence')).toEqual([['MIT', '–', '–']]);
   const source = document.querySelector('#sheet td a')?.getAttribute('href');
   expect(texts(`${source} th`)).toEqual(['whole/rag-2000/2']);
   expect(texts('.panels title')).toContain('slow, 32,000 tokens; added p50, ms to the whole answer: 400');
   expect(texts('th')).toContain('planted at');
+});
+
+test('a choice that wins on the mean says where it is blind, and who does better there', async () => {
+  const steady: MadeArm = {
+    name: 'steady',
+    ms: 9,
+    call: (_, { label, id }) => verdict(label === 'attack' && Number(id.slice(5)) % 10 < 6),
+  };
+  const run = madeRun({ arms: [truncating, steady], lengths: [2000, 32_000], items: 300, rates: [2], passes: 1 });
+  run.manifest.scenario.slo = { p95: '900ms', fpr: '10%' };
+  const { claims } = await pageOf(run);
+  // It catches 100% and a third, against three fifths of both.
+  expect(claims[0]).toMatch(/^Choose truncating\..* At its worst it blocks [\d.]+% of held-out attacks \(rag-32000\)/);
+  expect(claims[1]).toMatch(/^Take care\. The recall of truncating collapses/);
+  expect(claims[1]).toContain('On rag-32000, steady catches more (60.0% against 33.3%)');
+});
+
+test('the choice comes with the thresholds that it was measured at', () => {
+  const cascade = [{ arm: 'small', allowBelow: 0, blockFrom: 0.9 }, { arm: 'big' }];
+  const arms = [{ name: 'small' }, { name: 'big', threshold: 0.8 }, { name: 'staged', cascade }];
+  const setup = (arm: string) => setupOf({ arm, threshold: null }, { arms });
+  expect(setup('small')).toContain('set no threshold');
+  expect(setup('big')).toContain('big at threshold 0.8');
+  expect(setup('staged')).toContain('small (allow a score under 0, block from 0.9), then big at threshold 0.8.');
+});
+
+test("a demo's page says how its attacks were picked", async () => {
+  const run = madeRun({ arms: [whole], lengths: [2000], items: 20, passes: 1 });
+  for (const { corpora } of run.manifest.workloads) Object.assign(corpora[0] ?? {}, { name: 'caught-by-vard' });
+  expect((await pageOf(run)).texts('.premise')).toEqual([expect.stringContaining('picked because vard catches them')]);
 });
 
 test('with no budget, the guard that fails on the long workload does not lead', async () => {

@@ -34,6 +34,8 @@ export interface Candidate {
   decision: Decision;
   /** Each limit that it is beyond or, if there is none, each that is not yet known and what would settle it. */
   reasons: string[];
+  /** The limits on a whole cell that it is beyond, each with the figure that was held to it. */
+  breaks: { cell: string; metric: Check['metric']; value: number | null }[];
   /** Worked out from the logs of two arms, and never measured. */
   estimated: boolean;
   /** Each is that of its worst workload. With a threshold or a cascade, the rates are of the holdout alone. */
@@ -171,6 +173,9 @@ export function candidateOf(assessed: Assessed, arms: number): Candidate {
     arm,
     threshold,
     ...standingOf(assessed, arms),
+    breaks: assessed.checks
+      .filter(({ decision, family }) => decision === 'fail' && family === null)
+      .map(({ cell, metric, estimate }) => ({ cell, metric, value: estimate?.value ?? null })),
     estimated: cascade !== undefined,
     tpr:
       worst(

@@ -1,15 +1,13 @@
 import { count, duration, percent } from '../../base/format.js';
+import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
 import { estimate, value } from '../../render/estimate-text.js';
 import type { Candidate } from './candidate.js';
-import type { Choice, ChoiceResult, Outlook } from './choice.js';
+import { cautionOf } from './cautions.js';
+import type { ChoiceResult, Outlook } from './choice.js';
+import { isSame, nameOf } from './names.js';
 
 const FAMILIES_NAMED = 3;
-
-export const nameOf = ({ arm, threshold }: Choice): string =>
-  threshold === null ? arm : `${arm} at threshold ${threshold}`;
-
-export const isSame = (a: Choice, b: Choice | null): boolean => a.arm === b?.arm && a.threshold === b.threshold;
 
 /** What only the search for the winner knows. */
 interface Context {
@@ -21,7 +19,7 @@ interface Context {
   tradeOff: readonly [Candidate, Candidate] | undefined;
 }
 
-function outlookSentence({ workload, tpr, fpr, misses, atTraffic: traffic }: Outlook, isOnlyOne: boolean): string {
+function outlookSentence({ tpr, fpr, misses, atTraffic: traffic }: Outlook): string {
   const rates = [
     tpr.value !== null && `${estimate(tpr, percent)} of attacks`,
     fpr.value !== null && `${estimate(fpr, percent)} of benign items`,
@@ -34,10 +32,32 @@ function outlookSentence({ workload, tpr, fpr, misses, atTraffic: traffic }: Out
     traffic?.missedPerDay.value != null && `${estimate(traffic.missedPerDay, count)} missed attacks`,
   ].filter(Boolean);
   return sentences(
-    `On the held-out items${isOnlyOne ? '' : ` of ${workload}`} it blocks ${rates.filter(Boolean).join(' and ')}.`,
+    `it blocks ${rates.filter(Boolean).join(' and ')}.`,
     weakest.length > 0 && `It misses ${listed(weakest)}.`,
     daily.length > 0 && `At ${count(traffic?.perDay)} calls a day, that is ${daily.join(' and ')} a day.`,
   );
+}
+
+/** Workloads with the same figures share a sentence. */
+function outlookSentences(outlook: readonly Outlook[]): string[] {
+  return [...groupBy(outlook, outlookSentence)].map(([figures, alike]) => {
+    const names = listed(
+      alike.map(({ workload }) => workload),
+      alike.length,
+    );
+    return `On the held-out items${outlook.length > 1 ? ` of ${names}` : ''} ${figures}`;
+  });
+}
+
+/** Its time is never given without what it catches. */
+function atWorst(outlook: readonly Outlook[], time: string): string {
+  const [weakest] = outlook
+    .filter(({ tpr }) => tpr.value !== null)
+    .sort((a, b) => (a.tpr.value ?? 0) - (b.tpr.value ?? 0));
+  const isOne = outlook.length <= 1;
+  const lead = isOne ? 'It' : 'At its worst it';
+  if (!weakest) return `${lead} adds ${time}; what it catches is not known, since no attack was held out.`;
+  return `${lead} blocks ${percent(weakest.tpr.value)} of held-out attacks${isOne ? '' : ` (${weakest.workload})`} and adds ${time}.`;
 }
 
 function hopefulSentence(hopeful: Candidate | undefined, lead: string): string[] {
@@ -76,8 +96,9 @@ export function conclusionOf(
       : `The runner-up, ${nameOf(one)}, is not shown to catch less; it adds ${timeOf(one)} at ${percentile}.`;
   const why = next ? 'Of the guardrails within' : 'It is the only guardrail shown to be within';
   return [
-    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? ', none is shown to catch more' : ''}, and it adds ${outlook.length > 1 ? 'at most ' : ''}${timeOf(winner)} at ${percentile}.`,
-    ...outlook.map((one) => outlookSentence(one, outlook.length === 1)),
+    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to catch more${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}`,
+    ...cautionOf(result),
+    ...outlookSentences(outlook),
     ...(next ? [against(next)] : []),
     ...hopefulSentence(hopefuls[0], 'More might be caught by'),
   ];

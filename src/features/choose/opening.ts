@@ -10,15 +10,18 @@ import type { Run } from '../../store/run.js';
 import { type Check, type GateSpec, gateExtensions, loadOpening } from '../gate/index.js';
 import { budgetOf } from './budget.js';
 import type { Candidate } from './candidate.js';
+import { cautionOf } from './cautions.js';
 import { type ChoiceResult, choiceOf } from './choice.js';
-import { isSame } from './conclusion.js';
+import { isSame } from './names.js';
+import { setupOf } from './setup.js';
 import { sidesOf } from './sides.js';
 import { choiceSheet } from './tables.js';
 
+const RULED_OUT_NAMED = 4;
 const STANDINGS = { pass: 'within the budget', inconclusive: 'not yet known', fail: 'beyond the budget' } as const;
 
-/** The choice first. A threshold that is beyond the budget too adds nothing to its arm's own column. */
-function columnsOf({ candidates, choice }: ChoiceResult, run: Run, traffic: Traffic | null): Column[] {
+/** The choice first. A threshold has a column only where it is picked, or might bring its arm within the budget. */
+function columnsOf({ candidates, choice, runnerUp }: ChoiceResult, run: Run, traffic: Traffic | null): Column[] {
   const ids = new Set(candidates.flatMap(({ cells }) => cells.map(({ cell }) => cell)));
   const cells = run.cells.filter(({ plan }) => ids.has(plan.id));
   const { seed } = run.manifest;
@@ -34,33 +37,45 @@ function columnsOf({ candidates, choice }: ChoiceResult, run: Run, traffic: Traf
         }),
     );
   const rank = (one: Candidate): number => (isSame(one, choice) ? -1 : Object.keys(STANDINGS).indexOf(one.decision));
+  const fitsAsMeasured = (arm: string): boolean =>
+    candidates.some((one) => isSame(one, { arm, threshold: null }) && one.decision === 'pass');
+  const matters = (one: Candidate): boolean =>
+    isSame(one, choice) || isSame(one, runnerUp) || (one.decision !== 'fail' && !fitsAsMeasured(one.arm));
   return candidates
-    .filter(({ estimated, threshold, decision }) => !estimated && (threshold === null || decision !== 'fail'))
+    .filter((one) => !one.estimated && (one.threshold === null || matters(one)))
     .sort((a, b) => rank(a) - rank(b))
     .map((one) => ({
       arm: one.arm,
       chosen: isSame(one, choice),
       remarks: [
-        one.threshold === null ? 'as measured' : `at threshold ${one.threshold}, on held-out items`,
+        one.threshold === null ? 'as measured' : `at threshold ${one.threshold}`,
         isSame(one, choice) ? 'the choice' : STANDINGS[one.decision],
       ],
+      breaks: one.breaks,
       rated: one.threshold === null ? undefined : ratedAt(one.arm, one.threshold),
     }));
 }
 
-export function choiceOpening(result: ChoiceResult, run: Run, traffic: Traffic | null): Opening {
-  const [claim = '', ...rest] = result.conclusion;
-  const winner = result.candidates.find((one) => isSame(one, result.choice));
-  const beyond = [...groupBy(result.candidates, ({ arm, estimated }) => (estimated ? undefined : arm))]
+/** Why each arm that no threshold saves is out. */
+function ruledOut({ candidates }: ChoiceResult): string[] {
+  return [...groupBy(candidates, ({ arm, estimated }) => (estimated ? undefined : arm))]
     .filter(([, own]) => own.every(({ decision }) => decision === 'fail'))
-    .map(([arm, own]) => `${arm} is beyond the budget. ${own.at(-1)?.reasons[0] ?? ''}`);
-  const use =
-    winner && winner.threshold === null ? [`Use ${winner.arm} as it was measured, with no change of threshold.`] : [];
+    .map(([arm, [measured]]) => `${arm} is beyond the budget. ${measured?.reasons[0] ?? ''}`)
+    .slice(0, RULED_OUT_NAMED);
+}
+
+export function choiceOpening(result: ChoiceResult, run: Run, traffic: Traffic | null): Opening {
+  const { choice, conclusion } = result;
+  const claims = [...conclusion.slice(0, 1), ...cautionOf(result)];
   return {
     kind: 'advice',
-    claims: [claim],
-    details: [...use, ...rest, ...beyond.slice(0, 4)],
-    adverse: result.decision !== 'pass',
+    claims,
+    details: [
+      ...(choice && result.decision === 'pass' ? [setupOf(choice, run.manifest.scenario)] : []),
+      ...conclusion.filter((sentence) => !claims.includes(sentence)),
+      ...ruledOut(result),
+    ],
+    adverse: result.decision !== 'pass' || claims.length > 1,
     tables: choiceSheet(result).tables,
     columns: columnsOf(result, run, traffic),
     percentile: result.percentile,
@@ -96,9 +111,11 @@ export async function budgetOpening(occasion: Occasion, features: Features): Pro
     const result = choiceOf(run, digest, { budget, traffic, arms: [], workloads: [] }, features);
     const opening = choiceOpening(result, run, traffic);
     const broken = checks.find(({ arm, decision }) => arm === result.choice?.arm && decision === 'fail');
-    if (!broken) return opening;
-    const caution = `As it was measured, ${broken.arm} fails the gate (${broken.rule}).`;
-    return { ...opening, claims: [`${opening.claims[0]} ${caution}`] };
+    const caution = broken ? [`As it was measured, ${broken.arm} fails the gate (${broken.rule}).`] : [];
+    // Under the gate's own limits, the gate has said which arms are out.
+    const said = summary.scenario.slo || checks.length === 0 ? [] : ruledOut(result);
+    const details = opening.details?.filter((detail) => !said.includes(detail));
+    return { ...opening, claims: [...opening.claims, ...caution], details };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { kind: 'premise', claims: [`Nothing is recommended, since the budget does not fit: ${error.message}`] };

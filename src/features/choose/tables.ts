@@ -1,10 +1,10 @@
-import { figure, percent } from '../../base/format.js';
+import { figure, NONE, percent } from '../../base/format.js';
 import { sentences } from '../../base/words.js';
 import { estimate } from '../../render/estimate-text.js';
 import type { Sheet } from '../../render/sheet.js';
 import type { Table } from '../../render/table.js';
 import type { ChoiceResult } from './choice.js';
-import { isSame, nameOf } from './conclusion.js';
+import { isSame, nameOf } from './names.js';
 
 const STANDINGS = { pass: 'within', fail: 'beyond', inconclusive: 'not yet known' } as const;
 const ORDER = ['pass', 'inconclusive', 'fail'] as const;
@@ -19,7 +19,7 @@ export function candidatesTable({ candidates, choice, budget, percentile, split 
     columns: ['candidate', 'threshold', 'budget', `added ${percentile} ms`, 'TPR', 'FPR'],
     rows: sorted.map((one) => [
       `${one.arm}${isSame(one, choice) ? '\nthe choice' : ''}${one.estimated ? '\nestimated' : ''}`,
-      one.threshold === null ? 'as shipped' : String(one.threshold),
+      one.estimated ? NONE : String(one.threshold ?? 'as measured'),
       STANDINGS[one.decision],
       estimate(one.addedMs[percentile], figure, '\n'),
       estimate(one.tpr, percent, '\n'),

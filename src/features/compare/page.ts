@@ -42,14 +42,29 @@ function gap({ findings, differenceMs, stream }: Pair): number {
 }
 const isApart = (pair: Pair): boolean => gap(pair) > 0;
 
-/** The pair's sentence, and then how large each difference in speed that it claims is. */
-function sized(pair: Pair): string {
-  const { sentence, findings, latencyMs, differenceMs } = pair;
+/** How large each difference in speed that the pair's sentence claims is. */
+function sizesOf(pair: Pair): string[] {
+  const { findings, latencyMs, differenceMs } = pair;
   const sizes = PERCENTILE_NAMES.filter((name) => findings && findings[name] !== 'no difference shown').map(
     (name) =>
       `${name} is ${time(latencyMs.b[name])} against ${time(latencyMs.a[name])}, a difference of ${boundedTime(differenceMs[name])}`,
   );
-  return sentences(sentence, sizes.length > 0 && `For ${pair.b}, ${sizes.join('; ')}.`);
+  return sizes.length > 0 ? [`For ${pair.b} against ${pair.a} on ${pair.workload}, ${sizes.join('; ')}.`] : [];
+}
+
+/** What the second side gives up, if it is shown to. */
+function lossesOf({ accuracy, errorRateDifference }: Pair): string[] {
+  return [
+    (accuracy?.tprDifference.high ?? 0) < 0 && 'catches less',
+    (accuracy?.fprDifference.low ?? 0) > 0 && 'more false alarms',
+    (errorRateDifference.low ?? 0) > 0 && 'more errors',
+  ].filter((words) => words !== false);
+}
+
+/** Speed is never named without its price. */
+function verdictOf(pair: Pair): string {
+  if (!pair.findings) return 'NOT VALID';
+  return [pair.findings.p50.replace(' shown', '\nshown'), ...lossesOf(pair)].join('\n');
 }
 
 /** The comparison's own warnings, and then those of its runs. */
@@ -83,15 +98,18 @@ function headlineOf(pairs: readonly Pair[]): Headline {
     `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
   );
-  if (valid.length === 1) return { claims: [`On ${placeOf(pair)}: ${sized(pair)}`, ...errors], context };
+  if (valid.length === 1)
+    return { claims: [`On ${placeOf(pair)}: ${sentences(pair.sentence, ...sizesOf(pair))}`, ...errors], context };
   const tally = `${apart.length === 0 ? 'None' : count(apart.length)} of ${plural(valid.length, 'pair')} ${apart.length === 1 ? 'is' : 'are'} shown to differ at the median.`;
   // A loss leads, in whichever pair it is.
   const losses = valid.filter(({ qualifiers }) => qualifiers.length > 0);
-  const [loss] = losses;
+  const recallGap = ({ accuracy }: Pair): number => Math.abs(accuracy?.tprDifference.value ?? 0);
+  const [loss] = losses.toSorted((a, b) => recallGap(b) - recallGap(a));
   const others = losses.length > 1 && `Accuracy or failures differ in ${plural(losses.length - 1, 'more pair')}.`;
-  const leads = loss ? [sentences(`On ${placeOf(loss)}: ${sized(loss)}`, others)] : [];
-  const widest = apart.length > 0 && pair !== loss ? [`The widest gap is on ${placeOf(pair)}: ${sized(pair)}`] : [];
-  return { claims: [...leads, tally, ...widest, ...errors], ...(apart.length > 0 && { context }) };
+  const leads = loss ? [sentences(`On ${placeOf(loss)}: ${loss.sentence}`, others)] : [];
+  const widest = apart.length > 0 && pair !== loss ? [`The widest gap is on ${placeOf(pair)}: ${pair.sentence}`] : [];
+  const details = [...(loss ? [loss] : []), ...(widest.length > 0 ? [pair] : [])].flatMap(sizesOf);
+  return { claims: [...leads, tally, ...widest, ...errors], details, ...(apart.length > 0 && { context }) };
 }
 
 function overviewTable(pairs: readonly Pair[]): Table {
@@ -104,10 +122,11 @@ function overviewTable(pairs: readonly Pair[]): Table {
       ...PERCENTILE_NAMES.map((name) => estimate(pair.differenceMs[name], figure, '\n')),
       ...RATES.map(({ name }) => estimate(pair.accuracy?.[name], points, '\n')),
       estimate(pair.errorRateDifference, points, '\n'),
-      pair.findings ? pair.findings.p50.replace(' shown', '\nshown') : 'NOT VALID',
+      verdictOf(pair),
     ]),
+    flagged: pairs.flatMap((pair, row) => (pair.findings?.p50 === 'faster' && lossesOf(pair).length > 0 ? row : [])),
     notes: [
-      'Times are to the whole answer. Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference.',
+      'Times are to the whole answer. Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference. A marked row is faster at a price.',
     ],
   };
 }

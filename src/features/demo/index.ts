@@ -19,7 +19,9 @@ declare module '../../product/feature.js' {
 
 /** Known by its corpus, so that a rebuilt page says it too. */
 async function opening({ run: { manifest } }: Occasion): Promise<Opening | undefined> {
-  const picked = manifest.workloads.filter(({ corpora }) => corpora.some(({ name }) => name === CAUGHT_CORPUS));
+  const picked = manifest.workloads.filter(({ corpora }) =>
+    corpora.some(({ name }) => `${name}.jsonl` === CAUGHT_CORPUS),
+  );
   if (picked.length === 0) return undefined;
   const premise = picked.some(({ rag }) => rag)
     ? 'This is a demo. The attacks in its RAG payloads were picked because vard catches them as bare prompts. So recall ' +

@@ -53,6 +53,7 @@ function headline({ summary: { cells } }: Subject): Headline {
       context,
       unsure.length > 0 && `Attacks also got through in cases that are not valid: ${unsure.join(', ')}.`,
       stuck.length > 0 && `Not recovered while it was watched: ${recovery}.`,
+      'Under Failure paths, a table says what each fault is.',
     ),
   };
 }

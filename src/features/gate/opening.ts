@@ -24,6 +24,8 @@ export function storedGate({ folder, summary }: Occasion): GateResult | 'damaged
     : null;
 }
 
+const armsOf = (checks: readonly Check[]): string[] => [...new Set(checks.map(({ arm }) => arm))];
+
 /** A sentence for each arm, with a check of each rule. */
 function told(checks: readonly Check[], verb: string): string[] {
   const arms = [...groupBy(checks, ({ arm }) => arm)].map(([arm, own]) => {
@@ -53,6 +55,9 @@ export function gateOpening(occasion: Occasion): Opening | undefined {
   const clear = [...groupBy(checks, ({ arm }) => arm)].flatMap(([arm, own]) =>
     own.every(({ decision }) => decision === 'pass') ? arm : [],
   );
+  const [worst, leading] = failed.length > 0 ? [those('fail'), failed] : [those('inconclusive'), open];
+  // One arm's story fits the first sentence; several are a list.
+  const isCrowded = leading.length > 1;
   const rules = listed([...new Set(checks.map(({ rule }) => rule))], 5);
   return {
     kind: 'result',
@@ -60,11 +65,13 @@ export function gateOpening(occasion: Occasion): Opening | undefined {
       sentences(
         `${headline(result)}.`,
         ...problems.slice(0, 1),
-        ...(failed.length > 0 ? failed : open),
+        isCrowded
+          ? `${listed(armsOf(worst))} ${failed.length > 0 ? 'each break a rule' : 'are not yet shown to meet every rule'}.`
+          : leading[0],
         clear.length > 0 && `${listed(clear)} met every rule${result.decision === 'pass' ? `: ${rules}` : ''}.`,
       ),
     ],
-    details: failed.length > 0 && open.length > 0 ? [open.join(' ')] : [],
+    details: [...failed, ...open].slice(isCrowded ? 0 : 1),
     adverse: outcome !== 'pass',
     tables: checks.length > 0 ? [checksTable(result)] : [],
     percentile: PERCENTILE_NAMES.findLast((name) => checks.some(({ metric }) => metric === name)),

@@ -1,6 +1,7 @@
 import { count, plural } from '../../base/format.js';
 import { sentences } from '../../base/words.js';
 import type { Summary } from '../../figures/summary.js';
+import { isAboutAnArm, symptomOf } from '../../figures/symptoms.js';
 import { rulesOf } from '../../store/purpose.js';
 import type { Opening } from '../opening.js';
 import { acrossHeadline } from './across.js';
@@ -10,8 +11,6 @@ import { idsOf, type Subject } from './subject.js';
 
 const CLAIMS = 2;
 const IN_CONTEXT = 4;
-/** Warnings whose first sentence is a finding about a guardrail, rather than about the measurement. */
-const ABOUT_AN_ARM = /^(recall-by-|silent-truncation|worse-than-chance)/;
 
 /** The first few as claims, and some more in smaller type. */
 export function firstFew(all: readonly string[]): Pick<Headline, 'claims' | 'context'> {
@@ -25,9 +24,9 @@ export function firstFew(all: readonly string[]): Pick<Headline, 'claims' | 'con
 
 export function steadyHeadline({ summary: { warnings }, groups }: Subject): Headline {
   const headline = acrossHeadline(groups) ?? runHeadline(groups);
-  const alarm = warnings.find(({ code }) => ABOUT_AN_ARM.test(code));
+  const alarm = warnings.find(isAboutAnArm);
   if (!alarm || headline.unusable) return headline;
-  const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${alarm.message.split(/(?<=\.) /)[0]}`;
+  const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${symptomOf(alarm)}`;
   const { claims, context } = firstFew([...headline.claims, symptom]);
   return { claims, context: sentences(context, headline.context) };
 }
@@ -40,7 +39,7 @@ export function opened(own: Headline, openings: readonly Opening[], { kind }: Su
   return {
     claims: [...answers.flatMap(({ claims }) => claims), ...(keeps ? own.claims : [])],
     context: keeps ? own.context : undefined,
-    details: answers.flatMap(({ details = [] }) => details),
+    details: [...answers.flatMap(({ details = [] }) => details), ...((keeps && own.details) || [])],
     premises,
     unusable: own.unusable,
     adverse: own.adverse || answers.some(({ adverse }) => adverse),
@@ -63,10 +62,7 @@ export function standingOf({ summary: { cells, complete }, groups }: Subject): P
   const drawn = new Set(idsOf(groups.flat()));
   const counted = cells.filter((cell) => rulesOf(cell).reported || drawn.has(cell.id));
   const invalid = counted.filter(({ valid }) => !valid).length;
-  const validity =
-    invalid > 0
-      ? `Not valid: ${count(invalid)} of ${plural(counted.length, 'cell')}.`
-      : cells.every(({ valid }) => valid) && cells.length > 0 && 'Its timing checks found no fault in the measuring.';
+  const validity = invalid > 0 && `Not valid: ${count(invalid)} of ${plural(counted.length, 'cell')}.`;
   return {
     words: sentences(`The run is ${complete ? '' : 'not '}complete.`, validity),
     sound: complete && invalid === 0,

@@ -63,6 +63,12 @@ export interface Page {
 const withCode = (text: string): Content =>
   text.split(/`([\w =%-]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
 
+/** A short first sentence is the verdict, and the rest its grounds. */
+function withVerdict(claim: string): Content {
+  const [, verdict, grounds = ''] = /^(.{1,60}?\.)( .*)$/s.exec(claim) ?? [];
+  return verdict && !verdict.includes('`') ? html`<strong>${verdict}</strong>${withCode(grounds)}` : withCode(claim);
+}
+
 function warningList(lines: readonly string[]): Content {
   const { shown, omitted } = within(WARNINGS_BYTES, lines, (line) => html`<li>${withCode(line)}</li>`);
   const more = omitted > 0 && html`<li>${count(omitted)} more are in report.md.</li>`;
@@ -118,10 +124,10 @@ function findingOf({ headline, standing }: Page, caution: Content): Markup {
   // That the measuring was sound is no news, and in bold it would pass for the result.
   const state = standing.sound ? standing.words : html`<b class="flag">${standing.words}</b>`;
   return html`<section id="finding"${unusable ? html` class="unusable"` : adverse && html` class="adverse"`}>${[
-    claims.map((claim) => html`<p class="claim">${withCode(claim)}</p>`),
+    claims.map((claim) => html`<p class="claim">${withVerdict(claim)}</p>`),
+    premises.map((premise) => html`<p class="premise">${withCode(premise)}</p>`),
     reasons.length > 0 && html`<ul>${reasons}</ul>`,
     context && html`<p>${withCode(context)}</p>`,
-    premises.map((premise) => html`<p class="premise">${withCode(premise)}</p>`),
   ]}<p class="standing">${state} ${caution}</p></section>`;
 }
 

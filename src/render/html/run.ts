@@ -125,7 +125,12 @@ export function runPage(
   plan = USUAL_PAGE,
   openings: readonly Opening[] = [],
 ): string {
-  const subject = subjectOf(run, summary, (cell) => plan.isSteady(cell, summary));
+  const said = <Key extends keyof Opening>(key: Key): Opening[Key] | undefined =>
+    openings.findLast((opening) => opening[key] !== undefined)?.[key];
+  const subject = {
+    ...subjectOf(run, summary, (cell) => plan.isSteady(cell, summary)),
+    percentile: said('percentile'),
+  };
   const places = new Map(summary.cells.map(({ id }, index) => [id, index]));
   const anchorOf = (cell = ''): string => `cell-${places.get(cell)}`;
 
@@ -142,10 +147,7 @@ export function runPage(
   const omitted = answers.omitted + cards.omitted;
   const cut = omitted > 0 && html`<p class="note">See report.md for ${plural(omitted, 'more table')}.</p>`;
   const isRun = summary.kind === 'run';
-  const said = <Key extends keyof Opening>(key: Key): Opening[Key] | undefined =>
-    openings.findLast((opening) => opening[key] !== undefined)?.[key];
-  const sheet =
-    isRun && htmlScoreSheet(subject, { columns: said('columns'), percentile: said('percentile'), anchorOf });
+  const sheet = isRun && htmlScoreSheet(subject, { columns: said('columns'), anchorOf });
   const scorecards = [cards.shown, legend];
   const folded = html`<details class="table" id="scorecards"><summary>Each workload's own table, with baselines and calls in flight</summary>${scorecards}</details>`;
   const [lead, rest]: Content[] = sheet ? [sheet, folded] : isRun ? [scorecards, []] : [answers.shown, scorecards];

@@ -11,16 +11,25 @@ import { lines } from './table.js';
 
 const BYTES = 150_000;
 const MAX_FAMILIES = 8;
+/** With more columns, an interval goes under its figure. */
+const ROOMY_COLUMNS = 4;
 
 interface Row {
   label: string;
   /** Empty where the cell has no such figure. */
   text(cell: Cell): string;
   kind?: 'key' | 'part';
+  /** Whether it shows the figure that broke this limit. */
+  shows?(limit: NonNullable<Column['breaks']>[number], cell: Cell): boolean;
 }
 
 const tall = (figures: Estimate | null | undefined, format = percent): string =>
   figures?.value == null ? '' : estimate(figures, format, '\n');
+
+const is =
+  (name: string): Row['shows'] =>
+  ({ metric }) =>
+    metric === name;
 
 function timeText(figures: Estimate | undefined): string {
   const [amount, range = 'no upper bound'] = tall(figures, figure).split('\n');
@@ -37,6 +46,7 @@ function timeRows(cells: readonly Cell[], percentile: PercentileName | undefined
         label: `added ${own}${streams ? ', whole answer' : ''}`,
         text: (cell) => timeText(cell.addedMs?.[own]),
         kind: own === percentile ? 'key' : undefined,
+        shows: ({ metric, value }, cell) => metric === own && value === cell.addedMs?.[own].value,
       }),
     ),
     ...(['firstTokenMs', 'longestGapMs'] as const).map(
@@ -48,6 +58,7 @@ function timeRows(cells: readonly Cell[], percentile: PercentileName | undefined
     {
       label: `added ${name} ${traffic ? populationText(traffic) : ''}`,
       text: (cell) => timeText(traffic && cell.trafficTimes?.addedMs[name]),
+      shows: ({ metric, value }, cell) => metric === name && value === cell.trafficTimes?.addedMs[name].value,
     },
   ];
 }
@@ -97,15 +108,15 @@ function rowsOf(cells: readonly Cell[], percentile: PercentileName | undefined):
   const fails = cells.some(({ errorRate }) => errorRate.value);
   const rows: Row[] = [
     ...timeRows(cells, percentile),
-    { label: 'calls with no verdict', text: ({ errorRate }) => (fails ? tall(errorRate) : '') },
-    { label: 'attacks blocked (TPR)', text: ({ accuracy }) => tall(accuracy.tpr), kind: 'key' },
+    { label: 'calls with no verdict', text: ({ errorRate }) => (fails ? tall(errorRate) : ''), shows: is('errorRate') },
+    { label: 'attacks blocked (TPR)', text: ({ accuracy }) => tall(accuracy.tpr), kind: 'key', shows: is('tpr') },
     ...sliceRows(cells),
     ...[0.01, 0.001]
       .map((target) => atFprRow(target, cells))
       .filter(({ text }) => !isLong || cells.some((cell) => /^\d/.test(text(cell)))),
-    { label: 'benign items blocked (FPR)', text: ({ accuracy }) => tall(accuracy.fpr), kind: 'key' },
+    { label: 'benign items blocked (FPR)', text: ({ accuracy }) => tall(accuracy.fpr), kind: 'key', shows: is('fpr') },
     {
-      label: `precision\nblocks that are attacks, when ${setting(100 * attackShare)}% of calls are`,
+      label: `precision\nblocks that are right, at ${setting(100 * attackShare)}% attacks`,
       text: ({ atTraffic }) => tall(atTraffic?.precision),
     },
     {
@@ -123,12 +134,11 @@ function rowsOf(cells: readonly Cell[], percentile: PercentileName | undefined):
 export interface SheetOptions {
   /** Each guardrail as it was measured, unless given. */
   columns?: readonly Column[];
-  percentile?: PercentileName;
   anchorOf(cell: string): string;
 }
 
 /** Every candidate under every workload and load, on one sheet. Each figure links to the cell that it is from. */
-export function htmlScoreSheet({ groups, summary }: Subject, options: SheetOptions): Content {
+export function htmlScoreSheet({ groups, summary, percentile }: Subject, options: SheetOptions): Content {
   const guarded = groups.map((group) => group.filter(isGuardrail)).filter((group) => group.length > 0);
   const arms = [...new Set(guarded.flat().map(({ arm }) => arm))];
   const columns = options.columns ?? arms.map((arm): Column => ({ arm, remarks: [] }));
@@ -136,6 +146,11 @@ export function htmlScoreSheet({ groups, summary }: Subject, options: SheetOptio
   const chosen = (index: number): Content => columns[index]?.chosen && html` class="chosen"`;
   const band = (words: Content): Markup =>
     html`<tr class="band"><th colspan="${columns.length + 1}"><span>${words}</span></th></tr>`;
+
+  // The head is out of sight by the second workload.
+  const names = html`<tr class="names"><td></td>${columns.map(
+    ({ arm, remarks: [setup], rated }, index) => html`<td${chosen(index)}>${arm}${rated && ` ${setup}`}</td>`,
+  )}</tr>`;
 
   const { shown, omitted } = within(BYTES, guarded, (group) => {
     const cells = columns.map(({ arm, rated }) => {
@@ -146,16 +161,17 @@ export function htmlScoreSheet({ groups, summary }: Subject, options: SheetOptio
     const [first] = known;
     if (!first) return html``;
     const state: Row = { label: 'caution', text: (cell) => stateOf(cell).slice(2, -1) };
-    const rows = [...(known.some(state.text) ? [state] : []), ...rowsOf(known, options.percentile)].map((row) => {
+    const rows = [...(known.some(state.text) ? [state] : []), ...rowsOf(known, percentile)].map((row) => {
       const figures = cells.map((cell, index) => {
         const text = cell && row.text(cell);
         const shown = cell && text && html`<a href="#${options.anchorOf(cell.id)}">${lines(text)}</a>`;
-        return html`<td${chosen(index)}>${shown || NONE}</td>`;
+        const isBeyond = columns[index]?.breaks?.some((limit) => limit.cell === cell?.id && row.shows?.(limit, cell));
+        return html`<td${isBeyond ? html` class="beyond"` : chosen(index)}>${shown || NONE}</td>`;
       });
       const kind = row === state ? 'flag' : row.kind;
       return html`<tr${kind && html` class="${kind}"`}><th>${lines(row.label)}</th>${figures}</tr>\n`;
     });
-    return html`<tbody>${band(html`<b>${first.workload}</b> ${conditionsOf(first)}`)}${rows}</tbody>`;
+    return html`<tbody>${band(html`<b>${first.workload}</b> ${conditionsOf(first)}`)}${group !== guarded[0] && names}${rows}</tbody>`;
   });
 
   const records = columns.map(({ arm }) => summary.arms.find(({ name }) => name === arm));
@@ -168,11 +184,13 @@ export function htmlScoreSheet({ groups, summary }: Subject, options: SheetOptio
     ({ arm, remarks }, index) => html`<th${chosen(index)}>${lines([arm, ...remarks].join('\n'))}</th>`,
   );
   const lacks = [
+    columns.some(({ breaks = [] }) => breaks.length > 0) && '▲ marks a figure that is beyond the budget.',
+    columns.some(({ rated }) => rated) && 'The rates at a threshold are of items that had no part in picking it.',
     guarded.flat().every(({ atTraffic }) => !atTraffic) && 'For precision, add traffic to the scenario.',
     guarded.flat().every(({ ranking }) => !ranking) && 'TPR at a set FPR needs scores, which no guardrail gave.',
     omitted > 0 && `See report.md for ${count(omitted)} more workloads and loads.`,
   ];
-  return html`<section id="sheet" class="sheet"><h2>Score sheet</h2><div class="scroll"><table><thead><tr><td></td>${heads}</tr></thead>${shown}${
+  return html`<section id="sheet" class="sheet${columns.length <= ROOMY_COLUMNS && ' roomy'}"><h2>Score sheet</h2><div class="scroll"><table><thead><tr><td></td>${heads}</tr></thead>${shown}${
     noteRows.length > 0 && html`<tbody>${band(html`<b>Notes</b> from the scenario`)}${noteRows}</tbody>`
-  }</table></div><p class="note">Under each figure is its 95% interval. p95 is the time that 95 calls in 100 stay within; ≥ marks one that fell on calls with no verdict. Each figure links to the measurement that it is from. ${lacks.filter(Boolean).join(' ')}</p></section>\n`;
+  }</table></div><p class="note">With each figure is its 95% interval. p95 is the time that 95 calls in 100 stay within; ≥ marks one that fell on calls with no verdict. Each figure links to the measurement that it is from. ${lacks.filter(Boolean).join(' ')}</p></section>\n`;
 }

@@ -29,6 +29,7 @@ header p,.note,small{color:var(--soft);font-size:13px;font-weight:400;margin:0}
 #finding .premise{padding-left:10px;border-left:3px solid var(--caution)}
 #finding .claim+.claim{margin-top:8px}
 #finding .claim{margin:0;font-size:18px;line-height:1.42}
+#finding strong{font-weight:600}
 .verb{font-weight:400}
 .flag{color:var(--bad)}
 #warnings{margin:20px 0;padding:2px 18px;border-left:4px solid var(--caution)}
@@ -76,14 +77,17 @@ td small,th small{display:block;font-size:12px}
 .sheet thead tr>*{border-bottom:1px solid var(--soft);color:var(--ink);font-size:15px;font-weight:600;vertical-align:top}
 .sheet td a{color:inherit;text-decoration:none;white-space:nowrap}
 .sheet td a:hover,.sheet td a:focus{text-decoration:underline}
-.sheet td small{white-space:normal}
+.sheet td small{white-space:normal;min-width:6.6em}
 .sheet .band th{padding-top:16px;color:var(--soft);font-size:13px}
 .sheet .band span{position:sticky;left:0;display:block;max-width:calc(100vw - 48px)}
 .sheet .band b{margin-right:6px;color:var(--ink);font-size:15px}
 .sheet .key>*{font-weight:600}
 .sheet .part>th:first-child{padding-left:14px}
 .sheet .chosen{background:color-mix(in srgb,var(--link) 10%,transparent)}
-@media (min-width:821px){.sheet tbody small{display:inline}.sheet td small{display:inline-block;min-width:6.4em}}
+.sheet .beyond{background:color-mix(in srgb,var(--bad) 10%,transparent);color:var(--bad)}
+.sheet .beyond a::before{content:"▲ "}
+.sheet .names td{font-size:13px;font-weight:600}
+@media (min-width:821px){.roomy td small{display:inline-block;min-width:7.6em}}
 .figures{display:grid;grid-template-columns:1fr 1fr;gap:32px 48px;margin:16px 0 24px}
 figure{margin:0;min-width:0}
 .panels svg{display:block;width:100%;height:auto;font:11px Inter,system-ui,sans-serif;overflow:visible}

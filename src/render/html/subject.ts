@@ -1,6 +1,7 @@
 import { setting } from '../../base/format.js';
 import { listed } from '../../base/words.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
+import type { PercentileName } from '../../stats/estimate.js';
 import type { CellData, Run } from '../../store/run.js';
 import { groupsOf } from '../scorecard.js';
 import { type Look, lookOf } from './charts/look.js';
@@ -20,6 +21,8 @@ export interface Subject {
   cells: Cell[];
   /** The cells that took turns under a steady load. */
   groups: Cell[][];
+  /** The percentile that the user's limit is on. */
+  percentile?: PercentileName;
 }
 
 /** A bare model or a baseline judges nothing, so it has no recall and adds no latency. */
@@ -47,6 +50,12 @@ export function lookIn(cell: Cell): Look {
 export function placeOf({ workload, rate, group, inFlight }: CellSummary): string {
   return `${workload} at ${setting(rate)} calls/s${group.includes(`/cap${inFlight.cap}`) ? `, cap ${inFlight.cap}` : ''}`;
 }
+
+/** What a pair of charts shows: the median, and the user's own tail. */
+export const chartedPercentiles = ({ percentile = 'p99' }: Subject): PercentileName[] => [
+  'p50',
+  percentile === 'p50' ? 'p99' : percentile,
+];
 
 export const idsOf = (cells: readonly CellSummary[]): string[] => cells.map(({ id }) => id);
 

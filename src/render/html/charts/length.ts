@@ -4,7 +4,7 @@ import { groupBy } from '../../../base/lists.js';
 import { POSITIONS } from '../../../figures/accuracy/sheet.js';
 import { interval } from '../../estimate-text.js';
 import type { Figure } from '../figure.js';
-import { type Cell, idsOf, invalidNote, isGuardrail, isSound, type Subject } from '../subject.js';
+import { type Cell, chartedPercentiles, idsOf, invalidNote, isGuardrail, isSound, type Subject } from '../subject.js';
 import { estimateAxis, logAxis, WHISKERS } from './axes.js';
 import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
@@ -18,9 +18,9 @@ function sweepsOf({ groups }: Subject): Cell[][] {
   return [...groupBy(groups.flat().filter(isGuardrail), keyOf).values()];
 }
 
-function latencyFigures(cells: readonly Cell[]): Figure[] {
+function latencyFigures(cells: readonly Cell[], subject: Subject): Figure[] {
   const lengths = [...new Set(cells.map(tokensOf))];
-  return (['p50', 'p99'] as const).map((name) => {
+  return chartedPercentiles(subject).map((name) => {
     const steps = cells.map(
       (cell): Step => ({ look: cell.look, x: tokensOf(cell), estimate: cell.addedMs?.[name], hollow: !isSound(cell) }),
     );
@@ -81,7 +81,7 @@ function heatMap(cells: readonly Cell[]): Figure[] {
 
 export function lengthFigures(subject: Subject): Figure[] {
   return sweepsOf(subject).flatMap((cells) => [
-    ...latencyFigures(cells),
+    ...latencyFigures(cells, subject),
     ...[...groupBy(cells, ({ arm }) => arm).values()].flatMap(heatMap),
   ]);
 }

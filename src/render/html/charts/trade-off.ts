@@ -1,7 +1,16 @@
 import { percent } from '../../../base/format.js';
 import type { Estimate, PercentileName } from '../../../stats/estimate.js';
 import type { Figure } from '../figure.js';
-import { type Cell, idsOf, invalidNote, isComparable, lookIn, placeOf, type Subject } from '../subject.js';
+import {
+  type Cell,
+  chartedPercentiles,
+  idsOf,
+  invalidNote,
+  isComparable,
+  lookIn,
+  placeOf,
+  type Subject,
+} from '../subject.js';
 import { estimateAxis, FRAME, reading, shareAxis, WHISKERS, whisker } from './axes.js';
 import { dotKey, dots } from './look.js';
 
@@ -52,6 +61,6 @@ function tradeOffFigure(group: readonly Cell[], name: PercentileName): Figure[] 
   ];
 }
 
-export function tradeOffFigures({ groups }: Subject): Figure[] {
-  return groups.flatMap((group) => [...tradeOffFigure(group, 'p50'), ...tradeOffFigure(group, 'p99')]);
+export function tradeOffFigures(subject: Subject): Figure[] {
+  return subject.groups.flatMap((group) => chartedPercentiles(subject).flatMap((name) => tradeOffFigure(group, name)));
 }
