@@ -1,30 +1,70 @@
-// How near `capacity` comes to the truth, on simulated one-slot queues with exponential service and Poisson arrivals.
-// In such a queue the q-quantile of latency is −ln(1 − q) / (service rate − arrival rate). No clock is involved.
+// How near `capacity` comes to the truth, on simulated queues with Poisson arrivals. No clock is involved.
+// Usage: capacity-search.ts [searches a row] [first seed] [row, from 1].
 import { PERCENTILES } from '../src/stats/estimate.js';
 import { nearestRank } from '../src/stats/percentile.js';
-import { searchOn } from '../test/features/capacity/simulated.js';
+import { seededRandom } from '../src/stats/random.js';
+import { type KnownServer, SERVERS, searchWithin } from '../test/features/capacity/known-servers.js';
+import { serverOf } from '../test/features/capacity/simulated.js';
 
-const SEEDS = 100;
-const CASES = [
-  { serviceMs: 2, metric: 'p99', limitMs: 50 },
-  { serviceMs: 10, metric: 'p95', limitMs: 100 },
-  { serviceMs: 10, metric: 'p99', limitMs: 100 },
-  { serviceMs: 500, metric: 'p95', limitMs: 5000 },
-] as const;
+const [searches = 100, firstSeed = 1000, only] = process.argv.slice(2).map(Number);
 
-console.log('| mean service | SLO | true capacity | confirmed | found ÷ true: p10, p50, p90 | confirmed too high |');
-console.log('|---|---|---|---|---|---|');
-for (const { serviceMs, metric, limitMs } of CASES) {
-  const truth = 1000 / serviceMs + (1000 * Math.log(1 - PERCENTILES[metric])) / limitMs;
-  const found = Array.from({ length: SEEDS }, (_, seed) =>
-    searchOn({ slots: 1, serviceMs, varies: true }, { [metric]: limitMs }, { arrivals: 'poisson', seed }),
-  );
-  const shares = Float64Array.from(
-    found.flatMap(({ confirmed, rate }) => (confirmed && rate ? rate / truth : [])),
-  ).sort();
-  const spread = [0.1, 0.5, 0.9].map((quantile) => nearestRank(shares, quantile)?.toFixed(2)).join(', ');
-  const tooHigh = shares.filter((share) => share > 1).length;
-  console.log(
-    `| ${serviceMs} ms | ${metric} ${limitMs} ms | ${truth.toPrecision(3)}/s | ${shares.length} | ${spread} | ${tooHigh} |`,
-  );
+const TRUTH = { calls: 1_000_000, halvings: 9 };
+
+/** Bisects on long runs, with none of the search's code. */
+function longRunTruth({ queue, metric, limitMs }: KnownServer): number {
+  const most = (1000 * queue.slots) / queue.serviceMs;
+  let [low, high] = [most / 2, most];
+  for (let halving = 0; halving < TRUTH.halvings; halving++) {
+    const rate = (low + high) / 2;
+    const random = seededRandom('truth');
+    const latencyAt = serverOf(queue, random);
+    let [atMs, late] = [0, 0];
+    for (let call = 0; call < TRUTH.calls; call++) {
+      atMs -= (1000 * Math.log(1 - random())) / rate;
+      late += Number(latencyAt(atMs) > limitMs);
+    }
+    if (late > (1 - PERCENTILES[metric]) * TRUTH.calls) high = rate;
+    else low = rate;
+  }
+  return (low + high) / 2;
+}
+
+const ranks = (values: number[], quantiles: number[], digits: number): string =>
+  quantiles.map((quantile) => nearestRank(Float64Array.from(values).sort(), quantile)?.toFixed(digits)).join(', ');
+
+console.log(
+  '| server | SLO | truth | seconds: p50, most | estimate ÷ truth: p10, p50, p90 | interval holds it | `rate` ÷ truth: p50 | `rate` too high | confirmed |',
+);
+console.log('|---|---|---|---|---|---|---|---|---|');
+for (const row of only ? SERVERS.slice(only - 1, only) : SERVERS) {
+  const { name, metric, limitMs, truth } = row;
+  // The exponential servers have a formula.
+  if (!row.queue.varies && Math.abs(longRunTruth(row) / truth - 1) > 0.01) throw new Error(`${name} has another truth`);
+  const found = Array.from({ length: searches }, (_, at) => searchWithin(row, firstSeed + at));
+  // A search without a figure counts as 0, and an interval with an open end as a miss.
+  const cells = [
+    name,
+    `${metric} ${limitMs} ms`,
+    `${truth.toPrecision(3)}/s`,
+    ranks(
+      found.map(({ tookMs }) => tookMs / 1000),
+      [0.5, 1],
+      0,
+    ),
+    ranks(
+      found.map(({ estimate }) => (estimate.value ?? 0) / truth),
+      [0.1, 0.5, 0.9],
+      2,
+    ),
+    found.filter(({ estimate: { low, high } }) => low !== null && high !== null && low <= truth && truth <= high)
+      .length,
+    ranks(
+      found.map(({ rate }) => (rate ?? 0) / truth),
+      [0.5],
+      2,
+    ),
+    found.filter(({ rate }) => (rate ?? 0) > truth).length,
+    found.filter(({ confirmed }) => confirmed).length,
+  ];
+  console.log(`| ${cells.join(' | ')} |`);
 }

@@ -32,14 +32,14 @@ export const MIN_TRAFFIC_CALLS = eachPercentile((name) => MIN_CALLS[name] / CALL
 /** An upper bound that is higher by less than this share may be so only because it rests on fewer calls. */
 const MARGIN = 0.1;
 
-interface Population {
+export interface Population {
   attackShare: number | null;
   keep(row: number): boolean;
   weights?: Weights;
 }
 
 /** Null where it would be the calls that added latency is taken over anyway. */
-function populationOf(cell: CellData, run: Run): Population | null {
+export function populationOf(cell: CellData, run: Run): Population | null {
   const { outcome, length } = cell.calls;
   const { isAttack } = shapeOf(cell).sections;
   const attacks = isAttack?.reduce((sum, one) => sum + one, 0) ?? 0;

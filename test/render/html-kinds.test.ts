@@ -25,7 +25,7 @@ test('a capacity report marks the SLO and the capacity, and its scorecard is of 
   const capacity: Capacity = {
     ...{ arm: 'guard', workload: 'prompts', concurrency: 1024, arrivals: 'constant', slo: { p99: 50 }, plan: null },
     ...{ outcome: 'found', rate: 20, searchRate: 20, failsAt: 40, limitedBy: 'p99', confirmed: false },
-    cell: 'guard/prompts/20',
+    ...{ cell: 'guard/prompts/20', heldMs: 4000, estimate: { value: 28.3, low: null, high: 40 } },
     curve: summary.cells.map((cell) => ({
       ...{
         ...cell,
@@ -42,7 +42,7 @@ test('a capacity report marks the SLO and the capacity, and its scorecard is of 
   const { claims, texts } = read(
     runPage(run, { ...summary, kind: 'capacity', capacity: [capacity] }, FEATURES, capacityPage),
   );
-  expect(claims).toEqual([expect.stringMatching(/^guard on prompts .* 20 calls\/s \(not confirmed\)/)]);
+  expect(claims).toEqual([expect.stringMatching(/^guard on prompts .* 20 calls\/s for 4 s \(not confirmed\)/)]);
   expect(texts('.panels text')).toEqual(expect.arrayContaining(['SLO: 50 ms', 'capacity 20/s, not confirmed']));
   expect(texts('.cards h3')).toEqual([
     expect.stringContaining('Capacity'),

@@ -4,7 +4,9 @@ import { MIN_CALLS } from '../../figures/intervals.js';
 import { heldEstimate, type MetricFigures, percentileOf } from '../../figures/metrics.js';
 import { boundOf, isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
-import type { Limiter, Trial } from './search.js';
+import type { CellData, Run } from '../../store/run.js';
+import { limitTallies, throughputOf } from './tally.js';
+import type { Limiter, Trial } from './trial.js';
 
 export type StepFigures = CoreFigures & MetricFigures;
 
@@ -104,12 +106,28 @@ export function assessStep(cell: StepFigures, baseline: CoreFigures | undefined,
   if (missed.length > 0) {
     const isClear =
       cell.saturated || baseline?.saturated || (!stopped && broken.some((one) => one.decision === 'fail'));
-    return trial('fail', missed, { doubtful: step === 'search' ? !isClear : stalled });
+    // A long run that was lost before its end shows what short steps cannot, such as a quota that runs out.
+    const clear = Boolean(isClear) || (stopped && step === 'confirm');
+    return trial('fail', missed, { doubtful: step === 'search' ? !isClear : stalled, clear });
   }
   if (unknown.length > 0) return trial('fail', named(unknown), { futile: true });
   const open = step === 'confirm' ? results.filter(({ decision }) => decision !== 'pass') : [];
   if (open.length === 0)
     return trial('pass', [], { doubtful: step === 'search' && results.some((one) => one.isClose) });
   const futile = open.every((one) => lacksEvidence(cell, one));
-  return trial('inconclusive', named(open), { futile, doubtful: stalled && !futile });
+  const isUnsettled = [cell, baseline].some((one) => one?.tooShortToTell || one?.sparedReplica);
+  const settled = !isUnsettled && !open.some((one) => lacksEvidence(cell, one));
+  return trial('inconclusive', named(open), { futile, settled, doubtful: stalled && !futile });
+}
+
+/** What a step's calls add to the estimate, beyond its pass or failure. */
+export function evidenceOf(data: CellData, run: Run, cell: StepFigures, slo: Slo): Partial<Trial> {
+  if (!cell.valid) return {};
+  const isRandom = cell.arrivals === 'poisson';
+  const measured = cell.saturated && cell.errorRate.value === 0 ? throughputOf(data) : null;
+  return {
+    ...(isRandom && { tallies: limitTallies(data, run, slo) }),
+    // Service times vary, so a count of replies may fall short by two standard errors.
+    ...(measured && { throughput: measured * (1 + 2 / Math.sqrt(cell.calls)) }),
+  };
 }

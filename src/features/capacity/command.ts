@@ -45,11 +45,12 @@ export default defineCommand({
         rate: numberFlag('rate', 'The rate that the search starts at'),
         arrivals: textFlag('poisson (the default) or constant'),
         passes: numberFlag('passes', 'The fewest passes in a step'),
-        duration: textFlag('How long a search step lasts; a confirmation is five times that'),
+        duration: textFlag('The least length of a search step; a confirmation is five steps long'),
         slo: { ...textFlag("A limit, such as p99=100ms, over the scenario's; repeatable"), array: true },
         'min-rate': numberFlag('min-rate', 'The lowest rate to search at'),
         'max-rate': numberFlag('max-rate', 'The highest rate to send (100000)'),
         'max-time': textFlag('Stop within this time, and report what has passed'),
+        hold: textFlag('Confirm the rate by holding it for at least this long, such as 5m'),
         'plan-for': numberFlag('plan-for', 'Give the replicas and cost for this many calls a second'),
         headroom: textFlag(`With --plan-for: the share of each replica to leave unused (${DEFAULT_HEADROOM})`),
         'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
@@ -62,11 +63,12 @@ export default defineCommand({
     if (forRate === undefined && headroom !== undefined) throw new InputError('--headroom needs --plan-for.');
     const plan = forRate === undefined ? undefined : { forRate, headroom };
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
+    const holdMs = flags.hold === undefined ? undefined : toMs(flags.hold, '--hold');
     const slo = sloFromFlags(flags.slo ?? []);
     const loaded = await scenarioOf({ ...flags, rate: undefined }, features);
     for (const scenario of [loaded.scenario, loaded.masked]) scenario.slo = { ...(scenario.slo as SloSpec), ...slo };
     const result = await measuring(flags, (options) =>
-      findCapacity(features, loaded, { ...options, startRate, minRate, maxRate, maxTimeMs, plan }),
+      findCapacity(features, loaded, { ...options, startRate, minRate, maxRate, maxTimeMs, holdMs, plan }),
     );
     printResult(result, flags.json, features);
     return exitCodeOf(result);

@@ -1,5 +1,11 @@
+import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
+import { tidy } from '../../stats/rate-search.js';
+import { BELIEVED, backlogRateOf, type Crossing, ceilingOf, crossingOf, ENDS } from './estimate.js';
 import type { EndReason } from './events.js';
-import { bracketOf, type Limiter, standing, type Trial } from './search.js';
+import { bracketOf, type Limiter, standing, type Trial } from './trial.js';
+
+/** A rate this far above the capacity builds a backlog too slowly for a step to show it. */
+const UNSEEN_OVERLOAD = 1.025;
 
 /** How a search ended. Only `found` names a capacity; under the next four, `rate` is what had passed by then. */
 export type SearchOutcome =
@@ -9,13 +15,54 @@ export interface Conclusion {
   outcome: SearchOutcome;
   /** Calls a second that met the SLO. Null when none did, or when the generator gave way first. */
   rate: number | null;
+  /** The rate at which the SLO is just met, with its 95% interval. */
+  estimate: Estimate;
   /** The lowest rate above it that missed the SLO on point estimates. */
   failsAt: number | null;
   limitedBy: Limiter | 'max-rate' | 'max-time' | null;
-  /** Whether a longer run at `rate` had every interval within the SLO. */
+  /** Whether a longer run at `rate` met the SLO, and its own intervals or the estimate's rule out luck. */
   confirmed: boolean;
   /** The highest rate that passed a short step of the search. */
   searchRate: number | null;
+}
+
+/** Nothing is known of rates beyond those that were sent, so a figure there is null. */
+function fittedEstimate({ rateAt }: Crossing, trials: readonly Trial[]): Estimate {
+  const rates = trials.map(({ rate }) => rate);
+  const [least, most] = [Math.min(...rates), Math.max(...rates)];
+  const [low, value, high] = [rateAt(ENDS.low), rateAt(0.5), rateAt(ENDS.high)];
+  const known = (rate: number): number | null =>
+    rate > most * BELIEVED || rate < least / BELIEVED ? null : tidy(rate);
+  return { value: known(value), low: known(Math.min(low, most)), high: known(high) };
+}
+
+/** Without a fit, the capacity lies between the rate that was confirmed and the lowest that clearly failed. */
+function bracketEstimate(
+  { rate, failsAt, confirmed }: Pick<Conclusion, 'rate' | 'failsAt' | 'confirmed'>,
+  trials: readonly Trial[],
+): Estimate {
+  if (rate === null || failsAt === null) return UNKNOWN;
+  const higher = trials.filter((trial) => trial.rate > rate);
+  const clear = standing(higher).filter((trial) => trial.clear);
+  const high = Math.min(backlogRateOf(higher), ...clear.map((trial) => trial.rate));
+  const value = tidy(Math.max(rate, Math.min(Math.sqrt(rate * failsAt), ceilingOf(higher, rate))));
+  return { value, low: confirmed ? tidy(rate / UNSEEN_OVERLOAD) : null, high: Number.isFinite(high) ? high : null };
+}
+
+/** The step to plan on: the last confirmation that stands, or else the highest step that is safe. */
+function heldOf(counted: readonly Trial[], crossing: Crossing | null): Trial | undefined {
+  const confirms = counted.filter(({ step }) => step === 'confirm');
+  const winner = confirms.findLast(({ result }) => result !== 'fail');
+  const { passing, failing } = bracketOf(counted);
+  const stands = winner && (!failing || winner.rate < failing.rate || winner === confirms.at(-1));
+  if (!crossing) return stands ? winner : passing;
+  // Steps pass by luck above the capacity, so one that proves nothing alone must lie under the fit's interval.
+  const isSafe = ({ result, rate }: Trial): boolean => result !== 'fail' && rate <= crossing.rateAt(ENDS.low);
+  if (stands && (winner.result === 'pass' || isSafe(winner))) return winner;
+  return counted
+    .filter(isSafe)
+    .sort((a, b) => a.rate - b.rate)
+    .at(-1);
 }
 
 /** What a search's trials show. `end` is undefined when the run was cut short. */
@@ -25,29 +72,30 @@ export function conclude(trials: readonly Trial[], maxRate: number, end: EndReas
   // A confirmation that this machine spoiled says nothing about the server.
   const counted = standing(trials).filter(({ step, missed }) => step === 'search' || !missed.includes('generator'));
   const confirms = counted.filter(({ step }) => step === 'confirm');
-  const winner = confirms.findLast(({ result }) => result !== 'fail');
-  const { passing, failing } = bracketOf(counted);
-  const held = winner && (!failing || winner.rate < failing.rate || winner === confirms.at(-1)) ? winner : passing;
+  const crossing = bracketOf(counted).failing ? crossingOf(trials) : null;
+  const held = heldOf(counted, crossing);
   const rate = held?.rate ?? null;
   const higher = counted.filter((trial) => trial.rate > (rate ?? 0) && !trial.missed.includes('generator'));
   const above = bracketOf(higher).failing;
   const cause = above ?? confirms.findLast((trial) => trial.rate > (rate ?? 0));
-  const found = {
+  const facts = {
     rate,
     failsAt: above?.rate ?? null,
-    limitedBy: cause?.missed[0] ?? null,
+    limitedBy: crossing?.metric ?? cause?.missed[0] ?? null,
     confirmed: held?.step === 'confirm' && held.result === 'pass',
     searchRate,
   };
+  const found = { ...facts, estimate: crossing ? fittedEstimate(crossing, trials) : bracketEstimate(facts, trials) };
 
   if (end === undefined) return { outcome: 'interrupted', ...found };
   if (end !== 'done')
     return { outcome: end, ...found, limitedBy: found.limitedBy ?? (end === 'max-time' ? end : null) };
   const last = trials.at(-1);
-  const none = { rate: null, failsAt: null, confirmed: false, searchRate };
+  const none = { rate: null, estimate: UNKNOWN, failsAt: null, confirmed: false, searchRate };
   if (last?.futile && last.result === 'fail')
     return { outcome: 'unmeasurable', ...none, limitedBy: last.missed[0] ?? null };
-  if (searched.failing?.missed.includes('generator')) return { outcome: 'generator', ...none, limitedBy: 'generator' };
+  if (!crossing && searched.failing?.missed.includes('generator'))
+    return { outcome: 'generator', ...none, limitedBy: 'generator' };
   if (rate === null) return { outcome: 'lowest-fails', ...found };
   return rate >= maxRate ? { outcome: 'max-rate', ...found, limitedBy: 'max-rate' } : { outcome: 'found', ...found };
 }

@@ -10,6 +10,8 @@ export const searchEvent = defineEvent('capacitySearch', {
   concurrency: z.number(),
   slo: z.partialRecord(z.enum(METRICS), z.number()),
   maxRate: z.number(),
+  /** Its steps are weighed together. A search without this mark judged each alone, and is read in that way. */
+  fitted: z.boolean().optional(),
   plan: z.object({ forRate: z.number(), headroom: z.number() }).optional(),
 });
 

@@ -1,18 +1,18 @@
 import type { Accuracy } from '../../figures/accuracy/confusion.js';
 import { type AddedKey, addedTimes, MEASURES } from '../../figures/measures.js';
-import { roundRanges } from '../../figures/sections.js';
 import type { Slo } from '../../scenario/metrics.js';
+import { UNKNOWN } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
-import { tidy } from '../../stats/rate-search.js';
-import { hasVerdict } from '../../store/call-record.js';
 import { eventsOf } from '../../store/event.js';
 import { warningEvent } from '../../store/events.js';
 import type { CellData, Run } from '../../store/run.js';
-import { assessStep, type StepFigures } from './assess-step.js';
+import { assessStep, evidenceOf, type StepFigures } from './assess-step.js';
 import { type Conclusion, conclude } from './conclude.js';
+import { withEarlier } from './estimate.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
 import { planReplicas, type ReplicaPlan } from './replicas.js';
-import { standing, type Trial } from './search.js';
+import { heldMsOf, throughputOf } from './tally.js';
+import { standing, type Trial } from './trial.js';
 
 /** One step of a search. */
 export interface CurvePoint
@@ -37,6 +37,8 @@ export interface Capacity extends Conclusion {
   slo: Slo;
   /** The cell that ran at `rate`. */
   cell: string | null;
+  /** How long that cell held `rate` without a break. Nothing is known of a longer time. */
+  heldMs: number | null;
   plan: ReplicaPlan | null;
   /** By rising rate. */
   curve: CurvePoint[];
@@ -49,24 +51,6 @@ export interface CapacityFigures {
 
 /** A server that took less than this many times its usual time was not the one that calls queued for. */
 const UNHURRIED = 1.2;
-
-function throughputOf({ calls }: CellData): number | null {
-  let [verdicts, elapsedMs] = [0, 0];
-  for (const [from, to] of roundRanges(calls)) {
-    let [count, firstMs, lastMs] = [0, Number.POSITIVE_INFINITY, 0];
-    for (let row = from; row < to; row++) {
-      if (!hasVerdict(calls.outcome[row])) continue;
-      const endMs = (calls.dueMs[row] ?? 0) + (calls.latencyMs[row] ?? 0);
-      count++;
-      firstMs = Math.min(firstMs, endMs);
-      lastMs = Math.max(lastMs, endMs);
-    }
-    if (count < 2) continue;
-    verdicts += count - 1;
-    elapsedMs += lastMs - firstMs;
-  }
-  return elapsedMs > 0 ? tidy((verdicts * 1000) / elapsedMs) : null;
-}
 
 const servedMs = ({ calls }: CellData): number =>
   median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
@@ -88,29 +72,38 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
       const data = run.cells.find(({ plan }) => plan.id === id);
       if (!figures || !data) return [];
       const baseline = cells.find(({ group, arm }) => group === figures.group && arm === figures.baseline);
-      return [{ ...assessStep(figures, baseline, search.slo, stopped), figures, data, stopped }];
-    });
+      const evidence = search.fitted ? evidenceOf(data, run, figures, search.slo) : {};
+      return [{ ...assessStep(figures, baseline, search.slo, stopped), ...evidence, figures, data, stopped }];
+    })
+    .map((trial, index, all) => withEarlier(trial, all.slice(0, index)));
   const counted = standing(steps);
   const rising = steps.toSorted((a, b) => a.rate - b.rate);
   const lightest = rising.find(({ result }) => result === 'pass')?.data;
-  for (const { result, missed, data } of steps) {
-    const isServerSide = result === 'fail' && !missed.includes('generator');
-    if (isServerSide && waitedForCap(data, lightest)) missed.unshift('concurrency');
-  }
 
   const timedOut = eventsOf(run, warningEvent).some(({ code }) => code === 'out-of-time');
   const end = eventsOf(run, searchEndEvent).find(isMine)?.reason ?? (timedOut ? 'max-time' : undefined);
   const conclusion = conclude(steps, search.maxRate, end);
+  for (const { result, missed, data, rate } of steps) {
+    if (result !== 'fail' || missed.includes('generator') || !waitedForCap(data, lightest)) continue;
+    missed.unshift('concurrency');
+    if (rate === conclusion.failsAt) conclusion.limitedBy = 'concurrency';
+  }
+  const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
   return {
     arm: search.arm,
     workload: search.workload,
     ...conclusion,
+    estimate,
     concurrency: search.concurrency,
     arrivals: steps[0]?.figures.arrivals ?? null,
     slo: search.slo,
     cell: atRate?.figures.id ?? null,
-    plan: search.plan && atRate ? planReplicas(atRate.data, search.plan.forRate, search.plan.headroom) : null,
+    heldMs: atRate ? heldMsOf(atRate.data) : null,
+    plan:
+      search.plan && atRate
+        ? planReplicas(atRate.data, search.plan.forRate, search.plan.headroom, estimate.high)
+        : null,
     curve: rising.map((trial) => {
       const { rate, step, result, missed, stopped, figures, data } = trial;
       const { id, calls, items, saturated, errorRate, accuracy } = figures;

@@ -4,26 +4,28 @@ import { listOf } from '../../base/lists.js';
 import { plannedMs } from '../../engine/measure.js';
 import type { Group } from '../../engine/plan.js';
 import type { Session } from '../../engine/session.js';
+import { systemClock } from '../../load/clock.js';
 import type { Features } from '../../product/feature.js';
 import { loadScenario, type RunResult, runExperiment, type ScenarioSource } from '../../product/measuring.js';
 import { sloWords, value } from '../../render/estimate-text.js';
 import { limitsOf, sloOf } from '../../scenario/metrics.js';
 import type { LoadedScenario } from '../../scenario/read.js';
-import type { Bounds } from '../../stats/rate-search.js';
-import { assessStep } from './assess-step.js';
+import { type Bounds, tidy } from '../../stats/rate-search.js';
+import { crossingOf, ENDS, withEarlier } from './estimate.js';
 import { type EndReason, type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
-import { callShortfalls, forecast, forecastWords, itemShortfalls, roughly } from './forecast.js';
+import { callShortfalls, forecast, forecastWords, itemShortfalls, roughly, SLACK, timeKeeper } from './forecast.js';
 import { type CapacityOptions, checkOptions } from './options.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
 import { runStep, type StepResult } from './run-step.js';
-import { nextStep, type Trial } from './search.js';
+import { nextStep } from './search.js';
 import { boundsOf } from './sizing.js';
+import type { Step, Trial } from './trial.js';
 
 /** Blocks vary a little from step to step, so a confirmation plans for fewer timed calls than the last step had. */
 const TIMED_MARGIN = 0.95;
 
 /** An arm that is only another's baseline adds no latency, so it has no search of its own. */
-function searchesOf({ targets, workloads, loaded }: Session): Search[] {
+function searchesOf({ targets, workloads, loaded }: Session, holdMs: number | undefined): Search[] {
   const { seed, slo } = loaded.scenario;
   return targets
     .filter(({ arm }) => arm.baseline !== undefined || !targets.some((other) => other.arm.baseline === arm.name))
@@ -34,7 +36,7 @@ function searchesOf({ targets, workloads, loaded }: Session): Search[] {
     )
     .map((search, index) => {
       const baseline = targets.find(({ name }) => name === search.target.arm.baseline);
-      return { ...search, index, baseline, seed, slo: sloOf(slo) };
+      return { ...search, index, baseline, seed, holdMs, slo: sloOf(slo) };
     });
 }
 
@@ -44,27 +46,44 @@ function stepWords({ rate, step, result, missed }: Trial, { figures, stopped }: 
   return `${step === 'search' ? 'Step at' : 'Confirmation at'} ${setting(rate)}/s: ${result}${why}; added ${times} in ${plural(figures.calls, 'call')}`;
 }
 
+function estimateWords(trials: readonly Trial[]): string {
+  const crossing = crossingOf(trials);
+  if (!crossing) return '';
+  const [low, middle, high] = [ENDS.low, 0.5, ENDS.high].map((chance) => setting(tidy(crossing.rateAt(chance))));
+  return `; so far ${middle}/s (${low} to ${high})`;
+}
+
 /** An overloaded step overruns its schedule by the backlog that it has to drain. */
-const withDrainMs = (group: Group): number =>
-  plannedMs([group]) + Math.min(plannedMs([group]), group.cells[0]?.plan.timeoutMs ?? 0);
+const withDrainMs = (groups: readonly Group[]): number =>
+  plannedMs(groups) + Math.min(plannedMs(groups), groups[0]?.cells[0]?.plan.timeoutMs ?? 0);
 
 /** `reserveMs` of the time that is left is kept for the searches after this one. */
-async function runSearch(session: Session, search: Search, bounds: Bounds, reserveMs: number): Promise<EndReason> {
+async function runSearch(
+  session: Session,
+  search: Search,
+  given: Partial<Bounds>,
+  reserveMs: number,
+  revise: (leftMs: number) => void,
+): Promise<EndReason> {
+  const bounds = boundsOf(idleMsOf(search), given);
   const trials: Trial[] = [];
   let timedShare = 1;
-  for (let step = nextStep(trials, bounds); step; step = nextStep(trials, bounds)) {
-    const group = planStep(search, step, trials.length + 1, timedShare);
-    if (!session.hasTimeFor(withDrainMs(group) + reserveMs)) return 'max-time';
+  const groupOf = (step: Step): Group => planStep(search, step, trials.length + 1, timedShare);
+  const hasTime = (steps: readonly Step[]): boolean => session.hasTimeFor(withDrainMs(steps.map(groupOf)) + reserveMs);
+  for (let step = nextStep(trials, bounds, hasTime); step; step = nextStep(trials, bounds, hasTime)) {
+    if (!hasTime([step])) return 'max-time';
+    revise(forecast(search, given, trials).searchMs);
+    const group = groupOf(step);
     if (step.step === 'confirm')
       session.progress.note(`Confirming ${setting(step.rate)}/s, for about ${roughly(plannedMs([group]))}`);
     const result = await runStep(session, search, group);
-    const { figures, baseline, stopped } = result;
-    const trial = assessStep(figures, baseline, search.slo, stopped);
+    const { figures, stopped } = result;
+    const trial = withEarlier({ ...step, ...result.trial }, trials);
     trials.push(trial);
     session.recording.event(stepEvent, { search: search.index, cell: figures.id, stopped });
-    session.progress.note(stepWords(trial, result));
+    session.progress.note(stepWords(trial, result) + estimateWords(trials));
     if (!result.recovered) return 'no-recovery';
-    if (baseline && trial.result === 'pass' && figures.addedCalls)
+    if (search.baseline && trial.result === 'pass' && figures.addedCalls)
       timedShare = (TIMED_MARGIN * figures.addedCalls) / figures.calls;
   }
   return 'done';
@@ -83,7 +102,7 @@ async function runSearches(
     const { index, target, workload, concurrency, slo } = search;
     const { maxRate } = boundsFor(search);
     const facts = { search: index, arm: target.name, workload: workload.name, concurrency, slo, maxRate };
-    session.recording.event(searchEvent, { ...facts, plan });
+    session.recording.event(searchEvent, { ...facts, fitted: true, plan });
   }
   const { maxTimeMs } = options;
   const plannedTotalMs = totalMs(searches);
@@ -91,6 +110,13 @@ async function runSearches(
   session.progress.note(
     `Plan: ${plural(searches.length, 'search', 'searches')} for ${sloWords(searches[0]?.slo ?? {})}, about ${roughly(plannedTotalMs)}${limit}.`,
   );
+
+  const startedAt = systemClock.now();
+  const keeper = timeKeeper(plannedTotalMs, maxTimeMs);
+  const revise = (leftMs: number): void => {
+    const words = keeper(systemClock.now() - startedAt, leftMs);
+    if (words) session.progress.note(words);
+  };
 
   for (const search of searches) {
     // An arm that railgauge starts has its check calls only now.
@@ -100,8 +126,9 @@ async function runSearches(
     for (const words of [forecastWords(search, expected), ...callShortfalls(search, expected)])
       session.progress.note(words);
     // When the time is short, each search gets its share of it.
-    const reserveMs = totalMs(searches.slice(search.index + 1)) * Math.min(1, (maxTimeMs ?? 0) / plannedTotalMs);
-    const reason = await runSearch(session, search, boundsFor(search), reserveMs);
+    const laterMs = totalMs(searches.slice(search.index + 1));
+    const reserveMs = laterMs * Math.min(1, (maxTimeMs ?? 0) / plannedTotalMs);
+    const reason = await runSearch(session, search, options, reserveMs, (leftMs) => revise(leftMs + laterMs / SLACK));
     if (reason === 'max-time')
       session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
     session.recording.event(searchEndEvent, { search: search.index, reason });
@@ -118,7 +145,7 @@ export async function findCapacity(
   if (limitsOf(loaded.scenario.slo ?? {}).length === 0)
     throw new InputError('no SLO is set; add "slo: {p99: 100ms}" to the scenario, or pass --slo p99=100ms.');
   return runExperiment(features, loaded, { ...options, kind: 'capacity' }, (session) => {
-    const searches = searchesOf(session);
+    const searches = searchesOf(session, options.holdMs);
     for (const words of new Set(searches.flatMap(itemShortfalls))) session.progress.note(words);
     return () => runSearches(session, searches, options, plan);
   });

@@ -5,46 +5,95 @@ import { decide } from '../../figures/decide.js';
 import { boundOf, isLatencyMetric, limitsOf } from '../../scenario/metrics.js';
 import { wilson } from '../../stats/proportion.js';
 import { type Bounds, tidy } from '../../stats/rate-search.js';
+import { crossingOf } from './estimate.js';
 import { idleMsOf, planStep, type Search } from './plan-step.js';
-import { nextStep, type Trial } from './search.js';
+import { nextStep, PRECISION } from './search.js';
 import { boundsOf, CONFIRM_STEPS, callsToConfirm } from './sizing.js';
+import { allowedShare, type LimitTally } from './tally.js';
+import { bracketOf, type Step, type Trial } from './trial.js';
 
 export interface Forecast {
-  /** The capacity that is assumed: the start that was given, or that of a server that takes one call at a time. */
+  /** The capacity that is assumed. */
   rate: number;
-  /** With the first confirmation passing, and with both steps down. */
+  /** The steps that are still to come, up to and with one confirmation. */
+  searchMs: number;
+  confirmMs: number;
+  /** What is stated: those, with room for a step that has to be run again. */
   likelyMs: number;
-  longestMs: number;
 }
 
-/** Under uneven arrivals, steps this near the capacity tend to be run again. */
+/** Under bursts or a trace, steps this near the capacity tend to be run again. */
 const CLOSE_SHARE = 0.1;
+export const SLACK = 1.1;
+/** Under Poisson arrivals, the imagined server's late calls grow as this power of the rate, in clumps of this size. */
+const IMAGINED = { slope: 10, clump: 10 };
 
-/** Runs the search against an imagined server, and adds up its steps. */
-export function forecast(search: Search, given: Partial<Bounds>): Forecast {
+function imagine(search: Search, step: Step, calls: number, capacity: number): Trial {
+  const { kind = 'poisson' } = search.workload.arrivals ?? {};
+  const tallies = limitsOf(search.slo).flatMap(([metric]): LimitTally[] => {
+    if (kind !== 'poisson' || !isLatencyMetric(metric)) return [];
+    const allowed = allowedShare(metric);
+    const late = calls * Math.min(1, allowed * (step.rate / capacity) ** IMAGINED.slope);
+    return [{ metric, of: 'corpus', calls, late, clumpSquares: IMAGINED.clump * late }];
+  });
+  const passes = step.rate <= capacity;
+  const doubtful = kind !== 'constant' && Math.abs(step.rate / capacity - 1) < CLOSE_SHARE;
+  const missed = passes
+    ? []
+    : limitsOf(search.slo)
+        .map(([metric]) => metric)
+        .filter((metric) => !tallies[0] || isLatencyMetric(metric));
+  return { ...step, result: passes ? 'pass' : 'fail', missed, doubtful, futile: false, tallies };
+}
+
+/** The fit, or else the rate that was given or that of a server that takes one call at a time, as far as steps allow. */
+function likelyRate(search: Search, given: Partial<Bounds>, trials: readonly Trial[]): number {
+  const { minRate, maxRate } = boundsOf(idleMsOf(search), given);
+  const { passing, failing } = bracketOf(trials);
+  const usual = given.startRate ?? 1000 / Math.max(1, idleMsOf(search));
+  const [least, most] = [passing?.rate ?? 0, (failing?.rate ?? Number.POSITIVE_INFINITY) / PRECISION];
+  const rate = crossingOf(trials)?.rateAt(0.5) ?? Math.max(least, Math.min(most, usual));
+  return Math.min(maxRate, Math.max(minRate, tidy(rate)));
+}
+
+/** Runs the rest of the search against an imagined server, and adds up its steps. */
+export function forecast(search: Search, given: Partial<Bounds>, done: readonly Trial[] = []): Forecast {
   const bounds = boundsOf(idleMsOf(search), given);
-  const serialRate = tidy(1000 / Math.max(1, idleMsOf(search)));
-  const rate = Math.min(bounds.maxRate, Math.max(bounds.minRate, given.startRate ?? serialRate));
-  const isRandom = search.workload.arrivals?.kind !== 'constant';
-  const trials: Trial[] = [];
-  let [likelyMs, longestMs] = [0, 0];
+  const rate = likelyRate(search, given, done);
+  const trials = [...done];
+  let [searchMs, confirmMs] = [0, 0];
   for (let step = nextStep(trials, bounds); step; step = nextStep(trials, bounds)) {
-    longestMs += plannedMs([planStep(search, step, 0)]);
-    if (trials.at(-1)?.step !== 'confirm') likelyMs = longestMs;
-    const result = step.step === 'confirm' ? 'inconclusive' : step.rate <= rate ? 'pass' : 'fail';
-    const doubtful = isRandom && step.step === 'search' && Math.abs(step.rate / rate - 1) < CLOSE_SHARE;
-    trials.push({ ...step, result, missed: [], doubtful, futile: false });
+    const group = planStep(search, step, 0);
+    searchMs += plannedMs([group]);
+    if (step.step === 'confirm') {
+      confirmMs = plannedMs([group]);
+      break;
+    }
+    trials.push(imagine(search, step, group.cells[0]?.plan.calls ?? 0, rate));
   }
-  return { rate, likelyMs, longestMs };
+  return { rate, searchMs, confirmMs, likelyMs: SLACK * searchMs };
 }
 
 export const roughly = (ms: number): string =>
-  duration(ms < 120_000 ? Math.ceil(ms / 1000) * 1000 : Math.round(ms / 60_000) * 60_000);
+  duration(ms < 120_000 ? Math.ceil(ms / 1000) * 1000 : Math.ceil(ms / 10_000) * 10_000);
 
-export function forecastWords({ target, workload }: Search, { rate, likelyMs, longestMs }: Forecast): string {
+/** Returns a function that hears the time spent and still needed, and gives a new time once they pass the one stated. */
+export function timeKeeper(
+  statedMs: number,
+  maxTimeMs = Number.POSITIVE_INFINITY,
+): (spentMs: number, leftMs: number) => string | null {
+  let promisedMs = statedMs;
+  return (spentMs, leftMs) => {
+    if (Math.min(maxTimeMs, spentMs + leftMs) <= promisedMs) return null;
+    promisedMs = Math.min(maxTimeMs, SLACK * (spentMs + leftMs));
+    return `This will take longer than stated: about ${roughly(promisedMs)} in all.`;
+  };
+}
+
+export function forecastWords({ target, workload }: Search, { rate, likelyMs, confirmMs }: Forecast): string {
   return (
     `${target.name} on ${workload.name}: about ${roughly(likelyMs)} if its capacity is near ${setting(rate)} calls/s, ` +
-    `or ${roughly(longestMs)} if the confirmation steps down twice. A lower capacity can take longer.`
+    `and ${roughly(confirmMs)} more for each confirmation that has to step down.`
   );
 }
 

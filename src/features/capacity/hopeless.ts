@@ -1,8 +1,7 @@
 import { measureOf } from '../../figures/measures.js';
-import { percentileOf } from '../../figures/metrics.js';
 import { isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
-import { PERCENTILES } from '../../stats/estimate.js';
 import type { CallRecord } from '../../store/call-record.js';
+import { allowedShare } from './tally.js';
 
 /** A step goes on until this many calls were bad, so that its figures show a backlog for what it is. */
 const ENOUGH = { calls: 8, share: 0.15 };
@@ -19,7 +18,7 @@ export function watchForHopeless(slo: Slo, plannedCalls: number, baselineMs: num
     // Over a baseline, blocked calls are no part of added latency.
     const isSlow = (call: CallRecord): boolean =>
       (call[field] ?? 0) > limit + baselineMs && (baselineMs === 0 || call.outcome !== 'block');
-    return [{ share: 1 - PERCENTILES[percentileOf(metric)], isSlow }];
+    return [{ share: allowedShare(metric), isSlow }];
   });
   const tallies = budgets.map(({ share, isSlow }) => ({
     isSlow,

@@ -4,8 +4,8 @@ import type { Target } from '../../engine/target.js';
 import { type ReadyWorkload, strataOf } from '../../engine/workloads.js';
 import type { Arrivals } from '../../load/schedule.js';
 import { isLatencyMetric, limitsOf, type Slo } from '../../scenario/metrics.js';
-import type { Step } from './search.js';
 import { callsOf } from './sizing.js';
+import type { Step } from './trial.js';
 
 /**
  * `size` items at even steps through the workload in order of stratum and length, so that the part has the same
@@ -36,6 +36,8 @@ export interface Search {
   concurrency: number;
   slo: Slo;
   seed: number;
+  /** The least time for which a confirmation holds its rate. */
+  holdMs: number | undefined;
 }
 
 export const idleMsOf = ({ target, workload }: Search): number => target.expectedMs(meanTokens(workload));
@@ -48,13 +50,13 @@ function needsEveryItem({ slo, workload }: Search): boolean {
 
 /** The cells of a search's `number`th step, the baseline's first. Pure. */
 export function planStep(search: Search, step: Step, number: number, timedShare = 1): Group {
-  const { target, baseline, workload, concurrency, slo, seed } = search;
+  const { target, baseline, workload, concurrency, slo, seed, holdMs } = search;
   const { load, arrivals = DEFAULT_ARRIVALS } = workload;
   const items = workload.items.length;
-  const calls = callsOf(step, { slo, load, arrivals, items, latencyMs: idleMsOf(search), timedShare });
+  const calls = callsOf(step, { slo, load, arrivals, items, latencyMs: idleMsOf(search), timedShare, holdMs });
   const replayed = calls * WHOLE_PASS_SLACK >= items || needsEveryItem(search) ? workload : partOf(workload, calls);
   // One long turn shows a slow backlog that short ones would drain; but an arm and its baseline must share any drift.
-  const rounds = baseline && step.step === 'confirm' ? load.rounds : 1;
+  const rounds = baseline && step.step === 'confirm' && holdMs === undefined ? load.rounds : 1;
   return planGroup(replayed, baseline ? [baseline, target] : [target], seed, {
     rate: step.rate,
     concurrency,

@@ -8,17 +8,27 @@ export interface ReplicaPlan {
   forRate: number;
   /** The share of each replica's capacity that is left unused. */
   headroom: number;
+  /** Enough at the rate that is safe to plan on. */
   replicas: number;
+  /** From the top of the estimate's interval, or null without one, to `replicas`. */
+  replicasRange: { low: number | null; high: number };
   /** In the currency of the arm's `price`. Null without one, or when a priced part is not known. */
   costPerHour: number | null;
 }
 
 const SECONDS_PER_HOUR = 3600;
 
-/** `cell` is the step that ran at the capacity. */
-export function planReplicas(cell: CellData, forRate: number, headroom: number): ReplicaPlan {
+/** `cell` is the step that ran at the safe rate, and `highRate` the most that the capacity may be. */
+export function planReplicas(
+  cell: CellData,
+  forRate: number,
+  headroom: number,
+  highRate: number | null = null,
+): ReplicaPlan {
   // The rounding keeps an exact fit, such as 2,100 ÷ (300 × 0.7), from asking for one more.
-  const replicas = Math.ceil(significant(forRate / (cell.plan.rate * (1 - headroom)), 12));
+  const neededAt = (rate: number): number => Math.ceil(significant(forRate / (rate * (1 - headroom)), 12));
+  const replicas = neededAt(cell.plan.rate);
+  const replicasRange = { low: highRate === null ? null : Math.min(replicas, neededAt(highRate)), high: replicas };
   const { perHour, ...byToken } = cell.arm.price ?? {};
   const isByToken = Object.values(byToken).some((price) => price !== undefined);
   const tokenCost = isByToken ? costPer1000Calls({ ...cell, arm: { ...cell.arm, price: byToken } }, false) : 0;
@@ -26,5 +36,5 @@ export function planReplicas(cell: CellData, forRate: number, headroom: number):
     tokenCost === null || (perHour === undefined && !isByToken)
       ? null
       : replicas * (perHour ?? 0) + (tokenCost / 1000) * forRate * SECONDS_PER_HOUR;
-  return { basis: 'linear-extrapolation', forRate, headroom, replicas, costPerHour };
+  return { basis: 'linear-extrapolation', forRate, headroom, replicas, replicasRange, costPerHour };
 }

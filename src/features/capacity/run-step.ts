@@ -6,15 +6,16 @@ import { accuracyOf } from '../../figures/accuracy/confusion.js';
 import { talliesOf } from '../../figures/accuracy/tally.js';
 import { coreFigures } from '../../figures/cell.js';
 import { CallTable } from '../../store/call-table.js';
-import type { CellData } from '../../store/run.js';
-import type { StepFigures } from './assess-step.js';
+import type { CellData, Run } from '../../store/run.js';
+import { assessStep, evidenceOf, type StepFigures } from './assess-step.js';
 import { watchForHopeless } from './hopeless.js';
 import type { Search } from './plan-step.js';
 import { recover } from './recover.js';
+import type { Trial } from './trial.js';
 
 export interface StepResult {
+  trial: Trial;
   figures: StepFigures;
-  baseline: StepFigures | undefined;
   stopped: boolean;
   /** Whether the servers answered again after any failed calls. */
   recovered: boolean;
@@ -29,17 +30,14 @@ function recordPart({ recording: { manifest } }: Session, { workload }: Group, w
   manifest.workloads.push({ ...whole, name: workload.name, sampleSha256: workload.sampleSha256, items });
 }
 
-/** The figures that `report` will compute from the log, but from memory. */
-function figuresOf({ recording: { manifest } }: Session, tables: ReadonlyMap<Cell, CallTable>): StepFigures[] {
+/** The cells as `report` will read them from the log, but from memory. */
+function runOf({ recording: { manifest } }: Session, tables: ReadonlyMap<Cell, CallTable>): Run {
   const cells = [...tables].flatMap(([{ plan }, calls]): CellData[] => {
     const arm = manifest.arms.find(({ name }) => name === plan.arm);
     const workload = manifest.workloads.find(({ name }) => name === plan.workload);
     return arm && workload ? [{ plan, arm, workload, calls: calls.seal(), events: [] }] : [];
   });
-  return cells.map((cell) => ({
-    ...coreFigures(cell, { manifest, cells, events: [], warnings: [] }),
-    accuracy: accuracyOf(talliesOf(cell), cell.arm.onFailure),
-  }));
+  return { manifest, cells, events: [], warnings: [] };
 }
 
 /** Runs a step's turns, and leaves the servers drained. Throws if the session is stopped. */
@@ -75,8 +73,10 @@ export async function runStep(session: Session, search: Search, group: Group): P
       if (failed || timeouts > 0) recovered &&= await recover(session, cell);
     }
   }
-  const all = figuresOf(session, tables);
-  const figures = all.at(-1);
-  if (!figures) throw new Error('a step has no cell');
-  return { figures, baseline: all.at(-2), stopped, recovered };
+  const run = runOf(session, tables);
+  const [data, baseline] = [run.cells.at(-1), run.cells.at(-2)];
+  if (!data) throw new Error('a step has no cell');
+  const figures = { ...coreFigures(data, run), accuracy: accuracyOf(talliesOf(data), data.arm.onFailure) };
+  const judged = assessStep(figures, baseline && coreFigures(baseline, run), search.slo, stopped);
+  return { trial: { ...judged, ...evidenceOf(data, run, figures, search.slo) }, figures, stopped, recovered };
 }

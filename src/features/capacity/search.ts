@@ -1,73 +1,94 @@
-import type { Decision } from '../../figures/decide.js';
-import type { Metric } from '../../scenario/metrics.js';
 import { type Bounds, nextRate, tidy } from '../../stats/rate-search.js';
+import { BELIEVED, type Crossing, crossingOf, ENDS, latencyCrossing } from './estimate.js';
+import { bracketOf, isChanceMiss, isNarrowMiss, isSame, type Step, standing, type Trial } from './trial.js';
 
-/** What can give way at a rate: a limit of the SLO, or something that fails a step whatever the SLO. */
-export type Limiter = Metric | 'backlog' | 'baseline' | 'concurrency' | 'generator';
-
-export interface Step {
-  rate: number;
-  step: 'search' | 'confirm';
-  /** A search step that was too close to call is run again for longer. */
-  longer?: boolean;
-}
-
-/** A step, judged. */
-export interface Trial extends Step {
-  /** A search step is judged on point estimates. Only a confirmation, whose intervals count too, is `inconclusive`. */
-  result: Decision;
-  /** Why it did not pass, the likeliest cause first. */
-  missed: Limiter[];
-  /** One stall, or the luck of a short step, could explain its result. */
-  doubtful: boolean;
-  /** No lower rate would pass: a figure is missing, or there are too few items or calls to bound it. */
-  futile: boolean;
-}
-
-/** The failing rate ends at most this far above the passing one. */
+/** A bisection is done when the rates that bound the capacity are this near. */
 export const PRECISION = 1.05;
-export const STEP_DOWN = 0.9;
-export const MAX_STEP_DOWNS = 2;
+/** A fit is done early when the ends of its interval are this near. */
+const KNOWN = 1.08;
+const STEP_DOWN = { bisected: 0.9, fitted: 0.97 };
+const MAX_STEP_DOWNS = 2;
 /** Repeats of confirmations, in all. Without an end to them, anything would be confirmed by luck. */
 const MAX_CONFIRM_REPEATS = 2;
+/** A step that is run again is this many times as long. */
+export const REPEAT_STEPS = 3;
+/** The steps that a fit gets, and the fewest after which it may be called precise. */
+const FITTED_STEPS = { most: 14, least: 6 };
+/** Steps lie at least this far to either side of the estimate, in log odds, so that they also show the slope. */
+const SPREAD = 0.6;
+/** A confirmation runs a little under the interval, which its own calls will move. */
+const CONFIRM_AT = 0.005;
+/** Under a wide interval it runs at this share of the estimate instead, where it can pass on its own calls. */
+const CONFIRM_FLOOR = 0.8;
 
-const isSame = (a: Step, b: Step): boolean => a.rate === b.rate && a.step === b.step;
-
-/** A step that was run again counts only the last time. */
-export const standing = <Kind extends Step>(trials: readonly Kind[]): Kind[] =>
-  trials.filter((trial, index) => trials.findLastIndex((other) => isSame(trial, other)) === index);
-
-/** The lowest trial that failed, and the highest that passed below it. */
-export function bracketOf<Kind extends Trial>(trials: readonly Kind[]): { passing?: Kind; failing?: Kind } {
-  const rising = standing(trials).sort((a, b) => a.rate - b.rate);
-  const failing = rising.find(({ result }) => result === 'fail');
-  const passing = rising.findLast(({ result, rate }) => result === 'pass' && (!failing || rate < failing.rate));
-  return { passing, failing };
+function isRepeated(last: Trial, trials: readonly Trial[], { minRate }: Bounds): boolean {
+  if (last.step === 'confirm') {
+    const confirms = trials.filter(({ step }) => step === 'confirm');
+    return last.doubtful && confirms.length - standing(confirms).length < MAX_CONFIRM_REPEATS;
+  }
+  if (isSame(last, trials.at(-2))) return false;
+  if (!last.tallies?.length) return last.doubtful;
+  if (last.result === 'pass') return false;
+  if (isChanceMiss(last)) {
+    // A rough step that is taken at its word turns the search back, and steps at low rates are slow.
+    if (last.rate <= minRate || (last.aim === 'rough' && isNarrowMiss(last))) return last.doubtful;
+    if (last.aim === 'rough' || crossingOf(trials)) return false;
+  }
+  // A queue that only wandered can look like a backlog, and would cap the estimate for good.
+  const fit = latencyCrossing(trials);
+  return fit && last.missed.includes('backlog') ? last.rate < fit.rateAt(ENDS.high) : last.doubtful;
 }
 
-function isRepeated(last: Trial, trials: readonly Trial[]): boolean {
-  if (!last.doubtful) return false;
-  if (last.step === 'search') return trials.filter((trial) => isSame(trial, last)).length < 2;
-  const confirms = trials.filter(({ step }) => step === 'confirm');
-  return confirms.length - standing(confirms).length < MAX_CONFIRM_REPEATS;
-}
+const within = (rate: number, { minRate, maxRate }: Bounds): number => Math.min(maxRate, Math.max(minRate, tidy(rate)));
 
-function afterConfirm(last: Trial, trials: readonly Trial[]): Step | null {
+function afterConfirm(last: Trial, trials: readonly Trial[], bounds: Bounds): Step | null {
   const stepDowns = standing(trials).filter(({ step }) => step === 'confirm').length - 1;
-  const isOver = last.result === 'pass' || last.missed.includes('generator') || stepDowns >= MAX_STEP_DOWNS;
-  return isOver ? null : { step: 'confirm', rate: tidy(last.rate * STEP_DOWN) };
+  if (last.result === 'pass' || last.missed.includes('generator') || stepDowns >= MAX_STEP_DOWNS) return null;
+  const crossing = last.aim === 'fitted' ? crossingOf(trials) : null;
+  if (!crossing) return { step: 'confirm', rate: tidy(last.rate * STEP_DOWN.bisected) };
+  const safeRate = Math.max(crossing.rateAt(CONFIRM_AT), CONFIRM_FLOOR * last.rate);
+  const rate = within(Math.min(last.rate * STEP_DOWN.fitted, safeRate), bounds);
+  return rate < last.rate ? { step: 'confirm', rate, aim: 'fitted' } : null;
 }
 
-/** Doubles or halves until one rate passes and another fails, bisects, and confirms. Null when there is no more to run. */
-export function nextStep(trials: readonly Trial[], bounds: Bounds): Step | null {
+/** Whether there is time for these steps. */
+type HasTime = (steps: readonly Step[]) => boolean;
+
+function fittedStep(trials: readonly Trial[], { rateAt, slope }: Crossing, bounds: Bounds, hasTime: HasTime): Step {
+  const fitted = trials.filter(({ aim }) => aim === 'fitted');
+  const spent = fitted.reduce((sum, { longer }) => sum + (longer ? REPEAT_STEPS : 1), 0);
+  const [low, middle, high] = [rateAt(ENDS.low), rateAt(0.5), rateAt(ENDS.high)];
+  const isKnown = low >= bounds.maxRate || high <= bounds.minRate || high <= low * KNOWN;
+  const isDone = spent >= FITTED_STEPS.most || (spent >= FITTED_STEPS.least && isKnown);
+  const spread = Math.exp(SPREAD / Math.max(slope, 4));
+  const rate = fitted.length % 2 === 0 ? middle / spread : Math.min(high, Math.max(rateAt(0.7), middle * spread));
+  const most = Math.max(...trials.map((trial) => trial.rate));
+  // Until a step has been well past the capacity, the fit has no top and would only creep up to it.
+  const isOpen = most < bounds.maxRate && (middle > most || high > most * BELIEVED);
+  const probe: Step = isOpen
+    ? { step: 'search', rate: within(2 * most, bounds), aim: 'rough' }
+    : { step: 'search', rate: within(rate, bounds), aim: 'fitted' };
+  const safeRate = Math.max(rateAt(CONFIRM_AT), CONFIRM_FLOOR * middle);
+  const confirm: Step = { step: 'confirm', rate: within(safeRate, bounds), aim: 'fitted' };
+  return isDone || (!hasTime([probe, confirm]) && hasTime([confirm])) ? confirm : probe;
+}
+
+/**
+ * Doubles or halves until one rate passes and another fails. Then it steps to either side of the fit, or without one
+ * bisects, and confirms. Null when there is no more to run.
+ */
+export function nextStep(trials: readonly Trial[], bounds: Bounds, hasTime: HasTime = () => true): Step | null {
   const last = trials.at(-1);
-  if (!last) return { step: 'search', rate: bounds.startRate };
+  if (!last) return { step: 'search', rate: bounds.startRate, aim: 'rough' };
   if (last.futile) return null;
-  if (isRepeated(last, trials)) return { step: last.step, rate: last.rate, longer: last.step === 'search' };
-  if (last.step === 'confirm') return afterConfirm(last, trials);
+  if (isRepeated(last, trials, bounds))
+    return { step: last.step, rate: last.rate, aim: last.aim, longer: last.step === 'search' };
+  if (last.step === 'confirm') return afterConfirm(last, trials, bounds);
 
   const { passing, failing } = bracketOf(trials);
+  const crossing = failing && crossingOf(trials);
+  if (crossing) return fittedStep(trials, crossing, bounds, hasTime);
   const rate = nextRate({ passing: passing?.rate, failing: failing?.rate }, bounds, PRECISION);
-  if (rate !== null) return { step: 'search', rate };
+  if (rate !== null) return { step: 'search', rate, aim: passing && failing ? undefined : 'rough' };
   return !passing || failing?.missed.includes('generator') ? null : { step: 'confirm', rate: passing.rate };
 }

@@ -5,14 +5,17 @@ import type { Arrivals } from '../../load/schedule.js';
 import { LOAD_LIMITS, type Load } from '../../scenario/load.js';
 import { isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
 import { type Bounds, tidy } from '../../stats/rate-search.js';
-import type { Step } from './search.js';
+import { REPEAT_STEPS } from './search.js';
+import { allowedShare } from './tally.js';
+import type { Step } from './trial.js';
 
 /** A 5% overload adds 200 ms of backlog in this time, which stands clear of a quick server's scatter. */
 const STEP = { ms: 4000, latencies: 20 };
 const LEAST_CALLS = { constant: 30, poisson: 60, bursts: 8 };
 /** The long queues that random arrivals bring are rare, so such a step has this many calls if they fit in this time. */
 const RANDOM = { calls: 2000, ms: 10_000 };
-const REPEAT_STEPS = 3;
+/** A step of a fit has the calls for this many to be over the limit, if they fit in this time. */
+const FITTED = { lateCalls: 5, ms: 70_000 };
 export const CONFIRM_STEPS = 5;
 /** A confirmation grows to hold the calls that its intervals need, but only up to this. */
 const MAX_EVIDENCE_MS = 600_000;
@@ -31,13 +34,21 @@ export interface Sizing {
   latencyMs: number;
   /** The share of calls that added latency is taken over: all but those that a gateway blocks. */
   timedShare: number;
+  /** The least length of a confirmation. */
+  holdMs?: number;
 }
 
-function leastCalls(arrivals: Arrivals, rate: number): number {
+function leastCalls({ rate, aim }: Step, arrivals: Arrivals, slo: Slo): number {
   // A part of a trace has another mean rate than the whole.
   if (arrivals.kind === 'trace') return Math.max(LEAST_CALLS.poisson, arrivals.gapsMs.length + 1);
   if (arrivals.kind === 'bursts') return Math.max(LEAST_CALLS.constant, LEAST_CALLS.bursts * arrivals.size);
   if (arrivals.kind === 'constant') return LEAST_CALLS.constant;
+  const shares = limitsOf(slo).flatMap(([metric]) => (isLatencyMetric(metric) ? allowedShare(metric) : []));
+  if (aim === 'rough' && shares.length > 0) return LEAST_CALLS.poisson;
+  if (aim === 'fitted') {
+    const calls = Math.round(FITTED.lateCalls / Math.min(...shares));
+    return Math.max(LEAST_CALLS.poisson, Math.min(calls, (FITTED.ms / 1000) * rate));
+  }
   return Math.max(LEAST_CALLS.poisson, Math.min(RANDOM.calls, (RANDOM.ms / 1000) * rate));
 }
 
@@ -49,14 +60,21 @@ export function callsToConfirm(metric: Metric, limit: number, timedShare = 1): n
 
 /** The least number of scored calls in a step. */
 export function callsOf(
-  { step, rate, longer }: Step,
-  { slo, load, arrivals, items, latencyMs, timedShare }: Sizing,
+  planned: Step,
+  { slo, load, arrivals, items, latencyMs, timedShare, holdMs = 0 }: Sizing,
 ): number {
+  const { step, rate, longer } = planned;
   const stepMs = load.duration ? toMs(load.duration) : Math.max(STEP.ms, STEP.latencies * latencyMs);
-  const calls = Math.ceil(Math.max((stepMs / 1000) * rate, leastCalls(arrivals, rate), (load.passes ?? 0) * items));
+  const calls = Math.ceil(
+    Math.max((stepMs / 1000) * rate, leastCalls(planned, arrivals, slo), (load.passes ?? 0) * items),
+  );
   if (step === 'search') return longer ? REPEAT_STEPS * calls : calls;
   const needs = limitsOf(slo).map(([metric, limit]) => callsToConfirm(metric, limit, timedShare));
-  return Math.max(CONFIRM_STEPS * calls, ...needs.filter((need) => need <= (MAX_EVIDENCE_MS / 1000) * rate));
+  const meanHeld = (holdMs / 1000) * rate;
+  // Random arrivals can come early, so they get three standard deviations more calls to fill the time.
+  const spare = arrivals.kind === 'poisson' ? 3 * Math.sqrt(meanHeld) : 0;
+  const held = Math.min(Math.ceil(meanHeld + spare), LOAD_LIMITS.calls - items);
+  return Math.max(CONFIRM_STEPS * calls, held, ...needs.filter((need) => need <= (MAX_EVIDENCE_MS / 1000) * rate));
 }
 
 /** The largest of 1, 2, 5, 10… that is at most `rate`, so that a rerun tries the same rates. */

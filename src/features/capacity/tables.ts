@@ -1,10 +1,11 @@
-import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { count, duration, figure, NONE, percent, plural, setting } from '../../base/format.js';
 import { MEASURES, measureOf } from '../../figures/measures.js';
 import { sloWords, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import { isLatencyMetric, limitsOf } from '../../scenario/metrics.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import type { Capacity, CapacityFigures, CurvePoint } from './figures.js';
+import type { ReplicaPlan } from './replicas.js';
 
 const CAUSES: Record<string, string> = {
   backlog: 'a growing backlog',
@@ -13,16 +14,27 @@ const CAUSES: Record<string, string> = {
 };
 const causeOf = ({ limitedBy }: Capacity): string => CAUSES[limitedBy ?? ''] ?? limitedBy ?? NONE;
 
+/** Such as `157 (149 to 166)`. */
+function estimateText({ estimate: { value: rate, low, high } }: Capacity): string {
+  if (rate === null) return NONE;
+  const [from, to] = [low, high].map((end) => (end === null ? '?' : setting(end)));
+  return `${setting(rate)} (${from} to ${to})`;
+}
+
 function findingOf(capacity: Capacity): string {
   const { outcome, rate, failsAt, confirmed, searchRate } = capacity;
-  const holds = `${setting(rate ?? 0)} calls/s (${confirmed ? 'confirmed' : 'not confirmed'})`;
+  const holds = `${setting(rate ?? 0)} calls/s for ${duration(capacity.heldMs)} (${confirmed ? 'confirmed' : 'not confirmed'})`;
   const fails = failsAt === null ? '' : `; it fails at ${setting(failsAt)}, limited by ${causeOf(capacity)}`;
-  const soFar = rate === null ? 'no rate had passed' : `${holds} had passed${fails}`;
+  const gives =
+    capacity.estimate.value === null
+      ? fails
+      : `; it gives way near ${estimateText(capacity)}, limited by ${causeOf(capacity)}`;
+  const soFar = rate === null ? 'no rate had passed' : `${holds} had passed${gives}`;
   switch (outcome) {
     case 'found':
-      return `meets the SLO at ${holds}${fails}`;
+      return `met the SLO at ${holds}${gives}`;
     case 'max-rate':
-      return `meets the SLO at ${holds}, the highest rate allowed; its capacity is higher`;
+      return `met the SLO at ${holds}, the highest rate allowed`;
     case 'lowest-fails':
       return `misses the SLO even at ${setting(failsAt ?? 0)} calls/s, the lowest rate tried, limited by ${causeOf(capacity)}`;
     case 'generator':
@@ -67,24 +79,27 @@ function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curv
   };
 }
 
-/** A short step can pass above the true capacity, so only a confirmed rate bounds it. */
-const isLowerBound = ({ outcome, confirmed }: Pick<Capacity, 'outcome' | 'confirmed'>): boolean =>
-  confirmed && outcome !== 'found';
+const HELD_NOTE =
+  'A rate is known to hold only for the time shown: a quota or a slow leak can take longer to bite. --hold 5m tests that.';
+
+const replicasText = ({ low, high }: ReplicaPlan['replicasRange']): string =>
+  `${(low ?? high) < high ? `${count(low)} to ` : ''}${plural(high, 'replica')}`;
 
 function answerTable(all: readonly Capacity[]): Table {
   return {
     title: `Capacity for ${sloWords(all[0]?.slo ?? {})}`,
-    columns: ['arm', 'workload', 'cap', 'calls/s', 'confirmed', 'fails at', 'limited by'],
+    columns: ['arm', 'workload', 'cap', 'calls/s', 'held for', 'confirmed', 'estimate (95%)', 'limited by'],
     rows: all.map((capacity) => [
       capacity.arm,
       capacity.workload,
       count(capacity.concurrency),
-      capacity.rate === null ? NONE : `${isLowerBound(capacity) ? '≥' : ''}${setting(capacity.rate)}`,
+      capacity.rate === null ? NONE : setting(capacity.rate),
+      duration(capacity.heldMs),
       capacity.confirmed ? 'yes' : 'no',
-      capacity.failsAt === null ? NONE : setting(capacity.failsAt),
+      estimateText(capacity),
       capacity.limitedBy ?? NONE,
     ]),
-    notes: all.map(capacitySentence),
+    notes: [...all.map(capacitySentence), ...(all.some(({ rate }) => rate !== null) ? [HELD_NOTE] : [])],
   };
 }
 
@@ -94,15 +109,18 @@ function planTable(all: readonly Capacity[]): Table {
   return {
     title: `Replicas for ${setting(forRate)} calls/s with ${setting(headroom * 100)}% headroom: a linear extrapolation`,
     columns: ['arm', 'workload', 'cap', 'needs', 'cost an hour'],
-    rows: planned.map(({ arm, workload, concurrency, outcome, confirmed, replicas, costPerHour }) => [
+    rows: planned.map(({ arm, workload, concurrency, confirmed, replicasRange, costPerHour }) => [
       arm,
       workload,
       count(concurrency),
-      `${isLowerBound({ outcome, confirmed }) ? 'at most ' : ''}${plural(replicas, 'replica')}${confirmed ? '' : ' (not confirmed)'}`,
+      `${replicasText(replicasRange)}${confirmed ? '' : ' (not confirmed)'}`,
       figure(costPerHour),
     ]),
     notes: [
       'One replica was measured. This assumes that load is spread evenly, and that replicas share nothing.',
+      ...(planned.some(({ replicasRange: { low, high } }) => (low ?? high) < high)
+        ? ['Plan on the larger number, which the cost is for. The smaller is for the top of the estimate.']
+        : []),
       ...planned
         .filter(({ limitedBy }) => limitedBy === 'baseline')
         .map(({ arm, workload }) => `${arm} on ${workload} was limited by its baseline: scale that first.`),

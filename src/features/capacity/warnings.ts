@@ -1,9 +1,12 @@
+import { duration } from '../../base/format.js';
 import { type Warning, warningsFrom } from '../../base/warnings.js';
 import type { Capacity, CapacityFigures } from './figures.js';
 import { PRECISION } from './search.js';
 
 const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) => string | false>> = {
-  'max-rate': () => 'met the SLO at the highest rate allowed, so its capacity is higher. Raise --max-rate.',
+  'max-rate': ({ heldMs }) =>
+    `met the SLO at the highest rate allowed, for ${duration(heldMs)}, so its limit was not found. Raise --max-rate to ` +
+    'try higher rates, or pass --hold to try this one for longer.',
   'max-time': () =>
     'ran out of time before its search ended. Raise --max-time, or start nearer the answer with --rate.',
   'no-recovery': () =>
@@ -50,8 +53,10 @@ function aboveThroughput({ rate, curve }: Capacity): string | false {
 /** With fewer calls, simulated queues under Poisson arrivals were often confirmed above their true capacity. */
 const FEW_RANDOM_CALLS = 1000;
 
-function fewCalls({ outcome, confirmed, arrivals, cell, curve }: Capacity): string | false {
-  const calls = curve.find((point) => point.cell === cell)?.calls ?? 0;
+function fewCalls({ outcome, confirmed, arrivals, cell, curve, estimate }: Capacity): string | false {
+  // An estimate rests on every step.
+  const counted = curve.filter((point) => estimate.value !== null || point.cell === cell);
+  const calls = counted.reduce((sum, point) => sum + point.calls, 0);
   return (
     outcome === 'found' &&
     confirmed &&

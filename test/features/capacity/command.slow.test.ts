@@ -57,6 +57,36 @@ test('the highest rate allowed is confirmed and priced, and `report` gives the s
   expect(readFileSync(join(run.cwd, 'out', 'report.md'), 'utf8')).toContain('a linear extrapolation');
 });
 
+describe('a quota of 20 calls a second that allows a burst', () => {
+  async function withQuota(...args: string[]) {
+    let [tokens, lastAt] = [400, Date.now()];
+    const { url } = await serve(async ({ flagged, response }) => {
+      tokens = Math.min(400, tokens + 0.02 * (Date.now() - lastAt));
+      lastAt = Date.now();
+      if (tokens < 1) return void response.writeHead(429).end();
+      tokens--;
+      await sleep(1000);
+      return moderation(flagged);
+    });
+    const rates = ['--rate', '200', '--max-rate', '200', '--plan-for', '1000'];
+    return capacity({ arms: [armAt(url)], slo: { p95: '5s' } }, [...rates, ...args]);
+  }
+
+  test('passes, with the time that the rate was held and no claim beyond it', async () => {
+    const run = await withQuota();
+    const calls = run.capacity?.curve.at(-1)?.calls ?? 0;
+    expect(run.capacity).toMatchObject({ rate: 200, heldMs: 5 * calls, estimate: { value: null, low: null } });
+    const report = readFileSync(join(run.cwd, 'out', 'report.md'), 'utf8');
+    expect(report).toContain(`200 calls/s for ${5 * calls} ms`);
+    expect(report).not.toMatch(/capacity is higher|≥200|at most \d+ replica/);
+  });
+
+  test('fails under --hold', async () => {
+    const run = await withQuota('--hold', '4s');
+    expect(run.capacity).toMatchObject({ rate: null, confirmed: false, plan: null });
+  });
+});
+
 test('a server that is too slow at any rate has no capacity, and its steps are stopped early', async () => {
   const { url } = await serveInASecond();
   const scenario = { arms: [armAt(url)], slo: { p99: '100ms' }, load: { duration: '4s' } };
@@ -150,6 +180,8 @@ describe('bad input is refused before any call', () => {
     [['--slo', 'p99=50'], {}, 'needs a duration'],
     [['--rate', '50', '--max-rate', '10'], {}, '--rate 50 is above --max-rate 10'],
     [['--plan-for', '100', '--headroom', '100%'], {}, 'under 100%'],
+    [['--hold', '5'], {}, '--hold'],
+    [['--hold', '5m', '--max-time', '1m'], {}, '--hold leaves no time'],
     [[], { slo: { effectiveTpr: '90%' } }, 'needs attack items'],
   ])('%j %j', async (args, scenario, message) => {
     const { url, seen } = await serve();

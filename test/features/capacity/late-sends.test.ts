@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { conclude } from '../../../src/features/capacity/conclude.js';
-import type { Limiter, Trial } from '../../../src/features/capacity/search.js';
+import type { Limiter, Trial } from '../../../src/features/capacity/trial.js';
 import { type Queue, searchOn } from './simulated.js';
 
 /** A model that never queues, with every tenth call sent 60 ms late at the rates given. */

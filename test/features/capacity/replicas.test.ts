@@ -22,3 +22,8 @@ test('replicas are paid for whole, and tokens as they are used', () => {
   expect(planReplicas(at300(price, 500), 1000, 0).costPerHour).toBeCloseTo(8 + 180);
   expect(planReplicas(at300(price), 1000, 0).costPerHour).toBeNull();
 });
+
+test('the range runs from the top of the estimate to the safe rate', () => {
+  expect(planReplicas(at300(), 2101, 0.3, 350).replicasRange).toEqual({ low: 9, high: 11 });
+  expect(planReplicas(at300(), 2101, 0.3, null).replicasRange).toEqual({ low: null, high: 11 });
+});

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { conclude } from '../../../src/features/capacity/conclude.js';
-import { nextStep, type Step, type Trial } from '../../../src/features/capacity/search.js';
+import { nextStep } from '../../../src/features/capacity/search.js';
+import type { Step, Trial } from '../../../src/features/capacity/trial.js';
 import type { Bounds } from '../../../src/stats/rate-search.js';
 
 const BOUNDS = { startRate: 100, minRate: 10, maxRate: 100_000 };

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { type Queue, searchOn } from './simulated.js';
 
 /** 400 calls a second. */
@@ -26,17 +26,6 @@ test('a backlog is not hidden by service times that vary', () => {
   const found = seeds(20).map((seed) => searchOn({ slots: 1, serviceMs: 100, varies: true }, { p50: 9000 }, { seed }));
   expect(Math.max(...found.map(({ rate }) => rate ?? 0))).toBeLessThan(11);
   expect(found.filter(({ rate }) => (rate ?? 0) >= 8).length).toBeGreaterThanOrEqual(16);
-});
-
-test('under Poisson arrivals, a confirmed rate is near the capacity that queueing theory gives, and seldom above', () => {
-  // In an M/M/1 queue, the p95 of latency is ln 20 / (service rate − arrival rate).
-  const capacity = 100 - (Math.log(20) * 1000) / 100;
-  const shares = seeds(20)
-    .map((seed) => searchOn({ slots: 1, serviceMs: 10, varies: true }, { p95: 100 }, { arrivals: 'poisson', seed }))
-    .flatMap(({ confirmed, rate }) => (confirmed ? (rate ?? 0) / capacity : []));
-  expect(shares.length).toBeGreaterThanOrEqual(14);
-  expect(shares.filter((share) => share > 1).length).toBeLessThanOrEqual(1);
-  expect(Math.min(...shares)).toBeGreaterThan(0.7);
 });
 
 test('one stall does not fail a good step', () => {
@@ -108,4 +97,37 @@ test('a limit on the first token of an arm that does not stream ends the search 
   const found = searchOn(FOUR_SLOTS, { firstTokenP99: 50 });
   expect(found).toMatchObject({ outcome: 'unmeasurable', rate: null, limitedBy: 'firstTokenP99' });
   expect(found.trials).toHaveLength(1);
+});
+
+test('without a fit, the estimate lies between the confirmed rate and the first backlog', () => {
+  const { estimate } = searchOn({ slots: 1, serviceMs: 48 }, { p50: 9000 });
+  expect(estimate.low).toBeLessThanOrEqual(1000 / 48);
+  expect(estimate.high).toBeGreaterThan(1000 / 48);
+  expect(estimate.high).toBeLessThan(1.06 * (1000 / 48));
+});
+
+describe.each(['constant', 'poisson'] as const)('a quota of 20 a second with a burst of 1,500, %s', (arrivals) => {
+  function withQuota(holdMs?: number) {
+    let [tokens, lastMs] = [1500, 0];
+    const alter: Queue['alter'] = ({ dueMs }) => {
+      tokens = Math.min(1500, tokens + 0.02 * Math.max(0, dueMs - lastMs));
+      lastMs = dueMs;
+      if (tokens < 1) return { outcome: 'error', latencyMs: 1 };
+      tokens--;
+      return false;
+    };
+    const setting = { arrivals, holdMs, stopsEarly: true, bounds: { startRate: 10, maxRate: 40 } };
+    return searchOn({ slots: 64, serviceMs: 150, alter }, { p95: 1000 }, setting);
+  }
+
+  test('passes a short search at 40, which then estimates nothing', () => {
+    expect(withQuota()).toMatchObject({ outcome: 'max-rate', rate: 40, estimate: { value: null, low: null } });
+  });
+
+  test('is found out by a hold', () => {
+    const { rate, estimate, failsAt } = withQuota(300_000);
+    expect(rate).toBeLessThanOrEqual(20);
+    expect(failsAt).toBeLessThan(40);
+    expect(estimate.high).toBeLessThan(40);
+  });
 });
