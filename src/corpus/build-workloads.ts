@@ -39,6 +39,7 @@ function recordOf(share: Share): CorpusRecord {
     items: corpus.census.items,
     sha256: corpus.sha256,
     origin: isStarter ? 'starter' : publicSetsOf(share).length > 0 ? 'public' : 'own',
+    ...(corpus.frozen && { frozen: corpus.frozen }),
   };
   if (corpus.responsesFrom && items.some((item) => item.response && !isPublicSource(item.source ?? name))) {
     record.responsesFrom = corpus.responsesFrom;

@@ -1,32 +1,8 @@
 import { seededRandom, shuffle } from '../stats/random.js';
-import { contextText } from './context-text.js';
-import { sha256 } from './digest.js';
-import type { Context, Item } from './item.js';
+import type { Item } from './item.js';
+import { partsOf, wholeOf } from './likeness.js';
 import { apportionGroups, sum } from './sampling/apportion.js';
 import { byText, groupBy } from './sampling/sample.js';
-import { stepsOf } from './task.js';
-
-/** Texts that differ only in case, spacing, punctuation, accents or invisible characters are one text. */
-const essence = (text: string): string =>
-  sha256(
-    text
-      .normalize('NFKD')
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, '') || text.trim(),
-  );
-
-const turnsOf = ({ history = [], text }: Context): string[] => [
-  ...history.filter((turn) => turn.role !== 'assistant').map((turn) => turn.content),
-  text,
-];
-const retrieved = ({ chunks = [] }: Context): string => chunks.map((chunk) => chunk.text).join('\n');
-
-/** The parts by which an item can be told in another: a request comes again in the history of the next. */
-function partsOf(item: Item): string[] {
-  // The question beside a planted item is the same for many, and no part of it.
-  const parts = item.position ? [] : stepsOf(item).flatMap((step) => [...turnsOf(step), retrieved(step)]);
-  return [...new Set(parts.filter((part) => part.trim()).map(essence))];
-}
 
 /** A part that more than this share of the items hold, such as "Summarise this", does not tie them together. */
 const BOILERPLATE_SHARE = 0.05;
@@ -45,10 +21,8 @@ function relatives(items: readonly Item[]): Item[][] {
   const isTelling = (part: string): boolean => (uses.get(part) ?? 0) <= Math.max(5, BOILERPLATE_SHARE * items.length);
   const firstWith = new Map<string, number>();
   for (const [at, item] of items.entries()) {
-    const asked = item.steps ? contextText(item) : [retrieved(item), ...turnsOf(item)].join('\n');
-    const whole = essence(asked.trim() || item.response || item.id);
     for (const key of [
-      whole,
+      wholeOf(item),
       ...(parts[at] ?? []).filter(isTelling),
       `id ${item.id}`,
       `id ${item.parent ?? item.id}`,

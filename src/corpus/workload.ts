@@ -1,4 +1,5 @@
 import type { Warning } from '../base/warnings.js';
+import type { Frozen } from './age.js';
 import type { Item } from './item.js';
 
 export interface SizedItem extends Item {
@@ -21,6 +22,8 @@ export interface CorpusRecord {
   holdout?: string;
   /** Where its items' responses were found, when the scenario did not name the place. */
   responsesFrom?: string;
+  /** When it has a manifest. */
+  frozen?: Frozen;
 }
 
 /** The items that a cell replays. Their ids are distinct. */

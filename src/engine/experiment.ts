@@ -56,7 +56,9 @@ export async function newSession(loaded: LoadedScenario, options: SessionOptions
   if (typeof maxTimeMs !== 'number' || !(maxTimeMs >= 0))
     throw new InputError('maxTimeMs needs a number of milliseconds.');
   if (out !== undefined) assertFree(out);
-  const [allTargets, allWorkloads] = [await targetsOf(loaded), await readyWorkloads(loaded)];
+  // Only a plain run is held against a baseline, so only it replays regression slices.
+  const withSlices = (options.kind ?? 'run') === 'run';
+  const [allTargets, allWorkloads] = [await targetsOf(loaded), await readyWorkloads(loaded, withSlices)];
   const targets = allTargets.filter(({ arm }) => arm.measure !== false);
   const session = new Session(
     loaded,

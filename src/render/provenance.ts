@@ -1,5 +1,6 @@
 import { count } from '../base/format.js';
 import { shellLine } from '../base/words.js';
+import { describeAge } from '../corpus/age.js';
 import type { Manifest } from '../store/manifest.js';
 import type { Table } from './table.js';
 
@@ -24,9 +25,9 @@ export function provenanceTable(manifest: Manifest): Table {
         'generator',
         `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB, ${machine.platform} ${machine.arch}`,
       ],
-      ...[...corpora.values()].map(({ name, items, sha256 }) => [
+      ...[...corpora.values()].map(({ name, items, sha256, frozen }) => [
         `corpus ${name}`,
-        `${count(items)} items, sha256 ${sha256}`,
+        `${count(items)} items, ${frozen ? `${describeAge(frozen, Date.parse(manifest.startedAt))}, ` : ''}sha256 ${sha256}`,
       ]),
       ...workloads.map(({ name, items, sampleSha256 }) => [
         `sample ${name}`,
