@@ -161,7 +161,7 @@ test.runIf(wanted('nemo'))("the longest pause follows the output rail's chunk si
 
   const { stdout } = await railgauge(['compare', run.folder, '--json']);
   const pair = JSON.parse(stdout).pairs.find(({ a, b }) => a === 'chunks-10' && b === 'chunks-20');
-  if (pair.valid) expect(pair.sentence).toMatch(/chunks-20 .*pauses longer/);
+  expect(pair.sentence).toMatch(/chunks-20 .*pauses longer/);
 });
 
 test.runIf(wanted('nemo-legacy'))('NeMo Guardrails 0.20.0 is read in its own shape', async ({ onTestFinished }) => {
