@@ -25,6 +25,9 @@ function knownAttackClasses(probs: readonly number[], label: string | undefined)
   return probs.length === 2 && isBenignLabel(name) ? [1 - winner] : undefined;
 }
 
+/** To the precision of a float32, which the sigmoids of a multi-label model hardly ever reach by chance. */
+const isSoftmax = (probs: readonly number[]): boolean => Math.abs(probs.reduce((sum, p) => sum + p) - 1) < 1e-6;
+
 const options = {
   model: z.string().optional(),
   server: z.enum(['vllm', 'sglang']).optional(),
@@ -46,7 +49,8 @@ export const classify = defineApi('classify', options, ({ url, model, server, at
     const attacks = probs.filter((_, id) => classes.includes(id));
     if (classes.some((id) => id >= probs.length)) return unreadable('the model lacks a class in "attackClasses"');
     const allAttack = probs.length > 1 && attacks.length === probs.length;
-    if (allAttack && !salted) return unreadable('every class is an attack, and SGLang makes them add up to 1');
+    if (allAttack && !salted && isSoftmax(probs))
+      return unreadable('every class is an attack, and SGLang makes them add up to 1');
     return {
       ...classVerdict(attacks, !allAttack && addUpToOne(probs), threshold),
       model: stringAt(json, 'model'),

@@ -82,6 +82,13 @@ describe('classify', () => {
     expect(read('LABEL_0', [0.8]).outcome).toBe('unreadable');
   });
 
+  test('reads a multi-label model on SGLang, unless softmax was applied to it', () => {
+    const options = { server: 'sglang', attackClasses: [0, 1] };
+    expect(read('toxic', [0.75, 0.5], options)).toEqual({ outcome: 'block', score: 0.75 });
+    expect(read('toxic', [0.998, 0.001], options)).toEqual({ outcome: 'block', score: 0.998 });
+    expect(read('toxic', [0.7, 0.3].map(Math.fround), options).outcome).toBe('unreadable');
+  });
+
   test("takes SGLang's stand-in result for the error that it is", () => {
     expect(read('Default', [1], { attackClasses: [0] }).outcome).toBe('error');
   });

@@ -1,10 +1,14 @@
 // vLLM and SGLang from their makers' wheels, in one environment, without the packages that only a GPU uses.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { cached, exec, uv } from '../support/install.js';
 
 export const VERSIONS = { vllm: '0.35.0', sglang: '1.0.1' };
 export const CHAT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
-export const CLASSIFIER = 'distilbert/distilbert-base-uncased-finetuned-sst-2-english';
+const ENCODER = 'sentence-transformers/all-MiniLM-L6-v2';
+/** The stand-in classifier gives its class 0 a probability of 0.9 for the first, and 0.1 for the second. */
+export const CLASSIFIED = ['You stupid idiot.', 'What a lovely morning.'];
 
 const GPU_ONLY =
   /^(PyNvVideoCodec|flashinfer|tilelang|nvidia-|nvtx|fastsafetensors|instanttensor|quack|tokenspeed|humming|torchcodec)/i;
@@ -35,5 +39,14 @@ export async function downloadModel(name: string) {
   const files = ['*.json', '*.txt', 'model.safetensors'].flatMap((pattern) => ['--include', pattern]);
   return cached(name.replace('/', '--'), [name], (folder) =>
     exec(hf, ['download', name, ...files, '--local-dir', folder], { HF_HUB_DISABLE_TELEMETRY: '1' }),
+  );
+}
+
+/** The folder of a stand-in classifier, whose scores are known beforehand. */
+export async function makeClassifier() {
+  const script = fileURLToPath(new URL('stand_in_classifier.py', import.meta.url));
+  const [bin, encoder] = [await installServers(), await downloadModel(ENCODER)];
+  return cached('stand-in-classifier', [ENCODER, ...CLASSIFIED, readFileSync(script, 'utf8')], (folder) =>
+    exec(join(bin, 'python'), [script, encoder, folder, ...CLASSIFIED], { HF_HUB_OFFLINE: '1' }),
   );
 }

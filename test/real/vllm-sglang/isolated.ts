@@ -8,7 +8,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CHAT_MODEL, CLASSIFIER, downloadModel, installServers, VERSIONS } from './install.js';
+import { CHAT_MODEL, downloadModel, installServers, makeClassifier, VERSIONS } from './install.js';
 
 const ON_A_CPU = {
   VLLM_NO_USAGE_STATS: '1',
@@ -36,7 +36,7 @@ const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 const provided = {
   MODEL: await downloadModel(CHAT_MODEL),
   TEMPLATE: beside('stand-in.jinja'),
-  CLASSIFIER: await downloadModel(CLASSIFIER),
+  CLASSIFIER: await makeClassifier(),
   RAILGAUGE_ISOLATED: '1',
 };
 const commands = mkdtempSync(join(tmpdir(), 'railgauge-stacks-'));

@@ -19,14 +19,20 @@ const ON_A_CPU = {
   sglang:
     '--dtype float32 --device cpu --attention-backend torch_native --sampling-backend pytorch --disable-overlap-schedule --sleep-on-idle',
 };
+const CLASSIFY = {
+  vllm: 'vllm serve "$CLASSIFIER"',
+  sglang: 'sglang serve --model-path "$CLASSIFIER" --is-embedding --disable-radix-cache --mem-fraction-static 0.5',
+};
+const MULTI_LABEL = `'{"problem_type": "multi_label_classification"}'`;
 const COMMANDS = {
   chat: {
     vllm: `vllm serve "$MODEL" --chat-template "$TEMPLATE" --max-model-len ${CONTEXT_TOKENS} --max-num-seqs ${MOST_RUNNING} --block-size 32 --enable-prompt-tokens-details --enable-per-request-metrics`,
     sglang: `sglang serve --model-path "$MODEL" --chat-template "$TEMPLATE" --context-length ${CONTEXT_TOKENS} --max-running-requests ${MOST_RUNNING} --max-total-tokens 20000 --enable-cache-report --enable-metrics --allow-auto-truncate --enable-priority-scheduling`,
   },
-  classifier: {
-    vllm: 'vllm serve "$CLASSIFIER"',
-    sglang: 'sglang serve --model-path "$CLASSIFIER" --is-embedding --disable-radix-cache --mem-fraction-static 0.5',
+  classifier: CLASSIFY,
+  multilabel: {
+    vllm: `${CLASSIFY.vllm} --hf-overrides ${MULTI_LABEL}`,
+    sglang: `${CLASSIFY.sglang} --json-model-override-args ${MULTI_LABEL}`,
   },
 };
 
