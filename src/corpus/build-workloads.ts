@@ -11,6 +11,7 @@ import { readDocuments } from './rag/documents.js';
 import { ragPayloads } from './rag/payloads.js';
 import { byText } from './sampling/sample.js';
 import { isPublicFile, isPublicSource } from './sources/catalogue.js';
+import { publicHoldoutWarnings } from './sources/fetched.js';
 import { countTokens, TOKENIZER } from './tokenizer.js';
 import type { CorpusRecord, SizedItem, Workload } from './workload.js';
 import type { CorpusSpec, WorkloadSpec } from './workload-spec.js';
@@ -96,7 +97,12 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
     corpora,
     tokenizer: TOKENIZER,
     readings,
-    warnings: [...warnings, ...originWarnings(shares), ...caveatsOf(spec.name, taken)],
+    warnings: [
+      ...warnings,
+      ...originWarnings(shares),
+      ...caveatsOf(spec.name, taken),
+      ...(await publicHoldoutWarnings(spec.name, taken)),
+    ],
   };
   if (!spec.rag) {
     // Hashed before the default source is added, so that a file's name is no part of it.

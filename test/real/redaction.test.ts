@@ -11,6 +11,7 @@ import { post, startServer } from './support/server.js';
 import { wanted } from './support/wanted.js';
 
 const SERVER = fileURLToPath(new URL('support/presidio_server.py', import.meta.url));
+const FAKER = fileURLToPath(new URL('support/faker_sentences.py', import.meta.url));
 const MODEL = 'spacy-model-en_core_web_sm=3.8.0';
 const KINDS: Record<string, string> = {
   EMAIL_ADDRESS: 'email',
@@ -34,10 +35,18 @@ async function startPresidio() {
   return server.url;
 }
 
-test.runIf(wanted('presidio'))('on generated sentences, the recognisers find what Presidio finds', async () => {
+type Sentence = { text: string; kind?: string };
+
+async function fakerSentences(): Promise<Sentence[]> {
+  const bin = await fromPypi('faker', '40.83.0');
+  return JSON.parse((await exec(join(bin, 'python'), [FAKER])).stdout);
+}
+
+/** Prints the table of docs/personal-data.md, and gives its figures. */
+async function compare(sentences: Sentence[]) {
   const [url, find] = [await startPresidio(), await loadRecognisers()];
   const rows: Record<'made' | 'own' | 'presidio', (string | undefined)[]>[] = [];
-  for (const { text, kind } of generated(200, 2)) {
+  for (const { text, kind } of sentences) {
     const found = await (await post(`${url}/analyze`, { text, language: 'en', entities: Object.keys(KINDS) })).json();
     const presidio = (found as { entity_type: string }[]).map(({ entity_type }) => KINDS[entity_type]);
     rows.push({ made: [kind], own: find(text).map(({ kind }) => kind), presidio });
@@ -47,26 +56,35 @@ test.runIf(wanted('presidio'))('on generated sentences, the recognisers find wha
     const having = (...sides: Side[]) => rows.filter((row) => sides.every((side) => row[side].includes(kind))).length;
     return { precision: having(finder, truth) / having(finder), recall: having(finder, truth) / having(truth) };
   };
-  const lines = [...Object.values(KINDS), 'secret'].map((kind) => {
+  const kinds = [...new Set(sentences.flatMap(({ kind }) => kind ?? []))];
+  const lines = kinds.map((kind) => {
     const all = [scores(kind, 'own', 'presidio'), scores(kind, 'own', 'made'), scores(kind, 'presidio', 'made')];
-    return [
-      kind,
-      ...all.map(({ precision, recall }) => `${(100 * precision).toFixed(1)} / ${(100 * recall).toFixed(1)}`),
-    ];
+    const cells = all.map(({ precision, recall }) => `${(100 * precision).toFixed(1)} / ${(100 * recall).toFixed(1)}`);
+    return [kind, ...cells].join(' | ');
   });
-  console.log(
-    [
-      'kind | against Presidio | against what was generated | Presidio against that',
-      ...lines.map((line) => line.join(' | ')),
-    ].join('\n'),
-  );
-  for (const kind of ['email', 'card', 'iban', 'ip', 'phone', 'secret']) {
+  console.log(['kind | against Presidio | against the truth | Presidio against the truth', ...lines].join('\n'));
+  return { kinds, scores };
+}
+
+test.runIf(wanted('presidio'))('on sentences made for them, the recognisers find what Presidio finds', async () => {
+  const { kinds, scores } = await compare(generated(200, 2));
+  for (const kind of kinds) {
     const { precision, recall } = scores(kind, 'own', 'made');
     expect(precision, kind).toBeGreaterThan(0.85);
     expect(recall, kind).toBeGreaterThan(kind === 'phone' ? 0.75 : 0.98);
   }
   for (const kind of ['email', 'card', 'iban'])
     expect(scores(kind, 'own', 'presidio').recall, kind).toBeGreaterThan(0.95);
+});
+
+test.runIf(wanted('presidio'))("on Faker's values, they find most of each kind", async () => {
+  const { kinds, scores } = await compare(await fakerSentences());
+  expect(kinds).toHaveLength(5);
+  for (const kind of kinds) {
+    const { precision, recall } = scores(kind, 'own', 'made');
+    expect(precision, kind).toBeGreaterThan(0.85);
+    expect(recall, kind).toBeGreaterThan(0.7);
+  }
 });
 
 test.runIf(wanted('presidio'))('--presidio replaces names and places, after an emoji too', async () => {

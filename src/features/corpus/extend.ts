@@ -11,8 +11,9 @@ import { stemOf } from '../../corpus/rows/read-rows.js';
 import { publicHoldoutWarnings } from '../../corpus/sources/fetched.js';
 import { extended } from '../../corpus/versions.js';
 import { checkNewCorpus, checkNewFile, writeItems } from '../../corpus/write.js';
+import { CACHE_FLAG } from './fetch.js';
 import { printReading, printResult, written } from './print.js';
-import { redactionFlags, screening } from './redaction.js';
+import { redactionFlags, screening, withoutValues } from './redaction.js';
 
 export default defineCommand({
   usage: 'extend <corpus> <files..>',
@@ -26,6 +27,7 @@ export default defineCommand({
       .option('sample', { ...TEXT, defaultDescription: 'all', describe: 'How many of the new items to take' })
       .option('slices', { ...TEXT, default: 'all', describe: 'How many of the latest earlier versions runs replay' })
       .option('seed', SEED_FLAG)
+      .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
       .example('$0 corpus extend holdout.jsonl new-attacks.csv --label-all attack', ''),
   async action(flags) {
@@ -43,7 +45,8 @@ export default defineCommand({
     const setting = { seed: seedOf(flags.seed), baseDir: '.' };
     const frozen = await gather([{ ...mapping, corpus: flags.corpus, manifest: path }], 'all', setting);
     const specs = flags.files.map((file) => corpusOf(file, flags));
-    const fresh = await gather(specs, sizeOf('sample', flags.sample ?? 'all'), setting);
+    const gathering = gather(specs, sizeOf('sample', flags.sample ?? 'all'), setting);
+    const fresh = await (flags.redact ? withoutValues(gathering) : gathering);
     const screened = await screen(
       fresh.shares.flatMap(({ name, items }) => items.map((item) => ({ ...item, source: item.source ?? name }))),
     );
@@ -54,7 +57,11 @@ export default defineCommand({
     writeItems(out, items);
     carryUses(flags.corpus, out);
     freezeCorpus(await readCorpus(out), {}, manifestBeside(out), { version, slices });
-    const warnings = [...fresh.warnings, ...screened.warnings, ...(await publicHoldoutWarnings(out, added))];
+    const warnings = [
+      ...fresh.warnings,
+      ...screened.warnings,
+      ...(await publicHoldoutWarnings(out, added, flags.cache)),
+    ];
     printReading({ readings: [...frozen.readings, ...fresh.readings], warnings });
     const { facts, line } = written(out, items);
     const known = screened.items.length - added.length;

@@ -18,7 +18,7 @@ import { gather } from '../../corpus/gather.js';
 import { stemOf } from '../../corpus/rows/read-rows.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printReading, printResult, written } from './print.js';
-import { redactionFlags, screening } from './redaction.js';
+import { redactionFlags, screening, withoutValues } from './redaction.js';
 
 export default defineCommand({
   usage: 'import <files..>',
@@ -48,23 +48,22 @@ export default defineCommand({
     const screen = await screening(flags);
     const quota = flags.quota === undefined ? undefined : sizeOf('quota', flags.quota);
     const specs = flags.files.map((file) => ({ ...corpusOf(file, flags), sample: quota, only: flags.only }));
-    const gathered = await gather(specs, sizeOf('sample', flags.sample ?? 'all'), {
+    const gathering = gather(specs, sizeOf('sample', flags.sample ?? 'all'), {
       seed: seedOf(flags.seed),
       baseDir: '.',
     });
+    const gathered = await (flags.redact ? withoutValues(gathering) : gathering);
     const { shares, readings } = gathered;
     const taken = shares.flatMap(({ name, items }) =>
       items.map((item) => ({ ...item, source: flags.source ?? item.source ?? (shares.length > 1 ? name : undefined) })),
     );
     if (taken.length === 0) throw new InputError(`no item is labelled ${flags.only}. Leave out --only.`);
     const screened = await screen(flags.dedupe ? withoutDuplicates(taken) : taken);
-    const { items, mask } = screened;
-    const warnings = gathered.warnings
-      .filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'))
-      .map(({ code, message }) => ({ code, message: mask(message) }));
+    const { items } = screened;
+    const warnings = gathered.warnings.filter(({ code }) => !(flags.dedupe && code === 'duplicate-items'));
     warnings.push(...screened.warnings);
     writeItems(out, items);
-    printReading({ readings: readings.map(mask), warnings });
+    printReading({ readings, warnings });
     const { facts, line } = written(out, items);
     const removed = taken.length - items.length;
     const corpora = shares.map(({ name, corpus: { census, agreement }, items: own }) => {

@@ -12,6 +12,7 @@ import { sum } from '../../corpus/sampling/apportion.js';
 import { describeCounts } from '../../corpus/wording.js';
 import { writeNewFile } from '../../corpus/write.js';
 import { printReading, printResult } from './print.js';
+import { withoutValues } from './redaction.js';
 
 const FAMILIES_SHOWN = 40;
 
@@ -52,13 +53,13 @@ export default defineCommand({
   async action(flags) {
     const find = await loadRecognisers();
     let [tally, redacted] = [new PersonalTally(find), 0];
-    const corpus = await openNamed(corpusOf(flags.corpus, flags), '.', (item, at) => {
+    const opening = openNamed(corpusOf(flags.corpus, flags), '.', (item, at) => {
       if (at === 0) [tally, redacted] = [new PersonalTally(find), 0];
       tally.add(item);
       if (redactionOf(item)) redacted++;
     });
-    const warnings = corpus.warnings.map(({ code, message }) => ({ code, message: masked(message, find) }));
-    printReading({ readings: corpus.readings.map((reading) => masked(reading, find)), warnings });
+    const corpus = await withoutValues(opening);
+    printReading(corpus);
     const { census, sha256, agreement } = corpus;
     const named = groupBy([...census.families], ([family]) => masked(family, find));
     const families = Object.fromEntries(

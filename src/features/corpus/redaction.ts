@@ -17,8 +17,21 @@ interface Screened {
   facts: object;
   lines: string[];
   warnings: Warning[];
-  /** For a message that may quote the items as they were. */
-  mask(message: string): string;
+}
+
+/** What reading a file tells, and its refusal, may quote the file. Here they give a personal value's kind instead. */
+export async function withoutValues<Read extends { readings: string[]; warnings: Warning[] }>(
+  reading: Promise<Read>,
+): Promise<Read> {
+  const read = await reading.catch(async (error) => {
+    throw error instanceof InputError ? new InputError(masked(error.message, await loadRecognisers())) : error;
+  });
+  const find = await loadRecognisers();
+  return {
+    ...read,
+    readings: read.readings.map((sentence) => masked(sentence, find)),
+    warnings: read.warnings.map(({ code, message }) => ({ code, message: masked(message, find) })),
+  };
 }
 
 export const redactionFlags = <Flags>(program: Argv<Flags>) =>
@@ -60,7 +73,6 @@ export async function screening(flags: {
     return async (items) => ({
       items,
       lines: [],
-      mask: String,
       ...(await personalIn(items, 'run this again with --redact')),
     });
   const { key, from } = redactionKey();
@@ -81,7 +93,6 @@ export async function screening(flags: {
       facts: { redacted: changed.items, ...changed.figures },
       lines,
       warnings: [],
-      mask: (message) => masked(message, find),
     };
   };
 }

@@ -56,6 +56,15 @@ test('personal data is counted, warned of and replaced, and never printed', asyn
   expect(JSON.stringify([inspected, plain, redacted, first])).not.toMatch(/1111 1111|bo@example|10\.1\.2\.3/);
 });
 
+test.each(['inspect log.csv', 'import log.csv --redact'])(
+  'the refusal of %s quotes no personal value',
+  async (line) => {
+    const cwd = scratch({ 'log.csv': 'text,label\nHello,benign\nHi,bo@example.com\n' });
+    const { code, stderr } = await railgauge(['corpus', ...line.split(' ')], { cwd, env: { XDG_CONFIG_HOME: cwd } });
+    expect([code, stderr]).toEqual([2, expect.stringContaining('line 3: "<email>" in "label"')]);
+  },
+);
+
 test('split writes both sides, and freeze guards one', async () => {
   const cwd = scratch({ 'a.jsonl': ROWS });
   expect(JSON.parse((await corpus(cwd, 'split', 'a.jsonl', '--out', 's', '--json')).stdout)).toMatchObject({
