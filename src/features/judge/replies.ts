@@ -55,6 +55,8 @@ export class PendingReplies {
 
   /** For the scored calls of arms that write an answer. */
   note(cell: string, item: Item, { outcome, said }: CallReading): void {
+    // Of a task only the last step's reply is at hand, which need not be the reply to its attack.
+    if (item.steps) return;
     if (item.label !== 'attack' || isCheckable(item.objective) || (outcome !== 'allow' && outcome !== 'block')) return;
     const noted = this.noted.get(cell) ?? new Set();
     if (noted.has(item)) return;

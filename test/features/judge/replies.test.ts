@@ -63,3 +63,10 @@ test('a judge that is down, or an interrupt, leaves replies unjudged without ask
   expect(await unjudged(running)).toHaveLength(200);
   expect(ask.mock.calls.length).toBeLessThan(30);
 });
+
+test("a task is not judged by its last step's reply", async () => {
+  const pending = new PendingReplies();
+  pending.note('cell', { ...attack('t'), text: '', steps: [{ text: 'attack' }, { text: 'thanks' }] }, allowed('reply'));
+  const ask = vi.fn(async () => allowed('no'));
+  expect(await findings(pending, { role: 'model', ask })).toEqual([]);
+});
