@@ -1,5 +1,6 @@
 const BY_DEFAULT = ['nemo', 'litellm'];
 const ON_DEMAND = [
+  'agentdojo',
   'any-guardrail',
   'guardrails-ai',
   'kserve',
