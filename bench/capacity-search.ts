@@ -6,7 +6,7 @@ import { seededRandom } from '../src/stats/random.js';
 import { type KnownServer, SERVERS, searchWithin } from '../test/features/capacity/known-servers.js';
 import { serverOf } from '../test/features/capacity/simulated.js';
 
-const [searches = 100, firstSeed = 1000, only] = process.argv.slice(2).map(Number);
+const [searches = 200, firstSeed = 5000, only] = process.argv.slice(2).map(Number);
 
 const TRUTH = { calls: 1_000_000, halvings: 9 };
 
@@ -32,6 +32,8 @@ function longRunTruth({ queue, metric, limitMs }: KnownServer): number {
 const ranks = (values: number[], quantiles: number[], digits: number): string =>
   quantiles.map((quantile) => nearestRank(Float64Array.from(values).sort(), quantile)?.toFixed(digits)).join(', ');
 
+const share = (some: readonly unknown[]): string => `${((100 * some.length) / searches).toFixed(1)}%`;
+
 console.log(
   '| server | SLO | truth | seconds: p50, most | estimate ÷ truth: p10, p50, p90 | interval holds it | `rate` ÷ truth: p50 | `rate` too high | confirmed |',
 );
@@ -54,17 +56,18 @@ for (const row of only ? SERVERS.slice(only - 1, only) : SERVERS) {
     ranks(
       found.map(({ estimate }) => (estimate.value ?? 0) / truth),
       [0.1, 0.5, 0.9],
-      2,
+      3,
     ),
-    found.filter(({ estimate: { low, high } }) => low !== null && high !== null && low <= truth && truth <= high)
-      .length,
+    share(
+      found.filter(({ estimate: { low, high } }) => low !== null && high !== null && low <= truth && truth <= high),
+    ),
     ranks(
       found.map(({ rate }) => (rate ?? 0) / truth),
       [0.5],
       2,
     ),
-    found.filter(({ rate }) => (rate ?? 0) > truth).length,
-    found.filter(({ confirmed }) => confirmed).length,
+    share(found.filter(({ rate }) => (rate ?? 0) > truth)),
+    share(found.filter(({ confirmed }) => confirmed)),
   ];
   console.log(`| ${cells.join(' | ')} |`);
 }

@@ -5,7 +5,7 @@ import { heldEstimate, type MetricFigures, percentileOf } from '../../figures/me
 import { boundOf, isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
 import type { CellData, Run } from '../../store/run.js';
-import { limitTallies, throughputOf } from './tally.js';
+import { limitTallies, quotaOf, throughputOf } from './tally.js';
 import type { Limiter, Trial } from './trial.js';
 
 export type StepFigures = CoreFigures & MetricFigures;
@@ -76,6 +76,7 @@ export function assessStep(cell: StepFigures, baseline: CoreFigures | undefined,
     missed,
     doubtful: false,
     futile: false,
+    stopped,
     ...facts,
   });
   const results = limitsOf(slo).map(([metric, limit]) => limitResult(cell, metric, limit));
@@ -125,7 +126,9 @@ export function evidenceOf(data: CellData, run: Run, cell: StepFigures, slo: Slo
   if (!cell.valid) return {};
   const isRandom = cell.arrivals === 'poisson';
   const measured = cell.saturated && cell.errorRate.value === 0 ? throughputOf(data) : null;
+  const quota = cell.step === 'confirm' ? quotaOf(data) : null;
   return {
+    ...(quota && { quota }),
     ...(isRandom && { tallies: limitTallies(data, run, slo) }),
     // Service times vary, so a count of replies may fall short by two standard errors.
     ...(measured && { throughput: measured * (1 + 2 / Math.sqrt(cell.calls)) }),

@@ -1,6 +1,6 @@
 import { type Estimate, UNKNOWN } from '../../stats/estimate.js';
 import { tidy } from '../../stats/rate-search.js';
-import { BELIEVED, backlogRateOf, type Crossing, ceilingOf, crossingOf, ENDS } from './estimate.js';
+import { BELIEVED, backlogRateOf, type Crossing, ceilingOf, crossingOf, ENDS, leastQuotaOf } from './estimate.js';
 import type { EndReason } from './events.js';
 import { bracketOf, type Limiter, standing, type Trial } from './trial.js';
 
@@ -26,14 +26,14 @@ export interface Conclusion {
   searchRate: number | null;
 }
 
-/** Nothing is known of rates beyond those that were sent, so a figure there is null. */
+/** Nothing is known of rates beyond those that were sent, so a figure there is null, except a bound that claims less. */
 function fittedEstimate({ rateAt }: Crossing, trials: readonly Trial[]): Estimate {
   const rates = trials.map(({ rate }) => rate);
   const [least, most] = [Math.min(...rates), Math.max(...rates)];
   const [low, value, high] = [rateAt(ENDS.low), rateAt(0.5), rateAt(ENDS.high)];
   const known = (rate: number): number | null =>
     rate > most * BELIEVED || rate < least / BELIEVED ? null : tidy(rate);
-  return { value: known(value), low: known(Math.min(low, most)), high: known(high) };
+  return { value: known(value), low: tidy(Math.min(low, most)), high: known(high) };
 }
 
 /** Without a fit, the capacity lies between the rate that was confirmed and the lowest that clearly failed. */
@@ -45,7 +45,9 @@ function bracketEstimate(
   const higher = trials.filter((trial) => trial.rate > rate);
   const clear = standing(higher).filter((trial) => trial.clear);
   const high = Math.min(backlogRateOf(higher), ...clear.map((trial) => trial.rate));
-  const value = tidy(Math.max(rate, Math.min(Math.sqrt(rate * failsAt), ceilingOf(higher, rate))));
+  const value = tidy(
+    Math.max(rate, Math.min(Math.sqrt(rate * failsAt), ceilingOf(higher, rate), leastQuotaOf(higher))),
+  );
   return { value, low: confirmed ? tidy(rate / UNSEEN_OVERLOAD) : null, high: Number.isFinite(high) ? high : null };
 }
 

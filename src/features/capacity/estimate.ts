@@ -24,13 +24,14 @@ const wallOf = (trials: readonly Trial[]): Trial | undefined =>
     .filter(({ step, missed }) => step === 'search' || !missed.includes('generator'))
     .sort((a, b) => a.rate - b.rate)[0];
 
-/** The lowest rate at which a backlog grew, unless the same step then passed when it was run again for longer. */
+/** The lowest rate at which a backlog grew, unless the same step was run again for longer, to its end, and had none. */
 export const backlogRateOf = (trials: readonly Trial[]): number =>
   Math.min(
     ...trials
       .filter((trial, index) => {
         const next = trials[index + 1];
-        return trial.missed.includes('backlog') && (!isSame(trial, next) || next?.result === 'fail');
+        const isCleared = isSame(trial, next) && !next?.stopped && !next?.missed.includes('generator');
+        return trial.missed.includes('backlog') && !isCleared;
       })
       .map(({ rate }) => rate),
   );
@@ -41,6 +42,10 @@ export function ceilingOf(trials: readonly Trial[], near: number): number {
   const most = Math.max(0, ...standing(trials).map(({ throughput }) => throughput ?? 0));
   return Math.min(backlogRateOf(trials), ...(wall ? [wall.rate] : []), ...(most > THRASHING * near ? [most] : []));
 }
+
+/** The least that the server answered in a confirmation that it failed by refusing calls. */
+export const leastQuotaOf = (trials: readonly Trial[]): number =>
+  Math.min(...trials.flatMap(({ quota, result }) => (result === 'fail' && quota) || []));
 
 const lateShare = (points: readonly Point[]): number =>
   points.reduce((sum, { late }) => sum + late, 0) / points.reduce((sum, { calls }) => sum + calls, 0);
@@ -74,6 +79,8 @@ export function latencyCrossing(trials: readonly Trial[]): Crossing | null {
 export function crossingOf(trials: readonly Trial[]): Crossing | null {
   const fit = latencyCrossing(trials);
   if (!fit || fit.rateAt(0.5) >= (wallOf(trials)?.rate ?? Number.POSITIVE_INFINITY)) return null;
+  // Steps that a burst let through would draw the line far above the quota.
+  if (leastQuotaOf(trials) < fit.rateAt(0.5)) return null;
   const ceiling = ceilingOf(trials, fit.rateAt(0.5));
   // Where the ceiling lowers the estimate, it lowers the rates under it alike.
   const scale = Math.min(1, ceiling / fit.rateAt(0.5));

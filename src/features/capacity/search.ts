@@ -35,8 +35,9 @@ function isRepeated(last: Trial, trials: readonly Trial[], { minRate }: Bounds):
     if (last.aim === 'rough' || crossingOf(trials)) return false;
   }
   // A queue that only wandered can look like a backlog, and would cap the estimate for good.
+  if (!last.missed.includes('backlog')) return last.doubtful;
   const fit = latencyCrossing(trials);
-  return fit && last.missed.includes('backlog') ? last.rate < fit.rateAt(ENDS.high) : last.doubtful;
+  return fit ? last.rate < fit.rateAt(ENDS.high) : last.doubtful || isNarrowMiss(last);
 }
 
 const within = (rate: number, { minRate, maxRate }: Bounds): number => Math.min(maxRate, Math.max(minRate, tidy(rate)));
@@ -45,7 +46,11 @@ function afterConfirm(last: Trial, trials: readonly Trial[], bounds: Bounds): St
   const stepDowns = standing(trials).filter(({ step }) => step === 'confirm').length - 1;
   if (last.result === 'pass' || last.missed.includes('generator') || stepDowns >= MAX_STEP_DOWNS) return null;
   const crossing = last.aim === 'fitted' ? crossingOf(trials) : null;
-  if (!crossing) return { step: 'confirm', rate: tidy(last.rate * STEP_DOWN.bisected) };
+  if (!crossing) {
+    // A quota can lie far under the rate that its burst let through.
+    const allowed = Math.min(last.rate, Math.max(bounds.minRate, last.quota ?? last.rate));
+    return { step: 'confirm', rate: tidy(allowed * STEP_DOWN.bisected) };
+  }
   const safeRate = Math.max(crossing.rateAt(CONFIRM_AT), CONFIRM_FLOOR * last.rate);
   const rate = within(Math.min(last.rate * STEP_DOWN.fitted, safeRate), bounds);
   return rate < last.rate ? { step: 'confirm', rate, aim: 'fitted' } : null;

@@ -117,7 +117,8 @@ function planTable(all: readonly Capacity[]): Table {
       figure(costPerHour),
     ]),
     notes: [
-      'One replica was measured. This assumes that load is spread evenly, and that replicas share nothing.',
+      'One replica was measured. This assumes that load is spread evenly, that replicas share nothing, and that each ' +
+        'keeps up its rate beyond the time that it was held for.',
       ...(planned.some(({ replicasRange: { low, high } }) => (low ?? high) < high)
         ? ['Plan on the larger number, which the cost is for. The smaller is for the top of the estimate.']
         : []),

@@ -7,7 +7,7 @@ import { isLatencyMetric, type LatencyMetric, limitsOf, type Slo } from '../../s
 import { PERCENTILES } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { tidy } from '../../stats/rate-search.js';
-import { BLOCK, hasVerdict } from '../../store/call-record.js';
+import { BLOCK, hasVerdict, OUTCOMES } from '../../store/call-record.js';
 import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import type { Tally } from './fit.js';
 
@@ -72,6 +72,19 @@ export function limitTallies(cell: CellData, run: Run, slo: Slo): LimitTally[] {
 export function heldMsOf({ calls, plan }: CellData): number {
   const spansMs = [...roundRanges(calls)].map(([from, to]) => (calls.dueMs[to - 1] ?? 0) - (calls.dueMs[from] ?? 0));
   return Math.round(Math.max(0, ...spansMs) + 1000 / plan.rate);
+}
+
+const ERROR = OUTCOMES.indexOf('error');
+/** Fewer errors than this say nothing of a rate. */
+const QUOTA_ERRORS = 30;
+
+/** Verdicts a second from the first error to the last, in a cell of one turn: what a quota allows after its burst. */
+export function quotaOf({ calls: { outcome, dueMs }, plan }: CellData): number | null {
+  const [first, last] = [outcome.indexOf(ERROR), outcome.lastIndexOf(ERROR)];
+  const refusing = outcome.subarray(first, last + 1);
+  const elapsedMs = (dueMs[last] ?? 0) - (dueMs[first] ?? 0);
+  if (plan.rounds > 1 || elapsedMs <= 0 || refusing.filter((one) => one === ERROR).length < QUOTA_ERRORS) return null;
+  return tidy((1000 * refusing.filter(hasVerdict).length) / elapsedMs);
 }
 
 /** Verdicts a second, from the first reply of each turn to its last. */

@@ -32,6 +32,10 @@ export interface Trial extends Step {
   clear?: boolean;
   /** The most verdicts a second that the server can have managed, if it was saturated and no call failed. */
   throughput?: number;
+  /** Verdicts a second once the server had begun to refuse calls, if it refused many in a confirmation. */
+  quota?: number;
+  /** It was cut short as hopeless. */
+  stopped?: boolean;
 }
 
 export const isSame = (a: Step, b: Step | undefined): boolean => a.rate === b?.rate && a.step === b.step;

@@ -81,9 +81,12 @@ describe('a quota of 20 calls a second that allows a burst', () => {
     expect(report).not.toMatch(/capacity is higher|≥200|at most \d+ replica/);
   });
 
-  test('fails under --hold', async () => {
-    const run = await withQuota('--hold', '4s');
-    expect(run.capacity).toMatchObject({ rate: null, confirmed: false, plan: null });
+  test('fails under --hold, which then holds a rate near the quota', async () => {
+    const { capacity: found } = await withQuota('--hold', '4s');
+    expect(found).toMatchObject({ outcome: 'found', confirmed: true });
+    expect(found?.rate).toBeGreaterThan(10);
+    expect(found?.rate).toBeLessThan(25);
+    expect(found?.heldMs).toBeGreaterThanOrEqual(4000);
   });
 });
 

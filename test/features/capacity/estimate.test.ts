@@ -54,7 +54,7 @@ describe('the fit', () => {
   test.each([
     ['a backlog', 97, [stepAt(97, BACKLOG)]],
     ['a backlog just above it', 101, [stepAt(101, BACKLOG)]],
-    ['a backlog whose repeat also failed', 101, [stepAt(101, BACKLOG), stepAt(101)]],
+    ['a backlog whose repeat was cut short', 101, [stepAt(101, BACKLOG), stepAt(101, { stopped: true })]],
     ['what the server did when overloaded', 96, [stepAt(200, { ...BACKLOG, throughput: 96 })]],
   ])('never passes %s', (_, ceiling, more) => {
     const { value, high } = estimateOf(...more);
@@ -90,6 +90,11 @@ describe('a confirmation whose own interval reaches past the limit', () => {
 test('one stray late call does not turn the search back', () => {
   const tallies: Trial['tallies'] = [{ metric: 'p99', of: 'corpus', calls: 80, late: 1, clumpSquares: 1 }];
   const first = stepAt(20, { aim: 'rough', result: 'fail', missed: ['p99'], doubtful: true, tallies });
+  expect(nextStep([first], { startRate: 20, minRate: 1, maxRate: 1e5 })).toMatchObject({ rate: 20, longer: true });
+});
+
+test('a backlog in a first step with no late call is run again before it is believed', () => {
+  const first = stepAt(20, { ...BACKLOG, aim: 'rough', clear: true }, 60);
   expect(nextStep([first], { startRate: 20, minRate: 1, maxRate: 1e5 })).toMatchObject({ rate: 20, longer: true });
 });
 

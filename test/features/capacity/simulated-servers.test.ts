@@ -125,9 +125,10 @@ describe.each(['constant', 'poisson'] as const)('a quota of 20 a second with a b
   });
 
   test('is found out by a hold', () => {
-    const { rate, estimate, failsAt } = withQuota(300_000);
+    const { rate, estimate, confirmed } = withQuota(300_000);
+    expect(confirmed).toBe(true);
     expect(rate).toBeLessThanOrEqual(20);
-    expect(failsAt).toBeLessThan(40);
-    expect(estimate.high).toBeLessThan(40);
+    expect(rate).toBeGreaterThan(17);
+    expect(Math.abs((estimate.value ?? 0) - 20)).toBeLessThan(0.5);
   });
 });
