@@ -55,7 +55,9 @@ function bracketEstimate(
 function heldOf(counted: readonly Trial[], crossing: Crossing | null): Trial | undefined {
   const confirms = counted.filter(({ step }) => step === 'confirm');
   const winner = confirms.findLast(({ result }) => result !== 'fail');
-  const { passing, failing } = bracketOf(counted);
+  // A short step above a quota passed only on its burst.
+  const quota = leastQuotaOf(counted);
+  const { passing, failing } = bracketOf(counted.filter(({ result, rate }) => result === 'fail' || rate <= quota));
   const stands = winner && (!failing || winner.rate < failing.rate || winner === confirms.at(-1));
   if (!crossing) return stands ? winner : passing;
   // Steps pass by luck above the capacity, so one that proves nothing alone must lie under the fit's interval.

@@ -87,6 +87,12 @@ describe('a confirmation whose own interval reaches past the limit', () => {
   });
 });
 
+test('short steps above a quota are not planned on when time runs out', () => {
+  const refused = stepAt(40, { step: 'confirm', result: 'fail', missed: ['p99'], clear: true, quota: 12 });
+  const trials = [stepAt(10), stepAt(20), stepAt(40), refused];
+  expect(conclude(trials, 40, 'max-time')).toMatchObject({ rate: 10, confirmed: false, estimate: { value: 12 } });
+});
+
 test('one stray late call does not turn the search back', () => {
   const tallies: Trial['tallies'] = [{ metric: 'p99', of: 'corpus', calls: 80, late: 1, clumpSquares: 1 }];
   const first = stepAt(20, { aim: 'rough', result: 'fail', missed: ['p99'], doubtful: true, tallies });
