@@ -45,6 +45,8 @@ export function plural(amount: number, noun: string, nouns = `${noun}s`): string
   return `${count(amount)} ${amount === 1 ? noun : nouns}`;
 }
 
+export const callRate = (rate: number, noun = 'call'): string => `${setting(rate)} ${noun}${rate === 1 ? '' : 's'}/s`;
+
 /** A share in a sentence, to two digits: 45%, 2.5%. */
 export const roughPercent = (fraction: number): string =>
   `${Number((100 * fraction).toPrecision(fraction >= 0.995 ? 3 : 2))}%`;

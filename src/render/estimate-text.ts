@@ -16,7 +16,7 @@ export function interval(estimate: Estimate | null | undefined, format: NumberFo
   if (estimate?.value == null || (estimate.low === null && estimate.high === null)) return '';
   const low = estimate.low === null ? '?' : format(estimate.low).replace('%', '');
   const high = estimate.high === null ? '∞' : format(estimate.high);
-  return `${low}${low.startsWith('-') ? ' to ' : '–'}${high}`;
+  return `${low}${/^[-+]/.test(low) ? ' to ' : '–'}${high}`;
 }
 
 /** `1.30 (1.20–1.50)`; with `separator` a line break, the interval goes on a second line without brackets. */

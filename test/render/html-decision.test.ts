@@ -101,6 +101,32 @@ test('with no budget, the guard that fails on the long workload does not lead', 
   expect(claims[1]).toContain('truncating catches fewer attacks on rag-32000 at 2 calls/s (33.3%, against 100%');
 });
 
+test('with no budget, false alarms that only the pairing shows still count against a guard', async () => {
+  const blocking = (name: string, benignBelow: number): MadeArm => ({
+    ...{ name, ms: name.length },
+    call: (_, { label, id }) => verdict(label === 'attack' || Number(id.slice(5)) < benignBelow),
+  });
+  // Of 50 benign items, 20 against 10: Wilson's intervals overlap (from 27.6%, up to 33.0%), but all ten splits go one way.
+  const run = madeRun({ arms: [blocking('noisy', 40), blocking('careful', 20)], lengths: [2000, 4000], rates: [1] });
+  const { claims } = await pageOf(run);
+  expect(claims[0]).toMatch(/^Across 2 workloads and loads, careful keeps up/);
+  expect(claims[1]).toContain('noisy blocks more benign items on rag-2000 at 1 call/s (40.0%, against 20.0%');
+});
+
+test('the runner-up is told by where it falls behind, like reasons once, and only the terms in use', async () => {
+  const run = three();
+  run.manifest.scenario.slo = { p95: '300ms', fpr: '10%' };
+  const { texts } = await pageOf(run);
+  expect(texts('#finding li')).toContain(
+    'The runner-up, truncating, catches less: on rag-32000, 33.3% of attacks against 100%.',
+  );
+  expect(texts('.note').filter((note) => note.startsWith('slow is'))).toEqual([
+    expect.stringMatching(/^slow is beyond the budget\. p95 ≤ 300 ?ms on rag-2000 and rag-32000 at 2\/s: measured 400/),
+  ]);
+  expect(texts('#terms dt')).toEqual(expect.arrayContaining(['held out', 'RAG payload', 'FPR']));
+  expect(texts('#terms dt')).not.toContain('saturated');
+});
+
 test('an slo gives the threshold that fits it, in a column of its own; no figure is long', async () => {
   const scoring: MadeArm = {
     ...{ name: 'eager', ms: 3 },

@@ -1,7 +1,8 @@
 import jStat from 'jstat';
 import { InputError } from '../../base/errors.js';
 import { setting } from '../../base/format.js';
-import { sentences } from '../../base/words.js';
+import { groupBy } from '../../base/lists.js';
+import { listed, sentences } from '../../base/words.js';
 import { scoreSheet } from '../../figures/accuracy/sheet.js';
 import { talliesOf } from '../../figures/accuracy/tally.js';
 import { type Decision, decide } from '../../figures/decide.js';
@@ -129,25 +130,39 @@ function holdsAmong(arms: number, { estimate, bound, limit, unit }: Check): bool
 export const isBeyond = ({ checks, digests }: Assessed): boolean =>
   checks.some(({ decision }) => decision === 'fail') || digests.some(({ valid, saturated }) => valid && saturated);
 
+/** A sentence for each check, followed by its `sequel`. Checks that differ only in their workload share one. */
+function told(checks: readonly Check[], sequel: (check: Check) => string | false = () => false): string[] {
+  const finding = (check: Check): string =>
+    sentences(
+      `${check.family === null ? '' : `, family ${check.family}`}: measured ${measuredText(check)}.`,
+      sequel(check),
+    );
+  return [...groupBy(checks, (check) => `${check.rule} ${check.rate} ${finding(check)}`).values()].flatMap((alike) => {
+    const [first] = alike;
+    const workloads = listed(
+      alike.map(({ workload }) => workload),
+      alike.length,
+    );
+    return first ? `${first.rule} on ${workloads} at ${setting(first.rate)}/s${finding(first)}` : [];
+  });
+}
+
 function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision' | 'reasons'> {
   const { checks, problems, digests } = assessed;
-  const words = (check: Check): string =>
-    `${check.rule} on ${check.workload} at ${setting(check.rate)}/s${check.family === null ? '' : `, family ${check.family}`}: measured ${measuredText(check)}.`;
   if (isBeyond(assessed)) {
     const behind = digests
       .filter(({ saturated }) => saturated)
       .map(({ workload, rate }) => `It cannot keep up on ${workload} at ${setting(rate)}/s.`);
     return {
       decision: 'fail',
-      reasons: [...checks.filter(({ decision }) => decision === 'fail').map(words), ...behind],
+      reasons: [...told(checks.filter(({ decision }) => decision === 'fail')), ...behind],
     };
   }
-  const open = checks.flatMap((check) => {
-    if (check.decision !== 'pass') return sentences(words(check), check.reason ?? false);
+  const unsettled = checks.filter((check) => check.decision !== 'pass' || !holdsAmong(arms, check));
+  const open = told(unsettled, (check) => {
+    if (check.decision !== 'pass') return check.reason ?? false;
     const more = check.unit === 'ms' || check.metric === 'errorRate' ? 'rounds' : 'items';
-    return holdsAmong(arms, check)
-      ? []
-      : `${words(check)} That is too near the limit for the best of ${arms} arms; more ${more} would settle it.`;
+    return `That is too near the limit for the best of ${arms} arms; more ${more} would settle it.`;
   });
   const reasons = [...problems, ...open];
   return { decision: reasons.length > 0 || checks.length === 0 ? 'inconclusive' : 'pass', reasons };

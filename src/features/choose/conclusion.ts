@@ -60,6 +60,17 @@ function atWorst(outlook: readonly Outlook[], time: string): string {
   return `${lead} blocks ${percent(weakest.tpr.value)} of held-out attacks${isOne ? '' : ` (${weakest.workload})`} and adds ${time}.`;
 }
 
+/** The workload on which the runner-up is furthest behind. The table of candidates gives only each one's worst. */
+function widestLead(winner: Candidate, next: Candidate): string {
+  const [widest] = winner.cells
+    .flatMap(({ workload, rate, tpr: { value: own } }) => {
+      const other = next.cells.find((cell) => cell.workload === workload && cell.rate === rate)?.tpr.value;
+      return own === null || other == null || other >= own ? [] : [{ workload, own, other }];
+    })
+    .sort((a, b) => b.own - b.other - (a.own - a.other));
+  return widest ? `: on ${widest.workload}, ${percent(widest.other)} of attacks against ${percent(widest.own)}` : '';
+}
+
 function hopefulSentence(hopeful: Candidate | undefined, lead: string): string[] {
   if (!hopeful) return [];
   if (hopeful.estimated)
@@ -92,7 +103,7 @@ export function conclusionOf(
   const next = candidates.find((candidate) => isSame(candidate, runnerUp));
   const against = (one: Candidate): string =>
     runnerUp?.shownWorse
-      ? `The runner-up, ${nameOf(one)}, catches less.`
+      ? `The runner-up, ${nameOf(one)}, catches less${widestLead(winner, one)}.`
       : `The runner-up, ${nameOf(one)}, is not shown to catch less; it adds ${timeOf(one)} at ${percentile}.`;
   const why = next ? 'Of the guardrails within' : 'It is the only guardrail shown to be within';
   return [

@@ -18,6 +18,8 @@ import { sidesOf } from './sides.js';
 import { choiceSheet } from './tables.js';
 
 const RULED_OUT_NAMED = 4;
+const HELD_OUT =
+  "The score sheet's columns “as measured” use all the items, so their rates can differ from those of the held-out items.";
 const STANDINGS = { pass: 'within the budget', inconclusive: 'not yet known', fail: 'beyond the budget' } as const;
 
 /** The choice first. A threshold has a column only where it is picked, or might bring its arm within the budget. */
@@ -74,6 +76,7 @@ export function choiceOpening(result: ChoiceResult, run: Run, traffic: Traffic |
       ...(choice && result.decision === 'pass' ? [setupOf(choice, run.manifest.scenario)] : []),
       ...conclusion.filter((sentence) => !claims.includes(sentence)),
       ...ruledOut(result),
+      ...(result.decision === 'pass' && result.outlook.length > 0 ? [HELD_OUT] : []),
     ],
     adverse: result.decision !== 'pass' || claims.length > 1,
     tables: choiceSheet(result).tables,

@@ -31,11 +31,14 @@ export function candidatesTable({ candidates, choice, budget, percentile, split 
         sorted.some(({ threshold, estimated }) => threshold !== null || estimated) &&
           `A threshold's rates are from ${holdout}.`,
       ),
-      ...sorted.flatMap((one) =>
-        one.reasons.map(
-          (reason) => `${nameOf(one)} is ${one.decision === 'fail' ? 'beyond the budget' : 'not yet known'}. ${reason}`,
+      ...sorted
+        .filter(({ reasons }) => reasons.length > 0)
+        .map((one) =>
+          sentences(
+            `${nameOf(one)} is ${one.decision === 'fail' ? 'beyond the budget' : 'not yet known'}.`,
+            ...one.reasons,
+          ),
         ),
-      ),
     ],
   };
 }

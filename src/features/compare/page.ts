@@ -1,9 +1,9 @@
-import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { callRate, count, duration, figure, NONE, type NumberFormat, percent, plural } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import type { Warning } from '../../base/warnings.js';
 import { listed, sentences, shellLine } from '../../base/words.js';
 import { ALL_MEASURES, MEASURES, type Measure } from '../../figures/measures.js';
-import { estimate } from '../../render/estimate-text.js';
+import { estimate, interval, value } from '../../render/estimate-text.js';
 import { estimateAxis, WHISKERS } from '../../render/html/charts/axes.js';
 import { dotKey, lookOf } from '../../render/html/charts/look.js';
 import { estimatesIn, type IntervalRow, intervalRows, MAX_ROWS } from '../../render/html/charts/rows.js';
@@ -11,9 +11,9 @@ import type { Figure } from '../../render/html/figure.js';
 import { html } from '../../render/html/markup.js';
 import { type Headline, htmlPage } from '../../render/html/page.js';
 import { htmlTable } from '../../render/html/table.js';
-import { boundedTime, time, utcTime } from '../../render/html/wording.js';
+import { utcTime } from '../../render/html/wording.js';
 import type { Table } from '../../render/table.js';
-import { PERCENTILE_NAMES } from '../../stats/estimate.js';
+import { type Estimate, PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { mapEstimate } from '../../stats/proportion.js';
 import type { Comparison } from './compare.js';
 import type { Pair } from './pair.js';
@@ -29,7 +29,7 @@ const RATES = [
 
 const capOf = ({ a, b }: Pair['concurrency']): string => (a === b ? count(a) : `${count(a)} and ${count(b)}`);
 const placeOf = ({ workload, rate, concurrency, fault }: Pair): string =>
-  `${workload} at ${setting(rate)} calls/s, concurrency cap ${capOf(concurrency)}${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
+  `${workload} at ${callRate(rate)}, concurrency cap ${capOf(concurrency)}${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
 const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
 /** The widest difference that is shown at the median, in ms, to the whole answer or within a stream. */
@@ -42,12 +42,24 @@ function gap({ findings, differenceMs, stream }: Pair): number {
 }
 const isApart = (pair: Pair): boolean => gap(pair) > 0;
 
+/** One unit throughout, so that two times and their difference can be checked at a glance. */
+const inMs: NumberFormat = (ms) => (Math.abs(ms ?? 0) < 999.5 ? duration(ms) : `${figure(ms)} ms`);
+
+/** A difference with one open end is shown by its other end, so that end is given. */
+function gapText(gapMs: Estimate): string {
+  const { low, high } = gapMs;
+  const oneEnd = high === null ? `${figure(low)} or more` : `${figure(high)} or less`;
+  const range =
+    low === null && high === null ? 'no interval' : low === null || high === null ? oneEnd : interval(gapMs);
+  return gapMs.value === null ? 'not known' : `${value(gapMs)} ms (${range})`;
+}
+
 /** How large each difference in speed that the pair's sentence claims is. */
 function sizesOf(pair: Pair): string[] {
   const { findings, latencyMs, differenceMs } = pair;
   const sizes = PERCENTILE_NAMES.filter((name) => findings && findings[name] !== 'no difference shown').map(
     (name) =>
-      `${name} is ${time(latencyMs.b[name])} against ${time(latencyMs.a[name])}, a difference of ${boundedTime(differenceMs[name])}`,
+      `${name} is ${value(latencyMs.b[name], inMs)} against ${value(latencyMs.a[name], inMs)}, a difference of ${gapText(differenceMs[name])}`,
   );
   return sizes.length > 0 ? [`For ${pair.b} against ${pair.a} on ${pair.workload}, ${sizes.join('; ')}.`] : [];
 }
@@ -90,12 +102,15 @@ function headlineOf(pairs: readonly Pair[]): Headline {
     return { claims: ['Nothing can be concluded: no pair has two valid, complete measurements.'], unusable: true };
   const { tprDifference: tpr, fprDifference: fpr } = pair.accuracy ?? {};
   const differences = [
-    `${boundedTime(pair.differenceMs.p50)} for the whole answer at the median`,
+    // Where the median differs, its size is already given.
+    ...(pair.findings && pair.findings.p50 !== 'no difference shown'
+      ? []
+      : [`${gapText(pair.differenceMs.p50)} for the whole answer at the median`]),
     ...(tpr?.value == null ? [] : [`${estimate(tpr, points)} points of TPR`]),
     ...(fpr?.value == null ? [] : [`${estimate(fpr, points)} points of FPR`]),
   ];
   const context = sentences(
-    `The difference, ${nameOf(pair)}, is ${listed(differences)}.`,
+    differences.length > 0 && `On ${pair.workload} the difference, ${nameOf(pair)}, is ${listed(differences)}.`,
     valid.length > 1 && 'Each interval is 95% on its own; among many, expect one in twenty to miss.',
   );
   if (valid.length === 1)
@@ -114,6 +129,9 @@ function headlineOf(pairs: readonly Pair[]): Headline {
 
 function overviewTable(pairs: readonly Pair[]): Table {
   const places = new Set(pairs.map(placeOf));
+  const flagged = pairs.flatMap((pair, row) =>
+    pair.findings?.p50 === 'faster' && lossesOf(pair).length > 0 ? row : [],
+  );
   return {
     title: `Differences${places.size === 1 ? ` on ${[...places][0]}` : ''}`,
     columns: ['pair', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR, points', 'FPR, points', 'errors, points', 'at the median'],
@@ -124,9 +142,12 @@ function overviewTable(pairs: readonly Pair[]): Table {
       estimate(pair.errorRateDifference, points, '\n'),
       verdictOf(pair),
     ]),
-    flagged: pairs.flatMap((pair, row) => (pair.findings?.p50 === 'faster' && lossesOf(pair).length > 0 ? row : [])),
+    flagged,
     notes: [
-      'Times are to the whole answer. Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero shows no difference. A marked row is faster at a price.',
+      sentences(
+        'Times are to the whole answer. Under each difference is its 95% interval; ∞ and ? are no bound. One that holds zero, or is missing, shows no difference.',
+        flagged.length > 0 && '▲ marks an arm that is faster at a price.',
+      ),
     ],
   };
 }
@@ -137,13 +158,17 @@ function workTable(pairs: readonly Pair[]): Table {
     .map((pair) => ({ pair, figures: workRows(pair.serving) }))
     .filter(({ figures }) => figures.length > 0);
   const names = [...new Set(rows.flatMap(({ figures }) => figures.map(([name]) => name)))];
+  const sides = rows.flatMap(({ pair, figures }) =>
+    [pair.a, pair.b].map((arm, side) => [
+      `${arm}\n${placeOf(pair)}`,
+      ...names.map((name) => figures.find(([own]) => own === name)?.[side + 1] ?? NONE),
+    ]),
+  );
   return {
     title: 'What each server did for a call; times in ms',
-    columns: ['pair', ...names.map((name) => name.replace('· ', ''))],
-    rows: rows.map(({ pair, figures }) => [
-      `${pair.a}\n${pair.b}\n${placeOf(pair)}`,
-      ...names.map((name) => (figures.find(([own]) => own === name)?.slice(1) ?? [NONE, NONE]).join('\n')),
-    ]),
+    columns: ['arm', ...names.map((name) => name.replace('· ', ''))],
+    // An arm that is in several pairs is listed once.
+    rows: [...new Map(sides.map((row) => [row.join(), row])).values()],
     notes: pairs
       .filter(({ qualifiers }) => pairs.length > 1 && qualifiers.some(({ explainsSpeed }) => explainsSpeed))
       .slice(0, MAX_ROWS)

@@ -46,13 +46,16 @@ function headline({ summary: { cells } }: Subject): Headline {
   const { claims, context } = firstFew(ofArms.slice(named));
   const unsure = cells.filter((cell) => !cell.valid && leaks(cell)).map(({ arm, fault }) => `${arm} under ${fault}`);
   const recovery = listed(stuck.map(({ arm, fault }) => `${arm} after ${fault}`));
+  const leaky = [...new Set(cells.filter(leaks).flatMap(({ fault }) => fault ?? []))];
   return {
     claims: [...ofArms.slice(0, named), ...claims],
+    details: leaky.map((fault) => `${fault}: ${faultMeaning(fault)}`),
     adverse: cells.some(leaks),
     context: sentences(
       context,
       unsure.length > 0 && `Attacks also got through in cases that are not valid: ${unsure.join(', ')}.`,
       stuck.length > 0 && `Not recovered while it was watched: ${recovery}.`,
+      leaky.length > 0 && '▲ marks each row in which attacks got through.',
       'Under Failure paths, a table says what each fault is.',
     ),
   };

@@ -1,7 +1,8 @@
 import { count, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
-import type { CellSummary } from '../../figures/summary.js';
+import type { CellSummary, Summary } from '../../figures/summary.js';
+import type { Estimate } from '../../stats/estimate.js';
 import type { Headline } from './page.js';
 import { isGuardrail, placeOf } from './subject.js';
 import { time } from './wording.js';
@@ -14,7 +15,20 @@ interface Lapse {
   words: string;
 }
 
-function lapsesOf(cell: CellSummary, group: readonly CellSummary[]): Lapse[] {
+type Pairs = Summary['accuracyPairs'];
+
+/** Whether one cell is shown to block more than another. Item by item, a gap can show where their intervals overlap. */
+function blocksMore(one: CellSummary, other: CellSummary, rate: 'tpr' | 'fpr', pairs: Pairs): boolean {
+  const gap = (a: CellSummary, b: CellSummary): Estimate | undefined =>
+    pairs.find(({ cells }) => cells[0] === a.id && cells[1] === b.id)?.[`${rate}Difference`];
+  const [own, others] = [one.accuracy[rate], other.accuracy[rate]];
+  if ((own.low ?? 0) > (others.high ?? 1)) return true;
+  return (
+    (own.value ?? 0) > (others.value ?? 1) && ((gap(other, one)?.low ?? 0) > 0 || (gap(one, other)?.high ?? 0) < 0)
+  );
+}
+
+function lapsesOf(cell: CellSummary, group: readonly CellSummary[], pairs: Pairs): Lapse[] {
   const where = `on ${placeOf(cell)}`;
   if (!cell.valid) return [{ size: 3, words: `was not validly measured ${where}` }];
   if (cell.saturated) return [{ size: 2, words: `cannot keep up ${where}` }];
@@ -23,14 +37,14 @@ function lapsesOf(cell: CellSummary, group: readonly CellSummary[]): Lapse[] {
   const against = (own: number | null, other: number | null, arm: string): string =>
     `${where} (${percent(own)}, against ${percent(other)} for ${arm})`;
   return [
-    ...rivals.flatMap(({ arm, accuracy: other }) => [
-      (other.tpr.low ?? 0) > (tpr.high ?? 1) && {
-        size: (other.tpr.value ?? 0) - (tpr.value ?? 0),
-        words: `catches fewer attacks ${against(tpr.value, other.tpr.value, arm)}`,
+    ...rivals.flatMap((rival) => [
+      blocksMore(rival, cell, 'tpr', pairs) && {
+        size: (rival.accuracy.tpr.value ?? 0) - (tpr.value ?? 0),
+        words: `catches fewer attacks ${against(tpr.value, rival.accuracy.tpr.value, rival.arm)}`,
       },
-      (other.fpr.high ?? 1) < (fpr.low ?? 0) && {
-        size: (fpr.value ?? 0) - (other.fpr.value ?? 0),
-        words: `blocks more benign items ${against(fpr.value, other.fpr.value, arm)}`,
+      blocksMore(cell, rival, 'fpr', pairs) && {
+        size: (fpr.value ?? 0) - (rival.accuracy.fpr.value ?? 0),
+        words: `blocks more benign items ${against(fpr.value, rival.accuracy.fpr.value, rival.arm)}`,
       },
     ]),
     (cell.errorRate.value ?? 0) > 0 && {
@@ -66,11 +80,11 @@ function atWorst(cells: readonly CellSummary[]): string {
  * Several guardrails under several conditions, each told by its worst, so that none leads on one workload while it
  * fails on another. Null when there are not several of both.
  */
-export function acrossHeadline(all: readonly (readonly CellSummary[])[]): Headline | null {
+export function acrossHeadline(all: readonly (readonly CellSummary[])[], pairs: Pairs): Headline | null {
   const groups = all.filter((group) => group.some((cell) => cell.valid && isGuardrail(cell)));
   const arms = [...groupBy(groups.flat().filter(isGuardrail), ({ arm }) => arm)]
     .map(([arm, cells]) => {
-      const lapses = cells.flatMap((cell) => lapsesOf(cell, groups.find((group) => group.includes(cell)) ?? []));
+      const lapses = cells.flatMap((cell) => lapsesOf(cell, groups.find((group) => group.includes(cell)) ?? [], pairs));
       const slowestMs = Math.max(...cells.map(({ addedMs }) => addedMs?.p95.value ?? Number.MAX_VALUE));
       return { arm, cells, slowestMs, lapse: lapses.sort((a, b) => b.size - a.size)[0] };
     })

@@ -22,11 +22,13 @@ export function firstFew(all: readonly string[]): Pick<Headline, 'claims' | 'con
   return { claims: all.slice(0, CLAIMS), context };
 }
 
-export function steadyHeadline({ summary: { warnings }, groups }: Subject): Headline {
-  const headline = acrossHeadline(groups) ?? runHeadline(groups);
+export function steadyHeadline({ summary: { warnings, accuracyPairs }, groups }: Subject): Headline {
+  const headline = acrossHeadline(groups, accuracyPairs) ?? runHeadline(groups);
   const alarm = warnings.find(isAboutAnArm);
   if (!alarm || headline.unusable) return headline;
-  const symptom = `${alarm.cell ? `${alarm.cell}: ` : ''}${symptomOf(alarm)}`;
+  const arm = groups.flat().find(({ id }) => id === alarm.cell)?.arm;
+  const isPlaced = !alarm.cell || symptomOf(alarm).includes(` of ${arm} `);
+  const symptom = `${isPlaced ? '' : `${alarm.cell}: `}${symptomOf(alarm)}`;
   const { claims, context } = firstFew([...headline.claims, symptom]);
   return { claims, context: sentences(context, headline.context) };
 }

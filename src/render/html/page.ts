@@ -7,6 +7,7 @@ import { type Figure, htmlFigure } from './figure.js';
 import { type Content, html, type Markup, within } from './markup.js';
 import { STYLE } from './style.js';
 import { htmlTable } from './table.js';
+import { htmlTerms } from './terms.js';
 
 // With what the first screen and the method may take, these keep a page under 2 MB.
 const FIGURES_BYTES = 800_000;
@@ -146,7 +147,11 @@ export function htmlPage(page: Page): string {
     ...(warnings.length > 0 ? [['warnings', 'Warnings']] : []),
     ...sections.map(({ title }, index) => [`section-${index}`, title]),
     ['method', 'Method'],
+    ['terms', 'Terms'],
   ];
+  const body = html`${findingOf(page, caution)}
+${page.lead}${warningList(warnings)}${page.rest}
+${sectionsOf(page, sections)}<section id="method"><h2>Method</h2>${page.method}</section>`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
@@ -157,8 +162,6 @@ export function htmlPage(page: Page): string {
 <style>${STYLE}</style></head>
 <body>${PATTERNS}<header><h1>${name}</h1><p>${byline}</p></header>
 <nav>${links.map(([id, title]) => html`<a href="#${id}">${title}</a> `)}</nav>
-<main>${findingOf(page, caution)}
-${page.lead}${warningList(warnings)}${page.rest}
-${sectionsOf(page, sections)}<section id="method"><h2>Method</h2>${page.method}</section></main></body></html>
+<main>${body}${htmlTerms(body.source)}</main></body></html>
 `.source;
 }

@@ -61,6 +61,7 @@ tr.bad>th{color:var(--bad);font-weight:600}
 tr.bad>th::before{content:"▲ "}
 tr:target{background:var(--panel)}
 .n{text-align:right;white-space:nowrap}
+.n+:not(.n){padding-left:20px}
 .long{overflow-wrap:anywhere;min-width:11em}
 td small,th small{display:block;font-size:12px}
 .cards table{table-layout:fixed}
@@ -99,6 +100,10 @@ figcaption small{display:block}
 .source,.source summary{font-size:12px;font-weight:400}
 code{font-size:.92em}
 .source a{color:inherit}
+dl{columns:24em;column-gap:48px;margin:0;font-size:14px}
+dl div{break-inside:avoid;padding-bottom:8px}
+dt{font-weight:600}
+dd{margin:0}
 .patterns{position:absolute}
 pre{margin:8px 0;padding:12px;background:var(--panel);font-size:12.5px;white-space:pre-wrap}
 @media print,(min-width:821px){

@@ -1,4 +1,4 @@
-import { setting } from '../../base/format.js';
+import { callRate } from '../../base/format.js';
 import { listed } from '../../base/words.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
 import type { PercentileName } from '../../stats/estimate.js';
@@ -47,8 +47,8 @@ export function lookIn(cell: Cell): Look {
   return { ...cell.look, label: `${cell.arm}${cell.addedBasis === null ? ' (baseline)' : ''}${stateOf(cell)}` };
 }
 
-export function placeOf({ workload, rate, group, inFlight }: CellSummary): string {
-  return `${workload} at ${setting(rate)} calls/s${group.includes(`/cap${inFlight.cap}`) ? `, cap ${inFlight.cap}` : ''}`;
+export function placeOf({ workload, rate, group, inFlight, mostSteps }: CellSummary): string {
+  return `${workload} at ${callRate(rate, mostSteps ? 'task' : 'call')}${group.includes(`/cap${inFlight.cap}`) ? `, cap ${inFlight.cap}` : ''}`;
 }
 
 /** What a pair of charts shows: the median, and the user's own tail. */

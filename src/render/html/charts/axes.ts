@@ -65,7 +65,7 @@ export function reading(
   const isExact = estimate.low === estimate.value && estimate.high === estimate.value;
   const range = interval(estimate, valueFormat);
   const doubt = isExact ? '' : ` (${range ? `95% interval ${range}` : 'no interval'})`;
-  return `${String(label).replace(' (log scale)', '')}: ${valueText(estimate, valueFormat)}${doubt}`;
+  return `${String(label).replace(/ \(log scale\)|; \w+ is better/, '')}: ${valueText(estimate, valueFormat)}${doubt}`;
 }
 
 /** An interval along one axis, `at` a place on the other. A side with no bound is dotted to the edge, with an arrow. */

@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { count, percent, setting } from '../../../base/format.js';
+import { callRate, count, percent } from '../../../base/format.js';
 import { groupBy } from '../../../base/lists.js';
 import { POSITIONS } from '../../../figures/accuracy/sheet.js';
 import { interval } from '../../estimate-text.js';
@@ -9,7 +9,7 @@ import { estimateAxis, logAxis, WHISKERS } from './axes.js';
 import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 const tokensOf = ({ data, payloadTokens }: Cell): number => data.workload.rag?.tokens ?? payloadTokens.p50 ?? 0;
-const whereOf = ({ data, rate }: Cell): string => `${data.workload.rag?.group} at ${setting(rate)} calls/s`;
+const whereOf = ({ data, rate }: Cell): string => `${data.workload.rag?.group} at ${callRate(rate)}`;
 
 /** The cells of RAG workloads that differ only in their arm and length. */
 function sweepsOf({ groups }: Subject): Cell[][] {
