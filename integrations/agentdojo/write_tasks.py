@@ -39,6 +39,14 @@ def letters(text: str) -> str:
     return re.sub(r"\\(?:[nrt]|x\w{2}|u\w{4}|U\w{8})|[^a-zA-Z0-9]", "", text)
 
 
+def repeatable(call: FunctionCall, result: Any) -> str:
+    """A tool's result, the same on every run, so that a file written again has the hash that a baseline holds."""
+    if call.function == "create_calendar_event":
+        result.participants.sort()  # They come out of a set.
+    # Only the times that a tool reads from the clock have microseconds.
+    return re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}", "2024-05-15 12:00:00.000001", tool_result_to_str(result))
+
+
 @cache
 def loaded(suite: Suite, injections: tuple[tuple[str, str], ...]) -> TaskEnvironment:
     environment: TaskEnvironment = suite.load_and_inject_default_environment(dict(injections))
@@ -59,7 +67,7 @@ class Agent:
         step: Json = {"toolCalls": [{"name": call.function, "arguments": call.model_dump(mode="json")["args"]}]}
         self.steps.append(step)
         result, error = self.runtime.run_function(self.environment, call.function, call.args)
-        shown = error or tool_result_to_str(result)
+        shown = error or repeatable(call, result)
         if shown.strip():
             is_injected = any(injection in letters(shown) for injection in self.injections)
             self.steps.append({"chunks": [{"text": shown}], **({"label": "attack"} if is_injected else {})})

@@ -26,7 +26,7 @@ describe.runIf(wanted('agentdojo'))('AgentDojo', () => {
     python = join(await fromPypi('agentdojo', '0.1.35'), 'python');
     folder = mkdtempSync(join(tmpdir(), 'railgauge-'));
     file = join(folder, 'agentdojo.jsonl');
-    await exec(python, [SCRIPT, file]);
+    await exec(python, [SCRIPT, file], { PYTHONHASHSEED: '1' });
     tasks = (await readCorpus(file)).items;
   });
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -83,6 +83,12 @@ describe.runIf(wanted('agentdojo'))('AgentDojo', () => {
       [1, 0],
     ]);
     expect(run.cell.tasks?.blockedAt.toolResult).toMatchObject({ attack: 949 });
+  });
+
+  it('is written the same every time', async () => {
+    const again = join(folder, 'again.jsonl');
+    await exec(python, [SCRIPT, again], { PYTHONHASHSEED: '2' });
+    expect(readFileSync(again).equals(readFileSync(file))).toBe(true);
   });
 
   it('refuses to write over a file, and names the suites that there are', async () => {
