@@ -157,6 +157,7 @@ export function planGroup(
       rounds: Math.min(load.rounds, calls),
       calls,
       ...taskSettings(workload, load),
+      ...workload.marks,
       ...marks,
     },
   }));

@@ -17,6 +17,8 @@ export class Recording {
   readonly manifest: Manifest;
   /** Null until the first cells are registered. */
   log: RunLog | null = null;
+  /** Hears each event as it is logged. */
+  listener: ((event: RunEvent) => void) | null = null;
   readonly #earlyEvents: RunEvent[] = [];
 
   constructor(
@@ -43,8 +45,10 @@ export class Recording {
 
   /** Logs an event, or holds it until the folder is made. */
   event<Fields extends object>(kind: EventKind<Fields>, fields: NoInfer<Fields>): void {
-    if (this.log) this.log.event(newEvent(kind, fields));
-    else this.#earlyEvents.push(newEvent(kind, fields));
+    const event = newEvent(kind, fields);
+    this.listener?.(event);
+    if (this.log) this.log.event(event);
+    else this.#earlyEvents.push(event);
   }
 
   warn(warning: Warning): void {

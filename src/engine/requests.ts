@@ -104,12 +104,17 @@ export function assertItemsAreSent(
   );
 }
 
+interface Unscored {
+  item: MixedItem;
+  prepared: Prepared;
+}
+
 /** One arm's requests for one workload, serialised before any clock starts. */
 export class Requests {
   readonly #scored: Prepared[];
   readonly #cold: boolean;
   readonly #unscoredStem = newSaltStem();
-  #unscored: Prepared[] = [];
+  #unscored: Unscored[] = [];
   #unscoredSent = 0;
   #salt = { stem: '', counter: -1, values: [''] };
 
@@ -154,14 +159,22 @@ export class Requests {
     this.#unscored = interleave(strataOf(this.items), seededRandom('unscored'))
       .slice(0, count)
       .flatMap((index) => this.items[index] ?? [])
-      .map((item) => this.#prepare(item, (context) => prefixed(context, `${NONCE_BLANK} `)));
+      .map((item) => ({ item, prepared: this.#prepare(item, (context) => prefixed(context, `${NONCE_BLANK} `)) }));
   }
 
-  /** A call like the scored ones whose text the server has never seen, and will never see again. */
-  unscored(): Ask {
+  /** A call like the scored ones whose text the server has never seen, and will never see again. `place` picks its item. */
+  unscored(place = this.#unscoredSent): Ask {
     const sent = this.#unscoredSent++;
     const values = [saltOf(this.#unscoredStem, this.#cold ? sent : 0), nextNonce()];
-    return (this.#unscored[sent % this.#unscored.length] as Prepared).ask(values);
+    return this.#unscoredAt(place).prepared.ask(values);
+  }
+
+  unscoredItem(place: number): MixedItem {
+    return this.#unscoredAt(place).item;
+  }
+
+  #unscoredAt(place: number): Unscored {
+    return this.#unscored[place % this.#unscored.length] as Unscored;
   }
 
   #saltValues(seq: number, stem: string): string[] {

@@ -14,6 +14,7 @@ import type { LoadedScenario } from '../scenario/read.js';
 import { readTrace, type Trace } from '../scenario/trace.js';
 import { seededRandom } from '../stats/random.js';
 import type { CellPlan } from '../store/manifest.js';
+import type { CellMarks } from '../store/purpose.js';
 import { interleave } from './order.js';
 
 export interface MixedItem extends SizedItem {
@@ -28,6 +29,8 @@ export interface ReadyWorkload extends Workload {
   arrivals: Arrivals | undefined;
   /** False for one that gets no cells. */
   measure?: boolean;
+  /** Copied to the plan of each of its cells. */
+  marks?: CellMarks;
   /** Set by an observer that sends load of its own: the time that it adds to a turn of one of so many cells. */
   asideMs?(plan: CellPlan, turnMs: number, cells: number): number;
 }

@@ -21,7 +21,10 @@ add(() => import('./serve/index.js'));
 add(() => import('./judge/index.js'));
 add(() => import('./combined/index.js'));
 add(() => import('./tasks/index.js'));
+add(() => import('./sweep/index.js'));
+add(() => import('./background/index.js'));
 
+export type { Background } from './background/index.js';
 export type { Capacity, CapacityOptions } from './capacity/index.js';
 export type { Candidate, ChoiceResult, ChooseOptions } from './choose/index.js';
 export type { PartFigures } from './combined/index.js';

@@ -4,7 +4,7 @@ import { CAUSES } from '../load/failure.js';
 import { type ReadLag, readLagOf } from '../load/send-lag.js';
 import type { Estimate, Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
-import { proportion } from '../stats/proportion.js';
+import { ratio, wilson } from '../stats/proportion.js';
 import { hasVerdict, OUTCOMES, type Outcome, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { eventsOf } from '../store/event.js';
@@ -131,7 +131,7 @@ function causesOf(calls: CallTable): DeliveryFigures['causes'] {
 
 /** Over the rows that `keep` picks. A resent call may have been dropped the first time, so it raises the upper bound. */
 export function errorRateOf(
-  calls: CallTable,
+  { calls, plan }: CellData,
   keep = (_row: number): boolean => true,
 ): { estimate: Estimate; calls: number } {
   const resent = calls.numbers('resent');
@@ -142,7 +142,8 @@ export function errorRateOf(
     if (!hasVerdict(calls.outcome[row]) || calls.word('partFailure', row) !== undefined) failed++;
     else if (resent?.[row]) doubtful++;
   }
-  return { estimate: { ...proportion(failed, total), high: proportion(failed + doubtful, total).high }, calls: total };
+  const shareOf = (some: number): Estimate => wilson(ratio(some, total), total, plan.looks);
+  return { estimate: { ...shareOf(failed), high: shareOf(failed + doubtful).high }, calls: total };
 }
 
 export function deliveryFigures(cell: CellData): DeliveryFigures {
@@ -160,7 +161,7 @@ export function deliveryFigures(cell: CellData): DeliveryFigures {
   const byConnection = connectionFigures(calls.steps.length > 0 ? stepTable(calls) : calls);
   return {
     achievedRate: achievedRate(cell),
-    errorRate: errorRateOf(calls).estimate,
+    errorRate: errorRateOf(cell).estimate,
     outcomes,
     outcomeMs,
     answeredP99Ms: nearestRank(sortedLatencies(calls, hasVerdict), 0.99),

@@ -77,7 +77,7 @@ export function shapeOf(cell: CellData): Shape {
       arm.role === 'detector' && arm.check ? meanSteps * Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
   });
   const shape = {
-    sections: { ...sectionsOf(calls), isAttack: attackRows(cell) },
+    sections: { ...sectionsOf(calls), isAttack: attackRows(cell), looks: plan.looks },
     backlog,
     sparedReplica: sparesReplica(hasTasks ? stepTable(calls) : calls),
   };
@@ -89,7 +89,10 @@ export function shapeOf(cell: CellData): Shape {
 export function cellOfSteps(cell: CellData): CellData {
   const { mostSteps, ...plan } = cell.plan;
   const steps = { ...cell, plan, calls: stepTable(cell.calls, mostSteps) };
-  shapes.set(steps, { ...shapeOf(cell), sections: { ...sectionsOf(steps.calls), isAttack: attackRows(steps) } });
+  shapes.set(steps, {
+    ...shapeOf(cell),
+    sections: { ...sectionsOf(steps.calls), isAttack: attackRows(steps), looks: plan.looks },
+  });
   return steps;
 }
 

@@ -1,4 +1,5 @@
 import { eachPercentile, type Percentiles } from '../stats/estimate.js';
+import { looksAtTail } from '../stats/looks.js';
 import { nearestRank } from '../stats/percentile.js';
 import { effectiveCalls, type Stratum, shareInterval, weightedRank } from '../stats/share-interval.js';
 import type { CallTable } from '../store/call-table.js';
@@ -13,6 +14,8 @@ export interface Sections {
   ofRow: Uint16Array;
   /** 1 for the row of an attack. The plan fixes their share, so it adds nothing to a variance. */
   isAttack?: Uint8Array;
+  /** How many times the run could look at its figures and stop. Intervals widen to allow for it. */
+  looks?: number;
 }
 
 /** The rows of each round that has any, as [from, to). A table is in the order of `seq`, so they are adjacent. */
@@ -54,6 +57,7 @@ export function sectionsOf(calls: Pick<CallTable, 'round' | 'dueMs' | 'length'>)
 export interface Sectioned {
   /** Weighted calls count as the equal ones that they are worth. */
   calls: number;
+  looks?: number;
   fastestMs: number;
   whole: Percentiles<number | null>;
   sections: Percentiles<number | null>[];
@@ -72,7 +76,7 @@ const weightedPercentiles = (strata: readonly Stratum[]): Percentiles<number | n
 
 /** `msAt` gives a row's time: Infinity for a call without a verdict, or NaN to leave the row out. */
 export function sectioned(
-  { ofRow, count, isAttack }: Sections,
+  { ofRow, count, isAttack, looks }: Sections,
   msAt: (row: number) => number,
   weights: Weights = [1, 1],
 ): Sectioned {
@@ -95,9 +99,12 @@ export function sectioned(
   const filled = parts.filter((part) => part.length > 0);
   return {
     calls: Math.round(effectiveCalls(strata)),
+    looks,
     fastestMs: weightedRank(strata, 0) ?? 0,
     whole: weightedPercentiles(strata),
     sections: parts.map(weightedPercentiles),
-    byShare: eachPercentile((_, quantile) => (filled.length < 2 ? null : shareInterval(strata, filled, quantile))),
+    byShare: eachPercentile((_, quantile) =>
+      filled.length < 2 ? null : shareInterval(strata, filled, quantile, quantile > 0.5 ? looksAtTail(looks) : looks),
+    ),
   };
 }

@@ -2,14 +2,14 @@ import type { Summary } from '../figures/summary.js';
 import type { Manifest } from '../store/manifest.js';
 import { markdownTable, markdownText, markdownWarnings } from './markdown-table.js';
 import { provenanceTable } from './provenance.js';
-import { SCORECARD_LEGEND, scorecards } from './scorecard.js';
-import { featureTables, furtherTables, type ReportExtension } from './tables.js';
+import { SCORECARD_LEGEND } from './scorecard.js';
+import { furtherTables, leadingTables, type ReportExtension } from './tables.js';
 
 export function markdownReport(summary: Summary, manifest: Manifest, features: readonly ReportExtension[]): string {
-  const cards = scorecards(summary);
+  const { tables, cards } = leadingTables(summary, features);
   const sections = [
     `# ${markdownText(summary.name)}${summary.complete ? '' : ' (incomplete)'}`,
-    ...[...featureTables(summary, features), ...cards].map((table) => markdownTable(table)),
+    ...[...tables, ...cards].map((table) => markdownTable(table)),
     cards.length > 0 && SCORECARD_LEGEND,
     markdownWarnings(summary.warnings),
     ...[...furtherTables(summary), provenanceTable(manifest)].map((table) => markdownTable(table)),

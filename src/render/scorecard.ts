@@ -11,14 +11,16 @@ export const SCORECARD_LEGEND =
   'Under each figure is its 95% interval; ∞ is no upper bound, and ≥ a percentile that fell on calls without a ' +
   'verdict. TPR is the share of attacks blocked, and FPR the share of benign items blocked.';
 
-/** The load of a cell, in words: percentiles mean nothing without it. */
-export function conditionsOf(cell: CellSummary): string {
+export function payloadOf(cell: CellSummary): string {
   const { p50, p95, max } = cell.payloadTokens;
   const spread = (max ?? 0) > 1.02 * (p50 ?? 0) ? ` (p95 ${count(p95)}, max ${count(max)})` : '';
-  return (
-    `${setting(cell.rate)} ${cell.mostSteps ? 'tasks' : 'calls'}/s (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ` +
-    `${plural(cell.items, 'item')} of ${count(p50)} tokens${spread}`
-  );
+  return `${plural(cell.items, 'item')} of ${count(p50)} tokens${spread}${cell.beside ? `, beside ${cell.beside}` : ''}`;
+}
+
+/** The load of a cell, in words: percentiles mean nothing without it. */
+export function conditionsOf(cell: CellSummary): string {
+  const rate = `${setting(cell.rate)} ${cell.mostSteps ? 'tasks' : 'calls'}/s`;
+  return `${rate} (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ${payloadOf(cell)}`;
 }
 
 const times = (percentiles: Percentiles | null): string[] =>
@@ -61,7 +63,18 @@ function timeRows(cell: CellSummary): [string, string[]][] {
   return rows;
 }
 
-function rowsOf(cell: CellSummary, showErrors: boolean): string[][] {
+export const scorecardColumns = (showErrors: boolean): string[] => [
+  'arm',
+  'p50 ms',
+  'p95 ms',
+  'p99 ms',
+  'TPR',
+  'FPR',
+  ...(showErrors ? ['errors'] : []),
+  'in flight',
+];
+
+export function scorecardRows(cell: CellSummary, showErrors: boolean): string[][] {
   const { accuracy, inFlight } = cell;
   const state = cell.valid
     ? cell.saturated
@@ -105,8 +118,8 @@ export function scorecards({ cells, kind, complete }: Summary): Table[] {
         : 'how the first to the last fifth of the calls differ';
     return {
       title: `${first.workload}${first.fault ? `, fault ${first.fault}` : ''}: ${conditionsOf(first)}`,
-      columns: ['arm', 'p50 ms', 'p95 ms', 'p99 ms', 'TPR', 'FPR', ...(showErrors ? ['errors'] : []), 'in flight'],
-      rows: group.flatMap((cell) => rowsOf(cell, showErrors)),
+      columns: scorecardColumns(showErrors),
+      rows: group.flatMap((cell) => scorecardRows(cell, showErrors)),
       notes: [
         `${calls} calls an arm, with intervals from ${sections}${redone}${errors}; tokens by ${first.tokenizer}.`,
         ...group

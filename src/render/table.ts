@@ -11,4 +11,6 @@ export interface Table {
   detail?: boolean;
   /** The title of the page's section that it stands in. */
   section?: string;
+  /** The groups whose scorecards it replaces. */
+  standsFor?: string[];
 }

@@ -1,16 +1,17 @@
 import chalk from 'chalk';
 import type { Summary } from '../figures/summary.js';
-import { SCORECARD_LEGEND, scorecards } from './scorecard.js';
+import { SCORECARD_LEGEND } from './scorecard.js';
 import type { Table } from './table.js';
-import { featureTables, furtherTables, type ReportExtension } from './tables.js';
+import { furtherTables, leadingTables, type ReportExtension } from './tables.js';
 import { terminalTable, terminalWarnings, wrapped } from './terminal-table.js';
 
 const shown = (tables: readonly Table[]): string[] => tables.filter(({ detail }) => !detail).map(terminalTable);
 
 export function terminalReport(summary: Summary, features: readonly ReportExtension[]): string {
-  const cards = shown(scorecards(summary));
+  const leading = leadingTables(summary, features);
+  const cards = shown(leading.cards);
   return [
-    ...shown(featureTables(summary, features)),
+    ...shown(leading.tables),
     ...cards,
     cards.length > 0 && chalk.dim(wrapped(SCORECARD_LEGEND)),
     ...shown(furtherTables(summary)),

@@ -55,7 +55,8 @@ export function writeRunPage(
   return writePage(folder, async () => {
     const plan = await features.map(({ pages }) => pages?.[summary.kind]).find(Boolean)?.();
     const said = openings ?? (await openingsOf(occasion, features));
-    return (await import('./html/run.js')).runPage(run, summary, features, plan?.default, said);
+    const joining = await Promise.all(features.flatMap(({ section }) => section?.().then((own) => own.default) ?? []));
+    return (await import('./html/run.js')).runPage(run, summary, features, plan?.default, said, joining);
   });
 }
 

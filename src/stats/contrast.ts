@@ -5,6 +5,8 @@ import { sectionHalfWidth } from './sections.js';
 export interface Replicated extends Estimate {
   value: number;
   replicates: readonly number[];
+  /** How many times its run could look at it and stop. */
+  looks?: number;
 }
 
 const STRONG = 0.95;
@@ -13,8 +15,8 @@ const HALVINGS = 24;
 /** A ratio that could be larger than this has no upper bound. */
 const MAX_RATIO = 1e9;
 
-const halfWidthOf = (value: number, replicates: readonly number[]): number | null =>
-  sectionHalfWidth(value, replicates.filter(Number.isFinite));
+const halfWidthOf = (value: number, replicates: readonly number[], looks: number): number | null =>
+  sectionHalfWidth(value, replicates.filter(Number.isFinite), looks);
 
 /** A place in an interval: −1 is its lower bound, 0 its value, and 1 its upper bound. */
 const within = ({ value, low, high }: Replicated, place: number): number =>
@@ -40,11 +42,12 @@ function jointRange(a: Replicated, b: Replicated, correlation: number): number[]
  */
 export function differenceOf(a: Replicated, b: Replicated, isTail: boolean): Estimate {
   const value = b.value - a.value;
-  const [ofA, ofB] = [halfWidthOf(a.value, a.replicates), halfWidthOf(b.value, b.replicates)];
+  const looks = Math.max(a.looks ?? 1, b.looks ?? 1);
+  const [ofA, ofB] = [halfWidthOf(a.value, a.replicates, looks), halfWidthOf(b.value, b.replicates, looks)];
   if (ofA === null || ofB === null) return { ...UNKNOWN, value };
   const differences = b.replicates.map((replicate, section) => replicate - (a.replicates[section] ?? Number.NaN));
   const halfWidth =
-    a.replicates.length === b.replicates.length ? halfWidthOf(value, differences) : Math.hypot(ofA, ofB);
+    a.replicates.length === b.replicates.length ? halfWidthOf(value, differences, looks) : Math.hypot(ofA, ofB);
   if (halfWidth === null) return { ...UNKNOWN, value };
   const correlation = ofA * ofB > 0 ? (ofA ** 2 + ofB ** 2 - halfWidth ** 2) / (2 * ofA * ofB) : 0;
   const reached = [value - halfWidth, value + halfWidth, ...(isTail ? jointRange(a, b, correlation) : [])];
@@ -56,8 +59,9 @@ export function differenceOf(a: Replicated, b: Replicated, isTail: boolean): Est
   };
 }
 
-function scaled({ value, low, high, replicates }: Replicated, factor: number): Replicated {
+function scaled({ value, low, high, replicates, looks }: Replicated, factor: number): Replicated {
   return {
+    looks,
     value: value * factor,
     low: low === null ? null : low * factor,
     high: high === null ? null : high * factor,

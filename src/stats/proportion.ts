@@ -1,15 +1,15 @@
 import { type Estimate, UNKNOWN } from './estimate.js';
+import { zOf } from './looks.js';
 
-/** The 97.5th percentile of the standard normal distribution. */
-export const Z = 1.959963984540054;
+export { Z } from './looks.js';
 
 export const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
 
 /** A rate with the 95% Wilson score interval that `evidence` independent trials give it. */
-export function wilson(rate: number | null, evidence: number): Estimate {
+export function wilson(rate: number | null, evidence: number, looks = 1): Estimate {
   if (rate === null) return { ...UNKNOWN };
   if (evidence <= 0) return { ...UNKNOWN, value: rate };
-  const pull = Z ** 2 / evidence;
+  const pull = zOf(looks) ** 2 / evidence;
   const centre = (rate + pull / 2) / (1 + pull);
   const halfWidth = Math.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull);
   return { value: rate, low: rate === 0 ? 0 : centre - halfWidth, high: rate === 1 ? 1 : centre + halfWidth };

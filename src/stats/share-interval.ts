@@ -1,5 +1,6 @@
 import jStat from 'jstat';
-import { wilson, Z } from './proportion.js';
+import { tailOf, zOf } from './looks.js';
+import { wilson } from './proportion.js';
 import { studentT } from './sections.js';
 
 /** Times in rising order, each of which counts `weight` times. */
@@ -50,13 +51,14 @@ export const effectiveCalls = (strata: readonly Stratum[]): number =>
   totalOf(strata) ** 2 / sumOf(strata, ({ sorted, weight }) => weight ** 2 * sorted.length) || 0;
 
 /** Clopper and Pearson's 95% interval of a share, for any number of trials, whole or not. */
-export function exactShare(share: number, trials: number): [low: number, high: number] {
+export function exactShare(share: number, trials: number, looks = 1): [low: number, high: number] {
   const hits = share * trials;
   if (hits >= MANY_CALLS) {
-    const { low, high } = wilson(share, trials);
+    const { low, high } = wilson(share, trials, looks);
     return [low ?? 0, high ?? 1];
   }
-  return [jStat.beta.inv(0.025, hits, trials - hits + 1), jStat.beta.inv(0.975, hits + 1, trials - hits)];
+  const tail = tailOf(looks);
+  return [jStat.beta.inv(tail, hits, trials - hits + 1), jStat.beta.inv(1 - tail, hits + 1, trials - hits)];
 }
 
 /**
@@ -64,7 +66,7 @@ export function exactShare(share: number, trials: number): [low: number, high: n
  * variance comes from the sections, and is never less than the binomial's. The size of each stratum is fixed by the
  * plan, so the binomial's is taken within them.
  */
-function independentCalls(strata: readonly Stratum[], sections: Sections, value: number): number {
+function independentCalls(strata: readonly Stratum[], sections: Sections, value: number, looks: number): number {
   const total = totalOf(strata);
   const share = 1 - weightUpTo(strata, value) / total;
   if (share === 0) return effectiveCalls(strata);
@@ -75,7 +77,7 @@ function independentCalls(strata: readonly Stratum[], sections: Sections, value:
   const oneCall = (1 - share) * Math.max(...strata.map(({ weight }) => weight ** 2));
   const freedom = sections.length - 1;
   const squares = sumOf(sections, (section) => (weightUpTo(section, value) - (1 - share) * totalOf(section)) ** 2);
-  const between = ((squares * sections.length) / freedom) * (studentT(freedom) / Z) ** 2;
+  const between = ((squares * sections.length) / freedom) * (studentT(freedom, looks) / zOf(looks)) ** 2;
   return (share * (1 - share) * total ** 2) / Math.max(binomial, oneCall, between);
 }
 
@@ -87,18 +89,19 @@ export function shareInterval(
   strata: readonly Stratum[],
   sections: Sections,
   quantile: number,
+  looks = 1,
 ): { low: number; high: number } {
   const at = (share: number): number => weightedRank(strata, share) ?? Number.NaN;
-  const calls = independentCalls(strata, sections, at(quantile));
-  const [fewest, most] = exactShare(1 - quantile, calls);
+  const calls = independentCalls(strata, sections, at(quantile), looks);
+  const [fewest, most] = exactShare(1 - quantile, calls, looks);
   const bounds = { low: at(1 - most), high: at(1 - fewest) };
   const inner = 1 - DECAY_SPAN * (1 - quantile);
   if (inner <= 0 || !Number.isFinite(bounds.high)) return bounds;
-  const worth = Math.min(calls, independentCalls(strata, sections, at(inner)));
+  const worth = Math.min(calls, independentCalls(strata, sections, at(inner), looks));
   if (worth * CLUMPED > effectiveCalls(strata)) return bounds;
   // A few clumps make up a busy queue's tail, and a run may have met none of its worst. Such a tail is exponential.
   const decay = (at(quantile) - at(inner)) / Math.log(DECAY_SPAN);
   // Clumping shows more surely further in, where it is also stronger; so that may at most halve the calls' worth.
-  const [rarest] = exactShare(1 - quantile, Math.max(worth, calls / 2));
+  const [rarest] = exactShare(1 - quantile, Math.max(worth, calls / 2), looks);
   return { ...bounds, high: Math.max(bounds.high, at(quantile) + decay * Math.log((1 - quantile) / rarest)) };
 }

@@ -44,7 +44,9 @@ export interface CellMarks {
   fault?: string;
   /** What was asked for, where the rate was found and not given, such as `8 in flight`. Cells are matched by it. */
   pace?: string;
-  /** How many times the run could look at its figures and stop. A decision must allow for that. */
+  /** The other load that ran through its turns, such as `app at 5/s`. */
+  beside?: string;
+  /** How many times the run could look at its figures and stop. Its intervals allow for that. */
   looks?: number;
 }
 

@@ -25,8 +25,8 @@ function sloFromFlags(texts: readonly string[]): SloSpec {
 
 /** That even the lowest rate fails is an answer about the server too. A step that was spoiled and run again is no flaw. */
 function exitCodeOf({ summary, interrupted }: RunResult): number {
-  const isAnswer = ({ outcome, rate, curve }: Capacity): boolean =>
-    (outcome === 'lowest-fails' || (rate !== null && outcome !== 'no-recovery')) &&
+  const isAnswer = ({ outcome, rate, curve, limitedBy }: Capacity): boolean =>
+    ((outcome === 'lowest-fails' && limitedBy !== 'background') || (rate !== null && outcome !== 'no-recovery')) &&
     !curve.some(({ step, missed, repeated }) => step === 'confirm' && !repeated && missed.includes('generator'));
   if (interrupted) return EXIT.interrupted;
   return summary.complete && summary.capacity?.every(isAnswer) ? EXIT.done : EXIT.notMeasured;

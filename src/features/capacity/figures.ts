@@ -6,7 +6,8 @@ import { median } from '../../stats/percentile.js';
 import { eventsOf } from '../../store/event.js';
 import { warningEvent } from '../../store/events.js';
 import type { CellData, Run } from '../../store/run.js';
-import { assessStep, evidenceOf, type StepFigures } from './assess-step.js';
+import { evidenceOf, type StepFigures } from './assess-step.js';
+import { auditStep } from './audit-step.js';
 import { type Conclusion, conclude } from './conclude.js';
 import { withEarlier } from './estimate.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
@@ -73,7 +74,7 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
       if (!figures || !data) return [];
       const baseline = cells.find(({ group, arm }) => group === figures.group && arm === figures.baseline);
       const evidence = search.fitted ? evidenceOf(data, run, figures, search.slo) : {};
-      return [{ ...assessStep(figures, baseline, search.slo, stopped), ...evidence, figures, data, stopped }];
+      return [{ ...auditStep(figures, baseline, search.slo, stopped), ...evidence, figures, data, stopped }];
     })
     .map((trial, index, all) => withEarlier(trial, all.slice(0, index)));
   const counted = standing(steps);

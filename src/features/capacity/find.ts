@@ -59,6 +59,7 @@ const withDrainMs = (groups: readonly Group[]): number =>
 
 /** `reserveMs` of the time that is left is kept for the searches after this one. */
 async function runSearch(
+  features: Features,
   session: Session,
   search: Search,
   given: Partial<Bounds>,
@@ -76,7 +77,7 @@ async function runSearch(
     const group = groupOf(step);
     if (step.step === 'confirm')
       session.progress.note(`Confirming ${setting(step.rate)}/s, for about ${roughly(plannedMs([group]))}`);
-    const result = await runStep(session, search, group);
+    const result = await runStep(session, search, group, features);
     const { figures, stopped } = result;
     const trial = withEarlier({ ...step, ...result.trial }, trials);
     trials.push(trial);
@@ -90,6 +91,7 @@ async function runSearch(
 }
 
 async function runSearches(
+  features: Features,
   session: Session,
   searches: readonly Search[],
   options: CapacityOptions,
@@ -128,7 +130,9 @@ async function runSearches(
     // When the time is short, each search gets its share of it.
     const laterMs = totalMs(searches.slice(search.index + 1));
     const reserveMs = laterMs * Math.min(1, (maxTimeMs ?? 0) / plannedTotalMs);
-    const reason = await runSearch(session, search, options, reserveMs, (leftMs) => revise(leftMs + laterMs / SLACK));
+    const reason = await runSearch(features, session, search, options, reserveMs, (leftMs) =>
+      revise(leftMs + laterMs / SLACK),
+    );
     if (reason === 'max-time')
       session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
     session.recording.event(searchEndEvent, { search: search.index, reason });
@@ -147,7 +151,7 @@ export async function findCapacity(
   return runExperiment(features, loaded, { ...options, kind: 'capacity' }, (session) => {
     const searches = searchesOf(session, options.holdMs);
     for (const words of new Set(searches.flatMap(itemShortfalls))) session.progress.note(words);
-    return () => runSearches(session, searches, options, plan);
+    return () => runSearches(features, session, searches, options, plan);
   });
 }
 

@@ -5,9 +5,12 @@ import { takeTurn } from '../../engine/take-turn.js';
 import { accuracyOf } from '../../figures/accuracy/confusion.js';
 import { talliesOf } from '../../figures/accuracy/tally.js';
 import { coreFigures } from '../../figures/cell.js';
+import { type FiguresExtension, summarise } from '../../figures/summary.js';
 import { CallTable } from '../../store/call-table.js';
+import type { RunEvent } from '../../store/event.js';
 import type { CellData, Run } from '../../store/run.js';
-import { assessStep, evidenceOf, type StepFigures } from './assess-step.js';
+import { evidenceOf, type StepFigures } from './assess-step.js';
+import { auditStep } from './audit-step.js';
 import { watchForHopeless } from './hopeless.js';
 import type { Search } from './plan-step.js';
 import { recover } from './recover.js';
@@ -31,17 +34,30 @@ function recordPart({ recording: { manifest } }: Session, { workload }: Group, w
 }
 
 /** The cells as `report` will read them from the log, but from memory. */
-function runOf({ recording: { manifest } }: Session, tables: ReadonlyMap<Cell, CallTable>): Run {
+function runOf(
+  { recording: { manifest } }: Session,
+  tables: ReadonlyMap<Cell, CallTable>,
+  events: readonly RunEvent[],
+): Run {
   const cells = [...tables].flatMap(([{ plan }, calls]): CellData[] => {
     const arm = manifest.arms.find(({ name }) => name === plan.arm);
     const workload = manifest.workloads.find(({ name }) => name === plan.workload);
-    return arm && workload ? [{ plan, arm, workload, calls: calls.seal(), events: [] }] : [];
+    return arm && workload
+      ? [{ plan, arm, workload, calls: calls.seal(), events: events.filter(({ cell }) => cell === plan.id) }]
+      : [];
   });
   return { manifest, cells, events: [], warnings: [] };
 }
 
 /** Runs a step's turns, and leaves the servers drained. Throws if the session is stopped. */
-export async function runStep(session: Session, search: Search, group: Group): Promise<StepResult> {
+export async function runStep(
+  session: Session,
+  search: Search,
+  group: Group,
+  features: readonly FiguresExtension[],
+): Promise<StepResult> {
+  const events: RunEvent[] = [];
+  session.recording.listener = (event) => events.push(event);
   recordPart(session, group, search.workload.name);
   session.recording.register([group]);
   const tables = new Map(group.cells.map((cell) => [cell, new CallTable(cell.plan.calls)]));
@@ -73,10 +89,16 @@ export async function runStep(session: Session, search: Search, group: Group): P
       if (failed || timeouts > 0) recovered &&= await recover(session, cell);
     }
   }
-  const run = runOf(session, tables);
+  session.recording.listener = null;
+  const run = runOf(session, tables, events);
   const [data, baseline] = [run.cells.at(-1), run.cells.at(-2)];
   if (!data) throw new Error('a step has no cell');
-  const figures = { ...coreFigures(data, run), accuracy: accuracyOf(talliesOf(data), data.arm.onFailure) };
-  const judged = assessStep(figures, baseline && coreFigures(baseline, run), search.slo, stopped);
+  // Only the features can audit load that ran beside a step. Their figures are slow, so other steps go without.
+  const audited = data.plan.beside === undefined ? [] : summarise(run, features).cells;
+  const figures = audited.at(-1) ?? {
+    ...coreFigures(data, run),
+    accuracy: accuracyOf(talliesOf(data), data.arm.onFailure),
+  };
+  const judged = auditStep(figures, audited.at(-2) ?? (baseline && coreFigures(baseline, run)), search.slo, stopped);
   return { trial: { ...judged, ...evidenceOf(data, run, figures, search.slo) }, figures, stopped, recovered };
 }

@@ -8,6 +8,7 @@ import type { Capacity, CapacityFigures, CurvePoint } from './figures.js';
 import type { ReplicaPlan } from './replicas.js';
 
 const CAUSES: Record<string, string> = {
+  background: 'the background load',
   backlog: 'a growing backlog',
   baseline: 'its baseline',
   concurrency: 'the concurrency cap',

@@ -3,7 +3,7 @@ import type { Metric } from '../../scenario/metrics.js';
 import { allowedShare, type LimitTally } from './tally.js';
 
 /** What can give way at a rate: a limit of the SLO, or something that fails a step whatever the SLO. */
-export type Limiter = Metric | 'backlog' | 'baseline' | 'concurrency' | 'generator';
+export type Limiter = Metric | 'background' | 'backlog' | 'baseline' | 'concurrency' | 'generator';
 
 export interface Step {
   rate: number;

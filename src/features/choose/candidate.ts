@@ -128,7 +128,8 @@ function holdsAmong(arms: number, { estimate, bound, limit, unit }: Check): bool
 
 /** One that falls behind at the stated rate meets no budget, whichever limits the budget names. */
 export const isBeyond = ({ checks, digests }: Assessed): boolean =>
-  checks.some(({ decision }) => decision === 'fail') || digests.some(({ valid, saturated }) => valid && saturated);
+  checks.some(({ decision }) => decision === 'fail') ||
+  digests.some(({ valid, saturated, pastCapacity }) => valid && (saturated || pastCapacity));
 
 /** A sentence for each check, followed by its `sequel`. Checks that differ only in their workload share one. */
 function told(checks: readonly Check[], sequel: (check: Check) => string | false = () => false): string[] {
@@ -151,8 +152,8 @@ function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision
   const { checks, problems, digests } = assessed;
   if (isBeyond(assessed)) {
     const behind = digests
-      .filter(({ saturated }) => saturated)
-      .map(({ workload, rate }) => `It cannot keep up on ${workload} at ${setting(rate)}/s.`);
+      .filter(({ saturated, pastCapacity }) => saturated || pastCapacity)
+      .map(({ workload, rate, pace }) => `It cannot keep up on ${workload} at ${pace ?? `${setting(rate)}/s`}.`);
     return {
       decision: 'fail',
       reasons: [...told(checks.filter(({ decision }) => decision === 'fail')), ...behind],

@@ -71,7 +71,12 @@ type Entry = Assessed & { candidate: Candidate };
 /** `other`'s share of flagged items minus `one`'s, on the same items, with each workload counting alike. */
 function pairedGap(one: Entry, other: Entry, side: Sides['tuning'], rate: 'tprDifference' | 'fprDifference'): Estimate {
   const gaps = [...groupBy(one.cells, ({ plan }) => plan.workload).values()].flatMap(([cell]) => {
-    const partner = other.cells.find(({ plan }) => plan.group === cell?.plan.group);
+    // With so many calls in flight, each arm has a rate, and so a group, of its own.
+    const partner = other.cells.find(({ plan }) =>
+      plan.pace
+        ? plan.pace === cell?.plan.pace && plan.workload === cell.plan.workload
+        : plan.group === cell?.plan.group,
+    );
     const gap = cell && partner && pairTallies(side(cell), side(partner))[rate];
     return gap?.value == null
       ? []

@@ -105,6 +105,10 @@ function pairWarnings(sides: readonly LabelledSide[], { basis, apartMs }: Pair):
       warn('blocks-included', `The times of ${label} include blocked calls, which skip the model. ${advice}`);
     }
   }
+  if (apartMs === null && sides.some(({ cell }) => cell.pace && cell.group !== sides[0]?.cell.group)) {
+    const advice = 'For a close call, give both one rate.';
+    warn('separate-runs', `Arms with rates of their own take no turns, so drift is not in the intervals. ${advice}`);
+  }
   if (apartMs !== null) {
     const advice = 'For a close call, measure both as arms of one scenario.';
     warn(

@@ -28,8 +28,8 @@ const RATES = [
 ] as const;
 
 const capOf = ({ a, b }: Pair['concurrency']): string => (a === b ? count(a) : `${count(a)} and ${count(b)}`);
-const placeOf = ({ workload, rate, concurrency, fault }: Pair): string =>
-  `${workload} at ${callRate(rate)}, concurrency cap ${capOf(concurrency)}${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
+const placeOf = ({ workload, rate, pace, concurrency, fault }: Pair): string =>
+  `${workload} at ${pace ?? callRate(rate)}, concurrency cap ${capOf(concurrency)}${fault && fault !== 'none' ? ` under ${fault}` : ''}`;
 const nameOf = ({ a, b }: Pair): string => `${b} minus ${a}`;
 const points = (share: number | null | undefined): string => percent(share).replace('%', '');
 /** The widest difference that is shown at the median, in ms, to the whole answer or within a stream. */

@@ -5,8 +5,9 @@ import { paired, partnerRows } from '../../figures/latency.js';
 import type { Measure } from '../../figures/measures.js';
 import { differences, ratios, type Series, type SeriesKey, seriesOf } from '../../figures/stored/contrast.js';
 import { defectsOf, type Side } from '../../figures/stored/digest.js';
+import { lighterThan } from '../../figures/stored/lighter-load.js';
 import { apartMs, type SettingDifference, settingDifferences } from '../../figures/stored/match.js';
-import { type Estimate, eachPercentile, type Percentiles } from '../../stats/estimate.js';
+import { type Estimate, eachPercentile, type PercentileName, type Percentiles } from '../../stats/estimate.js';
 import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
@@ -35,10 +36,13 @@ export interface Pair {
   b: string;
   workload: string;
   rate: number;
+  /** Such as `8 in flight`, where each side had a rate of its own. `rate` is then that of a. */
+  pace?: string;
   /** Each side's cap on calls in flight. */
   concurrency: { a: number; b: number };
   fault: string | null;
   cells: [a: string, b: string];
+  /** False too when a side lacked the load that it names. */
   valid: boolean;
   /** A gateway that blocks skips its model, so only the calls that neither side blocked are timed, where logs allow. */
   basis: 'all-calls' | 'unblocked-calls';
@@ -81,7 +85,11 @@ function unblocked(a: CellData, b: CellData, measure: Measure): Series[] | null 
   if (partners.some((partner, row) => partner >= 0 && idOf(a, row) !== idOf(b, partner))) return null;
   const keep = (row: number): boolean =>
     a.calls.outcome[row] !== BLOCK && b.calls.outcome[partners[row] ?? 0] !== BLOCK;
-  return paired(a, b, measure, keep).map((times) => ({ estimates: latencyEstimates(times), rounds: times.sections }));
+  return paired(a, b, measure, keep).map((times) => ({
+    estimates: latencyEstimates(times),
+    rounds: times.sections,
+    looks: times.looks,
+  }));
 }
 
 function accuracyOf(a: LabelledSide, b: LabelledSide): AccuracyDifference | null {
@@ -102,9 +110,10 @@ function accuracyOf(a: LabelledSide, b: LabelledSide): AccuracyDifference | null
   return { tprDifference, fprDifference, paired: true, items, agreement, kappa, mcnemarP };
 }
 
-function directionOf(differenceMs: Percentiles['p50']): Direction {
-  if (decide(differenceMs, 'max', 0) === 'fail') return 'slower';
-  return decide(differenceMs, 'min', 0) === 'fail' ? 'faster' : 'no difference shown';
+/** `easedMs` is what each side may have gained from a lighter load, which a difference must pass. */
+function directionOf(differenceMs: Percentiles['p50'], easedMs: { a: number; b: number }): Direction {
+  if (decide(differenceMs, 'max', easedMs.a) === 'fail') return 'slower';
+  return decide(differenceMs, 'min', -easedMs.b) === 'fail' ? 'faster' : 'no difference shown';
 }
 
 export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
@@ -116,9 +125,15 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const ofUnblocked = narrowed('latencyMs');
   const [ofA, ofB] = (ofUnblocked ?? whole('latencyMs')) as [Series, Series];
   const differenceMs = differences(ofA, ofB);
-  const valid = [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
+  const [objection] = [a, b].flatMap(({ cell }) => cell.objections ?? []);
+  const valid = !objection && [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
-  const findings = valid && isFair ? eachPercentile((name) => directionOf(differenceMs[name])) : null;
+  const directionAt = (name: PercentileName): Direction =>
+    directionOf(differenceMs[name], {
+      a: lighterThan(a.cell, b.cell) * (ofA.estimates[name].value ?? 0),
+      b: lighterThan(b.cell, a.cell) * (ofB.estimates[name].value ?? 0),
+    });
+  const findings = valid && isFair ? eachPercentile(directionAt) : null;
   const stream = streamContrasts((measure) =>
     [a, b].every(({ cell }) => cell[measure]) ? (narrowed(measure) ?? whole(measure)) : [],
   );
@@ -133,6 +148,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
     b: b.label,
     workload: a.cell.workload,
     rate: a.cell.rate,
+    ...(a.cell.rate !== b.cell.rate && { pace: a.cell.pace }),
     concurrency: { a: a.cell.concurrency, b: b.cell.concurrency },
     fault: a.cell.fault ?? null,
     cells: [a.cell.id, b.cell.id],
@@ -154,6 +170,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
       valid,
       findings,
       qualifiers,
+      objection,
       streams: [a, b].some(({ cell }) => cell.firstTokenMs),
     }),
     settings: settingDifferences(a, b),

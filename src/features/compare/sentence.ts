@@ -1,4 +1,4 @@
-import { percent } from '../../base/format.js';
+import { percent, setting } from '../../base/format.js';
 import { listed } from '../../base/words.js';
 import type { Side } from '../../figures/stored/digest.js';
 import { type Estimate, PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
@@ -31,6 +31,17 @@ function worseShare(
   return [{ side, words: `${words} (${own} against ${others})` }];
 }
 
+/** Two rates that pilots found are not told apart within this share. */
+const SAME_RATE = 0.05;
+
+/** With so many calls in flight, each side has a rate of its own. */
+function lowerRate(sides: Sides): Qualifier[] {
+  const [side, other] = sides.a.cell.rate < sides.b.cell.rate ? (['a', 'b'] as const) : (['b', 'a'] as const);
+  const [own, others] = [sides[side].cell.rate, sides[other].cell.rate];
+  if (own >= (1 - SAME_RATE) * others) return [];
+  return [{ side, words: `serves fewer calls a second (${setting(own)} against ${setting(others)})` }];
+}
+
 /** In the order in which they are said. */
 export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference }: Figures): Qualifier[] {
   return [
@@ -43,6 +54,7 @@ export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference }: Fi
       ({ cell }) => cell.accuracy.fpr,
     ),
     ...worseShare(sides, errorRateDifference, 'higher', 'fails more calls', ({ cell }) => cell.errorRate),
+    ...lowerRate(sides),
   ];
 }
 
@@ -58,9 +70,10 @@ function speedClause(a: string, b: string, findings: Percentiles<Direction>, cav
 
 /** The qualifiers lead, so that speed is never praised alone. */
 export function sentenceOf(
-  pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'> & { streams: boolean },
+  pair: Pick<Pair, 'a' | 'b' | 'valid' | 'findings' | 'qualifiers'> & { streams: boolean; objection?: string },
 ): string {
   const { a, b, valid, findings, qualifiers } = pair;
+  if (pair.objection) return `Nothing can be concluded about ${a} and ${b}. ${pair.objection}`;
   if (!valid) return `Nothing can be concluded about ${a} and ${b}: a measurement is not valid.`;
   const said = (some: readonly Qualifier[]): string[] =>
     [...new Set(some.map(({ side }) => side))].map((side) => {

@@ -61,7 +61,7 @@ function pairTable(pair: Pair): Table {
   });
   const open = PERCENTILE_NAMES.filter((name) => differenceMs[name].low === null || differenceMs[name].high === null);
   return {
-    title: `${workload} at ${setting(rate)}/s${fault ? ` under ${fault}` : ''}: ${pair.sentence}`,
+    title: `${workload} at ${pair.pace ?? `${setting(rate)}/s`}${fault ? ` under ${fault}` : ''}: ${pair.sentence}`,
     columns: [streamed.length > 0 ? 'ms' : 'whole call, ms', `a: ${a}`, `b: ${b}`, 'b − a (95%)', 'b ÷ a (95%)'],
     rows: [
       ...contrastRows(streamed.length > 0 ? 'whole answer ' : '', { ...latencyMs, differenceMs, ratio }),

@@ -14,7 +14,7 @@ export function familyTimesOf(run: Run): FamilyTimes {
     if (!cell) return undefined;
     const { calls, workload } = cell;
     const keep = (row: number): boolean => workload.items[calls.item[row] ?? -1]?.family === family;
-    const errors = errorRateOf(calls, keep);
+    const errors = errorRateOf(cell, keep);
     const figures = everyMeasure(cell, run, keep);
     return {
       calls: errors.calls,

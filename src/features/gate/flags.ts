@@ -72,5 +72,9 @@ export function specOf(flags: RuleFlags, extensions: readonly GateExtension[] = 
 export const runGateFlags = {
   gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any flag below implies it" },
   ...ruleFlags,
+  'until-decided': {
+    type: 'boolean',
+    describe: 'With --max-time: run for as long as the evidence needs, and no longer',
+  },
   redo: numberFlag('redo', `How many rounds may run again after this machine stalled; ${DEFAULT_REDOS} by default`),
 } as const;

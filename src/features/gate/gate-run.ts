@@ -14,10 +14,13 @@ import { unreachableChecks } from './preview.js';
 import { gateOf } from './rules.js';
 import { blockOf, checkedSpec } from './spec.js';
 import { subjectOf } from './tables.js';
+import { untilDecided } from './until-decided.js';
 
 export interface GatedRun {
-  /** The rules are tried on the plan before any call is made. */
-  options: Pick<ScenarioRunOptions, 'redo' | 'review'>;
+  /** The rules are tried on the plan before any call is made. With `until`, the run goes on until they are decided. */
+  options(
+    until?: Pick<ScenarioRunOptions, 'maxTimeMs'>,
+  ): Pick<ScenarioRunOptions, 'redo' | 'review' | 'resize' | 'sequel'>;
   /** Gates the finished run, and adds the gate's files to its folder. */
   conclude(folder: string): Promise<GateResult>;
 }
@@ -34,18 +37,30 @@ export async function gatedRun(features: Features, loaded: LoadedScenario, given
   const problems = stored ? problemsWith(stored, 'The stored run') : [];
   if (problems.length > 0) throw new MeasurementError(problems.join('\n'));
 
-  const review: ScenarioRunOptions['review'] = (groups, { recording: { manifest }, targets, progress }) => {
-    const arms = targets.map((target) => target.record(String));
-    const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
-    for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored, extensions)) {
-      const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
-      const best =
-        check.unit === 'fraction' && edge != null ? ` Even a flawless run still allows ${percent(edge)}.` : '';
-      progress.note(`${check.rule} cannot be shown in ${subjectOf(check)}.${best} ${check.reason ?? ''}`);
-    }
+  const review =
+    (addsRounds: boolean): ScenarioRunOptions['review'] =>
+    (groups, { recording: { manifest }, targets, progress }) => {
+      const arms = targets.map((target) => target.record(String));
+      const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
+      for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored, extensions)) {
+        if (addsRounds && check.moreRounds) continue;
+        const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
+        const best =
+          check.unit === 'fraction' && edge != null ? ` Even a flawless run still allows ${percent(edge)}.` : '';
+        progress.note(`${check.rule} cannot be shown in ${subjectOf(check)}.${best} ${check.reason ?? ''}`);
+      }
+    };
+  const gateSoFar = async (folder: string): Promise<GateResult> => {
+    const run = await readStored(folder, features);
+    return gateStored(gate, { ...run, digest: { ...run.digest, complete: true } }, stored);
   };
+  const redo = gate.redo ?? DEFAULT_REDOS;
   return {
-    options: { redo: gate.redo ?? DEFAULT_REDOS, review },
+    options: (until) => ({
+      redo,
+      review: review(until !== undefined),
+      ...(until && untilDecided(gateSoFar, until.maxTimeMs, redo)),
+    }),
     async conclude(folder) {
       const result = await gateStored(gate, await readStored(folder, features), stored);
       writeGateFiles(folder, result);

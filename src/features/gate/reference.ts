@@ -56,8 +56,8 @@ const hasItemsOf = ({ cells }: Digest, cell: CellDigest): boolean =>
 /** For a cell whose items the stored run lacks: the same cell at a version of its corpus that the stored run has. */
 function storedVersionOf(cell: CellDigest, run: Digest, stored: Digest): CellDigest | undefined {
   if (hasItemsOf(stored, cell)) return undefined;
-  const keyOf = ({ arm, workload, rate, fault }: CellDigest): string =>
-    JSON.stringify([arm, unsliced(workload), rate, fault]);
+  const keyOf = ({ arm, workload, rate, pace, fault }: CellDigest): string =>
+    JSON.stringify([arm, unsliced(workload), pace ?? rate, fault]);
   return run.cells.findLast((other) => keyOf(other) === keyOf(cell) && hasItemsOf(stored, other));
 }
 

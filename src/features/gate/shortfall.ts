@@ -1,5 +1,5 @@
 import { decide } from '../../figures/decide.js';
-import { MIN_CALLS } from '../../figures/intervals.js';
+import { minCalls } from '../../figures/intervals.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { LOAD_LIMITS } from '../../scenario/load.js';
 import type { Bound } from '../../scenario/metrics.js';
@@ -28,7 +28,7 @@ export function unbounded(
   name: PercentileName,
   cell: CellDigest,
   calls: number,
-  needed: number = MIN_CALLS[name],
+  needed: number = minCalls(name, cell.looks),
 ): Partial<Shortfall> | null {
   if (estimate.censored) return { reason: `The ${name} lands on calls without a verdict, so it has no upper bound.` };
   if (estimate.value === null) return { reason: 'There was no call to take the figure from.' };
@@ -53,8 +53,8 @@ export function tooWide({ value, low, high }: Estimate, limit: number, cell: Cel
 }
 
 /** The fewest trials at which a rate's interval clears the limit, on either side. */
-function trialsNeeded(rate: number, bound: Bound, limit: number): number | null {
-  const settles = (trials: number): boolean => decide(wilson(rate, trials), bound, limit) !== 'inconclusive';
+function trialsNeeded(rate: number, bound: Bound, limit: number, looks = 1): number | null {
+  const settles = (trials: number): boolean => decide(wilson(rate, trials, looks), bound, limit) !== 'inconclusive';
   let [tooFew, enough] = [0, LOAD_LIMITS.calls as number];
   if (!settles(enough)) return null;
   while (enough - tooFew > 1) {
@@ -66,7 +66,7 @@ function trialsNeeded(rate: number, bound: Bound, limit: number): number | null 
 }
 
 export function tooFewCalls(rate: number, limit: number, cell: CellDigest, calls: number): Partial<Shortfall> {
-  const needed = trialsNeeded(rate, 'max', limit);
+  const needed = trialsNeeded(rate, 'max', limit, cell.looks);
   return needed === null ? TOO_CLOSE : moreRounds(cell, needed / calls, `It needs ${needed} calls, and has ${calls}. `);
 }
 

@@ -117,6 +117,8 @@ export function withClosedLoop(options: ScenarioRunOptions): ScenarioRunOptions 
     ...options,
     review(groups, session) {
       assertClosedLoopCanRun(session.targets);
+      if (cellsOf(groups).some(({ plan }) => plan.beside))
+        throw new InputError('--closed-loop would run without load.background, so it is no contrast. Leave it out.');
       options.review?.(groups, session);
     },
     sequel: {

@@ -7,6 +7,7 @@ import { exitCodeOf, printResult } from '../../command/result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { printGatedRun, runGateFlags, specOf } from '../gate/index.js';
 import { shardedRun, shardFlags } from '../shards/index.js';
+import { inFlightFlags } from '../sweep/index.js';
 import { runAndGate } from './run.js';
 
 export default defineCommand({
@@ -18,6 +19,7 @@ export default defineCommand({
       .options({
         ...resultFlags,
         ...loadFlags,
+        ...inFlightFlags,
         ...armFlags,
         ...runGateFlags,
         ...shardFlags,
@@ -25,6 +27,7 @@ export default defineCommand({
         'closed-loop': { type: 'boolean', describe: 'Repeat each cell with autocannon, for contrast' },
         'max-time': textFlag('Refuse a plan that is longer than this, and stop when it is up'),
       })
+      .group(Object.keys(inFlightFlags), 'Load, with or without a file:')
       .group(Object.keys(runGateFlags), 'Gate:')
       .group(Object.keys(shardFlags), 'More than one core:')
       .example('$0 run scenario.yaml', '')
@@ -35,8 +38,9 @@ export default defineCommand({
     const loaded = await scenarioOf(flags, features);
     const spec = specOf(flags);
     const gate = flags.gate || Object.keys(spec).length > 0 ? spec : undefined;
+    const { closedLoop, untilDecided } = flags;
     const result = await measuring(flags, (options) =>
-      runAndGate(features, loaded, { ...options, gate, maxTimeMs, closedLoop: flags.closedLoop }, shardedRun(flags)),
+      runAndGate(features, loaded, { ...options, gate, maxTimeMs, closedLoop, untilDecided }, shardedRun(flags)),
     );
     if (result.gate) return printGatedRun(result, result.gate, flags.json, features);
     printResult(result, flags.json, features);

@@ -1,3 +1,4 @@
+import { InputError } from '../../base/errors.js';
 import { measureScenario, planScenario, type ScenarioRunOptions } from '../../engine/scenario-run.js';
 import type { SessionOptions } from '../../engine/session.js';
 import type { Features } from '../../product/feature.js';
@@ -17,6 +18,8 @@ export interface RunOptions extends MeasureOptions {
   closedLoop?: boolean;
   /** Holds the run to the scenario's gate block, and to any rules given here. */
   gate?: boolean | GateInput;
+  /** With `gate` and `maxTimeMs`: adds rounds until the gate is decided. */
+  untilDecided?: boolean;
 }
 
 /** Measures every cell of a scenario in this process, and writes the run folder. */
@@ -35,11 +38,16 @@ export function runScenario(
 export async function runAndGate(
   features: Features,
   loaded: LoadedScenario,
-  { closedLoop, gate, ...given }: RunOptions & Pick<SessionOptions, 'command'>,
+  { closedLoop, gate, untilDecided, ...given }: RunOptions & Pick<SessionOptions, 'command'>,
   measure = runScenario,
 ): Promise<RunResult & { gate?: GateResult }> {
+  if (untilDecided && !gate)
+    throw new InputError('--until-decided needs a gate. Pass --gate, or a limit such as --max p99=50ms.');
+  if (untilDecided && closedLoop) throw new InputError('give --until-decided or --closed-loop, not both.');
+  if (untilDecided && measure !== runScenario)
+    throw new InputError('--until-decided runs in one process; remove --shard or --workers.');
   const gated = gate ? await gatedRun(features, loaded, gate === true ? {} : gate) : undefined;
-  const options = { ...given, ...gated?.options };
+  const options = { ...given, ...gated?.options(untilDecided ? { maxTimeMs: given.maxTimeMs } : undefined) };
   const result = await measure(features, loaded, closedLoop ? withClosedLoop(options) : options);
   return gated ? { ...result, gate: await gated.conclude(result.folder) } : result;
 }

@@ -16,7 +16,7 @@ export interface TrendPoint {
   run: string;
   at: string;
   estimate: Estimate;
-  /** False when the run is incomplete or the cell is not valid. Such a point counts toward no change. */
+  /** False when the run is incomplete or the cell is not valid or lacked its stated load. Such a point counts toward no change. */
   valid: boolean;
 }
 
@@ -37,6 +37,10 @@ export interface TrendSeries {
   arm: string;
   workload: string;
   rate: number;
+  /** Such as `8 in flight`, where each run found its own rate. `rate` is then the first run's. */
+  pace?: string;
+  /** The background load. */
+  beside?: string;
   concurrency: number;
   fault: string | null;
   metric: Metric;
@@ -111,7 +115,8 @@ function sightingsOf(metric: Metric, sides: readonly (Side & { path: string })[]
     const estimate = estimateOf(cell, metric);
     const isAccuracyOfModel = cell.role === 'model' && !isLatencyMetric(metric) && metric !== 'errorRate';
     if (estimate?.value == null || isAccuracyOfModel) return [];
-    return { run, cell, point: { run: path, at: run.startedAt, estimate, valid: defectsOf(run, [cell]).length === 0 } };
+    const valid = defectsOf(run, [cell]).length === 0 && !cell.objections;
+    return { run, cell, point: { run: path, at: run.startedAt, estimate, valid } };
   });
 }
 
@@ -124,7 +129,7 @@ export function trendOf(given: readonly NamedRun[]): Trend {
   const alike = groupBy(sides, ({ cell }) =>
     rulesOf(cell).overloads
       ? undefined
-      : JSON.stringify([cell.arm, cell.workload, cell.pace ?? cell.rate, cell.concurrency, cell.fault]),
+      : JSON.stringify([cell.arm, cell.workload, cell.pace ?? cell.rate, cell.concurrency, cell.fault, cell.beside]),
   );
   const found = [...alike.values()].flatMap((own) =>
     METRICS.map((metric) => ({ metric, sightings: sightingsOf(metric, own) })),
@@ -132,7 +137,7 @@ export function trendOf(given: readonly NamedRun[]): Trend {
   const varying = found.filter(({ sightings }) => new Set(valuesOf(sightings)).size > 1).length;
   const series = found.flatMap(({ metric, sightings }): TrendSeries | [] => {
     if (!sightings[0]) return [];
-    const { arm, workload, rate, concurrency, fault = null } = sightings[0].cell;
+    const { arm, workload, rate, pace, beside, concurrency, fault = null } = sightings[0].cell;
     const changes = changesOf(
       metric,
       sightings.filter(({ point }) => point.valid),
@@ -143,6 +148,8 @@ export function trendOf(given: readonly NamedRun[]): Trend {
       arm,
       workload,
       rate,
+      ...(pace && { pace }),
+      ...(beside && { beside }),
       concurrency,
       fault,
       metric,

@@ -26,8 +26,8 @@ export function seriesByCell(series: readonly TrendSeries[]): Map<string, TrendS
   const hasCaps = new Set(series.map(({ concurrency }) => concurrency)).size > 1;
   return groupBy(
     series,
-    ({ arm, workload, rate, concurrency, fault }) =>
-      `${arm} on ${workload} at ${setting(rate)}/s${hasCaps ? `, cap ${count(concurrency)}` : ''}${fault ? `, fault ${fault}` : ''}`,
+    ({ arm, workload, rate, pace, beside, concurrency, fault }) =>
+      `${arm} on ${workload} at ${pace ?? `${setting(rate)}/s`}${beside ? ` beside ${beside}` : ''}${hasCaps ? `, cap ${count(concurrency)}` : ''}${fault ? `, fault ${fault}` : ''}`,
   );
 }
 

@@ -9,18 +9,19 @@ import type { CellDigest } from './digest.js';
 export interface Series {
   estimates: Percentiles;
   rounds: (Percentiles<number | null> | null)[];
+  looks?: number;
 }
 
 export type SeriesKey = keyof CellDigest['rounds'][number];
 
 export function seriesOf(cell: CellDigest, key: SeriesKey): Series | null {
   const estimates = cell[key];
-  return estimates && { estimates, rounds: cell.rounds.map((round) => round[key]) };
+  return estimates && { estimates, rounds: cell.rounds.map((round) => round[key]), looks: cell.looks };
 }
 
-function replicated({ estimates, rounds }: Series, name: PercentileName): Replicated {
+function replicated({ estimates, rounds, looks }: Series, name: PercentileName): Replicated {
   const replicates = rounds.map((round) => round?.[name] ?? Number.NaN);
-  return { ...estimates[name], value: estimates[name].value ?? Number.NaN, replicates };
+  return { ...estimates[name], value: estimates[name].value ?? Number.NaN, replicates, looks };
 }
 
 function contrasts(a: Series, b: Series, of: (a: Replicated, b: Replicated, isTail: boolean) => Estimate): Percentiles {

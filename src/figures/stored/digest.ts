@@ -68,6 +68,8 @@ const cell = z.object({
   step: z.enum(['search', 'confirm']).optional(),
   fault: z.string().optional(),
   pace: z.string().optional(),
+  beside: z.string().optional(),
+  inFlight: z.object({ mean: known, target: z.number().optional() }).optional(),
   looks: z.number().optional(),
   skipped: z.string().optional(),
   valid: z.boolean(),

@@ -16,17 +16,20 @@ const CONDITIONS = {
   rates: (cell: CellDigest) => cell.pace ?? cell.rate,
   arrivals: (cell: CellDigest) => cell.arrivals,
   faults: (cell: CellDigest) => cell.fault ?? NO_FAULT,
+  'background loads': (cell: CellDigest) => cell.beside ?? 'none',
   caps: (cell: CellDigest) => cell.concurrency,
   'cache modes': (cell: CellDigest) => cell.cache,
 };
 export type Condition = keyof typeof CONDITIONS;
-export const SAME_LOAD: readonly Condition[] = ['samples', 'rates', 'arrivals', 'faults'];
+export const SAME_LOAD: readonly Condition[] = ['samples', 'rates', 'arrivals', 'faults', 'background loads'];
 
 /** Such as `rates differ (100 and 200)`. */
 function mismatches(a: CellDigest, b: CellDigest, conditions: readonly Condition[]): string[] {
   return conditions.flatMap((name) => {
     const [ofA, ofB] = [a, b].map(CONDITIONS[name] as (cell: CellDigest) => unknown);
-    return ofA === ofB ? [] : [`${name} differ (${ofA} and ${ofB})`];
+    // An arm's baseline ran at the rate that was found for the arm.
+    const isSameRate = name === 'rates' && a.group === b.group && a.rate === b.rate;
+    return ofA === ofB || isSameRate ? [] : [`${name} differ (${ofA} and ${ofB})`];
   });
 }
 
@@ -104,7 +107,11 @@ export function apartMs(a: Digest, b: Digest): number | null {
 
 /** These follow from the check calls or a pilot unless set, or are an address that a CI job picks afresh. */
 const INCIDENTAL = ['warmupMs', 'timeoutMs', 'rate', 'url'];
+/** Nobody chose these for a run that went on until it was decided. */
+const LENGTHS = ['passes', 'rounds'];
 
 /** Those that someone chose, and that can explain a difference between two runs. */
 export const deliberateDifferences = (a: Side, b: Side): SettingDifference[] =>
-  settingDifferences(a, b).filter(({ setting }) => !INCIDENTAL.includes(setting));
+  settingDifferences(a, b).filter(({ setting }) =>
+    LENGTHS.includes(setting) ? !(a.cell.looks || b.cell.looks) : !INCIDENTAL.includes(setting),
+  );

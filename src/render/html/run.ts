@@ -124,6 +124,7 @@ export function runPage(
   features: readonly ReportExtension[],
   plan = USUAL_PAGE,
   openings: readonly Opening[] = [],
+  joining: readonly SectionPlan[] = [],
 ): string {
   const said = <Key extends keyof Opening>(key: Key): Opening[Key] | undefined =>
     openings.findLast((opening) => opening[key] !== undefined)?.[key];
@@ -152,9 +153,11 @@ export function runPage(
   const folded = html`<details class="table" id="scorecards"><summary>Each workload's own table, with baselines and calls in flight</summary>${scorecards}</details>`;
   const [lead, rest]: Content[] = sheet ? [sheet, folded] : isRun ? [scorecards, []] : [answers.shown, scorecards];
   const byLength = isRun ? latencyByLength(subject) : { figures: [], tables: [] };
-  const sections = plan
-    .sections(SECTIONS)
-    .map((own) => (own.title === 'Context length' ? { ...own, charts: [...own.charts, () => byLength.figures] } : own));
+  const added = [...joining, { title: 'Context length', charts: [() => byLength.figures] }];
+  const sections = plan.sections(SECTIONS).map(({ title, charts }) => ({
+    title,
+    charts: [...charts, ...added.flatMap((other) => (other.title === title ? other.charts : []))],
+  }));
 
   const further = [
     ...openings.flatMap(({ tables = [] }) => tables).map((table) => ({ ...table, section: 'Decision' })),

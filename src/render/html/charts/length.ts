@@ -9,12 +9,12 @@ import { estimateAxis, logAxis, WHISKERS } from './axes.js';
 import { estimatesOf, HOLLOW, type Step, trendKeys, trendPanel } from './trend.js';
 
 const tokensOf = ({ data, payloadTokens }: Cell): number => data.workload.rag?.tokens ?? payloadTokens.p50 ?? 0;
-const whereOf = ({ data, rate }: Cell): string => `${data.workload.rag?.group} at ${callRate(rate)}`;
+const whereOf = ({ data, rate, pace }: Cell): string => `${data.workload.rag?.group} at ${pace ?? callRate(rate)}`;
 
 /** The cells of RAG workloads that differ only in their arm and length. */
 function sweepsOf({ groups }: Subject): Cell[][] {
-  const keyOf = ({ data: { workload }, rate, concurrency }: Cell): string | undefined =>
-    workload.rag && JSON.stringify([workload.rag.group, rate, concurrency]);
+  const keyOf = ({ data: { workload }, rate, pace, concurrency, objections }: Cell): string | undefined =>
+    workload.rag && !objections ? JSON.stringify([workload.rag.group, pace ?? rate, concurrency]) : undefined;
   return [...groupBy(groups.flat().filter(isGuardrail), keyOf).values()];
 }
 

@@ -1,0 +1,34 @@
+import { describe, expect, it } from 'vitest';
+import { heldAt, pilot, type Queue } from './pilots.js';
+
+describe('12 slots of 50 ms, which serve 240 a second', () => {
+  const queue = { slots: 12, meanMs: 50 };
+
+  it('hold 1 call at 20 a second and 8 at 160, and cannot hold 48', () => {
+    const [one, eight, many] = pilot(queue, [1, 8, 48]);
+    expect(one).toMatchObject({ rate: expect.closeTo(20, 1), limit: null });
+    expect(eight).toMatchObject({ rate: expect.closeTo(160, 1), limit: null });
+    expect(many.limit).toBe('server');
+    expect(many.rate).toBeGreaterThan(0.85 * 240);
+    expect(many.rate).toBeLessThan(240);
+  });
+
+  it('cannot hold 48 by refusing the rest', () => {
+    const [found] = pilot({ ...queue, sheds: true }, [48]);
+    expect(found.limit).toBe('server');
+    expect(found.rate).toBeLessThan(240);
+  });
+});
+
+describe.each<[string, Queue, number]>([
+  ['one fast slot', { slots: 1, meanMs: 4, scatter: 0.3, isPoisson: true }, 1],
+  ['scattered times', { slots: 64, meanMs: 200, scatter: 0.8 }, 32],
+  ['random arrivals', { slots: 12, meanMs: 50, scatter: 0.3, isPoisson: true }, 8],
+  ['a slow model', { slots: 16, meanMs: 2000, scatter: 0.4 }, 8],
+])('%s', (_, queue, target) => {
+  it(`gets a rate that holds about ${target}, in most pilots`, () => {
+    const found = Array.from({ length: 10 }, (_, seed) => pilot(queue, [target], seed)[0]);
+    const near = found.filter(({ rate, limit }) => !limit && Math.abs(heldAt(queue, rate) / target - 1) < 0.15);
+    expect(near.length).toBeGreaterThanOrEqual(8);
+  });
+});
