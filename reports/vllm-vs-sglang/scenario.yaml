@@ -32,8 +32,8 @@ workloads:
   - {name: prompts, sample: 36}
   - name: rag
     sample: 12
-    rag: {tokens: [200]}
-    load: {rate: 0.5, passes: 1}
+    rag: {tokens: [256]}
+    load: {rate: 0.3, passes: 1}
 load:
   rate: [1]
   arrivals: poisson

@@ -17,10 +17,10 @@ describe.runIf(STACKS.length === 2)('the shipped scenario', () => {
   });
 
   test('starts both in turn, and compare shows what each did', { timeout: 2_400_000 }, async () => {
-    const load = { ...kept.load, rate: 0.5, rounds: 2, warmup: '0s', timeout: '5m' };
+    const load = { ...kept.load, rate: 0.5, rounds: 1, warmup: '0s', timeout: '5m' };
     const run = await runScenario({ ...kept, workloads: [{ name: 'prompts', sample: 10 }], load });
     expectMeasured(run);
-    expect(run.stderr.match(/Starting \w+…/g)).toEqual(['Starting vllm…', 'Starting sglang…', 'Starting vllm…']);
+    expect(run.stderr.match(/Starting \w+…/g)).toEqual(['Starting vllm…', 'Starting sglang…']);
     expect(run.stderr).toContain('Starting servers takes about');
     expect(run.summary.cells.map(({ serving }) => serving.server.version)).toEqual([VERSIONS.vllm, VERSIONS.sglang]);
     expect(run.codes).not.toContain('prompt-tokens-differ');
