@@ -5,6 +5,8 @@ import { RETRY_WHEN_LATE } from './test/support/lateness.js';
 export default defineConfig({
   test: {
     include: ['test/real/**/*.test.ts'],
+    // vllm-sglang.test.ts runs these in a network namespace. Outside it they hold no test, which would fail them.
+    exclude: process.env.RAILGAUGE_ISOLATED ? [] : ['test/real/vllm-sglang/**'],
     fileParallelism: false,
     retry: RETRY_WHEN_LATE,
     testTimeout: 900_000,
