@@ -98,7 +98,9 @@ export function outcomesOf(kind: Case, ratio: number, gates: number): Outcomes {
         for (let call = arm.times.length; call < calls; call++) arm.failed += Number(random() < errorShare);
         while (arm.times.length < calls) arm.times.push(...arm.server(ROUND_CALLS, 1, random));
       }
-      const cells = template.cells.map((cell, at) => ({ ...cell, ...figuresOf(seen[at].times, seen[at].failed) }));
+      const cells = seen.map(
+        ({ times, failed }, at) => ({ ...template.cells[at], ...figuresOf(times, failed) }) as CellDigest,
+      );
       const result = applyGate(gate, { run: { ...template, cells } });
       last = { decision: result.decision, rounds };
       if (openCells(result, ids, () => rounds < FULL_ROUNDS).length === 0) break;
