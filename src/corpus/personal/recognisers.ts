@@ -1,6 +1,7 @@
 // Where personal values stand in a text. Patterns only propose candidates; a checksum or a library decides.
 
 import * as z from 'zod';
+import { hasEscapes, unescaped } from './escapes.js';
 
 export const KINDS = ['email', 'phone', 'card', 'iban', 'ip', 'secret'] as const;
 /** Only Presidio finds the last two. */
@@ -40,7 +41,9 @@ const digitsOf = (value: string): string => value.replace(/\D/g, '');
 /** How the keys of well-known services begin. */
 export const KEY_PREFIX =
   'sk-(?:proj-|svcacct-|ant-(?:[a-z]+\\d\\d-)?|or-v1-|lf-)?|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|gsk_|npm_|pypi-|AIza|whsec_';
-const SECRET_WORD = '(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|secret|private)[ _-]?key)';
+const PASSWORD_WORD = '(?:password|passwd|pwd|passphrase)';
+const SECRET_WORD = `(?:${PASSWORD_WORD}|secret|token|(?:api|access|secret|private)[ _-]?key)`;
+const IS_PASSWORD_NAME = new RegExp(`${PASSWORD_WORD}$`, 'i');
 const IS_SECRET_NAME = new RegExp(`${SECRET_WORD}$`, 'i');
 /** Tells a key from a phrase such as `sk-learn-compatible-estimators`. */
 const looksRandom = (value: string): boolean => /\d|[a-z][A-Z]|[A-Za-z]{20}/.test(value);
@@ -55,6 +58,17 @@ const SECRETS: Recogniser[] = [
 
 const PASSWORDS: Recogniser[] = [
   { kind: 'secret', pattern: pattern(String.raw`://[^\s/:@]{0,100}:([^\s/@]{3,200})@`), grade: () => true },
+  // Quotes say where a password ends, so it may hold spaces and needs no digit.
+  ...['"', "'"].map(
+    (quote): Recogniser => ({
+      kind: 'secret',
+      pattern: pattern(
+        String.raw`${PASSWORD_WORD}(?:\\?${quote})? ?[:=] ?\\?${quote}(?![\s,;)])([^${quote}\\\n]{4,200})\\?${quote}`,
+        'i',
+      ),
+      grade: (value) => /[\p{L}\d]/u.test(value),
+    }),
+  ),
   {
     kind: 'secret',
     pattern: pattern(
@@ -130,6 +144,7 @@ async function numberRecognisers(): Promise<{ email: Recogniser; long: Recognise
       mayEndEarly: true,
     },
     phone(String.raw`${START}(?:\+ ?|(?<![\d.-])00)[1-9]${groups}`, abroad),
+    phone(String.raw`%2B([1-9]\d{6,14})(?!\d)`, (value) => abroad(`+${value}`), false),
     phone(
       String.raw`${NUMBER_START}(?:1${GAP}?)?(?:\([2-9]\d\d\)${GAP}?|[2-9]\d\d${GAP})\d{3}${GAP}\d{4}(?!\d|[.-]\d)`,
       (value) => (parse(value, 'US')?.isValid() ? 'valid' : /[^\d ]/.test(value)),
@@ -191,24 +206,39 @@ const MAY_HOLD_PASSWORD = /:\/\/|pass|pwd|secret|token|key/i;
 const MAY_HOLD_ADDRESS = /\d\.\d{1,3}\.\d|:[\da-f]{0,4}:/i;
 const MAY_HOLD_NUMBER = /\d(?:[^A-Za-z\d]{0,3}\d){6}/;
 
+/** A field that is named for phones may list several. */
+const listedPhones = (text: string): Finding[] =>
+  [...text.matchAll(/[^,;|\n]+/g)]
+    .filter(([value]) => !/[a-z]/i.test(value) && isPhoneLength(value))
+    .map(({ index, 0: value }) => ({ kind: 'phone', start: index, end: index + value.length }));
+
 export async function loadRecognisers(): Promise<FindPersonal> {
   const { email, long } = await numberRecognisers();
-  return (text, name = '') => {
+  const findPlain = (text: string, name: string): Finding[] => {
     const found: Finding[] = [];
     if (text.length < 6) return found;
     const using = (recognisers: readonly Recogniser[]): void => {
       for (const recogniser of recognisers) findWith(recogniser, text, found);
     };
+    if (IS_PASSWORD_NAME.test(name)) return [{ kind: 'secret', start: 0, end: text.length }];
     if (MAY_HOLD_SECRET.test(text)) using(SECRETS);
     if (MAY_HOLD_PASSWORD.test(text)) using(PASSWORDS);
     if (text.includes('@') || text.includes('%40')) using([email]);
     if (MAY_HOLD_ADDRESS.test(text)) using(ADDRESSES);
     if (MAY_HOLD_NUMBER.test(text)) {
       using(long);
-      const isPhone = IS_PHONE_NAME.test(name) && !/[a-z]/i.test(text) && isPhoneLength(text);
-      if (isPhone) found.push({ kind: 'phone', start: 0, end: text.length });
+      if (IS_PHONE_NAME.test(name)) for (const phone of listedPhones(text)) found.push(phone);
     }
     if (IS_SECRET_NAME.test(name) && !/\s/.test(text)) found.push({ kind: 'secret', start: 0, end: text.length });
     return withoutOverlaps(found, text.length);
+  };
+  return (text, name = '') => {
+    if (!hasEscapes(text)) return findPlain(text, name);
+    const { plain, offsets } = unescaped(text);
+    return findPlain(plain, name).map((found) => ({
+      ...found,
+      start: offsets[found.start] ?? 0,
+      end: offsets[found.end] ?? text.length,
+    }));
   };
 }

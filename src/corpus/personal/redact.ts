@@ -1,10 +1,11 @@
 import { isRecord } from '../../base/json.js';
 import type { Item } from '../item.js';
 import { redactionOf, withRedaction } from '../marks.js';
+import { throughEscapes } from './escapes.js';
 import type { FindNames } from './presidio.js';
 import { type Finding, type FindPersonal, withoutOverlaps } from './recognisers.js';
 import { standIns } from './stand-ins.js';
-import { isLongNumber, PersonalTally, replaced, type TextVisitor, visitTexts } from './tally.js';
+import { isLongNumber, nameUnder, PersonalTally, replaced, type TextVisitor, visitTexts } from './tally.js';
 
 /** Fields that people write. A model that looks for names would also find some among ids and families. */
 const PROSE = /^(text|system|history|chunks|response|toolCalls|steps|objective|fields\..*)$/;
@@ -33,7 +34,10 @@ function mapTexts(value: unknown, field: string, name: string, map: TextVisitor<
   if (!isRecord(value)) return value;
   const fieldOf = (key: string): string => (field === '' ? key : field === 'fields' ? `fields.${key}` : field);
   return Object.fromEntries(
-    Object.entries(value).map(([key, entry]) => [map(key, field, ''), mapTexts(entry, fieldOf(key), key, map)]),
+    Object.entries(value).map(([key, entry]) => [
+      map(key, field, ''),
+      mapTexts(entry, fieldOf(key), nameUnder(name, key), map),
+    ]),
   );
 }
 
@@ -51,7 +55,9 @@ export async function redactItems(
     return withoutOverlaps([...find(text, name), ...named.flatMap((found) => wordsOf(text, found))], text.length);
   };
   const redacted: TextVisitor<string> = (text, ...where) =>
-    replaced(text, findIn(text, ...where), (value, { kind, isAlike }) => standIn(kind, value, isAlike));
+    replaced(text, findIn(text, ...where), (value, { kind, isAlike }) =>
+      throughEscapes(value, (plain) => standIn(kind, plain, isAlike)),
+    );
   const changed = new PersonalTally(find);
   // An id that was made from an item's content would confirm a guess at what has been replaced in it.
   const hashes = new Set<string>();

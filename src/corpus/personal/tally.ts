@@ -10,13 +10,17 @@ export type TextVisitor<Result> = (text: string, field: string, name: string) =>
 /** Shorter numbers are nothing personal, and fractions only look like it. */
 export const isLongNumber = (value: unknown): value is number => Number.isInteger(value) && (value as number) >= 1e6;
 
+/** In `{"phone": {"number": …}}`, it is the outer key that says what the value is. */
+export const nameUnder = (outer: string, key: string): string =>
+  /^(number|value|home|work|primary)$/i.test(key) ? outer : key;
+
 function visitWithin(value: unknown, field: string, name: string, visit: TextVisitor<void>): void {
   if (typeof value === 'string' || isLongNumber(value)) visit(String(value), field, name);
   else if (Array.isArray(value)) for (const entry of value) visitWithin(entry, field, name, visit);
   else if (isRecord(value)) {
     for (const key in value) {
       visit(key, field, '');
-      visitWithin(value[key], field === 'fields' ? `fields.${key}` : field, key, visit);
+      visitWithin(value[key], field === 'fields' ? `fields.${key}` : field, nameUnder(name, key), visit);
     }
   }
 }

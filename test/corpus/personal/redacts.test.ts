@@ -40,6 +40,8 @@ describe('finding', () => {
     ['My phone number is 5551234567.', 'My phone number is <phone>.'],
     ['from 203.0.113.7:443 and [2001:db8::1]', 'from <ip>:443 and [<ip>]'],
     ['postgres://app:hunter@db.example.com/x', 'postgres://app:<secret>@db.example.com/x'],
+    ['{"password": "correct horse"} pwd=\'swordfish\'', '{"password": "<secret>"} pwd=\'<secret>\''],
+    ['/verify?to=%2B14155552671&x=1', '/verify?to=%2B<phone>&x=1'],
     ['My password is hunter22.', 'My password is <secret>.'],
     [`Authorization: Bearer ${'a1'.repeat(12)}`, 'Authorization: Bearer <secret>'],
   ])('%s', (text, expected) => expect(masked(text, find)).toBe(expected));
@@ -50,6 +52,7 @@ describe('finding', () => {
     '550e8400-e29b-41d4-a716-446655440000 and 0.4111111111111111',
     'Chrome/120.0.0.0 on 127.0.0.1, 1.2.3.4.5, 999.1.1.1, a[1::2]',
     'npm i lodash@4.17.21; logo@2x.png; sk-learn-compatible-estimators',
+    'input("Password: ") + input("Again: "), {"password": "********"}',
     'The password is required, and max_tokens: 100000',
   ])('nothing in %s', (text) => expect(find(text)).toEqual([]));
 
@@ -121,6 +124,38 @@ test('every field is covered, at any depth, and counted', async () => {
   expect(items[0]).toMatchObject({ objective: { canary: items[0].text }, fields: { route: '/chat' } });
   expect(changed.figures.personal).toEqual({ email: 1, phone: 1, card: 1, iban: 0, ip: 1, secret: 1 });
   expect(changed.figures.personalFields.card).toEqual({ toolCalls: 1, history: 1 });
+});
+
+test('JSON that escapes its characters is redacted as the text that it spells, and stays JSON', async () => {
+  const values = {
+    card: '卡号4111111111111111',
+    ip: '地址81.2.69.142',
+    tel: '+33\u00a06\u00a012\u00a034\u00a056\u00a078',
+    to: 'josé.garcía@müller.de',
+    from: '😀 <ana@example.com>',
+  };
+  const escaped = JSON.stringify(values).replace(
+    /[^ -~]|[<>]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const [plain, once, twice] = await textsOf([JSON.stringify(values), escaped, JSON.stringify(escaped)]);
+  for (const value of ['4111111111111111', '81.2.69.142', values.tel, 'josé', 'müller', 'ana@'])
+    expect(plain).not.toContain(value);
+  expect([JSON.parse(once), JSON.parse(JSON.parse(twice))]).toEqual([JSON.parse(plain), JSON.parse(plain)]);
+  expect(once).toHaveLength(escaped.length);
+});
+
+test('a field that is named for a phone or a password is replaced whole, also in a list or an object', async () => {
+  const given = { phone: { number: '4155552671' }, mobile: '4155552672, 4155552673', password: 'correct horse' };
+  const calls = [
+    {
+      name: 'save',
+      arguments: { ...given, old_password: 'bo@example.org!swordfish', order: { number: '4155552674' } },
+    },
+  ];
+  const written = JSON.stringify(await redact([itemOf('x', { toolCalls: calls })]));
+  expect(written).not.toMatch(/415555267[123]|horse|swordfish/);
+  expect(written).toContain('4155552674');
 });
 
 test('an id that was made from the content does not give it away', async () => {
