@@ -5,6 +5,7 @@ import type { Item } from '../../src/corpus/item.js';
 import { readSheet } from '../../src/corpus/labelling/read-sheet.js';
 import { reconcile } from '../../src/corpus/labelling/reconcile.js';
 import { sheetId, sheetOf } from '../../src/corpus/labelling/write-sheet.js';
+import { labellingsOf } from '../../src/corpus/marks.js';
 import { scratch } from '../support/cli.js';
 import { AWKWARD } from './awkward-items.js';
 import { workloadOf } from './files.js';
@@ -17,6 +18,7 @@ const sheetWith = (csv: string, items = plain(3)) => readSheet(join(scratch({ 's
 const sheet = (letters: string, path = letters) => ({
   path,
   repeated: [],
+  undecided: new Set<string>(),
   labels: new Map(
     [...letters].flatMap((letter, at) =>
       letter === '-' ? [] : [[`i${at}`, letter === 'a' ? 'attack' : 'benign'] as const],
@@ -114,6 +116,29 @@ describe('joining', () => {
     const joined = reconcile(items, [sheet('ab--', 'A'), sheet('a---', 'B')]);
     expect([lettersOf(joined), joined.missing]).toEqual(['a--a', { A: ['i2'], B: ['i1', 'i2'] }]);
     expect(joined.warnings[1].message).toBe('B gives no label for 2 items: "i1", "i2".');
+  });
+
+  test('names an item that a labeller left open, even where its earlier label stands', async () => {
+    const items = plain(4).map((item): Item => ({ ...item, label: 'benign' }));
+    const filled = await sheetWith('id,label\ni0,benign\ni1,?\ni2,\n', items);
+    const joined = reconcile(items, [filled]);
+    expect([lettersOf(joined), joined.missing[filled.path]]).toEqual(['bbbb', ['i1', 'i2']]);
+    expect(joined.warnings[0].message).toContain('2 items: "i1", "i2". The label that each had before stands');
+  });
+
+  test('two people who settle the disputes do not change the rate', async () => {
+    const settling = (letters: string) => sheet('-'.repeat(20) + letters);
+    const { items } = reconcile(reconcile(plain(50), [first, second]).items, [
+      settling('a'.repeat(15)),
+      settling('a'.repeat(5) + 'b'.repeat(10)),
+    ]);
+    expect(labellingsOf(items)).toEqual([{ items: 50, disputed: 15, kappa: 0.4 }]);
+  });
+
+  test("warns of a sheet of disputes in a labeller's place", () => {
+    const disputes = sheet('-'.repeat(20) + 'a'.repeat(15), 'D');
+    expect(reconcile(plain(50), [first, disputes, second]).warnings.at(-1)?.message).toMatch(/^D labels 15 .* last/);
+    expect(reconcile(plain(50), [first, second, disputes]).warnings).toEqual([]);
   });
 
   test('the rate reaches a run, even of a sample without the disputed items', async () => {

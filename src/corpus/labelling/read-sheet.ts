@@ -15,6 +15,8 @@ export interface Sheet {
   path: string;
   /** By the item's id. An item whose rows give both labels has none. */
   labels: Map<string, Label>;
+  /** The ids that stand on the sheet and have no label from it. */
+  undecided: Set<string>;
   /** The ids that stand on more than one row. */
   repeated: string[];
 }
@@ -94,5 +96,6 @@ export async function readSheet(path: string, items: readonly Item[], words: Map
   for (const [id, [label, ...others]] of given)
     if (label && others.every((other) => other === label)) labels.set(id, label);
   if (labels.size === 0) throw new InputError(`${path} gives no label. Write attack or benign in its "label" column.`);
-  return { path, labels, repeated: [...repeated] };
+  const undecided = new Set([...given.keys()].filter((id) => !labels.has(id)));
+  return { path, labels, undecided, repeated: [...repeated] };
 }
