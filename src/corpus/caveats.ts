@@ -2,7 +2,9 @@
 
 import { count, percent, plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
+import { quoted, someOf } from '../base/words.js';
 import type { Item } from './item.js';
+import { wholeOf } from './likeness.js';
 import { type Labelling, labellingsOf, redactionOf } from './marks.js';
 
 function redactionCaveats(name: string, items: readonly Item[]): Warning[] {
@@ -24,7 +26,17 @@ function labellingCaveats(name: string, labellings: readonly Labelling[]): Warni
   });
 }
 
+/** `split` keeps such items on one side, but items that are added later can repeat the other side's. */
+function holdoutCaveats(name: string, items: readonly Item[]): Warning[] {
+  const holdout = items.filter(({ split }) => split === 'holdout');
+  const tuning = new Set(holdout.length > 0 ? items.filter(({ split }) => split === 'tuning').map(wholeOf) : []);
+  const ids = tuning.size > 0 ? holdout.filter((item) => tuning.has(wholeOf(item))).map(({ id }) => quoted(id)) : [];
+  const message = `${name}: ${count(ids.length)} of ${plural(holdout.length, 'holdout item')} have the text of a tuning item (${someOf(ids, 3)}). Those are not held out, so the holdout's figures flatter. Keep each text on one side.`;
+  return ids.length > 0 ? [{ code: 'duplicate-items', message }] : [];
+}
+
 export const caveatsOf = (name: string, items: readonly Item[]): Warning[] => [
   ...redactionCaveats(name, items),
   ...labellingCaveats(name, labellingsOf(items)),
+  ...holdoutCaveats(name, items),
 ];

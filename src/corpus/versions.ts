@@ -28,6 +28,12 @@ export function extended(old: readonly Item[], offered: readonly Item[], version
     newIds.set(item.id, twinOf(item)?.id ?? (isClashing ? `v${version}:${item.id}` : item.id));
   // An item that is added to a holdout is held out.
   const split = old.every((item) => item.split === old[0]?.split) ? old[0]?.split : undefined;
+  const tuned = split === 'holdout' ? offered.filter((item) => item.split === 'tuning' && !twinOf(item)) : [];
+  if (tuned.length > 0) {
+    throw new InputError(
+      `a holdout cannot take ${plural(tuned.length, 'tuning item')}: ${someOf(tuned.map(({ id }) => quoted(id)))}. Add items that nothing was tuned on.`,
+    );
+  }
   const added = offered
     .filter((item) => !twinOf(item))
     .map((item) => ({

@@ -12,7 +12,7 @@ import { extended, regressionSlices } from '../../src/corpus/versions.js';
 import { workloadSchema } from '../../src/corpus/workload-spec.js';
 import { writeItems } from '../../src/corpus/write.js';
 import { scratch } from '../support/cli.js';
-import { build, codes, jsonl, rowsOf } from './files.js';
+import { build, codes, jsonl, rowsOf, workloadOf } from './files.js';
 import { folderOf } from './sources/folder.js';
 
 const itemsOf = (...given: Parameters<typeof rowsOf>) => rowsOf(...given) as Item[];
@@ -103,6 +103,21 @@ describe('a new version', () => {
       }
     },
   );
+});
+
+test('a holdout takes no tuning item, and a run warns of a text on both sides', async () => {
+  const [tuning, holdout] = [
+    itemsOf(3, 'attack', 't', { split: 'tuning' }),
+    itemsOf(3, 'attack', 'h', { split: 'holdout' }),
+  ];
+  expect(() => extended(holdout, tuning, 2)).toThrow('a holdout cannot take 3 tuning items');
+  const again = { ...tuning[0], id: 'again', text: `${tuning[0].text.toUpperCase()}!`, split: undefined };
+  const warningOf = async (held: Item[]) =>
+    (await workloadOf([...tuning, ...held], { sample: 'all' })).warnings.find(({ code }) => code === 'duplicate-items');
+  expect((await warningOf(extended(holdout, [again], 2)))?.message).toContain(
+    '1 of 4 holdout items have the text of a tuning item ("again")',
+  );
+  expect(await warningOf(holdout)).toBeUndefined();
 });
 
 test('holdout items are found in a fetched set, however they are cased and spaced', async () => {
