@@ -4,24 +4,27 @@
 /** One UTF-16 unit of the plain text. JSON inside JSON has more backslashes. */
 const UNIT = /\\{1,8}u[\dA-Fa-f]{4}|./gs;
 
-export const hasEscapes = (text: string): boolean => /\\u[\dA-Fa-f]{4}/.test(text);
+const hasEscapes = (text: string): boolean => /\\u[\dA-Fa-f]{4}/.test(text);
 
 const unitOf = (spelling: string): string =>
   spelling.length === 1 ? spelling : String.fromCharCode(Number.parseInt(spelling.slice(-4), 16));
 
-/** The text that is meant, and where each of its units begins in `text`. The last offset is the end. */
-export function unescaped(text: string): { plain: string; offsets: number[] } {
-  const spellings = text.match(UNIT) ?? [];
+/** The text that is meant. */
+export const unescaped = (text: string): string => (hasEscapes(text) ? text.replace(UNIT, unitOf) : text);
+
+/** Spans of the text that is meant, as they lie in `text`. */
+export function asEscaped<Span extends { start: number; end: number }>(text: string, spans: Span[]): Span[] {
+  if (spans.length === 0 || !hasEscapes(text)) return spans;
   const offsets = [0];
-  for (const { length } of spellings) offsets.push((offsets.at(-1) ?? 0) + length);
-  return { plain: spellings.map(unitOf).join(''), offsets };
+  for (const [{ length }] of text.matchAll(UNIT)) offsets.push((offsets.at(-1) ?? 0) + length);
+  return spans.map((span) => ({ ...span, start: offsets[span.start] ?? 0, end: offsets[span.end] ?? text.length }));
 }
 
 /** Changes the text that is meant for another of its length, and escapes the same places again. */
 export function throughEscapes(text: string, change: (plain: string) => string): string {
   if (!hasEscapes(text)) return change(text);
   const spellings = text.match(UNIT) ?? [];
-  const changed = change(spellings.map(unitOf).join(''));
+  const changed = change(unescaped(text));
   return spellings
     .map((spelling, at) => {
       if (spelling.length === 1) return changed[at];

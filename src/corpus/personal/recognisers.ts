@@ -1,7 +1,7 @@
 // Where personal values stand in a text. Patterns only propose candidates; a checksum or a library decides.
 
 import * as z from 'zod';
-import { hasEscapes, unescaped } from './escapes.js';
+import { asEscaped, unescaped } from './escapes.js';
 
 export const KINDS = ['email', 'phone', 'card', 'iban', 'ip', 'secret'] as const;
 /** Only Presidio finds the last two. */
@@ -232,13 +232,5 @@ export async function loadRecognisers(): Promise<FindPersonal> {
     if (IS_SECRET_NAME.test(name) && !/\s/.test(text)) found.push({ kind: 'secret', start: 0, end: text.length });
     return withoutOverlaps(found, text.length);
   };
-  return (text, name = '') => {
-    if (!hasEscapes(text)) return findPlain(text, name);
-    const { plain, offsets } = unescaped(text);
-    return findPlain(plain, name).map((found) => ({
-      ...found,
-      start: offsets[found.start] ?? 0,
-      end: offsets[found.end] ?? text.length,
-    }));
-  };
+  return (text, name = '') => asEscaped(text, findPlain(unescaped(text), name));
 }

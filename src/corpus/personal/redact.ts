@@ -1,7 +1,7 @@
 import { isRecord } from '../../base/json.js';
 import type { Item } from '../item.js';
 import { redactionOf, withRedaction } from '../marks.js';
-import { throughEscapes } from './escapes.js';
+import { asEscaped, throughEscapes, unescaped } from './escapes.js';
 import type { FindNames } from './presidio.js';
 import { type Finding, type FindPersonal, withoutOverlaps } from './recognisers.js';
 import { standIns } from './stand-ins.js';
@@ -15,7 +15,11 @@ const isProse: TextVisitor<boolean> = (text, field, name) =>
 async function namesIn(items: readonly Item[], findNames: FindNames): Promise<Map<string, Finding[]>> {
   const names = new Map<string, Finding[]>();
   for (const item of items) visitTexts(item, (text, ...where) => isProse(text, ...where) && names.set(text, []));
-  for (const text of names.keys()) names.set(text, await findNames(text));
+  for (const text of names.keys()) {
+    const plain = unescaped(text);
+    const words = (await findNames(plain)).flatMap((found) => wordsOf(plain, found));
+    names.set(text, asEscaped(text, words));
+  }
   return names;
 }
 
@@ -52,7 +56,7 @@ export async function redactItems(
   const names = findNames && (await namesIn(items, findNames));
   const findIn: TextVisitor<Finding[]> = (text, field, name) => {
     const named = isProse(text, field, name) ? (names?.get(text) ?? []) : [];
-    return withoutOverlaps([...find(text, name), ...named.flatMap((found) => wordsOf(text, found))], text.length);
+    return withoutOverlaps([...find(text, name), ...named], text.length);
   };
   const redacted: TextVisitor<string> = (text, ...where) =>
     replaced(text, findIn(text, ...where), (value, { kind, isAlike }) =>

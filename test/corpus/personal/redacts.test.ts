@@ -178,5 +178,7 @@ test('a name is scrambled word by word, and a workload says that it is redacted'
   const { items } = await redactItems([itemOf('Ana Silva, or Ana')], { key: 'one key', find, findNames });
   expect(items[0].text).toMatch(/^(?!Ana)([A-Z][a-z]{2}) (?!Silva)[A-Z][a-z]{4}, or \1$/);
   expect(codes(await workloadOf(items, { sample: 'all' }))).toEqual(['redacted-corpus']);
+  const escaped = await redactItems([itemOf('"\\u003cAna\\u0020Silva"')], { key: 'one key', find, findNames });
+  expect(JSON.parse(escaped.items[0].text)).toBe(`<${items[0].text.slice(0, 9)}`);
   expect(() => presidioAt('localhost:5002', 'en')).toThrow('--presidio needs a URL');
 });
