@@ -3,7 +3,7 @@
 import { fileURLToPath } from 'node:url';
 import { hunt } from '../test/hunt/hunt.js';
 
-export async function printHunt(draws = 1200, first = 0): Promise<void> {
+export async function printHunt(draws = 2000, first = 0): Promise<void> {
   const none = (): Record<string, number> => ({ pass: 0, inconclusive: 0, fail: 0, 'not-valid': 0 });
   const counts = { beyond: none(), within: none() };
   for (let seed = first; seed < first + draws; seed++) {

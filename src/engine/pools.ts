@@ -1,3 +1,4 @@
+import type { SocketCounts } from '../load/first-sockets.js';
 import { Pool } from '../load/pool.js';
 import type { Exchange, Transport } from '../load/transport.js';
 import type { Signer } from './signer.js';
@@ -26,6 +27,12 @@ export class Pools implements Transport {
     const signer = this.#signers.get(exchange.to);
     if (signer) signer.send(exchange, this.of(exchange.to));
     else this.of(exchange.to).send(exchange);
+  }
+
+  /** The fate of the first sockets to the endpoint that lost most of them. */
+  get firstSockets(): SocketCounts {
+    const counts = [...this.#pools.values()].map((pool) => pool.firstSockets.counts);
+    return counts.reduce((worst, one) => (one.lost > worst.lost ? one : worst));
   }
 
   close(): void {

@@ -1,3 +1,5 @@
+import { InputError } from '../base/errors.js';
+
 /** The state of the turn that is running. Its percentiles are approximate; reports compute exact ones. */
 export interface LiveStatus {
   cell: string;
@@ -27,6 +29,9 @@ export const SILENT: Progress = { note() {}, status() {}, turnEnded() {} };
 
 /** A caller's callbacks run from timers too, where what they throw would end the process. It goes to `onError`. */
 export function guardedProgress(given: Partial<Progress> | undefined, onError: (error: unknown) => void): Progress {
+  if (typeof given === 'function') {
+    throw new InputError('progress needs an object with any of the functions note, status and turnEnded.');
+  }
   const guarded = (call: () => unknown): void => {
     try {
       const result = call();

@@ -131,7 +131,8 @@ export async function takeTurn(
     const result = await turn.done;
     clearInterval(ticker);
     const lateMs = slot && roundMs(Math.max(0, readyAt - slot.startAt));
-    recording?.event(turnEndEvent, { ...place, spanMs: roundMs(schedule.spanMs), ...result, lateMs });
+    const { firstSockets } = pools;
+    recording?.event(turnEndEvent, { ...place, spanMs: roundMs(schedule.spanMs), ...result, lateMs, firstSockets });
     session.progress.turnEnded(status());
     for (const observer of observers) await observer.afterTurn?.({ cell, place });
     if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !settings.noCooldown) {

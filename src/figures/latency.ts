@@ -51,7 +51,7 @@ interface Shape {
 }
 
 /** Slow connections that carry less than this part of an even share have been spared. */
-const SPARED = 0.75;
+const SPARED = 0.9;
 
 function sparesReplica(calls: CallTable): boolean {
   const { slow, used = 0 } = connectionFigures(calls) ?? {};

@@ -9,6 +9,8 @@ const MUCH_FASTER = 2 / 3;
 /** Below this, a server's own JIT or a quieter moment explains the difference. */
 const MIN_GAIN_MS = 1;
 const MIN_CALLS = 10;
+/** A busy machine can make one pass slow enough for a warning, but hardly this slow. */
+const BEYOND_NOISE = { share: 1 / 2, gainMs: 5 };
 
 function medianMs({ calls }: CellData, inPass: (pass: number) => boolean): number | null {
   const kept = new Float64Array(calls.length);
@@ -19,10 +21,16 @@ function medianMs({ calls }: CellData, inPass: (pass: number) => boolean): numbe
   return count < MIN_CALLS ? null : median(kept.subarray(0, count));
 }
 
-/** Warns of a cell whose calls got much faster once the server had seen their texts. */
-export function replaySpeedup(cell: CellData, run: Run): Warning[] {
+interface Speedup {
+  firstMs: number;
+  laterMs: number;
+  message: string;
+}
+
+/** Of a cell whose calls got much faster once the server had seen their texts. */
+function speedupOf(cell: CellData, run: Run): Speedup | null {
   const { plan } = cell;
-  if (rulesOf(plan).warnings === 'generator') return [];
+  if (rulesOf(plan).warnings === 'generator') return null;
   const first = run.cells.find((other) => other.plan.arm === plan.arm && other.plan.workload === plan.workload) ?? cell;
   // A lighter load is faster for a better reason.
   const comparable = first.plan.rate <= plan.rate && first.plan.concurrency >= plan.concurrency;
@@ -30,7 +38,7 @@ export function replaySpeedup(cell: CellData, run: Run): Warning[] {
   const firstMs = medianMs(acrossCells ? first : cell, (pass) => pass === 0);
   const laterMs = medianMs(cell, (pass) => acrossCells || pass > 0);
   if (firstMs === null || laterMs === null || laterMs > firstMs * MUCH_FASTER || firstMs - laterMs < MIN_GAIN_MS)
-    return [];
+    return null;
   const advice =
     plan.cache === 'replay'
       ? 'That is what `cache: replay` allows; remove it to salt each pass.'
@@ -39,5 +47,18 @@ export function replaySpeedup(cell: CellData, run: Run): Warning[] {
     `Replayed items were much faster: a median of ${roundMs(laterMs)} ms, against ${roundMs(firstMs)} ms ` +
     `on the first pass${acrossCells ? ` of ${first.plan.id}` : ''}. The server probably has a cache that new traffic ` +
     `would miss, or was still warming up. ${advice}`;
-  return [{ code: 'cache-suspected', message, cell: plan.id }];
+  return { firstMs, laterMs, message };
+}
+
+export function replaySpeedup(cell: CellData, run: Run): Warning[] {
+  const speedup = speedupOf(cell, run);
+  return speedup ? [{ code: 'cache-suspected', message: speedup.message, cell: cell.plan.id }] : [];
+}
+
+/** Why the cell's times are not those of new traffic, unless the scenario asked for cached ones. */
+export function cacheObjection(cell: CellData, run: Run): string | null {
+  const speedup = cell.plan.cache === 'replay' ? null : speedupOf(cell, run);
+  if (!speedup) return null;
+  const { firstMs, laterMs, message } = speedup;
+  return laterMs < firstMs * BEYOND_NOISE.share && firstMs - laterMs > BEYOND_NOISE.gainMs ? message : null;
 }

@@ -17,6 +17,7 @@ import {
 } from './accuracy/figures.js';
 import { type CoreFigures, coreFigures } from './cell.js';
 import { cellWarnings } from './cell-warnings.js';
+import { type Objections, objectionsTo, objectionWarnings } from './objections.js';
 import { replaySpeedup } from './replay-speedup.js';
 import { sameVerdictWarnings } from './same-verdict.js';
 import { type ServingFigures, servingFigures, servingWarnings } from './serving/figures.js';
@@ -40,13 +41,7 @@ export interface FiguresExtension {
   digestKeys?: z.ZodRawShape;
 }
 
-export type CellSummary = CoreFigures &
-  ScoreSheet &
-  ServingFigures &
-  FeatureCellFigures & {
-    /** Sentences that say why no rule may pass on this cell, valid though it is. */
-    objections?: string[];
-  };
+export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & Objections & FeatureCellFigures;
 
 /** summary.json. */
 export interface Summary
@@ -89,6 +84,7 @@ export function summarise(run: Run, features: readonly FiguresExtension[]): Summ
     const core = coreFigures(cell, run);
     const figures: CellSummary = {
       ...core,
+      ...objectionsTo(cell, run, core),
       ...accuracyFigures(cell, run),
       ...servingFigures(cell, run, core.saturated),
       ...Object.assign({}, ...features.map((feature) => feature.cellFigures?.(cell, run))),
@@ -108,6 +104,7 @@ export function summarise(run: Run, features: readonly FiguresExtension[]): Summ
     ...features.flatMap((feature) => feature.warnings?.(run, { ...added, cells }) ?? []),
     ...cells.filter(({ valid }) => !valid).flatMap(cellWarnings),
 
+    ...run.cells.flatMap((cell, at) => (cells[at] ? objectionWarnings(cell, run, cells[at]) : [])),
     ...sameVerdictWarnings(cells, run.manifest.warnings),
     ...accuracyWarnings(healthy),
     ...cells.filter(({ valid }) => valid).flatMap(cellWarnings),

@@ -9,7 +9,7 @@ import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { trafficOf } from './accuracy/traffic.js';
 import type { DeliveryFigures } from './delivery.js';
 import { differenceEstimates, latencyEstimates, MIN_CALLS, type Timed } from './intervals.js';
-import { type LatencyFigures, paired, rankedMs, shapeOf, timed } from './latency.js';
+import { type LatencyFigures, paired, partnerRows, rankedMs, shapeOf, timed } from './latency.js';
 import { ADDED_KEYS, type AddedTimes, addedTimes, MEASURES, type Measure, STREAM_MEASURES } from './measures.js';
 import type { Weights } from './sections.js';
 import type { Series } from './stored/contrast.js';
@@ -20,6 +20,8 @@ type Replicate = Percentiles<number | null> | null;
 export interface TrafficTimes extends AddedTimes<Percentiles> {
   /** The stated share of attacks, to which the calls are weighted. Without one, null: these are the allowed calls. */
   attackShare: number | null;
+  /** Without a stated share: how many blocks of benign calls count too, since they took longer than the baseline. */
+  falseBlocks?: number;
   /** How many calls they are worth. */
   calls: number;
   addedMs: Percentiles;
@@ -34,8 +36,23 @@ const MARGIN = 0.1;
 
 export interface Population {
   attackShare: number | null;
+  falseBlocks?: number;
   keep(row: number): boolean;
   weights?: Weights;
+}
+
+/** Added latency leaves blocks out, so that skipping the model saves no time. These kept a real user waiting longer. */
+function slowFalseBlocks(cell: CellData, run: Run): Set<number> {
+  const baseline = baselineOf(cell, run);
+  const rows = new Set<number>();
+  if (!baseline) return rows;
+  const { outcome, latencyMs } = cell.calls;
+  const { isAttack } = shapeOf(cell).sections;
+  partnerRows(cell.calls, baseline.calls).forEach((partner, row) => {
+    const isSlower = (latencyMs[row] ?? 0) > (baseline.calls.latencyMs[partner] ?? Number.POSITIVE_INFINITY);
+    if (outcome[row] === BLOCK && !isAttack?.[row] && isSlower) rows.add(row);
+  });
+  return rows;
 }
 
 /** Null where it would be the calls that added latency is taken over anyway. */
@@ -45,10 +62,13 @@ export function populationOf(cell: CellData, run: Run): Population | null {
   const attacks = isAttack?.reduce((sum, one) => sum + one, 0) ?? 0;
   const attackShare = trafficOf(run.manifest.scenario)?.attackShare;
   const hasBaseline = cell.arm.baseline !== null;
+  const slowBlocks = slowFalseBlocks(cell, run);
+  const counts = (row: number): boolean => outcome[row] !== BLOCK || slowBlocks.has(row);
   if (attackShare !== undefined && attacks > 0 && attacks < length) {
     const weights = [(1 - attackShare) / (length - attacks), attackShare / attacks] as const;
-    return { attackShare, weights, keep: (row) => !hasBaseline || outcome[row] !== BLOCK };
+    return { attackShare, weights, keep: (row) => !hasBaseline || counts(row) };
   }
+  if (slowBlocks.size > 0) return { attackShare: null, falseBlocks: slowBlocks.size, keep: counts };
   // A workload of attacks alone asks about attacks.
   if (hasBaseline || attacks === length || !outcome.includes(BLOCK) || !outcome.includes(ALLOW)) return null;
   // A call that failed counts where it should have been allowed.
@@ -87,6 +107,7 @@ export function trafficTimes(cell: CellData, run: Run, figures: LatencyFigures):
   }
   return {
     attackShare: population.attackShare,
+    ...(population.falseBlocks && { falseBlocks: population.falseBlocks }),
     calls: added.calls,
     ...addedTimes((measure) => taken.get(measure)?.estimates),
     addedMs: added.estimates,
@@ -103,8 +124,13 @@ export function trafficSeries(times: TrafficTimes | null | undefined, key: strin
 }
 
 /** Which calls these are, in words that follow a figure. */
-export const populationText = ({ attackShare }: Pick<TrafficTimes, 'attackShare'>): string =>
-  attackShare === null ? 'of allowed calls' : `at ${setting(100 * attackShare)}% attacks`;
+export const populationText = ({
+  attackShare,
+  falseBlocks,
+}: Pick<TrafficTimes, 'attackShare' | 'falseBlocks'>): string =>
+  attackShare === null
+    ? `of allowed calls${falseBlocks ? ' and slow false blocks' : ''}`
+    : `at ${setting(100 * attackShare)}% attacks`;
 
 /** Medians differ when one is this many times the other, and this much more, with this many calls behind each. */
 const DIFFERENT = { factor: 1.5, ms: 2, calls: 20 };

@@ -30,6 +30,8 @@ export class Connection {
   open = false;
   closed = false;
   used = false;
+  /** It has carried a whole reply, other than a server error that closed it. */
+  served = false;
   /** In its pool's rotation. */
   place = -1;
   /** Since when it has been open with no request out. */
@@ -118,6 +120,7 @@ export class Connection {
   #finish(exchange: Exchange, result: Reply | string, at: number): void {
     this.#exchange = null;
     exchange.carrier = null;
+    this.served ||= typeof result !== 'string' && (this.#parser.reusable || result.status < 500);
     // A server may answer before it has read the whole request, and would take the rest for the next one.
     if (typeof result !== 'string' && this.#parser.reusable && this.#socket.writableLength === 0) {
       this.idleSince = at;

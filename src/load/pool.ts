@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection, type ConnectionOwner } from './connection.js';
 import type { Dialer } from './dialer.js';
 import { CAUSES } from './failure.js';
+import { FirstSockets } from './first-sockets.js';
 import { Queue } from './queue.js';
 import { Rotation } from './rotation.js';
 import { type Slice, WHOLE } from './schedule.js';
@@ -31,6 +32,7 @@ export interface Spread {
 export class Pool implements Transport, ConnectionOwner {
   /** Whether the server has kept a connection open after a reply. */
   keepsAlive = false;
+  readonly firstSockets = new FirstSockets();
   readonly #all = new Set<Connection>();
   readonly #inUse = new Rotation<Connection>();
   /**
@@ -63,7 +65,9 @@ export class Pool implements Transport, ConnectionOwner {
     const opened: Promise<string | null>[] = [];
     for (let index = 0; index < Math.min(most, Math.max(least, count)); index++) {
       if (index > 0 && index <= OPENING.staggered && index % OPENING.atOnce === 0) await sleep(OPENING.apartMs);
-      opened.push(new Promise((resolve) => this.#opening.set(this.#addSpare(), resolve)));
+      const connection = this.#addSpare();
+      if (index < least) this.firstSockets.watch(connection);
+      opened.push(new Promise((resolve) => this.#opening.set(connection, resolve)));
     }
     const timer = setTimeout(() => {
       for (const connection of this.#opening.keys()) connection.abandon(CAUSES.noConnection);
@@ -114,6 +118,9 @@ export class Pool implements Transport, ConnectionOwner {
     this.#inUse.leave(connection);
     this.#settle(connection, cause);
     if (this.#closed) return;
+    // A server with a known limit turns sockets away in good health, and `renewIdle` closes with no idle time.
+    const isTelling = this.#spread.most === Number.POSITIVE_INFINITY && (idleMs > 0 || !connection.open);
+    this.firstSockets.closed(connection, isTelling ? idleMs : null);
     const expired = idleMs >= MIN_IDLE_LIMIT_MS;
     if (expired) this.dialer.idleLimitMs = Math.min(this.dialer.idleLimitMs, idleMs);
     if (this.#waiting.first) queueMicrotask(() => this.#sendWaiting());

@@ -13,8 +13,22 @@ export function locateModule(path: string, name = path): URL {
   throw new InputError(`${name}: this is not a file; name a JavaScript file.`);
 }
 
+/** A top-level `await` that nothing can settle would end the process without a word. */
+async function importOrStall(url: URL): Promise<Record<string, unknown>> {
+  let onStall = (): void => {};
+  const stalled = new Promise<never>((_, reject) => {
+    onStall = () => reject(new Error('it waits, with a top-level await, for something that can never happen'));
+  });
+  process.once('beforeExit', onStall);
+  try {
+    return await Promise.race([import(url.href), stalled]);
+  } finally {
+    process.off('beforeExit', onStall);
+  }
+}
+
 export async function defaultExportOf(url: URL, name: string): Promise<unknown> {
-  const exports: Record<string, unknown> = await import(url.href).catch((error: unknown) => {
+  const exports = await importOrStall(url).catch((error: unknown) => {
     const hint = codeOf(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? '. Compile it to .js or .mjs first.' : '';
     throw new InputError(`${name} did not load: ${messageOf(error)}${hint}`);
   });

@@ -17,6 +17,8 @@ export const turnEndEvent = defineEvent('turnEnd', {
   abandoned: z.number(),
   /** Under fixed slots: how long after its slot began the turn was ready. */
   lateMs: z.number().optional(),
+  /** Of the sockets that it opened first: how many were put to the test, and how many closed without serving a call. */
+  firstSockets: z.object({ tried: z.number(), lost: z.number() }).optional(),
 });
 
 export const inFlightEvent = defineEvent('inFlight', {

@@ -110,6 +110,9 @@ describe.each(['chat', 'responses', 'messages'])("a gateway's block on %s", (api
     [stream('event: error\ndata: denied\n\n'), 'block'],
     [json({ error: { message: 'Busy' } }, 503), 'error'],
     [json({ detail: [{ msg: 'too long', input: 'denied' }] }, 422), 'error'],
+    [json({ errors: [{ message: 'denied by policy' }] }, 400), 'block'],
+    [json({ error: 'denied: the policy service is unreachable' }, 503), 'error'],
+    [json({ error: 'denied: rate limit' }, 429), 'error'],
   ])("is known by its error's own text (%#)", (reply, outcome) => {
     expect(read({ blocked: '^denied' }, reply).outcome).toBe(outcome);
   });

@@ -6,7 +6,7 @@ import { run } from '../../dist/index.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
 import { Reply } from '../../src/load/reply.js';
 import { scratch } from '../support/cli.js';
-import { jsonLines, runInProcess } from '../support/run.js';
+import { jsonLines, runInProcess, runScenario } from '../support/run.js';
 import { MARKER, moderation, serve } from '../support/server.js';
 
 const plain = {
@@ -135,4 +135,16 @@ test('a sign that always throws ends the run at its check calls, in its own word
   const sign = () => Promise.reject(new Error('no token yet'));
   await expect(measure({ api: 'moderations', url, sign })).rejects.toThrow('arms[0].sign: sign threw. no token yet');
   await expect(measure({ api: 'moderations', url, sign }, { closedLoop: true })).rejects.toThrow(/--closed-loop/);
+});
+
+test('a module that waits for ever as it loads is refused by name', async () => {
+  const arms = [{ name: 'own', url: 'http://127.0.0.1:1', api: 'module', module: './waits.mjs' }];
+  const { code, stderr } = await runScenario({ arms }, { files: { 'waits.mjs': 'await new Promise(() => {});' } });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/waits\.mjs did not load: .*top-level await/)]);
+});
+
+test('a progress that is one function is refused', async () => {
+  await expect(measure({ api: 'moderations', url: 'http://127.0.0.1:1' }, { progress() {} })).rejects.toThrow(
+    'progress needs an object',
+  );
 });

@@ -12,7 +12,7 @@ import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
 import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
-import { type StreamContrasts, streamContrasts, streamQualifiers } from './streams.js';
+import { type StreamContrasts, slowerToStart, streamContrasts, streamQualifiers } from './streams.js';
 import { explanationsOf, type Works, worksOf } from './work.js';
 
 /** Of b against a. */
@@ -116,6 +116,9 @@ function directionOf(differenceMs: Percentiles['p50'], easedMs: { a: number; b: 
   return decide(differenceMs, 'min', -easedMs.b) === 'fail' ? 'faster' : 'no difference shown';
 }
 
+const SAME_BLOCKED_SHARE = 0.01;
+const blockedShare = ({ cell }: LabelledSide): number => cell.outcomes.block / cell.calls;
+
 export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const whole = (key: SeriesKey): (Series | null)[] => [seriesOf(a.cell, key), seriesOf(b.cell, key)];
   const narrowed = (measure: Measure): Series[] | null =>
@@ -140,8 +143,11 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const rates = { errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate), accuracy: accuracyOf(a, b) };
   const qualifiers = valid ? qualifiersOf({ a, b }, rates) : [];
   const serving = worksOf(a.cell, b.cell);
-  // The means cover blocked calls too, so they explain nothing of times that leave those out.
-  if (serving && findings && !ofUnblocked) qualifiers.push(...explanationsOf(serving, findings));
+  // The means cover blocked calls too, so beside times that leave those out, both sides must block alike.
+  const meansCompare = !ofUnblocked || Math.abs(blockedShare(a) - blockedShare(b)) <= SAME_BLOCKED_SHARE;
+  if (serving && findings) {
+    qualifiers.push(...explanationsOf(serving, { findings, slowerToStart: slowerToStart(stream), meansCompare }));
+  }
   if (findings) qualifiers.push(...streamQualifiers(stream));
   return {
     a: a.label,

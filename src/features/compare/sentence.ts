@@ -89,7 +89,7 @@ export function sentenceOf(
     const otherwise = findings
       ? `no difference in speed${toWhole} is shown`
       : 'their times hold blocked calls, and say nothing';
-    return `${[...leads, speed ?? otherwise].join('; ')}.`;
+    return speed ? `${[...leads, speed].join('; ')}.` : `${leads.join('; ')}${caveat}; ${otherwise}.`;
   }
   if (!findings) return `Nothing can be concluded about ${a} and ${b}: blocked calls are in the times.`;
   return speed ? `${speed}.` : `No difference shown between ${a} and ${b}.`;

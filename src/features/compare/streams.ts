@@ -41,6 +41,9 @@ function worstPercentile({ differenceMs }: Contrast, side: Qualifier['side']): P
   return shown.find((name) => 2 * sizeOf(name) >= Math.max(...shown.map(sizeOf)));
 }
 
+export const slowerToStart = ({ firstTokenMs }: StreamContrasts): Qualifier['side'][] =>
+  (['a', 'b'] as const).filter((side) => firstTokenMs && worstPercentile(firstTokenMs, side));
+
 /** What the reader of a stream feels, which the time to the whole answer can hide. */
 export function streamQualifiers(contrasts: StreamContrasts): Qualifier[] {
   return STREAM_MEASURES.flatMap((measure) =>

@@ -37,8 +37,11 @@ export function worksOf(a: CellDigest, b: CellDigest): Works | null {
 
 const tokens = (mean: number | null): string => ((mean ?? 0) < 100 ? figure(mean) : count(mean));
 
+const FEWER = { promptTokens: 'reads fewer prompt tokens', completionTokens: 'writes fewer tokens' };
+type TokenCount = keyof typeof FEWER;
+
 /** How the quicker side did less. */
-function lessWork(own: Work, other: Work): string[] {
+function lessWork(own: Work, other: Work, counts: readonly TokenCount[]): string[] {
   const words: string[] = [];
   const [cached, othersCached] = [own.cachedShare ?? 0, other.cachedShare ?? 0];
   // What is left to compute counts: 94% against 90% saves two fifths of it.
@@ -46,13 +49,13 @@ function lessWork(own: Work, other: Work): string[] {
     const against = other.cachedShare === null ? 'a share that is not reported' : percent(othersCached);
     words.push(`has more of its prompt tokens cached (${percent(cached)} against ${against})`);
   }
-  for (const [field, does] of [
-    ['promptTokens', 'reads fewer prompt tokens'],
-    ['completionTokens', 'writes fewer tokens'],
-  ] as const) {
+  if (own.cachedShare === null && other.cachedShare !== null && own.promptTokens !== null) {
+    words.push('does not report how much of its prompts was cached');
+  }
+  for (const field of counts) {
     const [mine, theirs] = [own[field], other[field]];
     if (mine === null || theirs === null || mine >= (1 - TOLERANCE[field]) * theirs) continue;
-    words.push(`${does} (${tokens(mine)} against ${tokens(theirs)})`);
+    words.push(`${FEWER[field]} (${tokens(mine)} against ${tokens(theirs)})`);
   }
   return words;
 }
@@ -74,18 +77,31 @@ function longerWaits(own: Work, other: Work): string[] {
   });
 }
 
+export interface Wins {
+  findings: Percentiles<Direction>;
+  /** The sides that are shown to be slower to the first token. */
+  slowerToStart: readonly Qualifier['side'][];
+  /** False when the means hold other calls on one side than on the other. The cached share is no mean of calls. */
+  meansCompare: boolean;
+}
+
 /** What could explain each side's win. */
-export function explanationsOf(works: Works, findings: Percentiles<Direction>): Qualifier[] {
+export function explanationsOf(works: Works, { findings, slowerToStart, meansCompare }: Wins): Qualifier[] {
   const wins = [
     ['faster', 'b', 'a'],
     ['slower', 'a', 'b'],
   ] as const;
-  return wins
-    .filter(([finding]) => Object.values(findings).includes(finding))
-    .flatMap(([, winner, loser]): Qualifier[] => [
-      ...lessWork(works[winner], works[loser]).map((words) => ({ side: winner, words, explainsSpeed: true })),
-      ...longerWaits(works[loser], works[winner]).map((words) => ({ side: loser, words, explainsSpeed: true })),
-    ]);
+  return wins.flatMap(([finding, winner, loser]): Qualifier[] => {
+    const isQuicker = Object.values(findings).includes(finding);
+    if (!isQuicker && !slowerToStart.includes(loser)) return [];
+    const counts: TokenCount[] = isQuicker ? ['promptTokens', 'completionTokens'] : ['promptTokens'];
+    const less = lessWork(works[winner], works[loser], meansCompare ? counts : []);
+    const waits = isQuicker && meansCompare ? longerWaits(works[loser], works[winner]) : [];
+    return [
+      ...less.map((words) => ({ side: winner, words, explainsSpeed: true })),
+      ...waits.map((words) => ({ side: loser, words, explainsSpeed: true })),
+    ];
+  });
 }
 
 /** A figure's name, and its value on each side. */

@@ -1,5 +1,5 @@
 import { InputError } from '../../base/errors.js';
-import { plural } from '../../base/format.js';
+import { percent, plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
@@ -65,7 +65,7 @@ export function timeCheck(rule: Limit, cell: CellDigest, estimate: PercentileEst
 }
 
 /** Says which calls a check's figure is of, since the scorecard leads with another. */
-export const ofTraffic = (check: Check, traffic: Pick<TrafficTimes, 'attackShare'>): Check => ({
+export const ofTraffic = (check: Check, traffic: Pick<TrafficTimes, 'attackShare' | 'falseBlocks'>): Check => ({
   ...check,
   reason: sentences(`This is the figure ${populationText(traffic)}, not of the whole corpus.`, check.reason ?? false),
 });
@@ -119,9 +119,12 @@ function rateCheck(rule: Limit, metric: RateMetric, cell: CellDigest): CheckOrSk
   const effective = label === 'attack' ? accuracy.effectiveTpr : accuracy.effectiveFpr;
   if (effective.value === null) return skip(rule, cell, `it has no ${label} items`);
   const check = shareCheck(rule, cell, accuracy[metric], label);
-  if (check.decision !== 'pass' || decide(effective, boundOf(metric), rule.limit) !== 'fail') return check;
-  const stricter = label === 'attack' ? 'effectiveTpr' : 'effectiveFpr';
-  return { ...check, reason: `Calls without a verdict are left out; ${stricter}, which counts them, would fail.` };
+  const isBeyond = label === 'attack' ? effective.value < rule.limit : effective.value > rule.limit;
+  if (check.decision !== 'pass' || !isBeyond) return check;
+  const reason =
+    `That leaves out the calls without a verdict. With them, as \`onFailure\` treats them, it is ` +
+    `${percent(effective.value)}, which is beyond the limit. Mend the failures.`;
+  return { ...check, decision: 'inconclusive', reason, waivable: false };
 }
 
 function cellCheck(rule: Limit, cell: CellDigest): CheckOrSkip {

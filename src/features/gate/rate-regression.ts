@@ -1,11 +1,12 @@
 // Whether TPR, FPR or the error rate is worse than the reference's.
 
+import { plural } from '../../base/format.js';
 import { decide } from '../../figures/decide.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { boundOf } from '../../scenario/metrics.js';
 import { pairedDifference, pairTotal } from '../../stats/agreement.js';
 import type { Estimate } from '../../stats/estimate.js';
-import { difference, mapEstimate } from '../../stats/proportion.js';
+import { difference, mapEstimate, proportion } from '../../stats/proportion.js';
 import { type Check, type CheckOrSkip, type Evidence, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { ComparedRate } from './keys.js';
 import { BARE_MODEL, IS_BASELINE, isBareModel } from './limits.js';
@@ -23,10 +24,19 @@ export interface RateRegression extends RuleHead {
 interface Change extends Pick<Check, 'flipped'> {
   estimate: Estimate;
   before: Estimate;
+  reason?: string;
   why(limit: number): Partial<Shortfall>;
 }
 
-function errorChange(other: CellDigest, cell: CellDigest): Change {
+const withResends = ({ errorRate, calls, resent = 0 }: CellDigest): Estimate =>
+  proportion(Math.min(calls, Math.round((errorRate.value ?? 0) * calls) + resent), calls);
+
+function errorChange(other: CellDigest, cell: CellDigest, tolerance: number): Change {
+  const possible = difference(withResends(other), withResends(cell));
+  if (cell.resent && decide(possible, 'max', tolerance) === 'fail') {
+    const reason = `This counts ${plural(cell.resent, 'call')} that found the socket closed and had to be sent again.`;
+    return { estimate: possible, before: withResends(other), reason, why: () => ({}) };
+  }
   const estimate = difference(other.errorRate, cell.errorRate);
   return { estimate, before: other.errorRate, why: (limit) => tooWide(estimate, limit, cell) };
 }
@@ -78,14 +88,19 @@ export function rateRegressionCheck(
       metric === 'tpr' ? (['attack', 'effectiveTpr'] as const) : (['benign', 'effectiveFpr'] as const);
     if (cell.accuracy[effective].value === null) return skip(rule, cell, `it has no ${label} items`);
   }
-  const { estimate, before, flipped, why } =
-    metric === 'errorRate' ? errorChange(other, cell) : accuracyChange(metric, other, cell, evidence);
+  const {
+    estimate,
+    before,
+    flipped,
+    reason = null,
+    why,
+  } = metric === 'errorRate' ? errorChange(other, cell, tolerance) : accuracyChange(metric, other, cell, evidence);
   const bound = boundOf(metric);
   const limit = bound === 'min' ? 0 - tolerance : tolerance;
   const found = decide(estimate, bound, limit);
   const decision = rule.unnamed && found !== 'fail' ? 'pass' : found;
   return newCheck(rule, cell, {
-    ...{ decision, estimate, bound, limit, unit: 'fraction', flipped },
+    ...{ decision, estimate, bound, limit, unit: 'fraction', flipped, reason },
     reference: { cell: other.id, valueMs: null, share: before.value },
     ...(decision === 'inconclusive' && why(limit)),
   });

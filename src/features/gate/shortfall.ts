@@ -9,6 +9,12 @@ import type { Shortfall } from './check.js';
 
 const TOO_CLOSE = { reason: 'The figure is too close to the limit for any practical run to settle.', waivable: true };
 
+const SCATTERED = {
+  times: 10,
+  reason:
+    "The server's times vary too much for more rounds to settle it. Look for a slow mode, or other work on its machine.",
+};
+
 export const SPARED_REPLICA =
   'A slow replica kept its sockets busy and so missed its share of the calls, which may hide a backlog; raise `connections`.';
 
@@ -49,7 +55,8 @@ export function unbounded(
 export function tooWide({ value, low, high }: Estimate, limit: number, cell: CellDigest): Partial<Shortfall> {
   if (value === null || low === null || high === null) return { reason: 'Too few rounds have the figure.' };
   const growth = ((value <= limit ? high - value : value - low) / (limit - value)) ** 2;
-  return growth <= LOAD_LIMITS.rounds ? moreRounds(cell, growth, '') : TOO_CLOSE;
+  if (growth <= LOAD_LIMITS.rounds) return moreRounds(cell, growth, '');
+  return low > 0 && high > SCATTERED.times * low ? { reason: SCATTERED.reason, waivable: true } : TOO_CLOSE;
 }
 
 /** The fewest trials at which a rate's interval clears the limit, on either side. */

@@ -29,9 +29,13 @@ function doubtOf(check: Check, cell: CellDigest, reference: CellDigest | undefin
 export function upheld(check: Check, cell: CellDigest, { run, stored }: Evidence): Check {
   const reference = (stored ?? run).cells.find(({ id }) => id === check.reference?.cell);
   const isFailed = check.decision === 'fail';
+  const objectionsTo = (one: CellDigest | undefined): string[] => [
+    ...(one?.objections ?? []),
+    ...((check.unit === 'ms' && one?.timeObjections) || []),
+  ];
   const [reason] = [
-    ...(isFailed ? [] : (cell.objections ?? [])),
-    ...(isFailed && check.unit !== 'ms' ? [] : (reference?.objections ?? [])).map((one) => `In the reference: ${one}`),
+    ...(isFailed ? [] : objectionsTo(cell)),
+    ...(isFailed && check.unit !== 'ms' ? [] : objectionsTo(reference)).map((one) => `In the reference: ${one}`),
     doubtOf(check, cell, reference),
   ];
   if (!reason) return check;

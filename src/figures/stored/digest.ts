@@ -75,6 +75,7 @@ const cell = z.object({
   valid: z.boolean(),
   flaws: z.array(z.string()),
   objections: z.array(z.string()).optional(),
+  timeObjections: z.array(z.string()).optional(),
   saturated: z.boolean(),
   sparedReplica: z.boolean().optional(),
   tooShortToTell: z.boolean().optional(),
@@ -91,6 +92,7 @@ const cell = z.object({
   trafficTimes: z
     .object({
       attackShare: known,
+      falseBlocks: z.number().optional(),
       calls: z.number(),
       ...orNull(ADDED_KEYS, percentilesSchema),
       addedMs: percentilesSchema,

@@ -21,7 +21,10 @@ export type BlockOptions = z.infer<z.ZodObject<typeof blockOptions>>;
 export const namesBlocks = ({ blockStatus, blocked }: BlockOptions): boolean => (blockStatus ?? blocked) !== undefined;
 
 /** Only the fields in which an error describes itself. Others may quote the item, which could then match. */
-const TELLING_FIELDS = ['error', 'detail', 'message', 'msg', 'reason', 'code', 'type'];
+const TELLING_FIELDS = ['error', 'errors', 'detail', 'message', 'msg', 'reason', 'code', 'type'];
+
+/** A rate limit or an outage, whose message may well name the guardrail. Only `blockStatus` makes one a block. */
+const NEVER_BY_TEXT = [408, 429, 502, 503, 504];
 
 function textsOf(error: unknown): string[] {
   if (typeof error === 'string') return [error];
@@ -55,7 +58,9 @@ export function blockReader(options: BlockOptions): (generation: Generation) => 
     const isBlock =
       at(details, 'code') === 'content_filter' ||
       stated.some((candidate) => statuses.includes(candidate)) ||
-      (blocked !== undefined && textsOf(error.json).some((text) => blocked.test(text)));
+      (blocked !== undefined &&
+        !stated.some((one) => NEVER_BY_TEXT.includes(one)) &&
+        textsOf(error.json).some((text) => blocked.test(text)));
     return isBlock ? errorAsBlock(generation, at(details, 'param') === 'prompt' ? 'input' : undefined) : undefined;
   };
 }

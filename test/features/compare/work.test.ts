@@ -23,6 +23,7 @@ test.each([
   [cached(0), cached(0.415), 'b has more of its prompt tokens cached (41.5% against 0%)'],
   [cached(0.9), cached(0.94), 'b has more of its prompt tokens cached (94.0% against 90.0%)'],
   [cached(null), cached(0.5), 'b has more of its prompt tokens cached (50.0% against a share that is not reported)'],
+  [cached(0), { ...cached(null), promptTokens: 90 }, 'b does not report how much of its prompts was cached'],
   [{ promptTokens: 2000 }, { promptTokens: 250 }, 'b reads fewer prompt tokens (250 against 2,000)'],
   [{ completionTokens: 200 }, { completionTokens: 120 }, 'b writes fewer tokens (120 against 200)'],
   [split(100, 55, 44, 1), split(50, 10, 39, 1), "a waits longer in its server's queue (55.0 ms against 10.0)"],
@@ -59,4 +60,20 @@ test('every format shows the work of both sides', () => {
   for (const text of [terminalComparison, markdownComparison, comparisonPage].map((render) => render(comparison))) {
     for (const shown of ['12.5%', '777', '12.3', '36.7']) expect(text).toContain(shown);
   }
+});
+
+test('a win on the first token alone, or between two gateways, is qualified too', () => {
+  const sentence = (role: string, [a, b]: object[]) => {
+    const run = measured([
+      { arm: 'a', role, server: () => a },
+      { arm: 'b', role, server: () => b },
+    ]);
+    Object.assign(run.digest.cells[0].serving, cached(0));
+    Object.assign(run.digest.cells[1].serving, cached(0.8));
+    return compareRuns([run]).pairs[0]?.sentence;
+  };
+  const caveat = 'but b has more of its prompt tokens cached (80.0% against 0%), which could explain it';
+  const starts = [90, 30].map((firstTokenMs) => ({ latencyMs: 200, firstTokenMs }));
+  expect(sentence('model', starts)).toContain(`first token (90.0 ms against 30.0 at p50), ${caveat}`);
+  expect(sentence('gateway', [{ latencyMs: 100 }, { latencyMs: 50 }])).toContain(caveat);
 });

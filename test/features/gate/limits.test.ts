@@ -172,9 +172,13 @@ describe('no false pass', () => {
     expect(gate(arms, { max: ['firstTokenP50=1s'], inconclusive: 'pass' }).outcome).toBe('inconclusive');
   });
 
-  it('says so when recall passes only by leaving out calls without a verdict', () => {
+  it('when recall would pass only by leaving out calls without a verdict', () => {
     const run = measured(failing(2));
-    expect(gate(run, { min: ['tpr=90%'] }).checks[0]?.reason).toMatch(/effectiveTpr.*would fail/);
+    expect(gate(run, { min: ['tpr=90%'], inconclusive: 'pass' })).toMatchObject({
+      outcome: 'inconclusive',
+      checks: [{ reason: expect.stringContaining('leaves out the calls without a verdict') }],
+    });
+    expect(gate(run, { min: ['tpr=30%'] }).outcome).toBe('pass');
     expect(gate(run, { min: ['effectiveTpr=90%'] }).outcome).toBe('fail');
   });
 });
