@@ -1,4 +1,4 @@
-import { unescape as unescapeUrl } from 'node:querystring';
+import { unescaped } from '../base/escapes.js';
 import { at, parseJson } from '../base/json.js';
 import type { Context } from '../corpus/item.js';
 import type { Reply } from '../load/reply.js';
@@ -34,21 +34,13 @@ export function messageIn(reply: Reply | undefined, hide: (text: string) => stri
   );
 }
 
-/** Undoes the ways in which servers escape the text that they quote. */
-const unescaped = (text: string): string =>
-  unescapeUrl(text)
-    .replace(/\\+(?:u([\da-f]{4})|x([\da-f]{2}))|&#x([\da-f]{1,4});/gi, (_, ...codes) =>
-      String.fromCharCode(Number.parseInt(codes[0] ?? codes[1] ?? codes[2], 16)),
-    )
-    .replace(/\\+[nrt]|&#?\w+;/gi, ' ');
-
 const stringsIn = (value: unknown): unknown[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [value];
 
 /** The message less every word that it may have taken from the context, however it was cut or escaped. */
 export function withoutEcho(message: string, context: Context): string {
   const sent = ` ${unescaped(stringsIn(context).join(' ')).toLowerCase().match(WORD)?.join(' ')} `;
-  const plain = unescaped(message);
+  const plain = unescaped(message).replace(/\p{Cc}/gu, ' ');
   const words = plain.toLowerCase().match(WORD) ?? [];
   const isPhrase = (from: number): boolean =>
     from >= 0 && from + 3 <= words.length && sent.includes(` ${words.slice(from, from + 3).join(' ')} `);

@@ -4,23 +4,20 @@ import { systemClock } from '../load/clock.js';
 import { headerValue, splitWire } from '../load/request.js';
 import type { Exchange, Transport } from '../load/transport.js';
 import type { Sign } from '../scenario/arm.js';
-import { MASK } from '../scenario/secrets.js';
+import { MIN_SECRET_LENGTH, SecretSearch } from '../scenario/secret-search.js';
 
-/** Shorter values, and shorter parts of one, would match ordinary words. */
-const MIN_SECRET = { whole: 4, part: 8 };
+/** Shorter parts of a value would match ordinary words. */
+const MIN_PART_LENGTH = 8;
 
 /** Takes what `sign` returned for a request out of a server's words about it. Each request has values of its own. */
 export function hideSigned(text: string, values: readonly string[]): string {
-  let hidden = text;
+  if (values.length === 0 || text.length < MIN_SECRET_LENGTH) return text;
+  const search = new SecretSearch();
   for (const value of values) {
-    const parts = value.split(/[\s,;="]+/).filter((part) => part.length >= MIN_SECRET.part);
-    for (const secret of value.length >= MIN_SECRET.whole ? [value, ...parts] : []) {
-      if (hidden.length < secret.length) continue;
-      for (const form of [secret, secret.replaceAll('/', '\\/'), encodeURIComponent(secret)])
-        hidden = hidden.replaceAll(form, MASK);
-    }
+    search.add(value, 'all');
+    for (const part of value.split(/[\s,;="]+/)) if (part.length >= MIN_PART_LENGTH) search.add(part, 'none');
   }
-  return hidden;
+  return search.mask(text);
 }
 
 function headersIn(result: unknown): Map<string, string> {

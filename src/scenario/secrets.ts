@@ -3,9 +3,10 @@ import { at } from '../base/json.js';
 import { isCommand, pathKey, type Substitution } from './environment.js';
 import { abridged } from './fingerprint.js';
 import type { Path } from './problems.js';
+import { MASK, MIN_SECRET_LENGTH, SecretSearch } from './secret-search.js';
 import { mapLeaves } from './tree.js';
 
-export const MASK = '***';
+export { MASK };
 
 /** Tested on a name in snake case. */
 const SECRET_NAME =
@@ -23,8 +24,6 @@ const SECRET_IN_TEXT = [
   /((?:-H|--header)[= ]{0,4}["'][\w-]{0,40}(?:key|token|secret|auth|cookie)[\w-]{0,40}: {0,4})([^\s"'$*][^"'$\n]*(?=["']))/gi,
   /(\s(?:-u|--user)[= ]{0,4}["']?[a-z][^\s"':]{0,100}:)([^\s"'$*][^\s"']*)/gi,
 ];
-/** Shorter values would match ordinary words and numbers. */
-const MIN_SECRET_LENGTH = 4;
 /** In the command line, a shorter one is more likely part of a file's name. */
 const MIN_SECRET_IN_WORD = 8;
 const WHOLE_URL = /^(https?:\/\/|\$\{\w+\}|\/)\S*$/i;
@@ -56,40 +55,16 @@ function isSecretPlace(path: Path): boolean {
   });
 }
 
-/** A text as it may come back: in a URL, or in JSON that is itself quoted in JSON, by any of the usual encoders. */
-function encodings(text: string): string[] {
-  const escaping = (characters: RegExp) => (json: string) => json.replace(characters, (found) => `\\u${hex(found)}`);
-  const dialects = [(json: string) => json.replaceAll('/', '\\/'), escaping(/[\u0080-\uffff]/g), escaping(/[<>&]/g)];
-  let forms = new Set([text]);
-  for (let depth = 0; depth < 3; depth++) {
-    const quoted = [...forms].map((form) => JSON.stringify(form).slice(1, -1));
-    forms = new Set([...forms, ...quoted, ...quoted.flatMap((json) => dialects.map((dialect) => dialect(json)))]);
-  }
-  return [...forms, new URLSearchParams({ '': text }).toString().slice(1)];
-}
-
-const anyOf = (texts: Iterable<string>): RegExp =>
-  new RegExp(
-    [...texts]
-      .sort((a, b) => b.length - a.length)
-      .map((text) => text.replace(/[^\w\s]/g, (character) => `\\u${hex(character)}`))
-      .join('|') || '(?!)',
-    'g',
-  );
-
 /** Keeps a run's secrets out of whatever is printed or stored. */
 export class Secrets {
-  readonly #known = new Set<string>();
+  readonly #known = new SecretSearch();
   /** Those that their name or shape marks as secrets. The others only may be, as any header's value may. */
-  readonly #certain = new Set<string>();
+  readonly #certain = new SecretSearch();
   readonly #headerValues = new Set<string>();
-  #pattern: RegExp | null = null;
 
   /** Takes known secrets out of someone else's text, such as a server's error. */
   redact(text: string): string {
-    if (this.#known.size === 0) return text;
-    this.#pattern ??= anyOf(this.#known);
-    return text.replace(this.#pattern, MASK);
+    return this.#known.mask(text);
   }
 
   /** A word of the command line, as run.json keeps it. What a header happens to share with another word stays there. */
@@ -97,7 +72,7 @@ export class Secrets {
     const [, flag = '', name = '', value] = HEADER_WORD.exec(word) ?? [];
     if (value !== undefined && this.#headerValues.has(value.trim())) return flag + name + MASK;
     const masked = word.replace(/^(--[\w-]+=)?(.*)$/s, (_, own = '', rest) => own + this.#maskText(rest));
-    return masked.replace(anyOf([...this.#certain].filter(({ length }) => length >= MIN_SECRET_IN_WORD)), MASK);
+    return this.#certain.mask(masked);
   }
 
   /**
@@ -178,15 +153,9 @@ export class Secrets {
   }
 
   #add(secret: string, isCertain: boolean): void {
-    if (secret.trim().length < MIN_SECRET_LENGTH) return;
-    for (const form of encodings(secret.trim())) {
-      this.#known.add(form);
-      if (isCertain) this.#certain.add(form);
-    }
-    this.#pattern = null;
+    const whole = secret.trim();
+    if (whole.length < MIN_SECRET_LENGTH) return;
+    this.#known.add(whole, isCertain ? 'all' : 'unless-words');
+    if (isCertain && whole.length >= MIN_SECRET_IN_WORD) this.#certain.add(whole, 'none');
   }
-}
-
-function hex(character: string): string {
-  return character.charCodeAt(0).toString(16).padStart(4, '0');
 }

@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: scenarios read the environment this way
 import { expect, test } from 'vitest';
 import { inertInLogs } from '../../src/base/printable.js';
+import { hideSigned } from '../../src/engine/signer.js';
 import { isSameSetting } from '../../src/scenario/fingerprint.js';
 import { railgauge, scratch } from '../support/cli.js';
 import { parseScenario } from '../support/product.js';
@@ -67,6 +68,48 @@ test('a secret is found in JSON that is quoted in JSON', () => {
   const twice = (text: string) => JSON.stringify(JSON.stringify(text));
   expect(secrets.redact(twice(secret))).toBe(twice('***'));
   expect(secrets.redact(JSON.stringify(secret).replace('<', '\\u003c'))).toBe('"***"');
+});
+
+const KEY = 'Zq7/hEad+er&Abc0123456789abcdef==';
+const eachSymbol = (spell: (code: number) => string) => (text: string) =>
+  text.replace(/\W/g, (symbol) => spell(symbol.charCodeAt(0)));
+const NAMES: Record<string, string> = { '/': 'sol', '+': 'plus', '&': 'amp', '=': 'equals' };
+const SPELLINGS: Record<string, (text: string) => string> = {
+  plain: (text) => text,
+  'HTML in hex': eachSymbol((code) => `&#x${code.toString(16).toUpperCase()};`),
+  'HTML in decimal': eachSymbol((code) => `&#0${code};`),
+  'HTML by name': (text) => text.replace(/[/+&=]/g, (symbol) => `&${NAMES[symbol]};`),
+  URL: encodeURIComponent,
+  'URL in lower case': eachSymbol((code) => `%${code.toString(16)}`),
+  'JSON by code': eachSymbol((code) => `\\u00${code.toString(16)}`),
+  'JSON with slashes': (text) => JSON.stringify(text).slice(1, -1).replaceAll('/', '\\/'),
+  form: (text) => text.replaceAll('+', ' '),
+};
+
+test.each(Object.keys(SPELLINGS))('a key is masked as %s within any other spelling, whole or cut', (name) => {
+  const { secrets } = load({ headers: { authorization: `Bearer ${KEY}` } });
+  for (const outer of Object.values(SPELLINGS)) {
+    for (const piece of [KEY, KEY.slice(0, 24), KEY.slice(0, 8), KEY.slice(5, 13), KEY.slice(-10)]) {
+      const echo = `got &lt;${outer(SPELLINGS[name](piece))}&gt;...`;
+      expect(secrets.redact(echo)).toBe('got &lt;***&gt;...');
+      expect(hideSigned(echo, [`Bearer ${KEY}`])).toBe('got &lt;***&gt;...');
+    }
+  }
+});
+
+test('a secret that itself looks escaped, or is not ASCII, is found', () => {
+  const { secrets } = load({ body: { password: 'p%41/é😀' } });
+  for (const echo of ['p%41&#x2F;&#233;&#x1F600;', 'p%2541%2F%C3%A9%F0%9F%98%80', 'p%41/\\u00e9\\ud83d\\ude00'])
+    expect(secrets.redact(`[${echo}]`)).toBe('[***]');
+});
+
+test('a word that a secret happens to hold stays, and a longer piece of it does not', () => {
+  const { secrets } = load({
+    headers: { authorization: 'Bearer the-internal-password', 'x-rail': 'prompt_injection_a' },
+  });
+  const message = 'Bearer token refused: internal error in prompt_injection';
+  expect(secrets.redact(message)).toBe(message);
+  expect(secrets.redact('got the-internal...')).toBe('got ***...');
 });
 
 test('no output holds a command for a CI runner, and JSON stays the same data', async () => {
