@@ -5,6 +5,7 @@ import { countTokens } from '../corpus/tokenizer.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { recognise } from '../guardrails/recognise.js';
 import type { Call } from '../load/call.js';
+import { CAUSES } from '../load/failure.js';
 import type { Reply } from '../load/reply.js';
 import { singleCall } from '../load/single-call.js';
 import type { Transport } from '../load/transport.js';
@@ -46,6 +47,8 @@ interface Tried {
   call: Call;
   reading: CallReading;
   answered: boolean;
+  /** As a server does that has no room: with a 429 or a 503, or by closing the socket. */
+  turnedAway: boolean;
 }
 
 /** Takes on the options that replies imply. True if any of them is new. */
@@ -74,7 +77,9 @@ export async function checkCall(
   if (!target.checked && learnFrom(target, call.replies) && !answered) {
     return checkCall(transport, target, tokens, { cache, signal, timeoutMs });
   }
-  return { call, reading, answered };
+  const status = call.tellingReply?.status;
+  const turnedAway = !answered && (status === 429 || status === 503 || reading.cause === CAUSES.reset);
+  return { call, reading, answered, turnedAway };
 }
 
 /** A server that sheds load is there, and speaks the right protocol. */

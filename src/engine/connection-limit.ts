@@ -10,10 +10,15 @@ const PATIENCE = { minMs: 300, latencies: 3 };
 const OPEN_WITHIN_MS = 1500;
 /** Long enough for a server to notice closed sockets, or to close those that it has no room for. */
 const SETTLE_MS = 30;
+/**
+ * A supposed limit is tried again with this many sockets over it. The order is uneven, so that no dead replica, rate
+ * limiter or fault on every nth call keeps in step with it.
+ */
+const SURPLUSES = [1, 0, 0, 2, 3, 0, 1, 0, 0, 0, 1, 2];
 
 /** Makes one call. */
 type Ask<Result> = (pools: Pools) => Promise<Result>;
-type Answer = { answered: boolean };
+type Answer = { answered: boolean; turnedAway: boolean };
 
 const patienceFor = (loneMs: number): number => Math.max(PATIENCE.minMs, PATIENCE.latencies * loneMs);
 
@@ -64,6 +69,17 @@ async function keptOf(dialer: Dialer, sockets: number): Promise<number | null> {
   return isLimit ? kept : null;
 }
 
+/** The most sockets that are not too many, up to `sockets`. One is taken to be served. */
+async function mostServed(sockets: number, isTooMany: (count: number) => Promise<boolean>): Promise<number> {
+  let [served, tooMany] = [1, sockets + 1];
+  while (tooMany - served > 1) {
+    const count = Math.min(2 * served, Math.floor((served + tooMany) / 2));
+    if (await isTooMany(count)) tooMany = count;
+    else served = count;
+  }
+  return served;
+}
+
 /**
  * How many connections a server serves at once, if that is fewer than `sockets`; otherwise null. Each finding is
  * made twice, the second time with twice the patience, since a slow replica cannot answer on cue both times.
@@ -79,19 +95,35 @@ async function findWaitingLimit(
     const { result, freed } = await askInCrowd(target, count, waitMs, ask);
     return freed && result.answered;
   };
-  let [served, tooMany] = [1, sockets + 1];
-  while (tooMany - served > 1) {
-    const count = Math.min(2 * served, Math.floor((served + tooMany) / 2));
-    if (await isTooMany(count)) tooMany = count;
-    else served = count;
-  }
-  return tooMany <= sockets && (await isTooMany(tooMany, 2 * patienceMs)) ? served : null;
+  const served = await mostServed(sockets, isTooMany);
+  return served < sockets && (await isTooMany(served + 1, 2 * patienceMs)) ? served : null;
 }
 
 /** The same, for a server that closes the connections that it has no room for. */
 async function findRefusalLimit(dialer: Dialer, sockets: number): Promise<number | null> {
   const kept = await keptOf(dialer, sockets);
   return kept !== null && kept === (await keptOf(dialer, sockets)) ? kept : null;
+}
+
+/** The same, for a server that keeps them all, but turns calls away while too many are open, idle or not. */
+async function findSheddingLimit(
+  target: Target,
+  sockets: number,
+  patienceMs: number,
+  ask: Ask<Answer>,
+): Promise<number | null> {
+  const askAmong = async (count: number): Promise<Answer> => {
+    await sleep(SETTLE_MS);
+    return (await askInCrowd(target, count, patienceMs, ask)).result;
+  };
+  if (!(await askAmong(sockets)).turnedAway || !(await askAmong(1)).answered) return null;
+  const served = await mostServed(sockets - 1, async (count) => (await askAmong(count)).turnedAway);
+  for (const surplus of SURPLUSES) {
+    const { answered, turnedAway } = await askAmong(served + surplus);
+    if (surplus > 0 ? !turnedAway : !answered) return null;
+  }
+  // A scrape's own socket would tip it over.
+  return Math.max(1, served - (target.arm.metrics ? 1 : 0));
 }
 
 /**
@@ -107,6 +139,7 @@ export async function askAndFindLimit<Result extends Answer>(
   const patienceMs = patienceFor(shortMs);
   const { result, overdue } = await askInCrowd(target, sockets, patienceMs, ask);
   let limit = result.answered ? null : await findRefusalLimit(target.dialer, sockets);
+  if (result.turnedAway) limit ??= await findSheddingLimit(target, sockets, patienceMs, askShort);
   if (overdue && result.answered) {
     // Mostly it was only that the call was a long one.
     const short = await askInCrowd(target, sockets, patienceMs, askShort);

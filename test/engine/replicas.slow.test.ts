@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Dialer } from '../../src/load/dialer.js';
 import { Pool } from '../../src/load/pool.js';
-import { runScenario } from '../support/run.js';
+import { runInProcess, runScenario } from '../support/run.js';
 import { corpus, listen, moderation, serve } from '../support/server.js';
 
 const arms = (url: string) => [{ name: 'guard', api: 'moderations', url }];
@@ -87,6 +87,53 @@ test.each([
   expect(stderr).toContain(`serves ${threads} connection`);
   expect(cell).toMatchObject({ outcomes: { allow: 40 }, byConnection: { used: threads } });
 });
+
+/** Turns a call away when `isFull` says so, given the open sockets, its own socket's number and its own. */
+async function sheddingServer(how: number | 'close', isFull: (open: number, socket: number, call: number) => boolean) {
+  const numbers = new Map<Socket, number>();
+  const served = await serve(async ({ index, flagged, request: { socket }, response }) => {
+    const open = [...numbers.keys()].filter(({ destroyed }) => !destroyed).length;
+    if (!isFull(open, numbers.get(socket) ?? 0, index)) return sleep(5, moderation(flagged));
+    if (how === 'close') socket.destroy();
+    else response.writeHead(how, { connection: 'close' }).end('Service Unavailable');
+    return undefined;
+  });
+  served.server.on('connection', (socket) => numbers.set(socket, numbers.size));
+  return served;
+}
+
+test.each([
+  [503, 10],
+  [429, 2],
+  ['close', 16],
+] as const)('a server that answers with %s while %i sockets are open is measured on fewer', async (how, full) => {
+  const { url } = await sheddingServer(how, (open) => open >= full);
+  const { cell, stderr, codes } = await runScenario({ arms: arms(url), load: { rate: 100, arrivals: { burst: 20 } } });
+  expect(stderr).toContain(`serves ${full - 1} connection`);
+  expect(cell).toMatchObject({ outcomes: { allow: 20, block: 20 }, byConnection: { used: full - 1 } });
+  expect(codes).not.toContain('check-failed');
+});
+
+test('such a server is left room for the scrape of its metrics', async () => {
+  const { url } = await sheddingServer(503, (open) => open >= 6);
+  const { stderr } = await runScenario({ arms: [{ ...arms(url)[0], metrics: true }] });
+  expect(stderr).toContain('serves 4 connections');
+});
+
+test.each([
+  ['one replica of two is dead', (_, socket) => socket % 2 === 0 && socket > 0],
+  ['one replica of four is dead', (_, socket) => socket % 4 === 0 && socket > 0],
+  ['two calls of three fail', (_, __, call) => call % 3 > 0],
+  ['a few calls fail', (_, __, call) => [1, 2, 5, 6].includes(call)],
+] satisfies [string, Parameters<typeof sheddingServer>[1]][])(
+  'a 503 is not put down to sockets when %s',
+  async (_, isFull) => {
+    const { url } = await sheddingServer(503, isFull);
+    const { folder, codes } = await runInProcess({ arms: arms(url) });
+    expect(readFileSync(join(folder, 'run.json'), 'utf8')).not.toContain('connectionLimit');
+    expect(codes).toContain('check-failed');
+  },
+);
 
 test('sockets that the server closes when idle are replaced before a call needs them', async () => {
   const openedAt = new Map<Socket, number>();
