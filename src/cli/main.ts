@@ -8,6 +8,7 @@ import { inertInLogs, printableLines } from '../base/printable.js';
 import { EXIT } from '../command/define.js';
 import { allFeatures } from '../product/registry.js';
 import { leaveOwnCode, surviveOwnCode } from './own-code.js';
+import { asksAbout, checkedWords, withoutStrayWords } from './words.js';
 import '../features/list.js';
 
 /** yargs turns a repeated flag into a list, which a flag for one value must not receive. */
@@ -17,6 +18,17 @@ function refuseRepeats(words: readonly string[], flags: Record<string, unknown>,
     const typed = words.filter((word) => word === `--${name}` || word.startsWith(`--${name}=`));
     if (Array.isArray(value) && typed.length > 1 && !lists.includes(name)) {
       throw new InputError(`--${name} is given more than once; keep one.`);
+    }
+  }
+  return true;
+}
+
+/** yargs reads `--gate=yes` as false. */
+function refuseSwitchValues(words: readonly string[], declared: unknown): true {
+  for (const word of words) {
+    const name = /^--([\w-]+)=(?!(true|false)$)/.exec(word)?.[1];
+    if (name && (declared as { boolean: string[] }).boolean.includes(name)) {
+      throw new InputError(`--${name} takes no value; give it alone, or leave it out.`);
     }
   }
   return true;
@@ -37,7 +49,8 @@ function restoreDashes(flags: Record<string, unknown>): void {
     flags[name] = Array.isArray(value) ? value.map(restored) : restored(value);
 }
 
-async function main(words: string[]): Promise<void> {
+async function main(typed: string[]): Promise<void> {
+  const words = typed.length > 0 ? checkedWords(typed) : ['--help'];
   const features = await allFeatures();
   const commands = new Map(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
   const names = [...commands.keys()];
@@ -46,26 +59,32 @@ async function main(words: string[]): Promise<void> {
   if (/^\w/.test(first) && first !== 'help' && !known) {
     throw new InputError(`unknown command "${first}". ${didYouMean(first, names)} See railgauge --help.`);
   }
-  const program: Argv = yargs(words.length > 0 ? words.map((word) => (word === '-' ? DASH : word)) : ['--help'])
+  const program: Argv = yargs(words.map((word) => (word === '-' ? DASH : word)))
     .middleware(restoreDashes, true)
     .scriptName('railgauge')
     .usage('How much latency does a guardrail add at this traffic, and is it still right?\n\n$0 <command> [options]')
-    .version(VERSION)
-    .alias('h', 'help')
     .locale('en')
     .parserConfiguration({ 'dot-notation': false, 'greedy-arrays': false, 'parse-positional-numbers': false })
     .wrap(Math.min(100, process.stdout.columns || 100))
     .demandCommand(1, 'name a command')
     .strict()
-    .check((flags, declared) => refuseRepeats(words, flags, declared) && hideFlags(program, declared))
+    .check(
+      (flags, declared) =>
+        refuseRepeats(words, flags, declared) && refuseSwitchValues(words, declared) && hideFlags(program, declared),
+    )
     .exitProcess(false)
     .fail((message, error) => {
       if (error && error.name !== 'YError') throw error;
-      throw new InputError(`${message}\nSee railgauge ${known ? `${first} ` : ''}--help.`);
+      throw new InputError(`${withoutStrayWords(message, words)}\nSee railgauge ${known ? `${first} ` : ''}--help.`);
     });
+  const isQuestion = asksAbout(words, names);
+  if (isQuestion) program.version(VERSION).alias('h', 'help');
+  else program.help(false).version(false);
   // Loading only the command that was asked for keeps start-up short.
   for (const [name, load] of commands) if (!known || name === first) (await load()).default(program, features);
   await program.parseAsync();
+  // Every command sets the exit code. Without one, nothing was done, and that must not read as a pass.
+  if (!isQuestion && process.exitCode === undefined) throw new InputError('no command was run. See railgauge --help.');
 }
 
 // chalk 5 does not read NO_COLOR.

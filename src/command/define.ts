@@ -18,7 +18,7 @@ export function defineCommand<Flags>(definition: {
       summary as string,
       (inner) => flags(inner, features),
       async (given) => {
-        process.exitCode = await action(given, features);
+        process.exitCode = (await action(given, features)) ?? EXIT.done;
       },
     );
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { InputError } from '../base/errors.js';
 import { flagName } from '../base/words.js';
@@ -143,9 +144,11 @@ export async function scenarioOf(flags: ScenarioFlags, features: Features): Prom
     ...Object.keys(defined(mappingOf(flags as never))),
   ];
   if (flags.scenario !== undefined && stray[0]) {
-    throw new InputError(
-      `${flagOf([stray[0]])} is for use without a scenario file; set it in ${flags.scenario} instead.`,
-    );
+    // A word that names no file may be the end of an unquoted header, and so a key.
+    const advice = existsSync(flags.scenario)
+      ? `set it in ${flags.scenario} instead`
+      : 'a word was taken for one, but no such file exists. Quote a value that has spaces';
+    throw new InputError(`${flagOf([stray[0]])} is for use without a scenario file; ${advice}.`);
   }
   const loaded = flags.scenario === undefined ? fromFlagsAlone(flags) : await loadScenario(features, flags.scenario);
   // The masked copy changes alike, so that run.json shows what was run.
