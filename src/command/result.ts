@@ -21,6 +21,10 @@ export function printResult(
   features: Features,
 ): void {
   process.stdout.write(json ? toJson(summary) : `\n${terminalReport(summary, features)}\n\n`);
+  for (const feature of features) {
+    const closing = feature.closing?.({ folder, summary }, features);
+    if (closing) (json ? process.stderr : process.stdout).write(`${closing}\n\n`);
+  }
   printReportPath(folder);
 }
 

@@ -1,7 +1,7 @@
 import type { Argv } from 'yargs';
 import type * as z from 'zod';
 import type { EngineExtension } from '../engine/observer.js';
-import type { FiguresExtension } from '../figures/summary.js';
+import type { FiguresExtension, Summary } from '../figures/summary.js';
 import type { ReportExtension } from '../render/tables.js';
 import { withLoadKeys } from '../scenario/schema.js';
 
@@ -14,6 +14,8 @@ export interface Feature extends EngineExtension, FiguresExtension, ReportExtens
   keys?(features: Features): z.ZodRawShape;
   /** Its keys under `load`. */
   loadKeys?: z.ZodRawShape;
+  /** What the terminal says after a run's tables and warnings. */
+  closing?(result: { folder: string; summary: Summary }, features: Features): string | undefined;
   /** By name. Each is loaded when it is asked for, to keep a start short. */
   commands?: Record<string, () => Promise<{ default: Command }>>;
 }
