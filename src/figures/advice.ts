@@ -8,7 +8,8 @@ const QUEUED = 'Calls timed out in the queue for the cap: raise `concurrency`, o
 
 /** For causes that struck under load, after the check calls had shown that the arm is set up right. */
 const ADVICE: [RegExp, string][] = [
-  [/^HTTP (429|503|529)/, OVERLOAD],
+  [/^HTTP 503/, `${OVERLOAD} If it limits its connections, lower \`connections\`.`],
+  [/^HTTP (429|529)/, OVERLOAD],
   [new RegExp(`^${CAUSES.neverSent}`), QUEUED],
   [
     /^(timeout|HTTP (408|504))/,

@@ -1,4 +1,4 @@
-import { count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { callRate, count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
 import { ALL_MEASURES, MEASURES, type Measure } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { populationText, shownTraffic } from '../figures/traffic-times.js';
@@ -19,7 +19,7 @@ export function payloadOf(cell: CellSummary): string {
 
 /** The load of a cell, in words: percentiles mean nothing without it. */
 export function conditionsOf(cell: CellSummary): string {
-  const rate = `${setting(cell.rate)} ${cell.mostSteps ? 'tasks' : 'calls'}/s`;
+  const rate = callRate(cell.rate, cell.mostSteps ? 'task' : 'call');
   return `${rate} (${cell.arrivals}), concurrency cap ${count(cell.inFlight.cap)}, ${payloadOf(cell)}`;
 }
 

@@ -2,13 +2,14 @@ import type { CoreFigures } from '../../figures/cell.js';
 import { type Decision, decide } from '../../figures/decide.js';
 import { MIN_CALLS } from '../../figures/intervals.js';
 import { heldEstimate, type MetricFigures, percentileOf } from '../../figures/metrics.js';
+import type { Objections } from '../../figures/objections.js';
 import { boundOf, isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
 import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
 import type { CellData, Run } from '../../store/run.js';
 import { limitTallies, quotaOf, throughputOf } from './tally.js';
 import type { Limiter, Trial } from './trial.js';
 
-export type StepFigures = CoreFigures & MetricFigures;
+export type StepFigures = CoreFigures & MetricFigures & Objections;
 
 /** A send this late shows that the machine paused, if it is also this share of the tightest latency limit. */
 const STALL = { ms: 10, share: 0.25 };

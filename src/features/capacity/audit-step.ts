@@ -1,12 +1,13 @@
 import type { CoreFigures } from '../../figures/cell.js';
+import type { Objections } from '../../figures/objections.js';
 import type { Slo } from '../../scenario/metrics.js';
 import { assessStep, type StepFigures } from './assess-step.js';
 import type { Trial } from './trial.js';
 
-type Audited = CoreFigures & { objections?: string[] };
+type Audited = CoreFigures & Objections;
 
 const lackedItsLoad = (cell: Audited | undefined): boolean =>
-  cell !== undefined && (cell.flaws.includes('load-not-delivered') || cell.objections !== undefined);
+  cell?.beside !== undefined && (cell.flaws.includes('load-not-delivered') || cell.objections !== undefined);
 
 const apartFromThat = <Cell extends Audited>(cell: Cell): Cell => ({
   ...cell,

@@ -40,6 +40,8 @@ export interface Capacity extends Conclusion {
   cell: string | null;
   /** How long that cell held `rate` without a break. Nothing is known of a longer time. */
   heldMs: number | null;
+  /** Why that cell's figures may flatter the server, so that `rate` is not confirmed. */
+  objections?: string[];
   plan: ReplicaPlan | null;
   /** By rising rate. */
   curve: CurvePoint[];
@@ -91,10 +93,12 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   }
   const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
+  const objections = [...(atRate?.figures.objections ?? []), ...(atRate?.figures.timeObjections ?? [])];
   return {
     arm: search.arm,
     workload: search.workload,
     ...conclusion,
+    ...(objections.length > 0 && { confirmed: false, objections }),
     estimate,
     concurrency: search.concurrency,
     arrivals: steps[0]?.figures.arrivals ?? null,

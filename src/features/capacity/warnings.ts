@@ -24,7 +24,8 @@ const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) =
     'needs calls that are not blocked.',
 };
 
-function unconfirmed({ outcome, confirmed, curve }: Capacity): string | false {
+function unconfirmed({ outcome, confirmed, curve, objections }: Capacity): string | false {
+  if (objections) return `has no confirmed capacity. ${objections[0]}`;
   const last = curve.find(({ step, repeated }) => step === 'confirm' && !repeated);
   if (confirmed || !last || !['found', 'max-rate', 'lowest-fails'].includes(outcome)) return false;
   const start = `has no confirmed capacity: in the longer run at ${last.rate} a second,`;

@@ -193,3 +193,16 @@ describe('bad input is refused before any call', () => {
     expect(seen).toEqual([]);
   });
 });
+
+test('a rate that only a cache of whole answers held is not confirmed', async () => {
+  const seen = new Set<string>();
+  const { url } = await serve(async ({ flagged, text }) => {
+    await sleep(seen.has(text) ? 200 : 1000);
+    seen.add(text);
+    return moderation(flagged);
+  });
+  const args = ['--rate', '20', '--max-rate', '20', '--hold', '6s'];
+  const run = await capacity({ arms: [armAt(url)] }, args, { 'items.jsonl': corpus(10, 10) });
+  expect(run.capacity).toMatchObject({ confirmed: false, objections: [expect.stringContaining('much faster')] });
+  expect(run.codes).toContain('capacity-unconfirmed');
+});
