@@ -1,4 +1,4 @@
-import { callRate, count, duration, figure, NONE, percent, plural, setting } from '../base/format.js';
+import { callRate, count, duration, figure, NONE, percent, plural } from '../base/format.js';
 import { ALL_MEASURES, MEASURES, type Measure } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { populationText, shownTraffic } from '../figures/traffic-times.js';

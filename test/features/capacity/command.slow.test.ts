@@ -196,9 +196,9 @@ describe('bad input is refused before any call', () => {
 
 test('a rate that only a cache of whole answers held is not confirmed', async () => {
   const seen = new Set<string>();
-  const { url } = await serve(async ({ flagged, text }) => {
-    await sleep(seen.has(text) ? 200 : 1000);
-    seen.add(text);
+  const { url } = await serve(async ({ flagged, raw }) => {
+    await sleep(seen.has(raw) ? 200 : 1000);
+    seen.add(raw);
     return moderation(flagged);
   });
   const args = ['--rate', '20', '--max-rate', '20', '--hold', '6s'];
