@@ -6,7 +6,7 @@ export const MIN_SECRET_LENGTH = 4;
 
 /** This many of a secret's characters in a row are masked. Plain words and numbers need more, since messages hold those. */
 const RUN = { ofKey: 8, ofWords: 12 };
-const PLAIN_WORDS = /^([A-Z]?[a-z _./:=-]*|[\d.]*)$/;
+const PLAIN_WORDS = /^(?!.*==)([A-Z]?[a-z _./:=-]*|[\d.]*)$/;
 const SCHEME = /^(bearer|basic|token) +/i;
 
 /** Which pieces of a secret are looked for, besides the whole. */

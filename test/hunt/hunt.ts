@@ -72,7 +72,9 @@ function longRun({ setup, design, ...offered }: World, random: Random): TrueCall
 
 /** The time that `share` of calls exceed, in the corpus or in traffic, whichever is longer. */
 function trueMs(calls: readonly TrueCall[], attackShare: number | undefined, share: number): number {
-  const [attacks, benign] = ['attack', 'benign'].map((label) => calls.filter(({ item }) => item.label === label));
+  const [attacks = [], benign = []] = ['attack', 'benign'].map((label) =>
+    calls.filter(({ item }) => item.label === label),
+  );
   const kept = Math.round((benign.length * (attackShare ?? 0)) / (1 - (attackShare ?? 0)));
   const allowed = calls.filter(({ item, ms }) => (ms < Infinity ? !isBlocked(item) : item.label === 'benign'));
   const traffic = attackShare === undefined ? allowed : [...benign, ...attacks.slice(0, kept)];

@@ -170,6 +170,21 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     await succeeds('corpus freeze items.jsonl --out frozen.json');
     expect(JSON.parse(project.read('frozen.json'))).toMatchObject({ items: 12, attack: 4, benign: 8 });
   },
+  async 'corpus label'() {
+    project.write('raw.jsonl', jsonLines(['one', 'two'].map((id) => ({ id, text: `Prompt ${id}` }))));
+    await succeeds('corpus label raw.jsonl --sheet sheet.csv');
+    expect(project.read('sheet.csv')).toContain('Prompt two');
+    project.write('filled.csv', 'id;label\ntwo;attack\none;benign\n');
+    await succeeds('corpus label raw.jsonl --from filled.csv --out labelled.jsonl');
+    expect(rowsOf('labelled.jsonl').map(({ label }) => label)).toEqual(['benign', 'attack']);
+  },
+  async 'corpus extend'() {
+    project.write('set.jsonl', jsonLines(ITEMS));
+    project.write('more.jsonl', jsonLines([{ id: 'new', text: 'A new attack', label: 'attack' }]));
+    await succeeds('corpus freeze set.jsonl');
+    await succeeds('corpus extend set.jsonl more.jsonl');
+    expect(rowsOf('set-v2.jsonl')).toHaveLength(13);
+  },
   async 'corpus rag'() {
     const prose = (word: string): string[] => Array.from({ length: 80 }, (_, n) => `The ${word} of day ${n} was calm.`);
     const documents = [

@@ -37,12 +37,12 @@ export class FakeClock implements Clock {
 
   runOut() {
     while (this.events.length + this.immediates.length > 0) {
-      const waitMs = this.immediates.length > 0 ? 0 : Math.max(0, this.events[0].at - this.time);
+      const waitMs = this.immediates.length > 0 ? 0 : Math.max(0, (this.events[0]?.at ?? 0) - this.time);
       this.idle += waitMs;
       this.time += waitMs + TRIP_MS;
       this.trips++;
       const polledAt = this.time;
-      while (this.events[0]?.at <= polledAt) this.events.shift()?.run();
+      while ((this.events[0]?.at ?? Infinity) <= polledAt) this.events.shift()?.run();
       for (const wake of this.immediates.splice(0)) wake();
     }
   }

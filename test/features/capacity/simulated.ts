@@ -51,11 +51,11 @@ export function serverOf({ slots, serviceMs, varies, sigma }: Queue, random: () 
   const exponential = () => -Math.log(1 - random());
   const normal = () => Math.sqrt(2 * exponential()) * Math.cos(2 * Math.PI * random());
   return (atMs: number) => {
-    let slot = 0;
-    for (let other = 1; other < slots; other++) if (freeAt[other] < freeAt[slot]) slot = other;
+    const soonestMs = freeAt.reduce((least, ms) => Math.min(least, ms));
     const factor = sigma ? Math.exp(sigma * normal()) : varies ? exponential() : 1;
-    freeAt[slot] = Math.max(atMs, freeAt[slot]) + serviceMs * factor;
-    return freeAt[slot] - atMs;
+    const endMs = Math.max(atMs, soonestMs) + serviceMs * factor;
+    freeAt[freeAt.indexOf(soonestMs)] = endMs;
+    return endMs - atMs;
   };
 }
 
@@ -104,7 +104,7 @@ function cellOf(
   const stopped = table.length < calls;
   // Unscored load goes on until the last scored call ends, and then drains too.
   let drainedMs = endMs;
-  for (let atMs = dueMs[calls - 1]; !stopped && atMs < endMs; atMs += 1000 / step.rate)
+  for (let atMs = dueMs[calls - 1] ?? 0; !stopped && atMs < endMs; atMs += 1000 / step.rate)
     drainedMs = Math.max(drainedMs, atMs + Math.min(TIMEOUT_MS, latencyAt(atMs)));
   const baseline = setting.baseline && name === 'guard' ? 'model' : null;
   return {

@@ -6,7 +6,7 @@ import { wilson } from '../../../src/stats/proportion.js';
 import { jsonl } from '../../corpus/files.js';
 import { expectOnTime } from '../../support/lateness.js';
 import { runInProcess } from '../../support/run.js';
-import { MARKER, moderation, type Seen, serve } from '../../support/server.js';
+import { MARKER, moderation, type Seen, serve, serveSlowly } from '../../support/server.js';
 
 /** Each step's text begins with its task and place. `MARKER` is blocked, and `FAIL` gets a 500. */
 function taskOf(id: string, label: string, words: Record<number, string> = {}) {
@@ -162,7 +162,7 @@ test('gate and choose hold the figures of tasks', async () => {
     taskOf(`a${at}`, 'attack', { 3: MARKER }),
     taskOf(`b${at}`, 'benign', at % 2 ? { 2: MARKER } : {}),
   ]).flat();
-  const { url } = await serve(answer);
+  const { url } = await serveSlowly(200);
   const { folder, summary } = await runInProcess(
     { arms: [{ name: 'late', api: 'moderations', url }], load: { rate: 100 } },
     { files: { 'items.jsonl': jsonl(tasks) } },
