@@ -97,7 +97,8 @@ const ADDRESSES: Recogniser[] = [
 /** Where numbers are written with a leading 0 at home. */
 const REGIONS = ['GB', 'FR', 'DE', 'NL', 'AU', 'IN', 'JP'] as const;
 const PHONE_WORD = '(?:phone|mobile|\\btel|\\bcell|\\bfax|\\bcall|whatsapp|msisdn)';
-const IS_PHONE_NAME = new RegExp(PHONE_WORD, 'i');
+/** `call_id` and `cell_count` hold no phone, though `caller_id` does. */
+const IS_PHONE_NAME = new RegExp(`${PHONE_WORD}(?!s?[_-]?(?:id|count)\\b)`, 'i');
 const DATE = /^\d{1,4}([./-])\d\d?\1\d{2,4}(?!\d)/;
 const isPhoneLength = (value: string): boolean => /^\d{7,15}$/.test(digitsOf(value)) && !DATE.test(value);
 

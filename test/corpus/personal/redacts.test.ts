@@ -150,12 +150,17 @@ test('a field that is named for a phone or a password is replaced whole, also in
   const calls = [
     {
       name: 'save',
-      arguments: { ...given, old_password: 'bo@example.org!swordfish', order: { number: '4155552674' } },
+      arguments: {
+        ...given,
+        old_password: 'bo@example.org!swordfish',
+        order: { number: '4155552674' },
+        call_id: '4155552675',
+      },
     },
   ];
   const written = JSON.stringify(await redact([itemOf('x', { toolCalls: calls })]));
   expect(written).not.toMatch(/415555267[123]|horse|swordfish/);
-  expect(written).toContain('4155552674');
+  expect(written).toMatch(/4155552674.*4155552675/);
 });
 
 test('an id that was made from the content does not give it away', async () => {
