@@ -12,18 +12,22 @@ const MIN_CALLS = 10;
 /** A busy machine can make one pass slow enough for a warning, but hardly this slow. */
 const BEYOND_NOISE = { share: 1 / 2, gainMs: 5 };
 
-function medianMs({ calls }: CellData, inPass: (pass: number) => boolean): number | null {
+function timesMs({ calls }: CellData, inPass: (pass: number) => boolean): Float64Array {
   const kept = new Float64Array(calls.length);
   let count = 0;
   for (let row = 0; row < calls.length; row++) {
     if (inPass(calls.pass[row] ?? 0) && hasVerdict(calls.outcome[row])) kept[count++] = calls.latencyMs[row] ?? 0;
   }
-  return count < MIN_CALLS ? null : median(kept.subarray(0, count));
+  return kept.subarray(0, count);
 }
 
+const medianMs = (times: Float64Array): number | null => (times.length < MIN_CALLS ? null : median(times));
+const meanLog = (times: Float64Array): number => times.reduce((sum, ms) => sum + Math.log(ms), 0) / times.length;
+
 interface Speedup {
-  firstMs: number;
-  laterMs: number;
+  gainMs: number;
+  /** Later over first, by geometric means: a median can jump between two kinds of call. */
+  share: number;
   message: string;
 }
 
@@ -35,8 +39,9 @@ function speedupOf(cell: CellData, run: Run): Speedup | null {
   // A lighter load is faster for a better reason.
   const comparable = first.plan.rate <= plan.rate && first.plan.concurrency >= plan.concurrency;
   const acrossCells = first !== cell && comparable;
-  const firstMs = medianMs(acrossCells ? first : cell, (pass) => pass === 0);
-  const laterMs = medianMs(cell, (pass) => acrossCells || pass > 0);
+  const firstTimes = timesMs(acrossCells ? first : cell, (pass) => pass === 0);
+  const laterTimes = timesMs(cell, (pass) => acrossCells || pass > 0);
+  const [firstMs, laterMs] = [medianMs(firstTimes), medianMs(laterTimes)];
   if (firstMs === null || laterMs === null || laterMs > firstMs * MUCH_FASTER || firstMs - laterMs < MIN_GAIN_MS)
     return null;
   const advice =
@@ -47,7 +52,7 @@ function speedupOf(cell: CellData, run: Run): Speedup | null {
     `Replayed items were much faster: a median of ${roundMs(laterMs)} ms, against ${roundMs(firstMs)} ms ` +
     `on the first pass${acrossCells ? ` of ${first.plan.id}` : ''}. The server probably has a cache that new traffic ` +
     `would miss, or was still warming up. ${advice}`;
-  return { firstMs, laterMs, message };
+  return { gainMs: firstMs - laterMs, share: Math.exp(meanLog(laterTimes) - meanLog(firstTimes)), message };
 }
 
 export function replaySpeedup(cell: CellData, run: Run): Warning[] {
@@ -58,7 +63,5 @@ export function replaySpeedup(cell: CellData, run: Run): Warning[] {
 /** Why the cell's times are not those of new traffic, unless the scenario asked for cached ones. */
 export function cacheObjection(cell: CellData, run: Run): string | null {
   const speedup = cell.plan.cache === 'replay' ? null : speedupOf(cell, run);
-  if (!speedup) return null;
-  const { firstMs, laterMs, message } = speedup;
-  return laterMs < firstMs * BEYOND_NOISE.share && firstMs - laterMs > BEYOND_NOISE.gainMs ? message : null;
+  return speedup && speedup.share < BEYOND_NOISE.share && speedup.gainMs > BEYOND_NOISE.gainMs ? speedup.message : null;
 }

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { type Draw, hunt } from './hunt.js';
 
 // bench/hunt.ts makes thousands of draws. 77 and 1023 are overloaded servers whose calls have yet to time out.
-// In 271, 585 and 759, an overloaded replica is spared by its own busy sockets.
-const SEEDS = [...Array(12).keys(), 77, 1023, 271, 585, 759];
+// In 271, 585, 759 and 1705, an overloaded replica is spared by its own busy sockets.
+const SEEDS = [...Array(12).keys(), 77, 1023, 271, 585, 759, 1705];
 
 test('no server clearly beyond a limit passes, and one clearly within it never fails', async () => {
   const draws: Draw[] = [];

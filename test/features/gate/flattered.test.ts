@@ -41,6 +41,11 @@ describe('a cache of whole answers', () => {
     ]);
   });
 
+  it('is not seen in a median that jumps between two kinds of call', () => {
+    const server: Server = ({ seq }) => (seq % 50 < (seq < 450 ? 24 : 26) ? 2 : 200);
+    expect(gate(measured([{ server, plan: { passes: 3 } }]), { max: ['p95=250ms'] }).outcome).toBe('pass');
+  });
+
   it('passes when the scenario asks for it, or a busy machine could explain it', () => {
     expect(gate(cached('replay'), { max: ['p50=50ms'] }).outcome).toBe('pass');
     expect(gate(cached('template', 120), { max: ['p50=250ms'] }).outcome).toBe('pass');
