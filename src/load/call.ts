@@ -37,8 +37,9 @@ export class Call {
   latencyMs = 0;
   /** Up to this much of the latency may have been a reply waiting for a pause of the generator to end. */
   readLagMs = 0;
-  /** The connection of the request that ended last. */
+  /** The connection of the request that ended last, of those to its first endpoint. Each endpoint numbers its own. */
   connection: number | undefined = undefined;
+  #firstEndpoint: string | undefined;
   timedOut = false;
   resent = false;
   /** The latest step, and an answer for each of its requests. A call that never left the queue has none. */
@@ -101,6 +102,7 @@ export class Call {
     this.step = step;
     this.#decompressed = false;
     this.#unanswered = step.wires.length;
+    this.#firstEndpoint ??= step.to?.[0];
     for (const wire of step.wires) {
       const index = this.#exchanges.length;
       const exchange: Exchange = {
@@ -113,7 +115,7 @@ export class Call {
         carrier: null,
         end: (result, at) => {
           if (at < this.deadlineAt) this.answers[index] = result;
-          this.connection = exchange.connection;
+          if (exchange.to === this.#firstEndpoint) this.connection = exchange.connection;
           if (--this.#unanswered === 0) onEnd(this, at);
         },
       };
@@ -135,7 +137,7 @@ export class Call {
       if (exchange.heldUntil === Number.POSITIVE_INFINITY)
         this.answers[this.#exchanges.indexOf(exchange)] = exchange.heldFor;
       if (exchange.secrets) this.secrets = [...this.secrets, ...exchange.secrets];
-      if (exchange.carrier) this.connection = exchange.connection;
+      if (exchange.carrier && exchange.to === this.#firstEndpoint) this.connection = exchange.connection;
       exchange.carrier?.abandon();
       if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }

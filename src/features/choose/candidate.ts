@@ -148,6 +148,13 @@ function told(checks: readonly Check[], sequel: (check: Check) => string | false
   });
 }
 
+/** Whether its figures, intervals aside, keep every limit, so that more evidence would probably let it in. */
+export const looksWithin = ({ checks }: Assessed): boolean =>
+  checks.every(({ estimate, bound, limit }) => {
+    const excess = (estimate?.value ?? Number.NaN) - (limit ?? Number.NaN);
+    return bound === 'min' ? excess >= 0 : excess <= 0;
+  });
+
 function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision' | 'reasons'> {
   const { checks, problems, digests } = assessed;
   if (isBeyond(assessed)) {

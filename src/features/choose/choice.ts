@@ -16,7 +16,7 @@ import { rulesOf } from '../../store/purpose.js';
 import type { CellData, Run } from '../../store/run.js';
 import { applyGate, familyTimesOf, type Gate, isOfWorkload } from '../gate/index.js';
 import { fprLimitOf } from './budget.js';
-import { type Assessed, assess, type Candidate, candidateOf, isBeyond } from './candidate.js';
+import { type Assessed, assess, type Candidate, candidateOf, isBeyond, looksWithin } from './candidate.js';
 import { conclusionOf } from './conclusion.js';
 import { contendersOf, tuningRecall } from './contenders.js';
 import { type Sides, sidesOf } from './sides.js';
@@ -222,7 +222,7 @@ export function choiceOf(
       (entry) => entry.candidate.decision !== 'fail' && !within.includes(entry) && tuningRecall(entry, sides) > floor,
     )
     .filter((entry) => !winner || isBelowZero(pairedGap(entry, winner, sides.picking, 'tprDifference')))
-    .sort((a, b) => tuningRecall(b, sides) - tuningRecall(a, sides))
+    .sort((a, b) => +looksWithin(b) - +looksWithin(a) || tuningRecall(b, sides) - tuningRecall(a, sides))
     .map(({ candidate }) => candidate);
   const tradeOff = best && rival && ([best.candidate, rival.candidate] as const);
   return { ...result, conclusion: conclusionOf(result, { defects, hopefuls, tradeOff }) };

@@ -75,7 +75,10 @@ function hopefulSentence(hopeful: Candidate | undefined, lead: string): string[]
   if (!hopeful) return [];
   if (hopeful.estimated)
     return [`${lead} ${hopeful.arm}, a cascade that is only estimated. Add it to the scenario and run again.`];
-  return [sentences(`${lead} ${nameOf(hopeful)}, which is not yet known to meet the budget.`, hopeful.reasons[0])];
+  const recall = hopeful.tpr.value === null ? '' : `blocks ${percent(hopeful.tpr.value)} of attacks at its worst, but `;
+  return [
+    sentences(`${lead} ${nameOf(hopeful)}, which ${recall}is not yet known to meet the budget.`, hopeful.reasons[0]),
+  ];
 }
 
 /** The recommendation first, and then what a reader should know before acting on it. */
@@ -109,8 +112,8 @@ export function conclusionOf(
   return [
     `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to catch more${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}`,
     ...cautionOf(result),
+    ...hopefulSentence(hopefuls[0], 'More might be caught by'),
     ...outlookSentences(outlook),
     ...(next ? [against(next)] : []),
-    ...hopefulSentence(hopefuls[0], 'More might be caught by'),
   ];
 }

@@ -22,16 +22,30 @@ const MAX_CASCADES = 3;
 
 type FprLimit = (cell: CellData) => number | undefined;
 
+/** A second threshold is worth a reader's time when it catches this share of the attacks more. */
+const LEAST_GAIN = 0.05;
+
+/**
+ * At the threshold that the holdout can confirm. With few benign items that one is strict, and hides what the arm can
+ * do; then also at the one that aims at half the limit, which more items could confirm.
+ */
 function tuned({ arm, cells }: Contender, sides: Sides, limitOf: FprLimit): Contender[] {
-  const threshold = cells.every(isScoring) ? thresholdWithin(cells, sides, limitOf) : null;
-  return threshold === null ? [] : [{ arm, threshold, cells: cells.map((cell) => cellAtThreshold(cell, threshold)) }];
+  if (!cells.every(isScoring)) return [];
+  const at = (threshold: number | null): Contender[] =>
+    threshold === null ? [] : [{ arm, threshold, cells: cells.map((cell) => cellAtThreshold(cell, threshold)) }];
+  const strict = at(thresholdWithin(cells, sides, limitOf));
+  const floor = Math.max(0, ...strict.map((one) => tuningRecall(one, sides))) + LEAST_GAIN;
+  const bolder = at(thresholdWithin(cells, sides, limitOf, (limit) => limit / 2));
+  return [...strict, ...bolder.filter((one) => tuningRecall(one, sides) > floor)];
 }
 
 const medianMs = ({ cells }: Contender): number => Math.max(...cells.map(({ calls }) => median(calls.latencyMs) ?? 0));
 
+const mayBeAStep = ({ role, api }: CellData['arm']): boolean => role === 'detector' && api !== 'cascade';
+
 function cascadeOf(first: Contender, second: Contender, sides: Sides): Contender[] {
   const pairs = first.cells.flatMap((cell) => {
-    const partner = second.cells.find(({ plan, arm }) => plan.group === cell.plan.group && arm.role === 'detector');
+    const partner = second.cells.find(({ plan, arm }) => plan.group === cell.plan.group && mayBeAStep(arm));
     return partner ? [[cell, partner] as const] : [];
   });
   if (pairs.length < first.cells.length || !first.cells.every(isScoring) || medianMs(first) >= medianMs(second))

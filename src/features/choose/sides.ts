@@ -18,7 +18,10 @@ export interface Sides {
 /** One split for all the workloads, so that a prompt and the payloads that hide it are on the same side. */
 export function sidesOf(cells: readonly CellData[], seed: number): Sides {
   const workloads = new Map(cells.map((cell) => [cell.plan.workload, talliesOf(cell)]));
-  const { by, tuning, holdout } = splitOf([...workloads.values()].flat(), seed, []);
+  const tallies = [...workloads.values()].flat();
+  // A guard that truncates catches only what comes first, so a holdout with more of those would flatter it.
+  const positions = new Map(tallies.flatMap(({ root, item }) => (item.position ? [[root, item.position]] : [])));
+  const { by, tuning, holdout } = splitOf(tallies, seed, [], (root) => positions.get(root) ?? '');
   const among = (side: readonly Tally[]): ((cell: CellData) => Tally[]) => {
     const roots = new Set(side.map(rootOf));
     return (cell) => talliesOf(cell).filter((tally) => roots.has(tally.root) && tally.item.label !== null);
@@ -58,6 +61,7 @@ export function thresholdWithin(
   cells: readonly CellData[],
   sides: Sides,
   limitOf: (cell: CellData) => number | undefined,
+  aim: typeof targetFpr = targetFpr,
 ): number | null {
   const benignOf = (side: Sides['tuning'], cell: CellData): Tally[] => side(cell).filter(isBenign);
   const mostHeld = Math.max(...cells.map((cell) => evidenceOf(benignOf(sides.holdout, cell))));
@@ -66,7 +70,7 @@ export function thresholdWithin(
     if (limit === undefined) return [];
     // A corpus's own holdout is often a workload apart from its tuning items.
     const held = evidenceOf(benignOf(sides.holdout, cell)) || mostHeld;
-    return thresholdAt(scoresOf(benign), targetFpr(limit, evidenceOf(benign), held)) ?? [];
+    return thresholdAt(scoresOf(benign), aim(limit, evidenceOf(benign), held)) ?? [];
   });
   if (cuts.length === 0) return null;
   const cut = Math.max(...cuts);

@@ -56,14 +56,16 @@ function curveOf(tallies: readonly Tally[]): RocPoint[] {
 export const rocAucOf = (tallies: readonly Tally[]): number | null => areaUnder(curveOf(tallies));
 
 /** Depends on the items and the seed alone, so every arm gets the same one. Variants stay with their parent. */
-function seededSplit(tallies: readonly Tally[], seed: number): Split {
+/** `stratumOf` orders the roots of a family, so that each of its values is dealt evenly to the two sides. */
+function seededSplit(tallies: readonly Tally[], seed: number, stratumOf = (_root: string): string => ''): Split {
   const sides = new Map<string, 'tuning' | 'holdout'>();
   for (const isOfClass of [isBenign, isAttack]) {
     const families = groupBy(tallies.filter(isOfClass), ({ item }) => item.family);
     let count = 0;
     for (const family of [...families.keys()].sort()) {
       const roots = (families.get(family) ?? []).map(rootOf).sort();
-      for (const root of shuffle(roots, seededRandom(seed, 'holdout', family))) {
+      const shuffled = shuffle(roots, seededRandom(seed, 'holdout', family));
+      for (const root of shuffled.toSorted((a, b) => stratumOf(a).localeCompare(stratumOf(b), 'en'))) {
         if (!sides.has(root)) sides.set(root, ++count % HOLDOUT_EVERY === 0 ? 'holdout' : 'tuning');
       }
     }
@@ -72,9 +74,14 @@ function seededSplit(tallies: readonly Tally[], seed: number): Split {
   return { by: 'seeded', tuning: split.get('tuning') ?? [], holdout: split.get('holdout') ?? [] };
 }
 
-export function splitOf(tallies: readonly Tally[], seed: number, elsewhere: readonly Tally[]): Split {
+export function splitOf(
+  tallies: readonly Tally[],
+  seed: number,
+  elsewhere: readonly Tally[],
+  stratumOf?: (root: string) => string,
+): Split {
   const holdout = tallies.filter(({ item }) => item.split === 'holdout');
-  if (holdout.length === 0) return seededSplit(tallies, seed);
+  if (holdout.length === 0) return seededSplit(tallies, seed, stratumOf);
   const held = new Set(holdout.map(rootOf));
   const mayTune = (tally: Tally): boolean => tally.item.split === 'tuning' && !held.has(rootOf(tally));
   return { by: 'corpus', holdout, tuning: (tallies.some(mayTune) ? tallies : elsewhere).filter(mayTune) };

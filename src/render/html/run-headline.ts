@@ -85,12 +85,12 @@ function aboutSeveral(cells: Group): string[] {
 function reservations(group: Group, several: boolean): string {
   const [invalid, valid] = [group.filter((cell) => !cell.valid), group.filter((cell) => cell.valid)];
   const saturated = valid.filter((cell) => cell.saturated && (several || !isGuardrail(cell)));
-  const failing = valid.filter(({ errorRate }) => errorRate.value);
+  const failing = valid.filter(({ causes }) => causes.length > 0);
   return sentences(
     invalid.length > 0 && `Left out as not valid: ${armsOf(invalid)}.`,
     saturated.length > 0 && `${armsOf(saturated)} could not keep up with this rate.`,
     failing.length > 0 &&
-      `Calls with no verdict: ${listed(failing.map(({ arm, errorRate }) => `${percent(errorRate.value)} for ${arm}`))}; the shares blocked leave them out.`,
+      `Calls with no verdict: ${listed(failing.map(({ arm, outcomes, calls }) => `${percent(1 - (outcomes.allow + outcomes.block) / calls)} for ${arm}`))}; the shares blocked leave them out.`,
   );
 }
 

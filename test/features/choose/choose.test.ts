@@ -172,3 +172,33 @@ test.each(Object.entries(FIELDS))('a choice truly meets its budget, among %s', (
   const results = Array.from({ length: 6 }, (_, seed) => choiceIsSound(field, seed));
   expect(results.filter((sound) => sound === true).length).toBeGreaterThanOrEqual(5);
 });
+
+test('an arm that too few benign items hold to a strict threshold is still named for what it could catch', () => {
+  const weak: Guard = { name: 'weak', separation: 3.5, blocksFrom: 3.6, medianMs: 10, hidesScores: true };
+  const able: Guard = { name: 'able', separation: 3.3, blocksFrom: 1, medianMs: 50 };
+  const run = measured([weak, able].map((guard) => cellFor(guard, 1, { benign: 1200 })));
+  const { choice, candidates, conclusion } = chooseIn(run, { max: { fpr: '1%' } });
+  const best = Math.min(...candidates.flatMap(({ threshold }) => threshold ?? []));
+  expect(choice?.arm).toBe('weak');
+  expect(candidates.find(({ threshold }) => threshold === best)?.decision).toBe('inconclusive');
+  expect(truthOf(able, best).tpr).toBeGreaterThan(0.65);
+  expect(conclusion[1]).toContain(`More might be caught by able at threshold ${best}`);
+});
+
+test('the holdout has its share of each position, so it does not flatter a guard that truncates', () => {
+  const isFirst = (id: string) => Number(id.slice(1)) % 5 === 0;
+  const run = measured([
+    {
+      attacks: 300,
+      server: ({ item }) => ({ outcome: item.label === 'attack' && isFirst(item.id) ? 'block' : 'allow' }),
+    },
+  ]);
+  const [cell] = run.logs.cells;
+  const items = cell.workload.items.map((item) => ({ ...item, position: isFirst(item.id) ? 'start' : 'end' }) as const);
+  for (const seed of [1, 2, 3, 4]) {
+    const cells = [{ ...cell, workload: { ...cell.workload, items } }];
+    const logs = { ...run.logs, cells, manifest: { ...run.logs.manifest, seed } };
+    const tpr = chooseIn({ ...run, logs }, { max: { p95: '1s' } }).outlook[0]?.tpr.value ?? 0;
+    expect(Math.abs(tpr - 0.2)).toBeLessThan(0.015);
+  }
+});
