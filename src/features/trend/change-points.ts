@@ -6,6 +6,8 @@ export interface Observation {
   value: number;
   /** From the run's own interval. Drift between runs comes on top of it. */
   standardError: number;
+  /** The least distance from another run that is more than a few items going the other way. */
+  margin: number;
 }
 
 export interface ChangeRules {
@@ -17,8 +19,9 @@ export interface ChangeRules {
   minStep: number;
 }
 
+/** Of the cuts that are tried besides the jumps. */
 const MAX_CHANGES = 12;
-/** A run this many standard deviations from both of its neighbours, on the same side, is a stray. */
+/** So many standard deviations from one run to the next are a jump. A run that jumps away and back is a stray. */
 const STRAY_DEVIATIONS = 5;
 /** The median distance between two normal draws, in standard deviations. */
 const MEDIAN_DISTANCE = 0.954;
@@ -40,22 +43,48 @@ function residualsOf(values: readonly number[], cuts: readonly number[]): number
 
 const squaresOf = (residuals: readonly number[]): number => residuals.reduce((sum, one) => sum + one * one, 0);
 
+/** The distance between neighbours that is a jump. It rests on their median distance, which real steps do not widen. */
+function reachOf(values: readonly number[], minStep: number): number {
+  const distances = values.slice(1).map((value, index) => Math.abs(value - (values[index] ?? 0)));
+  return Math.max(minStep, (STRAY_DEVIATIONS * (median(distances) ?? 0)) / MEDIAN_DISTANCE);
+}
+
 /** The places of the runs that are no strays. A stray would pass for drift, and hide a real change. */
 function steadyPlaces(values: readonly number[], minStep: number): number[] {
-  const distances = values.slice(1).map((value, index) => Math.abs(value - (values[index] ?? 0)));
-  const reach = Math.max(minStep, (STRAY_DEVIATIONS * (median(distances) ?? 0)) / MEDIAN_DISTANCE);
+  const reach = reachOf(values, minStep);
   return [...values.keys()].filter((place) => {
-    const [before, after] = [place - 1, place + 1].map((other) => (values[place] ?? 0) - (values[other] ?? Number.NaN));
-    return ![1, -1].some((side) => side * (before ?? 0) > reach && side * (after ?? 0) > reach);
+    const neighbours = [place - 1, place + 1].flatMap((other) => values[other] ?? []);
+    return ![1, -1].some((side) => neighbours.every((other) => side * ((values[place] ?? 0) - other) > reach));
   });
 }
 
-/** Adds, one at a time, the cut that leaves the least scatter. */
-function proposeCuts(values: readonly number[], minRuns: number): number[] {
-  let cuts: number[] = [];
-  while (cuts.length < Math.min(MAX_CHANGES, Math.max(1, values.length / 5))) {
+const fits = (place: number, cuts: readonly number[], length: number, minRuns: number): boolean =>
+  [0, ...cuts, length].every((edge) => Math.abs(place - edge) >= minRuns);
+
+/** A cut at every jump, however many there are: one that is left out would count as scatter, and hide the rest. */
+function jumpsOf(runs: readonly Observation[], { minRuns, minStep }: ChangeRules): number[] {
+  const reach = reachOf(
+    runs.map(({ value }) => value),
+    minStep,
+  );
+  const cuts: number[] = [];
+  for (const [place, { value, margin }] of runs.entries()) {
+    const last = runs[place - 1];
+    const isJump = last && Math.abs(value - last.value) > Math.max(reach, Math.hypot(margin, last.margin));
+    if (isJump && fits(place, cuts, runs.length, minRuns)) cuts.push(place);
+  }
+  return cuts;
+}
+
+/** Adds to the jumps, one at a time, the cut that leaves the least scatter. */
+function proposeCuts(values: readonly number[], jumps: readonly number[], minRuns: number): number[] {
+  let cuts = [...jumps];
+  const further = Math.min(MAX_CHANGES, Math.max(1, values.length / 5));
+  // Some runs must be left to share a level, or there is no scatter to judge by.
+  const most = Math.min(jumps.length + further, Math.max(1, values.length / 2 - 1));
+  while (cuts.length < most) {
     const [best] = [...values.keys()]
-      .filter((place) => [0, ...cuts, values.length].every((edge) => Math.abs(place - edge) >= minRuns))
+      .filter((place) => fits(place, cuts, values.length, minRuns))
       .map((place) => [...cuts, place].sort((a, b) => a - b))
       .map((next) => ({ next, squares: squaresOf(residualsOf(values, next)) }))
       .sort((a, b) => a.squares - b.squares);
@@ -107,6 +136,7 @@ export function changePoints(series: readonly Observation[], rules: ChangeRules)
   if (runs.length < 3) return [];
   const cuts = proposeCuts(
     runs.map(({ value }) => value),
+    jumpsOf(runs, rules),
     rules.minRuns,
   );
   while (cuts.length > 0) {

@@ -5,7 +5,6 @@ import { type Axis, estimateAxis, shareAxis, WHISKERS } from '../../render/html/
 import { plainLook } from '../../render/html/charts/look.js';
 import { trendPanel } from '../../render/html/charts/trend.js';
 import type { Figure } from '../../render/html/figure.js';
-import { firstFew } from '../../render/html/headline.js';
 import { html } from '../../render/html/markup.js';
 import { htmlPage } from '../../render/html/page.js';
 import { htmlTable } from '../../render/html/table.js';
@@ -14,6 +13,14 @@ import type { Trend, TrendSeries } from './series.js';
 import { seriesByCell, shownSeries, trendSentences, trendSheet } from './tables.js';
 
 const TABLE_BYTES = 60_000;
+/** The page opens with the latest findings, and has some before them in smaller type. */
+const CLAIMS = 2;
+const EARLIER = 6;
+
+function earlierWords(earlier: readonly string[]): string {
+  const more = earlier.length - EARLIER;
+  return sentences('Also:', ...earlier.slice(-EARLIER), more > 0 && `trend.md has ${plural(more, 'earlier finding')}.`);
+}
 
 function seriesFigure(where: string, series: TrendSeries): Figure {
   const { metric, unit, points, changes } = series;
@@ -56,10 +63,14 @@ function seriesFigure(where: string, series: TrendSeries): Figure {
 export function trendPage(trend: Trend): string {
   const { runs, warnings } = trend;
   const { tables } = trendSheet(trend);
+  const said = trendSentences(trend);
   return htmlPage({
     name: `Trend of ${listed([...new Set(runs.map(({ name }) => name))])}`,
     byline: `railgauge trend · ${utcTime(runs[0]?.at ?? '')} to ${utcTime(runs.at(-1)?.at ?? '')}`,
-    headline: firstFew(trendSentences(trend)),
+    headline: {
+      claims: said.slice(-CLAIMS),
+      details: said.length > CLAIMS ? [earlierWords(said.slice(0, -CLAIMS))] : [],
+    },
     standing: { words: `${plural(runs.length, 'run')}.`, sound: warnings.length === 0 },
     lead: [],
     warnings,

@@ -10,6 +10,7 @@ import { median } from '../../stats/percentile.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { changePoints } from './change-points.js';
+import { swingsIn } from './swings.js';
 
 export interface TrendPoint {
   /** The run's path, as it was given. */
@@ -27,9 +28,19 @@ export interface Change {
   /** The median of the runs at each level, in the series' unit. */
   before: number;
   after: number;
+  /** The levels whose figure is only a lower bound. */
+  censored: ('before' | 'after')[];
   worse: boolean;
   /** What this run and the one before it were set up differently in, which may be the cause. */
   settings: string[];
+}
+
+/** Runs that lie far apart, with no change that could be placed between them. */
+export interface Swing {
+  low: TrendPoint;
+  high: TrendPoint;
+  /** Only the newest run stands out. */
+  newestOnly: boolean;
 }
 
 /** One figure of one arm under one workload and load, run after run. */
@@ -47,6 +58,7 @@ export interface TrendSeries {
   unit: 'ms' | 'fraction';
   points: TrendPoint[];
   changes: Change[];
+  swings: Swing[];
 }
 
 /** What `trend --json` prints. */
@@ -70,13 +82,27 @@ const RISK = 0.02;
 const MIN_TIME_STEP = 0.05;
 /** In the arcsine of a share: a fall from 100% to 99.9%, or from 50% to 47%. */
 const MIN_SHARE_STEP = 0.03;
+/** Times that differ by less, within one level, are a machine's usual drift. */
+const MIN_TIME_SWING = 0.3;
 const Z = 1.96;
 
 /** Logs for times, unless one is zero or less; for shares, the arcsine, on which their scatter is even. */
-function scaleOf(metric: Metric, values: readonly number[]): { to(figure: number): number; minStep: number } {
-  if (!isLatencyMetric(metric)) return { to: (share) => Math.asin(Math.sqrt(share)), minStep: MIN_SHARE_STEP };
-  if (values.every((ms) => ms > 0)) return { to: Math.log, minStep: Math.log(1 + MIN_TIME_STEP) };
-  return { to: (ms) => ms, minStep: MIN_TIME_STEP * Math.max(...values.map(Math.abs)) };
+function scaleOf(
+  metric: Metric,
+  values: readonly number[],
+): { to(figure: number): number; minStep: number; minSwing: number } {
+  if (!isLatencyMetric(metric))
+    return { to: (share) => Math.asin(Math.sqrt(share)), minStep: MIN_SHARE_STEP, minSwing: MIN_SHARE_STEP };
+  if (values.every((ms) => ms > 0))
+    return { to: Math.log, minStep: Math.log(1 + MIN_TIME_STEP), minSwing: Math.log(1 + MIN_TIME_SWING) };
+  const largest = Math.max(...values.map(Math.abs));
+  return { to: (ms) => ms, minStep: MIN_TIME_STEP * largest, minSwing: MIN_TIME_SWING * largest };
+}
+
+/** Whether the median of these runs could be higher than it reads. */
+function isCensored(level: readonly Sighting[]): boolean {
+  const rising = level.map(({ point }) => point.estimate).sort((a, b) => (a.value ?? 0) - (b.value ?? 0));
+  return rising.slice(0, Math.floor(level.length / 2) + 1).some((one) => 'censored' in one && one.censored);
 }
 
 const valuesOf = (sightings: readonly Sighting[]): number[] => sightings.map(({ point }) => point.estimate.value ?? 0);
@@ -86,9 +112,13 @@ function changedSettings(before: Side, after: Side): string[] {
   return [...items, ...deliberateDifferences(before, after).map(({ setting }) => setting)];
 }
 
-function changesOf(metric: Metric, sightings: readonly Sighting[], risk: number): Change[] {
+function movesOf(
+  metric: Metric,
+  sightings: readonly Sighting[],
+  risk: number,
+): Pick<TrendSeries, 'changes' | 'swings'> {
   const values = valuesOf(sightings);
-  const { to, minStep } = scaleOf(metric, values);
+  const { to, minStep, minSwing } = scaleOf(metric, values);
   // Runs on the same items share their sampling error, so it cannot explain a difference between their verdicts.
   const isOfItems = !isLatencyMetric(metric) && metric !== 'errorRate';
   const sameItems = isOfItems && new Set(sightings.map(({ cell }) => cell.sampleSha256)).size === 1;
@@ -97,17 +127,28 @@ function changesOf(metric: Metric, sightings: readonly Sighting[], risk: number)
     const reach = Math.min(
       ...[estimate.low, estimate.high].map((end) => Math.abs(to(end ?? Number.NaN) - value) || Infinity),
     );
-    return { value, standardError: sameItems || !Number.isFinite(reach) ? 0 : reach / Z };
+    const ownError = Number.isFinite(reach) ? reach / Z : 0;
+    // Among many fresh samples, some two lie further apart than their intervals by chance.
+    return { value, standardError: sameItems ? 0 : ownError, margin: (sameItems ? 1.5 : 3) * ownError };
   });
-  const cuts = changePoints(observations, { risk, minRuns: isOfItems ? 1 : 2, minStep });
-  return cuts.flatMap((cut, index) => {
+  const minRuns = isOfItems ? 1 : 2;
+  const cuts = changePoints(observations, { risk, minRuns, minStep });
+  const changes = cuts.flatMap((cut, index): Change | [] => {
     const [last, first] = [sightings[cut - 1], sightings[cut]];
     if (!last || !first) return [];
-    const before = median(values.slice(cuts[index - 1] ?? 0, cut)) ?? 0;
-    const after = median(values.slice(cut, cuts[index + 1])) ?? 0;
+    const levels = { before: sightings.slice(cuts[index - 1] ?? 0, cut), after: sightings.slice(cut, cuts[index + 1]) };
+    const before = median(valuesOf(levels.before)) ?? 0;
+    const after = median(valuesOf(levels.after)) ?? 0;
+    const censored = (['before', 'after'] as const).filter((side) => isCensored(levels[side]));
     const worse = after > before === (boundOf(metric) === 'max');
-    return { run: first.point.run, at: first.point.at, before, after, worse, settings: changedSettings(last, first) };
+    const { run, at } = first.point;
+    return { run, at, before, after, censored, worse, settings: changedSettings(last, first) };
   });
+  const swings = swingsIn(observations, cuts, { minRuns, minStep: minSwing }).flatMap((swing) => {
+    const [low, high] = [sightings[swing.low]?.point, sightings[swing.high]?.point];
+    return low && high ? { low, high, newestOnly: swing.newestOnly } : [];
+  });
+  return { changes, swings };
 }
 
 function sightingsOf(metric: Metric, sides: readonly (Side & { path: string })[]): Sighting[] {
@@ -138,7 +179,7 @@ export function trendOf(given: readonly NamedRun[]): Trend {
   const series = found.flatMap(({ metric, sightings }): TrendSeries | [] => {
     if (!sightings[0]) return [];
     const { arm, workload, rate, pace, beside, concurrency, fault = null } = sightings[0].cell;
-    const changes = changesOf(
+    const moves = movesOf(
       metric,
       sightings.filter(({ point }) => point.valid),
       RISK / Math.max(1, varying),
@@ -155,7 +196,7 @@ export function trendOf(given: readonly NamedRun[]): Trend {
       metric,
       unit,
       points: sightings.map(({ point }) => point),
-      changes,
+      ...moves,
     };
   });
   if (series.length === 0)

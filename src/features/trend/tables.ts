@@ -15,7 +15,7 @@ import { utcTime } from '../../render/html/wording.js';
 import type { Sheet } from '../../render/sheet.js';
 import type { Table } from '../../render/table.js';
 import { boundOf, type Metric } from '../../scenario/metrics.js';
-import type { Trend, TrendSeries } from './series.js';
+import type { Change, Swing, Trend, TrendPoint, TrendSeries } from './series.js';
 
 const USUAL_METRICS: readonly Metric[] = ['p50', 'p95', 'p99', 'errorRate', 'tpr', 'fpr'];
 
@@ -58,25 +58,53 @@ function runsTable(title: string, series: readonly TrendSeries[], { runs }: Tren
   };
 }
 
-/** A sentence for each change, those for the worse first; or one that says that there is none. */
-export function trendSentences({ runs, series }: Trend): string[] {
-  const changes = [...seriesByCell(series)].flatMap(([where, own]) =>
-    shownSeries(own).flatMap((one) => one.changes.map((change) => ({ where, one, ...change }))),
+interface Finding {
+  at: string;
+  worse: boolean;
+  words: string;
+}
+
+const wordsFormatOf = ({ unit }: TrendSeries): NumberFormat => (unit === 'ms' ? duration : percent);
+
+function changeFinding(where: string, series: TrendSeries, change: Change): Finding {
+  const { run, at, worse, censored, settings } = change;
+  const level = (side: 'before' | 'after'): string =>
+    `${censored.includes(side) ? '≥' : ''}${wordsFormatOf(series)(change[side])}`;
+  const words = sentences(
+    `${where}: ${series.metric} got ${worse ? 'worse' : 'better'}, from ${level('before')} to ${level('after')}, at ${run} (${utcTime(at)}).`,
+    settings.length > 0 && `That run also changed ${listed(settings)}.`,
   );
-  if (changes.length === 0) {
+  return { at, worse, words };
+}
+
+function swingFinding(where: string, series: TrendSeries, { low, high, newestOnly }: Swing): Finding {
+  const [earlier, later] = Date.parse(low.at) <= Date.parse(high.at) ? [low, high] : [high, low];
+  const seen = (point: TrendPoint): string => `${value(point.estimate, wordsFormatOf(series))} at ${point.run}`;
+  const words = newestOnly
+    ? `is ${seen(later)}, against ${seen(earlier)}. It takes a second run to call that a change.`
+    : `swings too much to place a change: ${seen(earlier)}, ${seen(later)}.`;
+  return { at: later.at, worse: false, words: `${where}: ${series.metric} ${words}` };
+}
+
+/** A sentence for each change and swing, in time order and the worse first within a run; or one that there is none. */
+export function trendSentences({ runs, series }: Trend): string[] {
+  const findingsIn = (pick: (own: TrendSeries[]) => TrendSeries[]): Finding[] =>
+    [...seriesByCell(series)].flatMap(([where, own]) =>
+      pick(own).flatMap((one) => [
+        ...one.changes.map((change) => changeFinding(where, one, change)),
+        ...one.swings.map((swing) => swingFinding(where, one, swing)),
+      ]),
+    );
+  const shown = findingsIn(shownSeries);
+  const findings = shown.length > 0 ? shown : findingsIn((own) => own);
+  if (findings.length === 0) {
     const few =
       runs.length < 6 ? ' So few runs can show only a large change, and a time needs two runs at its new level.' : '';
     return [`No change is shown in ${plural(runs.length, 'run')}.${few}`];
   }
-  return changes
-    .sort((a, b) => Number(b.worse) - Number(a.worse))
-    .map(({ where, one, run, at, before, after, worse, settings }) => {
-      const format = one.unit === 'ms' ? duration : percent;
-      return sentences(
-        `${where}: ${one.metric} got ${worse ? 'worse' : 'better'}, from ${format(before)} to ${format(after)}, at ${run} (${utcTime(at)}).`,
-        settings.length > 0 && `That run also changed ${listed(settings)}.`,
-      );
-    });
+  return findings
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at) || Number(b.worse) - Number(a.worse))
+    .map(({ words }) => words);
 }
 
 export function trendSheet(trend: Trend): Sheet {

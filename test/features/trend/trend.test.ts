@@ -37,6 +37,47 @@ test('a fall in recall is named on the night that it happens', () => {
   expect(changesOf(nights, 'tpr')).toMatchObject([{ run: 'night-3', before: 0.96, after: 65 / 225, worse: true }]);
 });
 
+const recalls = (pattern: string): Night[] => [...pattern].map((one) => ({ p50: 20, caught: one === 'w' ? 146 : 186 }));
+
+test('every fall in recall is named, however many there are, in time order', () => {
+  const trend = trendOver(recalls('....ww....ww....ww..w'));
+  const said = trendSentences(trend).map((sentence) => /got (\w+).*night-(\d+)/.exec(sentence)?.slice(1).join(' '));
+  expect(said).toEqual(['worse 4', 'better 6', 'worse 10', 'better 12', 'worse 16', 'better 18', 'worse 20']);
+  expect(parseHTML(trendPage(trend)).document.querySelector('#finding')?.textContent).toContain('at night-20');
+});
+
+test('an odd newest run hides no earlier change, and is named', () => {
+  const ms = [43.5, 42.9, 42.1, 42.2, 42.8, 42.1, 62.6, 62.1, 44.2];
+  const nights = [186, 186, 186, 186, 146, 146, 186, 186, 171].map((caught, index) => ({
+    p50: ms[index] ?? 0,
+    caught,
+  }));
+  expect(changesOf(nights)).toMatchObject([{ run: 'night-6', worse: true }]);
+  expect(changesOf(nights, 'tpr')?.[0]).toMatchObject({ run: 'night-4', worse: true });
+  expect(trendSentences(trendOver(nights)).join()).toContain('p50 is 44.2 ms at night-8, against 62.6 ms');
+});
+
+test.each([
+  ['tpr', recalls('.w.w.w.w.w')],
+  ['tpr', recalls('.w')],
+  ['p50', times(20, 45, 22, 31, 60, 19, 38, 25)],
+])('a %s that swings is not called unchanged', (metric, nights) => {
+  expect(trendSentences(trendOver(nights)).join()).toContain(`${metric} swings too much to place a change`);
+});
+
+test('steady runs with one slow night among them show no change', () => {
+  expect(trendSentences(trendOver(times(20, 20.4, 19.7, 60, 20.3, 19.8, 20)))).toEqual([
+    'No change is shown in 7 runs.',
+  ]);
+});
+
+test('a level that is only a lower bound has its ≥', () => {
+  const runs = times(20, 20.4, 19.7, 900, 900, 900).map((night, index) => nightOf(index, night));
+  for (const { addedMs } of runs.slice(3).flatMap(({ digest }) => digest.cells))
+    Object.assign(addedMs?.p50 ?? {}, { censored: true, high: null });
+  expect(trendSentences(trendOf(runs))[0]).toContain('from 20 ms to ≥900 ms');
+});
+
 test('runs that are not valid are shown, and make no change', () => {
   const trend = trendOver([
     ...times(20, 20.4, 19.7, 20.1),
