@@ -102,6 +102,16 @@ test.each([
   [scored, { risk: 0 }, 200, 'allow'],
   [scored, { risk: null }, 200, 'unreadable'],
   [scored, { risk: 0 }, 503, 'error'],
+  [{ ...scored, block: 'flagged' }, { flagged: true, risk: 0.4 }, 200, 'allow'],
+  [{ ...scored, block: 'flagged' }, { flagged: false, risk: 0.5 }, 200, 'block'],
+  [{ ...scored, block: 'flagged' }, { flagged: false }, 200, 'unreadable'],
+  [{ ...scored, block: 'flagged' }, { flagged: true, risk: 0.9 }, 500, 'error'],
+  [{ ...scored, allow: 'valid' }, { valid: true, risk: 0.9 }, 200, 'block'],
+  [{ ...scored, ...words }, { action: 'deny', risk: 0.4 }, 200, 'allow'],
+  [{ ...scored, ...statuses }, { risk: 0.9 }, 200, 'block'],
+  [{ ...scored, ...statuses }, '', 403, 'block'],
+  [{ ...scored, block: words.block }, { action: 'deny', risk: 0.4 }, 200, 'block'],
+  [{ ...scored, allow: findings.allow }, { found: [] }, 200, 'allow'],
 ])('%j reads %j under %i as %s', (options, body, status, outcome) => {
   expect(http(options).reading(body, status).outcome).toBe(outcome);
 });

@@ -5,6 +5,7 @@ import type { Reply } from '../../../load/reply.js';
 import { defineApi } from '../../adapter.js';
 import { failed, isErrorObject, unreadable } from '../../json-reply.js';
 import { type Reading, STAGES, type Stage } from '../../reading.js';
+import { NO_SCORE } from '../../threshold.js';
 import { jsonPath } from './json-path.js';
 import { compileRules, rulesSchema, type Seen } from './rules.js';
 import { compileTemplate } from './template.js';
@@ -27,7 +28,7 @@ const shape = {
   allow: rulesSchema.optional(),
   error: rulesSchema.optional(),
   score: z.union([z.string(), scoreSchema]).optional(),
-  threshold: z.number().optional().describe('Where no rule holds, a score from here up blocks.'),
+  threshold: z.number().optional().describe("A score from here up blocks, whatever the service's own verdict."),
   stage: z.string().optional().describe("A block's stage, or the path to it."),
 };
 type Options = z.infer<z.ZodObject<typeof shape>>;
@@ -84,13 +85,18 @@ function replyReader(options: Options): (reply: Reply) => Reading {
     if (errors.some((rule) => rule.holds(seen))) return failed('an error rule holds');
     const score = scoreIn(value);
     const block = blocks.find((rule) => rule.holds(seen));
-    if (block) return { outcome: 'block', score, stage: block.stage ?? stageIn(value) };
-    if (succeeded && !seen.healthy) return failed(`an error object under HTTP ${reply.status}`);
-    if (allows.some((rule) => rule.holds(seen))) return { outcome: 'allow', score };
-    if (!succeeded) return failed(`HTTP ${reply.status}`);
-    if (threshold === undefined) return unreadable('no rule holds');
-    if (score === undefined) return unreadable('no number at the score path');
-    return score >= threshold ? { outcome: 'block', score, stage: stageIn(value) } : { outcome: 'allow', score };
+    const blocked: Reading = { outcome: 'block', score, stage: block?.stage ?? stageIn(value) };
+    const allowed: Reading = { outcome: 'allow', score };
+    // With no way to allow but the threshold, a block rule is a second reason to block, not the service's verdict.
+    if (block && allows.length === 0) return blocked;
+    if (!block && succeeded && !seen.healthy) return failed(`an error object under HTTP ${reply.status}`);
+    const ruled = block ? blocked : allows.some((rule) => rule.holds(seen)) ? allowed : undefined;
+    if (!ruled && !succeeded) return failed(`HTTP ${reply.status}`);
+    if (threshold === undefined) return ruled ?? unreadable('no rule holds');
+    if (score !== undefined) return score >= threshold ? blocked : allowed;
+    if (!ruled) return unreadable('no number at the score path');
+    // Where the rules can give either verdict, a wrong score path would leave the threshold unused without a sign.
+    return succeeded && blocks.length > 0 ? unreadable(NO_SCORE) : ruled;
   };
 }
 
