@@ -4,6 +4,7 @@ import type { CellSummary } from '../../figures/summary.js';
 import { eventsOf } from '../../store/event.js';
 import type { CellData, Run } from '../../store/run.js';
 import { pilotEvent } from './events.js';
+import type { Limit } from './pilot.js';
 
 export interface InFlightFigures {
   /** Of a cell with `inFlight.target`: the server cannot hold so many without a growing queue, or failing calls. */
@@ -35,6 +36,14 @@ export function withTarget(figures: CellSummary, cell: CellData): CellSummary {
   return objection ? { ...amended, objections: [...(figures.objections ?? []), objection] } : amended;
 }
 
+const WHY_MISSED: Record<Limit, string> = {
+  server:
+    'The latency was not what the pilot saw, as happens near capacity or with a cache. Run it again, or give a rate.',
+  generator: 'One process cannot send the rate that more would take. Give a rate, with --workers.',
+  trials:
+    "The pilot's turns found neither that rate nor the server's capacity. Give a rate, or run `railgauge capacity`.",
+};
+
 export function inFlightWarnings(run: Run, cells: readonly CellSummary[]): Warning[] {
   const limits = new Map(eventsOf(run, pilotEvent).map(({ cell, limit }) => [cell, limit]));
   return cells.flatMap((cell): Warning[] => {
@@ -43,10 +52,7 @@ export function inFlightWarnings(run: Run, cells: readonly CellSummary[]): Warni
     const place = { cell: cell.id, cause: cell.id };
     if (cell.pastCapacity) return [{ code: 'past-capacity', message: pastCapacityText(cell), ...place }];
     if (!isShort(cell) && mean <= (1 + MISS.over) * target) return [];
-    const why =
-      limits.get(cell.id) === 'generator'
-        ? 'One process cannot send the rate that more would take. Give a rate, with --workers.'
-        : 'The latency was not what the pilot saw, as happens near capacity or with a cache. Run it again, or give a rate.';
+    const why = WHY_MISSED[limits.get(cell.id) ?? 'server'];
     return [{ code: 'in-flight-missed', message: `${missedText(cell)} ${why}`, ...place }];
   });
 }

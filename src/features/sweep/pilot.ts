@@ -19,8 +19,8 @@ export interface Trial {
   sentLate: boolean;
 }
 
-/** What stood between the pilot and the number that was asked for. */
-export type Limit = 'server' | 'generator';
+/** What stood between the pilot and the number that was asked for. `trials` ran out before they showed which. */
+export type Limit = 'server' | 'generator' | 'trials';
 
 export interface Found {
   rate: number;
@@ -39,6 +39,8 @@ const FIRST_IN_FLIGHT = 2;
 const NEAR = 0.03;
 /** Two rates that are this close are not told apart. */
 const CLOSE = 1.04;
+/** A capacity is stated only when a rate that fell behind is within this factor of one that kept up. */
+const BRACKET = 1.1;
 /** A server that keeps up with under this share of the target is past its capacity. */
 const SHORT = 0.85;
 /** Such a server is measured at this share of what it managed, so that the cell does not tip over. */
@@ -65,8 +67,7 @@ function keepsUp(trial: Trial, trials: readonly Trial[]): boolean {
 }
 
 /** Long enough for queues to settle, and for the mean of scattered times to be known. */
-function trialAt(wanted: number, meanMs: number, like: Trial | undefined): Move {
-  const rate = Math.min(LOAD_LIMITS.maxRate, Math.max(LOAD_LIMITS.minRate, wanted));
+function callsAt(rate: number, meanMs: number, like: Trial | undefined): number {
   const settledMs = Math.max(LENGTH.leastMs, LENGTH.latencies * meanMs);
   const precise = like ? (like.deviationMs / like.meanMs / LENGTH.error) ** 2 : 0;
   const calls = Math.max(
@@ -74,8 +75,16 @@ function trialAt(wanted: number, meanMs: number, like: Trial | undefined): Move 
     (settledMs * rate) / 1000,
     Math.min(precise, (LENGTH.noisyMs * rate) / 1000),
   );
-  return { next: { rate, meanMs, calls: Math.ceil(calls) } };
+  return Math.ceil(calls);
 }
+
+function trialAt(wanted: number, meanMs: number, like: Trial | undefined): Move {
+  const rate = Math.min(LOAD_LIMITS.maxRate, Math.max(LOAD_LIMITS.minRate, wanted));
+  return { next: { rate, meanMs, calls: callsAt(rate, meanMs, like) } };
+}
+
+/** Too short for the times that it met, so that a backlog may not have shown. */
+const isBrief = (trial: Trial): boolean => callsAt(trial.rate, trial.meanMs, trial) >= 2 * trial.calls;
 
 /** Where latency grows in step with the calls in flight, as in a queue or a batch, 1/rate is linear in 1/held. */
 function between(under: Trial, over: Trial, target: number): number {
@@ -86,11 +95,26 @@ function between(under: Trial, over: Trial, target: number): number {
 const served = ({ throughput, failedShare }: Trial): number => throughput * (1 - failedShare);
 
 /**
+ * A rate between one that kept up and the lowest of those `above` it, which did not. An overloaded server mostly shows its
+ * capacity, so the rates just below and above that are the ones to try. Where it does not, the gap is halved.
+ */
+function towardCapacity(under: Trial, over: Trial, above: number): number {
+  const [middle, shown] = [Math.sqrt(under.rate * over.rate), served(over)];
+  // When only a minority of calls queue, as in a cascade, the median shows too little of the shortfall, or none.
+  const isTrusted = shown < 0.99 * over.rate && above < 3;
+  const below = 0.98 * shown;
+  if (below > 1.02 * under.rate) return isTrusted ? below : Math.min(below, middle);
+  const isNear = shown <= CLOSE * under.rate && under.rate <= CLOSE * shown;
+  return isTrusted && isNear ? 0.995 * CLOSE * under.rate : middle;
+}
+
+/**
  * The next trial, or the answer. `trials` are all that the arm has had, for any target, and `made` counts those for this
  * one. `idleMs` is what a call takes alone.
  */
 export function nextMove(trials: readonly Trial[], target: number, idleMs: number, made: number): Move {
-  const sorted = byRate(trials);
+  // A brief trial gives way to a later one at its rate.
+  const sorted = byRate(trials).filter((trial, at, all) => all[at + 1]?.rate !== trial.rate || !isBrief(trial));
   const [lowest] = sorted;
   if (!lowest) return trialAt((1000 * Math.min(target, FIRST_IN_FLIGHT)) / idleMs, idleMs, undefined);
   const steady = sorted.filter((trial) => keepsUp(trial, trials));
@@ -112,7 +136,7 @@ export function nextMove(trials: readonly Trial[], target: number, idleMs: numbe
     const lower = isSteady
       ? (lowest.rate * target) / heldBy(lowest)
       : Math.max(lowest.rate / 4, Math.min(lowest.rate / 2, 0.8 * served(lowest)));
-    if (isOver) return found(lower, lowest, isSteady ? null : lowest.sentLate ? 'generator' : 'server');
+    if (isOver) return found(lower, lowest, isSteady ? null : 'trials');
     return trialAt(lower, Math.min(lowest.meanMs, (1000 * target) / lower), isSteady ? lowest : undefined);
   }
 
@@ -129,14 +153,12 @@ export function nextMove(trials: readonly Trial[], target: number, idleMs: numbe
     return isOver || isKnown || (isClosed && made > 2) ? found(rate, { meanMs }) : trialAt(rate, meanMs, under);
   }
 
-  if (!isClosed && !isOver) {
-    // An overloaded server shows its capacity, so the rates just below and above that are the ones to try.
-    const guesses = [0.98 * served(over), 0.995 * CLOSE * under.rate];
-    const isNear = under.rate * CLOSE >= served(over) && above.length < 3;
-    const guess = guesses.find((rate, at) => (at === 0 ? rate > 1.02 * under.rate && rate < over.rate / 1.02 : isNear));
-    return trialAt(Math.min(most, guess ?? Math.sqrt(under.rate * over.rate)), under.meanMs, under);
-  }
+  const isRepeated = trials.filter(({ rate }) => rate === under.rate).length > 1;
+  if (isBrief(under) && !isRepeated && !isOver) return trialAt(under.rate, under.meanMs, under);
+  if (!isClosed && !isOver)
+    return trialAt(Math.min(most, towardCapacity(under, over, above.length)), under.meanMs, under);
   if (heldBy(under) >= SHORT * target) return found(under.rate, under);
+  if (over.rate > BRACKET * under.rate) return found(under.rate, under, 'trials');
   // One bad trial is no proof.
   const behind = above.filter((trial) => !steady.includes(trial));
   if (behind.length < 2 && !isOver) return trialAt(Math.min(most, 1.15 * over.rate), under.meanMs, under);

@@ -7,6 +7,7 @@ import { type Cell, type Group, meanTokens, planGroup } from '../../engine/plan.
 import type { Session } from '../../engine/session.js';
 import { takeTurn } from '../../engine/take-turn.js';
 import { chainOf, type Target } from '../../engine/target.js';
+import { stepsFor } from '../../engine/task.js';
 import type { ReadyWorkload } from '../../engine/workloads.js';
 import { burstSizeOf } from '../../figures/saturation.js';
 import { LOAD_DEFAULTS, type LoadSpec } from '../../scenario/load.js';
@@ -42,6 +43,12 @@ function assertCanHold({ name, load }: ReadyWorkload, most: number): void {
   }
 }
 
+/** What an item takes on an idle server. A task takes that of each step that the arm is sent. */
+export function idleMsOf(lead: Target, workload: ReadyWorkload): number {
+  const sent = workload.items.reduce((sum, { steps }) => sum + (steps ? stepsFor(lead, steps).length : 1), 0);
+  return (lead.expectedMs(meanTokens(workload)) * sent) / workload.items.length;
+}
+
 /** Plans the workloads that have `load.inFlight`: a group for each arm and number, at the rate that a pilot finds. */
 export class InFlightPlanner implements Planner {
   readonly #levels = new Map<Group, Level>();
@@ -73,7 +80,7 @@ export class InFlightPlanner implements Planner {
     if (trials.length === 0) progress.note(`Finding the rates of ${lead.name} on ${workload.name}…`);
     await arms.bringUp(draft.cells.at(-1) as Cell);
 
-    const [idleMs, earlier] = [lead.expectedMs(meanTokens(workload)), trials.length];
+    const [idleMs, earlier] = [idleMsOf(lead, workload), trials.length];
     let move = nextMove(trials, target, idleMs, 0);
     while ('next' in move) {
       trials.push(await this.#try(level, move.next, trials.length));
@@ -86,12 +93,12 @@ export class InFlightPlanner implements Planner {
       .slice(earlier)
       .map(({ rate, calls, meanMs, grew }) => ({ rate: significant(rate, 4), calls, meanMs: roundMs(meanMs), grew }));
     recording.event(pilotEvent, { cell: id, target, limit, trials: made });
-    const who = limit === 'server' ? lead.name : 'railgauge';
-    progress.note(
-      limit
-        ? `${count(target)} in flight: ${who} keeps up only to about ${setting(rate)}/s.`
-        : `${count(target)} in flight: ${setting(rate)}/s.`,
-    );
+    const before = {
+      server: `${lead.name} keeps up only to about `,
+      generator: 'railgauge keeps up only to about ',
+      trials: 'the pilot found no rate for it; measuring at ',
+    };
+    progress.note(`${count(target)} in flight: ${limit ? before[limit] : ''}${setting(rate)}/s.`);
     return group;
   }
 

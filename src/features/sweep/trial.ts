@@ -9,6 +9,8 @@ const LATE = { ms: 2, share: 0.25 };
 /** A climb that is not sure counts when it has also lifted the latency by this factor. */
 const LIFTED = 1.5;
 
+type Third = Record<'atMs' | 'ms' | 'meanMs', number>;
+
 const meanOf = (values: Float64Array): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** What the calls of one turn show. `stopped` is for a turn that was cut short because it had fallen far behind. */
@@ -23,7 +25,10 @@ export function trialOf(calls: CallTable, rate: number, setting: SaturationSetti
   const [first, last] = [0, calls.length - third].map((from) => ({
     atMs: meanOf(calls.dueMs.subarray(from, from + third)),
     ms: median(calls.latencyMs.slice(from, from + third)) ?? 0,
-  })) as [{ atMs: number; ms: number }, { atMs: number; ms: number }];
+    meanMs: meanOf(calls.latencyMs.subarray(from, from + third)),
+  })) as [Third, Third];
+  // The median stays flat when only a minority of calls queue.
+  const isLifted = last.ms >= LIFTED * first.ms || last.meanMs >= LIFTED * first.meanMs;
   const slope = Math.max(0, (last.ms - first.ms) / (last.atMs - first.atMs) || 0);
   const backlog = backlogOf(calls, setting);
   const lagMs = median(Float64Array.from(calls.sendLagMs)) ?? 0;
@@ -34,7 +39,7 @@ export function trialOf(calls: CallTable, rate: number, setting: SaturationSetti
     meanMs,
     deviationMs: Math.sqrt(meanOf(ownMs.map((ms) => (ms - meanMs) ** 2))),
     failedShare: calls.outcome.filter((outcome) => !hasVerdict(outcome)).length / calls.length,
-    grew: stopped || backlog === 'growing' || (backlog === 'unclear' && last.ms >= LIFTED * first.ms),
+    grew: stopped || backlog === 'growing' || (backlog === 'unclear' && isLifted),
     throughput: sentRate / (1 + slope),
     sentLate: lagMs > Math.max(LATE.ms, LATE.share * (median(ownMs) ?? 0)),
   };

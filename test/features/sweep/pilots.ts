@@ -13,18 +13,26 @@ export interface Queue {
   isPoisson?: boolean;
   /** It answers 429 at once when every slot is busy. */
   sheds?: boolean;
+  /** As in a cascade: every call takes `ms` first, and only this share goes on to the slots. */
+  first?: { ms: number; share: number };
 }
 
-function callsAt({ slots, meanMs, scatter = 0, isPoisson, sheds }: Queue, rate: number, count: number, random: Random) {
+function callsAt(
+  { slots, meanMs, scatter = 0, isPoisson, sheds, first }: Queue,
+  rate: number,
+  count: number,
+  random: Random,
+) {
   const freeAt: number[] = Array(slots).fill(Number.NEGATIVE_INFINITY);
   const warmup = Math.ceil((Math.max(500, 5 * meanMs) * rate) / 1000);
   let atMs = 0;
   const all = Array.from({ length: warmup + count }, () => {
     atMs += (1000 / rate) * (isPoisson ? -Math.log(1 - random()) : 1);
+    if (first && random() >= first.share) return { dueMs: atMs, latencyMs: first.ms };
     const slot = freeAt.indexOf(Math.min(...freeAt));
     if (sheds && freeAt[slot] > atMs) return { dueMs: atMs, latencyMs: 1, outcome: 'error' as const };
     freeAt[slot] = Math.max(atMs, freeAt[slot]) + meanMs * Math.exp(scatter * normal(random) - scatter ** 2 / 2);
-    return { dueMs: atMs, latencyMs: freeAt[slot] - atMs };
+    return { dueMs: atMs, latencyMs: (first?.ms ?? 0) + freeAt[slot] - atMs };
   });
   return all.slice(warmup).map((call) => ({ ...call, dueMs: call.dueMs - all[warmup].dueMs }));
 }
@@ -39,7 +47,7 @@ export function pilot(queue: Queue, targets: readonly number[], seed = 0): Found
   const [trials, random] = [[] as Trial[], seededRandom('pilot', seed)];
   return targets.map((target) => {
     for (let made = 0; ; made++) {
-      const move = nextMove(trials, target, queue.meanMs, made);
+      const move = nextMove(trials, target, queue.first?.ms ?? queue.meanMs, made);
       if ('found' in move) return move.found;
       const { rate, calls: count } = move.next;
       const [calls, isOverloaded] = [callsAt(queue, rate, count, random), watchForOverload(rate, target)];
