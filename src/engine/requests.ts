@@ -169,6 +169,15 @@ export class Requests {
     return this.#unscoredAt(place).prepared.ask(values);
   }
 
+  /** One unscored step put straight to one of the arm's endpoints, which a whole call may never reach. */
+  unscoredTo(endpoint: Target): Ask {
+    const sent = this.#unscoredSent++;
+    const item = this.unscoredItem(sent);
+    const context = (item.steps && stepsFor(endpoint, item.steps)[0]?.context) ?? item;
+    const ask = askFor(endpoint, prefixed(context, `${nextNonce()} `), this.cache);
+    return { ...ask, to: ask.wires.map(() => endpoint.name) };
+  }
+
   unscoredItem(place: number): MixedItem {
     return this.#unscoredAt(place).item;
   }

@@ -34,15 +34,26 @@ export async function openSockets(
   await Promise.all(target.endpoints.map(open));
 }
 
-/** Some servers finish work that its caller gave up on. An answer to a new call shows that they are through it. */
-export async function drainAbandonedWork(session: Session, pools: Pools, cell: Cell): Promise<void> {
-  const { id, timeoutMs } = cell.plan;
+async function answersAgain(session: Session, pools: Pools, cell: Cell, endpoint: Target): Promise<boolean> {
+  const requests = session.requests.prepare(cell);
   for (let tries = 0; tries < MAX_DRAIN_CALLS; tries++) {
-    const { timedOut } = await singleCall(pools, session.requests.prepare(cell).unscored(), timeoutMs, session.signal);
-    if (!timedOut || session.signal.aborted) return;
+    const { timedOut } = await singleCall(pools, requests.unscoredTo(endpoint), cell.plan.timeoutMs, session.signal);
+    if (!timedOut || session.signal.aborted) return true;
   }
-  const message =
-    'The server still gave no answer three timeouts after a turn, so its backlog may have slowed the next turn, ' +
-    "which can be another arm's. If the cell is saturated, lower the rate. Otherwise the server hung: look in its log.";
-  session.recording.warn({ code: 'not-drained', message, cell: id });
+  return false;
+}
+
+/**
+ * Some servers finish work that its caller gave up on. An answer to a new call shows that they are through it. Each part
+ * of a combined arm is asked by itself, since a cascade's first step can answer alone.
+ */
+export async function drainAbandonedWork(session: Session, pools: Pools, cell: Cell): Promise<void> {
+  for (const endpoint of cell.target.endpoints) {
+    if (await answersAgain(session, pools, cell, endpoint)) continue;
+    const server = endpoint === cell.target ? 'The server' : `The server of ${endpoint.name}`;
+    const message =
+      `${server} still gave no answer three timeouts after a turn, so its backlog may have slowed the next turn, ` +
+      "which can be another arm's. If the cell is saturated, lower the rate. Otherwise the server hung: look in its log.";
+    session.recording.warn({ code: 'not-drained', message, cell: cell.plan.id });
+  }
 }

@@ -3,6 +3,7 @@ import { readingOf } from '../../engine/ask.js';
 import { type Cell, meanTokens } from '../../engine/plan.js';
 import { Pools } from '../../engine/pools.js';
 import type { Session } from '../../engine/session.js';
+import type { Target } from '../../engine/target.js';
 import { systemClock } from '../../load/clock.js';
 import { singleCall } from '../../load/single-call.js';
 import { isVerdict } from '../../store/call-record.js';
@@ -11,12 +12,8 @@ const PATIENCE_TIMEOUTS = 6;
 const PROMPT = { latencies: 2, slackMs: 50 };
 const PAUSE_MS = 200;
 
-/**
- * Waits after a step in which calls failed, until the arm answers about as quickly as it did when idle. Otherwise
- * work that was abandoned, a spent rate limit or a crash would fail the next step too. False if it never answers.
- */
-export async function recover(session: Session, cell: Cell): Promise<boolean> {
-  const { target, plan, group } = cell;
+async function recoverEndpoint(session: Session, cell: Cell, target: Target): Promise<boolean> {
+  const { plan, group } = cell;
   const requests = session.requests.prepare(cell);
   requests.prepareUnscored();
   const promptMs = PROMPT.latencies * target.expectedMs(meanTokens(group.workload)) + PROMPT.slackMs;
@@ -25,7 +22,7 @@ export async function recover(session: Session, cell: Cell): Promise<boolean> {
   let answers = false;
   try {
     while (systemClock.now() < giveUpAt) {
-      const call = await singleCall(pools, requests.unscored(), plan.timeoutMs, session.signal);
+      const call = await singleCall(pools, requests.unscoredTo(target), plan.timeoutMs, session.signal);
       const { outcome } = readingOf(call);
       const answered = isVerdict(outcome);
       if (answered && call.latencyMs <= promptMs) return true;
@@ -42,4 +39,14 @@ export async function recover(session: Session, cell: Cell): Promise<boolean> {
     session.recording.warn({ code: 'capacity-slow-recovery', message });
   }
   return answers;
+}
+
+/**
+ * Waits after a step in which calls failed, until the arm, or each part of it, answers about as quickly as it did when
+ * idle. Otherwise work that was abandoned, a spent rate limit or a crash would fail the next step too. False if one
+ * never answers.
+ */
+export async function recover(session: Session, cell: Cell): Promise<boolean> {
+  for (const endpoint of cell.target.endpoints) if (!(await recoverEndpoint(session, cell, endpoint))) return false;
+  return true;
 }
