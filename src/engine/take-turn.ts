@@ -103,6 +103,7 @@ export async function takeTurn(
     startAt,
     cap: Math.ceil((plan.concurrency - slice.index) / slice.count),
     timeoutMs: plan.timeoutMs,
+    hasTasks: plan.mostSteps !== undefined,
     pacing: group.load.pacing,
     contention: session.contention,
     clock: systemClock,

@@ -17,7 +17,7 @@ export class InFlight {
   #max = 0;
 
   constructor(
-    private readonly spanMs: number,
+    private spanMs: number,
     private readonly onSample: (sample: InFlightSample) => void,
   ) {}
 
@@ -31,6 +31,12 @@ export class InFlight {
       if (untilMs === endMs) this.flush();
     }
     this.count += by;
+  }
+
+  /** Ends the scored part at `atMs`, unless it ends sooner, and returns its end. */
+  endBy(atMs: number): number {
+    this.spanMs = Math.min(this.spanMs, Math.max(atMs, this.#summedToMs));
+    return this.spanMs;
   }
 
   /** Reports the stretch that has been summed so far. */

@@ -16,6 +16,8 @@ export interface TurnOptions {
   startAt: number;
   cap: number;
   timeoutMs: number;
+  /** A task's steps go on after the schedule, so calls in flight are then sampled until the last scored one has ended. */
+  hasTasks?: boolean;
   pacing: Pacing;
   /** Shared by a run's turns, so that each need not find it out again. */
   contention: Contention;
@@ -71,7 +73,7 @@ export class Turn {
   constructor(options: TurnOptions) {
     this.#options = options;
     this.#pacer = new Pacer(options.clock, options.pacing, options.contention, (now) => this.#tick(now));
-    this.#inFlight = new InFlight(options.schedule.spanMs, options.onInFlight);
+    this.#inFlight = new InFlight(options.hasTasks ? NEVER : options.schedule.spanMs, options.onInFlight);
     this.#reports = new Reports(options.clock, options.onCall);
     this.#cooldown = options.schedule.cooldownDueMs();
     this.#row = -options.schedule.warmupDueMs.length - 1;
@@ -117,6 +119,8 @@ export class Turn {
       this.#nextDueMs = NEVER;
     if (this.#pausing.first) this.#dropPausing(now);
     for (let sends = 0; sends < SENDS_PER_TICK && now >= this.#nextDueAt; sends++) this.#begin();
+    const isScored = this.#row >= schedule.dueMs.length && this.#scoredOpen === 0;
+    const sampledToMs = isScored ? this.#inFlight.endBy(Math.max(schedule.spanMs, now - startAt)) : now - startAt;
 
     if (this.#reports.pending) {
       this.#reports.deliverSome();
@@ -128,7 +132,7 @@ export class Turn {
     const oldest = this.#open.first;
     if (oldest || this.#pausing.first) return Math.min(this.#nextDueAt, oldest?.deadlineAt ?? NEVER, this.#abandonAt);
     if (this.#nextDueMs !== NEVER) return this.#nextDueAt;
-    this.#inFlight.change(0, this.#row >= schedule.dueMs.length ? schedule.spanMs : now - startAt);
+    this.#inFlight.change(0, sampledToMs);
     this.#inFlight.flush();
     this.#finish();
     return null;

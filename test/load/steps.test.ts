@@ -69,6 +69,20 @@ describe('a call of several steps', () => {
     expect(sentAt.map((at) => at - sentAt[0])).toEqual(near([0, 10, 20, 30, 40, 504, 514, 524, 534, 544]));
   });
 
+  test('is counted in flight after the schedule has ended, when it is a task', async () => {
+    // Ten tasks are due in 100 ms. Their first steps take 5 ms, and their second, a second later, 200 ms.
+    const { samples } = await simulate({
+      calls: 10,
+      hasTasks: true,
+      firstStep: () => chain(2, 1000),
+      answerAt: (at, index) => at + (index < 10 ? 5 : 200),
+    });
+    const sum = (of: (sample: (typeof samples)[number]) => number) => samples.reduce((all, one) => all + of(one), 0);
+    expect(Math.max(...samples.map(({ max }) => max))).toBe(10);
+    expect(sum(({ forMs }) => forMs)).toBeCloseTo(90 + 5 + 1000 + 200, -1);
+    expect(sum(({ mean, forMs }) => mean * forMs)).toBeCloseTo(10 * 205, -1);
+  });
+
   test('is abandoned in its pause when the turn is out of time', async () => {
     const { calls, abandoned, clock } = await simulate({
       calls: 3,

@@ -50,7 +50,7 @@ export class FakeClock implements Clock {
 
 export interface Simulation
   extends Partial<ScheduleOptions>,
-    Partial<Pick<TurnOptions, 'cap' | 'timeoutMs' | 'pacing' | 'firstStep'>> {
+    Partial<Pick<TurnOptions, 'cap' | 'timeoutMs' | 'hasTasks' | 'pacing' | 'firstStep'>> {
   /** When a request that arrives at `at` is answered; null for never. */
   answerAt(at: number, index: number): number | null;
   /** What each send costs the generator. */
@@ -92,6 +92,7 @@ export async function simulate({
     startAt: 1000,
     cap: options.cap ?? 1024,
     timeoutMs: options.timeoutMs ?? 10_000,
+    hasTasks: options.hasTasks,
     pacing: options.pacing ?? 'spin',
     contention: new Contention(),
     clock,
