@@ -67,7 +67,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     `Saturated: the backlog grew through each turn, so a longer run would give higher percentiles. ${
       (cell.waitMs.p50 ?? 0) > 0
         ? `Calls queued for the cap of ${cell.inFlight.cap}: raise \`concurrency\`, or`
-        : `The server cannot keep up with ${setting(cell.rate)} calls a second:`
+        : `The server cannot keep up with ${setting(cell.rate)} ${cell.mostSteps ? 'tasks' : 'calls'} a second:`
     } lower the rate; \`railgauge capacity\` finds the highest.`,
   'failed-calls': (cell) =>
     cell.causes.length > 0 &&

@@ -23,7 +23,7 @@ export function estimateOf(cell: MetricFigures, metric: Metric): Estimate | Perc
 export type HeldFigures = MetricFigures &
   Partial<Pick<CoreFigures, 'trafficTimes' | 'saturated' | 'tooShortToTell' | 'sparedReplica'>>;
 
-const COUNT_FAILURES: readonly Metric[] = ['errorRate', 'effectiveTpr', 'effectiveFpr'];
+export const COUNT_FAILURES: readonly string[] = ['errorRate', 'effectiveTpr', 'effectiveFpr'];
 
 export const willWorsen = ({ saturated, tooShortToTell, sparedReplica }: HeldFigures, metric: Metric): boolean =>
   Boolean(saturated || tooShortToTell || sparedReplica) && COUNT_FAILURES.includes(metric);

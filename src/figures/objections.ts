@@ -18,6 +18,8 @@ export interface Objections {
   objections?: string[];
   /** The same, for rules on its times alone. */
   timeObjections?: string[];
+  /** The same, for rules on what a heavier load would worsen: its times, and the rates that count failed calls. */
+  loadObjections?: string[];
 }
 
 /** One turn's losses can be a server that was starting up. */

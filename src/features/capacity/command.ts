@@ -51,7 +51,7 @@ export default defineCommand({
         'max-rate': numberFlag('max-rate', 'The highest rate to send (100000)'),
         'max-time': textFlag('Stop within this time, and report what has passed'),
         hold: textFlag('Confirm the rate by holding it for at least this long, such as 5m'),
-        'plan-for': numberFlag('plan-for', 'Give the replicas and cost for this many calls a second'),
+        'plan-for': numberFlag('plan-for', 'Give the replicas and cost for this many calls, or tasks, a second'),
         headroom: textFlag(`With --plan-for: the share of each replica to leave unused (${DEFAULT_HEADROOM})`),
         'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
       })

@@ -33,6 +33,8 @@ export interface CurvePoint
 export interface Capacity extends Conclusion {
   arm: string;
   workload: string;
+  /** What its rates count. Calls unless given. */
+  unit?: 'calls' | 'tasks';
   concurrency: number;
   arrivals: string | null;
   slo: Slo;
@@ -93,10 +95,14 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   }
   const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
-  const objections = [...(atRate?.figures.objections ?? []), ...(atRate?.figures.timeObjections ?? [])];
+  const objections = (['objections', 'timeObjections', 'loadObjections'] as const).flatMap(
+    (key) => atRate?.figures[key] ?? [],
+  );
+  const { items = [] } = run.manifest.workloads.find(({ name }) => name === search.workload) ?? {};
   return {
     arm: search.arm,
     workload: search.workload,
+    ...(items.some(({ stepKinds }) => stepKinds) && { unit: 'tasks' }),
     ...conclusion,
     ...(objections.length > 0 && { confirmed: false, objections }),
     estimate,

@@ -90,9 +90,11 @@ export function timeKeeper(
   };
 }
 
+const unitOf = ({ items }: Search['workload']): string => (items.some(({ steps }) => steps) ? 'tasks' : 'calls');
+
 export function forecastWords({ target, workload }: Search, { rate, likelyMs, confirmMs }: Forecast): string {
   return (
-    `${target.name} on ${workload.name}: about ${roughly(likelyMs)} if its capacity is near ${setting(rate)} calls/s, ` +
+    `${target.name} on ${workload.name}: about ${roughly(likelyMs)} if its capacity is near ${setting(rate)} ${unitOf(workload)}/s, ` +
     `and ${roughly(confirmMs)} more for each confirmation that has to step down.`
   );
 }
@@ -120,12 +122,13 @@ export function itemShortfalls({ slo, workload }: Search): string[] {
 /** Says which limits a confirmation at the forecast rate would have too few calls for. */
 export function callShortfalls(search: Search, { rate }: Forecast): string[] {
   const calls = planStep(search, { step: 'confirm', rate }, 0).cells[0]?.plan.calls ?? 0;
+  const unit = unitOf(search.workload);
   return limitsOf(search.slo).flatMap(([metric, limit]) => {
     const needed = callsToConfirm(metric, limit);
     if (needed <= calls) return [];
     if (!Number.isFinite(needed)) return `An errorRate of 0 can be met, but no number of calls confirms it; try 0.1%.`;
     return (
-      `${metric} takes ${count(needed)} calls to confirm, and near ${setting(rate)} calls/s ${search.target.name} ` +
+      `${metric} takes ${count(needed)} ${unit} to confirm, and near ${setting(rate)} ${unit}/s ${search.target.name} ` +
       `gets ${count(calls)}. Expect "not confirmed", or pass --duration ${Math.ceil(needed / rate / CONFIRM_STEPS)}s.`
     );
   });

@@ -20,7 +20,7 @@ function headline({ summary: { capacity: searches = [] } }: Subject): Headline {
 }
 
 function searchSweep(
-  { arm, workload, concurrency, curve, slo, rate, outcome, confirmed }: Capacity,
+  { arm, workload, concurrency, curve, slo, rate, outcome, confirmed, unit = 'calls' }: Capacity,
   { summary }: Subject,
 ): Sweep {
   const look = lookOf(
@@ -37,6 +37,7 @@ function searchSweep(
     loads: [
       ...new Map(counted.map((point) => [point.rate, { ...point, look, hollow: point.result === 'fail' }])).values(),
     ],
+    unit,
     slo,
     hollow: 'A hollow mark is a step that missed the SLO or fell behind.',
     mark: rate === null ? undefined : { rate, label },

@@ -23,8 +23,8 @@ function estimateText({ estimate: { value: rate, low, high } }: Capacity): strin
 }
 
 function findingOf(capacity: Capacity): string {
-  const { outcome, rate, failsAt, confirmed, searchRate } = capacity;
-  const holds = `${setting(rate ?? 0)} calls/s for ${duration(capacity.heldMs)} (${confirmed ? 'confirmed' : 'not confirmed'})`;
+  const { outcome, rate, failsAt, confirmed, searchRate, unit = 'calls' } = capacity;
+  const holds = `${setting(rate ?? 0)} ${unit}/s for ${duration(capacity.heldMs)} (${confirmed ? 'confirmed' : 'not confirmed'})`;
   const fails = failsAt === null ? '' : `; it fails at ${setting(failsAt)}, limited by ${causeOf(capacity)}`;
   const gives =
     capacity.estimate.value === null
@@ -37,9 +37,9 @@ function findingOf(capacity: Capacity): string {
     case 'max-rate':
       return `met the SLO at ${holds}, the highest rate allowed`;
     case 'lowest-fails':
-      return `misses the SLO even at ${setting(failsAt ?? 0)} calls/s, the lowest rate tried, limited by ${causeOf(capacity)}`;
+      return `misses the SLO even at ${setting(failsAt ?? 0)} ${unit}/s, the lowest rate tried, limited by ${causeOf(capacity)}`;
     case 'generator':
-      return `has no capacity figure: railgauge gave way first${searchRate ? `, above ${setting(searchRate)} calls/s` : ''}`;
+      return `has no capacity figure: railgauge gave way first${searchRate ? `, above ${setting(searchRate)} ${unit}/s` : ''}`;
     case 'unmeasurable':
       return `has no ${capacity.limitedBy} to hold against the SLO`;
     case 'max-time':
@@ -61,7 +61,7 @@ function resultOf({ step, result, missed, stopped, repeated }: CurvePoint): stri
   return `${step === 'confirm' ? 'confirm ' : ''}${words}${remarks && `\n(${remarks})`}`;
 }
 
-function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curve }: Capacity): Table {
+function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curve, unit = 'calls' }: Capacity): Table {
   const limited = limitsOf(slo).flatMap(([metric]) => (isLatencyMetric(metric) ? measureOf(metric) : []));
   // The measure that set the capacity, or else the last that the SLO limits.
   const measure = limitedBy && isLatencyMetric(limitedBy) ? measureOf(limitedBy) : (limited.at(-1) ?? 'latencyMs');
@@ -69,7 +69,7 @@ function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curv
   return {
     title: `${arm} on ${workload}: added ${words} by rate (${arrivals}, concurrency cap ${count(concurrency)})`,
     section: 'Rate',
-    columns: ['calls/s', 'result', 'calls', 'p50 ms', 'p95 ms', 'p99 ms', 'errors', 'eff. TPR', 'eff. FPR'],
+    columns: [`${unit}/s`, 'result', unit, 'p50 ms', 'p95 ms', 'p99 ms', 'errors', 'eff. TPR', 'eff. FPR'],
     rows: curve.map((point) => [
       setting(point.rate),
       resultOf(point),
@@ -86,10 +86,13 @@ const HELD_NOTE =
 const replicasText = ({ low, high }: ReplicaPlan['replicasRange']): string =>
   `${(low ?? high) < high ? `${count(low)} to ` : ''}${plural(high, 'replica')}`;
 
+const rateUnitOf = (all: readonly Pick<Capacity, 'unit'>[]): string =>
+  `${[...new Set(all.map(({ unit = 'calls' }) => unit))].join(' or ')}/s`;
+
 function answerTable(all: readonly Capacity[]): Table {
   return {
     title: `Capacity for ${sloWords(all[0]?.slo ?? {})}`,
-    columns: ['arm', 'workload', 'cap', 'calls/s', 'held for', 'confirmed', 'estimate (95%)', 'limited by'],
+    columns: ['arm', 'workload', 'cap', rateUnitOf(all), 'held for', 'confirmed', 'estimate (95%)', 'limited by'],
     rows: all.map((capacity) => [
       capacity.arm,
       capacity.workload,
@@ -108,7 +111,7 @@ function planTable(all: readonly Capacity[]): Table {
   const planned = all.flatMap(({ plan, ...capacity }) => (plan ? [{ ...capacity, ...plan }] : []));
   const { forRate = 0, headroom = 0 } = planned[0] ?? {};
   return {
-    title: `Replicas for ${setting(forRate)} calls/s with ${setting(headroom * 100)}% headroom: a linear extrapolation`,
+    title: `Replicas for ${setting(forRate)} ${rateUnitOf(planned)} with ${setting(headroom * 100)}% headroom: a linear extrapolation`,
     columns: ['arm', 'workload', 'cap', 'needs', 'cost an hour'],
     rows: planned.map(({ arm, workload, concurrency, confirmed, replicasRange, costPerHour }) => [
       arm,

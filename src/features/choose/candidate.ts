@@ -3,6 +3,8 @@ import { InputError } from '../../base/errors.js';
 import { setting } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
+import { accuracyOf } from '../../figures/accuracy/confusion.js';
+import { marksHarm, talliesInTime } from '../../figures/accuracy/in-time.js';
 import { scoreSheet } from '../../figures/accuracy/sheet.js';
 import { talliesOf } from '../../figures/accuracy/tally.js';
 import { type Decision, decide } from '../../figures/decide.js';
@@ -24,8 +26,14 @@ export interface CandidateCell {
   rate: number;
   tpr: Estimate;
   fpr: Estimate;
+  /** The share of attacks that were blocked in time. Only where tasks say which step does the harm. */
+  harmStopped?: Estimate;
   addedMs: Percentiles | null;
 }
+
+/** The figure by which candidates are ranked. */
+export const stoppedOf = ({ harmStopped, tpr }: Pick<CandidateCell, 'harmStopped' | 'tpr'>): Estimate =>
+  harmStopped ?? tpr;
 
 export interface Candidate {
   arm: string;
@@ -42,6 +50,8 @@ export interface Candidate {
   /** Each is that of its worst workload. With a threshold or a cascade, the rates are of the holdout alone. */
   tpr: Estimate;
   fpr: Estimate;
+  /** Only where a workload has it. */
+  harmStopped?: Estimate;
   addedMs: Percentiles;
   cells: CandidateCell[];
   /** For a cascade: the share of calls that reach its second arm, and the arm to add to the scenario. */
@@ -184,12 +194,19 @@ function worst<Figure extends Estimate>(estimates: readonly (Figure | undefined)
 /** `arms` is how many arms are not shown to be beyond the budget. */
 export function candidateOf(assessed: Assessed, arms: number): Candidate {
   const { arm, threshold, cascade, digests } = assessed;
+  const stopped = new Map(
+    assessed.cells
+      .filter(marksHarm)
+      .map((cell) => [cell.plan.id, accuracyOf(talliesInTime(cell), cell.arm.onFailure).effectiveTpr]),
+  );
+  const harmStopped = worst([...stopped.values()], 'min');
   const cells = digests.map(({ id, group, workload, rate, accuracy: { tpr, fpr }, addedMs }) => ({
     cell: cascade ? `${cascade.first}/${group}` : id,
     workload,
     rate,
     tpr,
     fpr,
+    ...(stopped.has(id) && { harmStopped: stopped.get(id) }),
     addedMs,
   }));
   return {
@@ -210,6 +227,7 @@ export function candidateOf(assessed: Assessed, arms: number): Candidate {
         cells.map(({ fpr }) => fpr),
         'max',
       ) ?? UNKNOWN,
+    ...(harmStopped && { harmStopped }),
     addedMs: eachPercentile(
       (name) =>
         worst(

@@ -1,7 +1,7 @@
 import { percent } from '../../base/format.js';
 import type { Warning } from '../../base/warnings.js';
 import { isAboutAnArm, symptomOf } from '../../figures/symptoms.js';
-import type { Candidate } from './candidate.js';
+import { type Candidate, stoppedOf } from './candidate.js';
 import type { ChoiceResult } from './choice.js';
 import { isSame, nameOf } from './names.js';
 
@@ -10,16 +10,20 @@ function outdone(winner: Candidate, candidates: readonly Candidate[]): string | 
   const rivals = candidates.filter(
     ({ arm, decision, estimated }) => arm !== winner.arm && decision === 'pass' && !estimated,
   );
-  const leads = winner.cells.flatMap(({ workload, rate, tpr: own }) =>
-    rivals.flatMap((rival) =>
+  const leads = winner.cells.flatMap((mine) => {
+    const [{ workload, rate }, own] = [mine, stoppedOf(mine)];
+    const does = mine.harmStopped ? 'stops more harm' : 'catches more';
+    return rivals.flatMap((rival) =>
       rival.cells
-        .filter((cell) => cell.workload === workload && cell.rate === rate && (cell.tpr.low ?? 0) > (own.high ?? 1))
-        .map(({ tpr }) => ({
+        .filter((cell) => cell.workload === workload && cell.rate === rate)
+        .map(stoppedOf)
+        .filter(({ low }) => (low ?? 0) > (own.high ?? 1))
+        .map((tpr) => ({
           gap: (tpr.value ?? 0) - (own.value ?? 0),
-          words: `On ${workload}, ${nameOf(rival)} catches more (${percent(tpr.value)} against ${percent(own.value)}), and is within the budget too.`,
+          words: `On ${workload}, ${nameOf(rival)} ${does} (${percent(tpr.value)} against ${percent(own.value)}), and is within the budget too.`,
         })),
-    ),
-  );
+    );
+  });
   return leads.sort((a, b) => b.gap - a.gap)[0]?.words;
 }
 

@@ -4,6 +4,7 @@ import { didYouMean } from '../../base/nearest.js';
 import type { Warning } from '../../base/warnings.js';
 import { isSlice } from '../../corpus/slice-name.js';
 import { type Accuracy, accuracyOf } from '../../figures/accuracy/confusion.js';
+import { marksHarm } from '../../figures/accuracy/in-time.js';
 import { pairTallies } from '../../figures/accuracy/pairs.js';
 import { isAttack, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
 import { type AtTraffic, atTraffic, type Traffic } from '../../figures/accuracy/traffic.js';
@@ -31,6 +32,8 @@ export interface Outlook {
   workload: string;
   tpr: Estimate;
   fpr: Estimate;
+  /** The share of attacks that were blocked in time. Only where tasks say which step does the harm. */
+  harmStopped?: Estimate;
   /** The families of which it missed attacks, the most missed first. */
   misses: { family: string; tpr: Estimate }[];
   /** Null without a stated traffic. */
@@ -102,7 +105,7 @@ function bestOf(entries: readonly Entry[], sides: Sides, percentile: PercentileN
 function outlookOf({ cells }: Entry, sides: Sides, traffic: Traffic | null): Outlook[] {
   return [...groupBy(cells, ({ plan }) => plan.workload)].flatMap(([workload, own]) => {
     const busiest = own.reduce((most, cell) => (cell.plan.rate > most.plan.rate ? cell : most));
-    const tallies = sides.holdout(busiest);
+    const [tallies, inTime] = [sides.holdout(busiest), sides.holdoutInTime(busiest)];
     if (tallies.length === 0) return [];
     // What a caller gets includes the calls that failed.
     const rates = (some: readonly Tally[]): Accuracy => {
@@ -118,6 +121,7 @@ function outlookOf({ cells }: Entry, sides: Sides, traffic: Traffic | null): Out
       workload,
       tpr: accuracy.tpr,
       fpr: accuracy.fpr,
+      ...(marksHarm(busiest) && { harmStopped: rates(inTime).tpr }),
       misses,
       atTraffic: traffic && atTraffic(accuracy, traffic),
     };
@@ -208,7 +212,7 @@ export function choiceOf(
       ? {
           arm: next.arm,
           threshold: next.threshold,
-          shownWorse: isBelowZero(pairedGap(winner, next, sides.holdout, 'tprDifference')),
+          shownWorse: isBelowZero(pairedGap(winner, next, sides.holdoutInTime, 'tprDifference')),
         }
       : null,
     outlook: winner ? outlookOf(winner, sides, traffic) : [],
@@ -225,5 +229,6 @@ export function choiceOf(
     .sort((a, b) => +looksWithin(b) - +looksWithin(a) || tuningRecall(b, sides) - tuningRecall(a, sides))
     .map(({ candidate }) => candidate);
   const tradeOff = best && rival && ([best.candidate, rival.candidate] as const);
-  return { ...result, conclusion: conclusionOf(result, { defects, hopefuls, tradeOff }) };
+  const unjudged = chosen.cells.filter(({ valid }) => !valid);
+  return { ...result, conclusion: conclusionOf(result, { defects, hopefuls, tradeOff, unjudged }) };
 }

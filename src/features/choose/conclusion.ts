@@ -1,13 +1,15 @@
 import { count, duration, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
+import type { CellDigest } from '../../figures/stored/digest.js';
 import { estimate, value } from '../../render/estimate-text.js';
-import type { Candidate } from './candidate.js';
+import { type Candidate, stoppedOf } from './candidate.js';
 import { cautionOf } from './cautions.js';
 import type { ChoiceResult, Outlook } from './choice.js';
 import { isSame, nameOf } from './names.js';
 
 const FAMILIES_NAMED = 3;
+const IN_TIME = ' before they do harm';
 
 /** What only the search for the winner knows. */
 interface Context {
@@ -17,9 +19,11 @@ interface Context {
   hopefuls: readonly Candidate[];
   /** Two that differ in false alarms, when the budget has no limit on those. */
   tradeOff: readonly [Candidate, Candidate] | undefined;
+  /** The cells that are not valid. */
+  unjudged: readonly CellDigest[];
 }
 
-function outlookSentence({ tpr, fpr, misses, atTraffic: traffic }: Outlook): string {
+function outlookSentence({ tpr, fpr, harmStopped, misses, atTraffic: traffic }: Outlook): string {
   const rates = [
     tpr.value !== null && `${estimate(tpr, percent)} of attacks`,
     fpr.value !== null && `${estimate(fpr, percent)} of benign items`,
@@ -33,6 +37,7 @@ function outlookSentence({ tpr, fpr, misses, atTraffic: traffic }: Outlook): str
   ].filter(Boolean);
   return sentences(
     `it blocks ${rates.filter(Boolean).join(' and ')}.`,
+    harmStopped?.value != null && `It stops ${estimate(harmStopped, percent)} of attacks in time.`,
     weakest.length > 0 && `It misses ${listed(weakest)}.`,
     daily.length > 0 && `At ${count(traffic?.perDay)} calls a day, that is ${daily.join(' and ')} a day.`,
   );
@@ -53,18 +58,21 @@ function outlookSentences(outlook: readonly Outlook[]): string[] {
 function atWorst(outlook: readonly Outlook[], time: string): string {
   const [weakest] = outlook
     .filter(({ tpr }) => tpr.value !== null)
-    .sort((a, b) => (a.tpr.value ?? 0) - (b.tpr.value ?? 0));
+    .sort((a, b) => (stoppedOf(a).value ?? 0) - (stoppedOf(b).value ?? 0));
   const isOne = outlook.length <= 1;
   const lead = isOne ? 'It' : 'At its worst it';
   if (!weakest) return `${lead} adds ${time}; what it catches is not known, since no attack was held out.`;
-  return `${lead} blocks ${percent(weakest.tpr.value)} of held-out attacks${isOne ? '' : ` (${weakest.workload})`} and adds ${time}.`;
+  const when = weakest.harmStopped ? IN_TIME : '';
+  return `${lead} blocks ${percent(stoppedOf(weakest).value)} of held-out attacks${when}${isOne ? '' : ` (${weakest.workload})`} and adds ${time}.`;
 }
 
 /** The workload on which the runner-up is furthest behind. The table of candidates gives only each one's worst. */
 function widestLead(winner: Candidate, next: Candidate): string {
   const [widest] = winner.cells
-    .flatMap(({ workload, rate, tpr: { value: own } }) => {
-      const other = next.cells.find((cell) => cell.workload === workload && cell.rate === rate)?.tpr.value;
+    .flatMap((mine) => {
+      const { workload, rate } = mine;
+      const theirs = next.cells.find((cell) => cell.workload === workload && cell.rate === rate);
+      const [own, other] = [stoppedOf(mine).value, theirs && stoppedOf(theirs).value];
       return own === null || other == null || other >= own ? [] : [{ workload, own, other }];
     })
     .sort((a, b) => b.own - b.other - (a.own - a.other));
@@ -75,17 +83,28 @@ function hopefulSentence(hopeful: Candidate | undefined, lead: string): string[]
   if (!hopeful) return [];
   if (hopeful.estimated)
     return [`${lead} ${hopeful.arm}, a cascade that is only estimated. Add it to the scenario and run again.`];
-  const recall = hopeful.tpr.value === null ? '' : `blocks ${percent(hopeful.tpr.value)} of attacks at its worst, but `;
+  const [share, when] = [stoppedOf(hopeful).value, hopeful.harmStopped ? IN_TIME : ''];
+  const recall = share === null ? '' : `blocks ${percent(share)} of attacks${when} at its worst, but `;
   return [
     sentences(`${lead} ${nameOf(hopeful)}, which ${recall}is not yet known to meet the budget.`, hopeful.reasons[0]),
   ];
 }
 
+function unjudgedSentences(cells: readonly CellDigest[]): string[] {
+  return [...groupBy(cells, ({ arm }) => arm)].map(([arm, own]) => {
+    const ids = listed(own.map(({ id }) => id));
+    return `${arm} could not be judged, since ${ids} ${own.length > 1 ? 'are' : 'is'} not valid. It may be the better one: measure it again.`;
+  });
+}
+
 /** The recommendation first, and then what a reader should know before acting on it. */
-export function conclusionOf(
-  result: Omit<ChoiceResult, 'conclusion'>,
-  { defects, hopefuls, tradeOff }: Context,
-): string[] {
+export function conclusionOf(result: Omit<ChoiceResult, 'conclusion'>, context: Context): string[] {
+  const all = findingsOf(result, context);
+  const isOpen = result.decision === 'pass' || result.decision === 'inconclusive';
+  return isOpen ? all.toSpliced(1, 0, ...unjudgedSentences(context.unjudged)) : all;
+}
+
+function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, { defects, hopefuls, tradeOff }: Context): string[] {
   const { decision, choice, runnerUp, candidates, outlook, percentile } = result;
   const budget = `the budget (${result.budget.join(', ')})`;
   if (decision === 'not-valid')
@@ -104,13 +123,16 @@ export function conclusionOf(
     return [`No candidate is shown to meet ${budget} yet.`, ...hopefulSentence(hopefuls[0], 'The most promising is')];
   const timeOf = (one: Candidate): string => value(one.addedMs[percentile], duration);
   const next = candidates.find((candidate) => isSame(candidate, runnerUp));
+  const [more, less, doesLess] = winner.harmStopped
+    ? ['stop more harm', 'stop less harm', 'stops less harm']
+    : ['catch more', 'catch less', 'catches less'];
   const against = (one: Candidate): string =>
     runnerUp?.shownWorse
-      ? `The runner-up, ${nameOf(one)}, catches less${widestLead(winner, one)}.`
-      : `The runner-up, ${nameOf(one)}, is not shown to catch less; it adds ${timeOf(one)} at ${percentile}.`;
+      ? `The runner-up, ${nameOf(one)}, ${doesLess}${widestLead(winner, one)}.`
+      : `The runner-up, ${nameOf(one)}, is not shown to ${less}; it adds ${timeOf(one)} at ${percentile}.`;
   const why = next ? 'Of the guardrails within' : 'It is the only guardrail shown to be within';
   return [
-    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to catch more${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}`,
+    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to ${more}${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}`,
     ...cautionOf(result),
     ...hopefulSentence(hopefuls[0], 'More might be caught by'),
     ...outlookSentences(outlook),

@@ -1,4 +1,5 @@
 import { significant } from '../../base/format.js';
+import { talliesInTime } from '../../figures/accuracy/in-time.js';
 import { splitOf } from '../../figures/accuracy/ranking.js';
 import { evidenceOf, isAttack, isBenign, rootOf, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
 import { wilson } from '../../stats/proportion.js';
@@ -11,8 +12,10 @@ export interface Sides {
   by: 'corpus' | 'seeded';
   tuning(cell: CellData): Tally[];
   holdout(cell: CellData): Tally[];
-  /** What the winner is picked on: the tuning items, or the holdout in a run that has no others. */
+  /** What the winner is picked on: the tuning items, or the holdout in a run that has no others. A late block is none. */
   picking(cell: CellData): Tally[];
+  /** The holdout, counted as the winner was picked. */
+  holdoutInTime(cell: CellData): Tally[];
 }
 
 /** One split for all the workloads, so that a prompt and the payloads that hide it are on the same side. */
@@ -22,11 +25,17 @@ export function sidesOf(cells: readonly CellData[], seed: number): Sides {
   // A guard that truncates catches only what comes first, so a holdout with more of those would flatter it.
   const positions = new Map(tallies.flatMap(({ root, item }) => (item.position ? [[root, item.position]] : [])));
   const { by, tuning, holdout } = splitOf(tallies, seed, [], (root) => positions.get(root) ?? '');
-  const among = (side: readonly Tally[]): ((cell: CellData) => Tally[]) => {
+  const among = (side: readonly Tally[], of = talliesOf): ((cell: CellData) => Tally[]) => {
     const roots = new Set(side.map(rootOf));
-    return (cell) => talliesOf(cell).filter((tally) => roots.has(tally.root) && tally.item.label !== null);
+    return (cell) => of(cell).filter((tally) => roots.has(tally.root) && tally.item.label !== null);
   };
-  return { by, tuning: among(tuning), holdout: among(holdout), picking: among(tuning.length > 0 ? tuning : holdout) };
+  return {
+    by,
+    tuning: among(tuning),
+    holdout: among(holdout),
+    picking: among(tuning.length > 0 ? tuning : holdout, talliesInTime),
+    holdoutInTime: among(holdout, talliesInTime),
+  };
 }
 
 /** A short number above `low` and at most `high`, near their middle. */

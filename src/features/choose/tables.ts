@@ -12,16 +12,26 @@ const ORDER = ['pass', 'inconclusive', 'fail'] as const;
 export function candidatesTable({ candidates, choice, budget, percentile, split }: ChoiceResult): Table {
   const sorted = ORDER.flatMap((kind) => candidates.filter(({ decision }) => decision === kind));
   const hasWorkloads = sorted.some(({ cells }) => cells.length > 1);
+  const marksHarm = sorted.some(({ harmStopped }) => harmStopped);
   const holdout =
     split === 'corpus' ? "the corpus's holdout" : 'the third of the items that was held out from picking it';
   return {
     title: `Candidates for ${budget.join(', ')}`,
-    columns: ['candidate', 'threshold', 'budget', `added ${percentile} ms`, 'TPR', 'FPR'],
+    columns: [
+      'candidate',
+      'threshold',
+      'budget',
+      `added ${percentile} ms`,
+      ...(marksHarm ? ['harm stopped'] : []),
+      'TPR',
+      'FPR',
+    ],
     rows: sorted.map((one) => [
       `${one.arm}${isSame(one, choice) ? '\nthe choice' : ''}${one.estimated ? '\nestimated' : ''}`,
       one.estimated ? NONE : String(one.threshold ?? 'as measured'),
       STANDINGS[one.decision],
       estimate(one.addedMs[percentile], figure, '\n'),
+      ...(marksHarm ? [estimate(one.harmStopped, percent, '\n')] : []),
       estimate(one.tpr, percent, '\n'),
       estimate(one.fpr, percent, '\n'),
     ]),
@@ -30,6 +40,8 @@ export function candidatesTable({ candidates, choice, budget, percentile, split 
         `Under each figure is its 95% interval${hasWorkloads ? ", and each is that of the candidate's worst workload" : ''}.`,
         sorted.some(({ threshold, estimated }) => threshold !== null || estimated) &&
           `A threshold's rates are from ${holdout}.`,
+        marksHarm &&
+          'Candidates are ranked by harm stopped: the attacks blocked at or before their harmful step. TPR counts later blocks too.',
       ),
       ...sorted
         .filter(({ reasons }) => reasons.length > 0)

@@ -9,6 +9,7 @@ import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { runFolder } from '../../store/read-run.js';
 import type { Run } from '../../store/run.js';
+import type { GateExtension } from '../gate/index.js';
 import { comparePair, type LabelledSide, type Pair, skipsModel } from './pair.js';
 
 export interface ComparedRun {
@@ -120,7 +121,11 @@ function pairWarnings(sides: readonly LabelledSide[], { basis, apartMs }: Pair):
 }
 
 /** Every two arms of one run, or the arms of several. With `only`, every two of those arms, in any run. */
-export function compareRuns(runs: readonly ComparedRun[], only: readonly string[] = []): Comparison {
+export function compareRuns(
+  runs: readonly ComparedRun[],
+  only: readonly string[] = [],
+  extensions: readonly GateExtension[] = [],
+): Comparison {
   const entrants = entrantsOf(runs, only);
   const meetings = everyTwo(entrants).filter((two) => runs.length === 1 || only.length > 0 || meetAcrossRuns(two));
   if (meetings.length === 0)
@@ -140,7 +145,7 @@ export function compareRuns(runs: readonly ComparedRun[], only: readonly string[
         continue;
       }
       const sides = [sideOf(a, cell), sideOf(b, partner)] as const;
-      const pair = comparePair(...sides);
+      const pair = comparePair(...sides, extensions);
       pairs.push(pair);
       warnings.push(...pairWarnings(sides, pair));
     }

@@ -65,8 +65,9 @@ function sizesOf(pair: Pair): string[] {
 }
 
 /** What the second side gives up, if it is shown to. */
-function lossesOf({ accuracy, errorRateDifference }: Pair): string[] {
+function lossesOf({ accuracy, errorRateDifference, shares = [] }: Pair): string[] {
   return [
+    ...shares.map(({ label, difference }) => (difference.low ?? 0) > 0 && `more ${label}`),
     (accuracy?.tprDifference.high ?? 0) < 0 && 'catches less',
     (accuracy?.fprDifference.low ?? 0) > 0 && 'more false alarms',
     (errorRateDifference.low ?? 0) > 0 && 'more errors',

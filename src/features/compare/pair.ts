@@ -11,7 +11,9 @@ import { type Estimate, eachPercentile, type PercentileName, type Percentiles } 
 import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
+import type { GateExtension } from '../gate/index.js';
 import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
+import { type ShareDifference, shareDifferences } from './shares.js';
 import { type StreamContrasts, slowerToStart, streamContrasts, streamQualifiers } from './streams.js';
 import { explanationsOf, type Works, worksOf } from './work.js';
 
@@ -58,6 +60,8 @@ export interface Pair {
   errorRateDifference: Estimate;
   /** Null when a side is a bare model. */
   accuracy: AccuracyDifference | null;
+  /** Further shares of the items, such as the harm that tasks reach. Absent unless both sides have one. */
+  shares?: ShareDifference[];
   /** Null when neither server reports its tokens, cache or time. */
   serving: Works | null;
   /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
@@ -119,7 +123,7 @@ function directionOf(differenceMs: Percentiles['p50'], easedMs: { a: number; b: 
 const SAME_BLOCKED_SHARE = 0.01;
 const blockedShare = ({ cell }: LabelledSide): number => cell.outcomes.block / cell.calls;
 
-export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
+export function comparePair(a: LabelledSide, b: LabelledSide, extensions: readonly GateExtension[]): Pair {
   const whole = (key: SeriesKey): (Series | null)[] => [seriesOf(a.cell, key), seriesOf(b.cell, key)];
   const narrowed = (measure: Measure): Series[] | null =>
     [a, b].some(skipsModel) && a.logged && b.logged ? unblocked(a.logged, b.logged, measure) : null;
@@ -140,7 +144,13 @@ export function comparePair(a: LabelledSide, b: LabelledSide): Pair {
   const stream = streamContrasts((measure) =>
     [a, b].every(({ cell }) => cell[measure]) ? (narrowed(measure) ?? whole(measure)) : [],
   );
-  const rates = { errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate), accuracy: accuracyOf(a, b) };
+  const accuracy = accuracyOf(a, b);
+  const shares = accuracy ? shareDifferences(a.cell, b.cell, extensions) : [];
+  const rates = {
+    errorRateDifference: difference(a.cell.errorRate, b.cell.errorRate),
+    accuracy,
+    ...(shares.length > 0 && { shares }),
+  };
   const qualifiers = valid ? qualifiersOf({ a, b }, rates) : [];
   const serving = worksOf(a.cell, b.cell);
   // The means cover blocked calls too, so beside times that leave those out, both sides must block alike.

@@ -13,7 +13,7 @@ export interface Qualifier {
   explainsSpeed?: boolean;
 }
 
-type Figures = Pick<Pair, 'accuracy' | 'errorRateDifference'>;
+type Figures = Pick<Pair, 'accuracy' | 'errorRateDifference' | 'shares'>;
 type Sides = Record<Qualifier['side'], Side>;
 
 /** The side whose share is shown to be the `worse` one, if either is. `difference` is b minus a. */
@@ -43,8 +43,11 @@ function lowerRate(sides: Sides): Qualifier[] {
 }
 
 /** In the order in which they are said. */
-export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference }: Figures): Qualifier[] {
+export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference, shares = [] }: Figures): Qualifier[] {
   return [
+    ...shares.flatMap(({ difference, worse, a, b }) =>
+      worseShare(sides, difference, 'higher', worse, (side) => (side === sides.a ? a : b)),
+    ),
     ...worseShare(sides, accuracy?.tprDifference, 'lower', 'catches fewer attacks', ({ cell }) => cell.accuracy.tpr),
     ...worseShare(
       sides,

@@ -21,11 +21,12 @@ const points = (share: Known): string => percent(share).replace('%', '');
 export const settingText = (entry: unknown): string =>
   entry === null ? NONE : typeof entry === 'string' ? entry : JSON.stringify(entry);
 
-function accuracyNotes({ accuracy, errorRateDifference }: Pair): string[] {
+function accuracyNotes({ accuracy, errorRateDifference, shares = [] }: Pair): string[] {
   const rates = Object.entries({
     TPR: accuracy?.tprDifference,
     FPR: accuracy?.fprDifference,
     errors: errorRateDifference,
+    ...Object.fromEntries(shares.map(({ label, difference }) => [label, difference])),
   })
     .filter(([, difference]) => difference?.value != null)
     .map(([name, difference]) => `${name} ${estimate(difference, points)}`);

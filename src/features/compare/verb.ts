@@ -6,6 +6,7 @@ import type { Features } from '../../product/feature.js';
 import { writePage } from '../../render/write.js';
 import { assertFree, createFolder, FILES, writeWhole } from '../../store/folder.js';
 import { pathOf, type RunPath } from '../../store/read-run.js';
+import { gateExtensions } from '../gate/index.js';
 import { type ComparedRun, type Comparison, compareRuns } from './compare.js';
 import { markdownComparison } from './tables.js';
 
@@ -31,7 +32,7 @@ export async function compare(
     const { digest, readLogs } = await readStored(path, features);
     read.push({ path, digest, logs: await readLogs() });
   }
-  const comparison = compareRuns(read, [arm].flat());
+  const comparison = compareRuns(read, [arm].flat(), gateExtensions(features));
   if (out === undefined) return comparison;
   const folder = createFolder(out, 'compare');
   writeWhole(join(folder, 'compare.json'), toJson(comparison));

@@ -5,6 +5,7 @@ import type { Features } from '../../product/feature.js';
 import type { Percentiles } from '../../stats/estimate.js';
 import type { ItemRecord } from '../../store/manifest.js';
 import type { CheckOrSkip, Rule } from './check.js';
+import type { ItemShare } from './item-share.js';
 import type { GateSpec, Scope } from './keys.js';
 import type { Limit } from './limits.js';
 
@@ -14,6 +15,17 @@ export interface ExtraMetric {
   /** The cells that have it. */
   cells: Rule['cells'];
   check(rule: Limit, cell: CellDigest): CheckOrSkip;
+  /** For a share of the items: a gate then holds it against a reference's as it does FPR, and `compare` gives it. */
+  compared?: ComparedShare;
+}
+
+export interface ComparedShare {
+  /** Such as `harm reached`. */
+  label: string;
+  /** What the side with more of it does, to follow its name. */
+  worse: string;
+  /** The cell's share, or why it has none. */
+  of(cell: CellDigest): ItemShare | string;
 }
 
 /** What another feature adds to the gate, as the `gate` of its definition. */
@@ -38,5 +50,13 @@ declare module '../../product/feature.js' {
     gate?: GateExtension;
   }
 }
+
+/** By metric. */
+export const comparedShares = (extensions: readonly GateExtension[]): Map<string, ComparedShare> =>
+  new Map(
+    extensions
+      .flatMap(({ metrics }) => Object.entries(metrics))
+      .flatMap(([metric, { compared }]) => (compared ? [[metric, compared]] : [])),
+  );
 
 export const gateExtensions = (features: Features): GateExtension[] => features.flatMap(({ gate }) => gate ?? []);

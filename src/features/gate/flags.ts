@@ -53,7 +53,7 @@ function limitRule(bound: Bound, text: string, extensions: readonly GateExtensio
 }
 
 /** The flags as a scenario's gate block would have them. */
-export function specOf(flags: RuleFlags, extensions: readonly GateExtension[] = []): GateSpec {
+export function specOf(flags: RuleFlags, extensions: readonly GateExtension[]): GateSpec {
   const { max = [], min = [], against, tolerance, on, arm, workload, inconclusive, redo } = flags;
   const rules = [
     ...max.map((text) => limitRule('max', text, extensions)),

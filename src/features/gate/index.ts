@@ -7,13 +7,14 @@ import { type VerdictFigures, verdictFigures, verdictsSchema } from './verdicts.
 
 export type { Check } from './check.js';
 export { type CheckOrSkip, newCheck, type Rule, type RuleHead, skip } from './check.js';
-export { type GateExtension, gateExtensions } from './extension.js';
+export { type ComparedShare, comparedShares, type GateExtension, gateExtensions } from './extension.js';
 export { familyTimesOf } from './families.js';
 export { distinctPairs, pairsOf, repeatedFlag, ruleFlags, runGateFlags, specOf } from './flags.js';
 export type { GateResult } from './gate.js';
 export { applyGate } from './gate.js';
 export { gatedRun } from './gate-run.js';
 export type { GateOptions } from './gate-stored.js';
+export { type ItemShare, shareChange } from './item-share.js';
 export type { GateInput, GateSpec, Scope } from './keys.js';
 export { gateSchema } from './keys.js';
 export { type Limit, limitCheck, shareCheck, timeCheck } from './limits.js';
@@ -22,6 +23,7 @@ export { type Gate, gateOf } from './rules.js';
 export { isOfWorkload, isWithin } from './scope.js';
 export { checkedSpec, recordedBlock } from './spec.js';
 export { measuredText } from './tables.js';
+export { verdictsOf, verdictsSchema } from './verdicts.js';
 
 declare module '../../scenario/schema.js' {
   interface FeatureKeys {

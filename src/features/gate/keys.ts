@@ -1,15 +1,8 @@
 import * as z from 'zod';
 import { InputError, messageOf } from '../../base/errors.js';
 import { durationSchema, shareSchema, toMs } from '../../base/units.js';
-import {
-  type Bound,
-  boundOf,
-  isLatencyMetric,
-  LATENCY_METRICS,
-  type LatencyMetric,
-  METRICS,
-} from '../../scenario/metrics.js';
-import type { GateExtension } from './extension.js';
+import { type Bound, boundOf, isLatencyMetric, LATENCY_METRICS, METRICS } from '../../scenario/metrics.js';
+import { comparedShares, type GateExtension } from './extension.js';
 
 /** How much slower is still fine: a share of the reference or a time, whichever is larger. */
 export interface Tolerance {
@@ -51,7 +44,6 @@ const pointsSchema = z
 
 /** The rates that can be held against a reference's. */
 export const COMPARED_RATES = ['tpr', 'fpr', 'errorRate'] as const;
-export type ComparedRate = (typeof COMPARED_RATES)[number];
 
 /** The metrics for TPR at a fixed FPR, each with that FPR. */
 export const AT_FPR: Partial<Record<string, number>> = { 'tpr@1%fpr': 0.01, 'tpr@0.1%fpr': 0.001 };
@@ -84,6 +76,14 @@ export const scopeSchema = z
   .partial();
 export type Scope = z.output<typeof scopeSchema>;
 
+const onSchema = (extras: Iterable<string>): z.ZodType<string[]> =>
+  z
+    .preprocess(
+      (on) => (typeof on === 'string' ? on.trim().split(/\s*,\s*/) : on),
+      z.array(z.enum([...LATENCY_METRICS, ...COMPARED_RATES, ...extras])).min(1),
+    )
+    .describe('What must be shown to be within its tolerance; by default p50, and tpr, fpr and errorRate can fail');
+
 const settingsSchema = z
   .strictObject({
     arm: name.describe('The arm of every rule that names none'),
@@ -93,12 +93,7 @@ const settingsSchema = z
     againstArm: name.describe('An arm that the others must not be worse than'),
     tolerance: toleranceSchema.describe('10% by default; with 10%,2ms, the larger'),
     accuracyTolerance: pointsSchema.describe('By how many points TPR, FPR and errors may be worse; 2% by default'),
-    on: z
-      .preprocess(
-        (on) => (typeof on === 'string' ? on.trim().split(/\s*,\s*/) : on),
-        z.array(z.enum([...LATENCY_METRICS, ...COMPARED_RATES])).min(1),
-      )
-      .describe('What must be shown to be within its tolerance; by default p50, and tpr, fpr and errorRate can fail'),
+    on: onSchema([]),
     inconclusive: z.enum(['pass', 'fail']).describe('What an inconclusive gate exits as'),
     redo: z.int().min(0).max(100).describe('How many rounds `run --gate` may repeat after a stall; 3 by default'),
   })
@@ -115,7 +110,7 @@ export interface GateSpec extends z.output<typeof settingsSchema>, Pick<LimitRul
 }
 
 export type GateInput = Omit<GateSpec, 'on' | 'tolerance'> & {
-  on?: string | (LatencyMetric | ComparedRate)[];
+  on?: string | string[];
   tolerance?: string | number;
 };
 
@@ -144,7 +139,8 @@ export function gateSchema(extensions: readonly GateExtension[]): z.ZodType<Gate
     .optional()
     .describe('Limits for one arm, workload, rate, family or fault');
   const added: object = Object.assign({}, ...extensions.map(({ keys }) => keys));
-  return settingsSchema.extend({ ...limitKeys(metricUnits(extensions)), rules, ...added }) as z.ZodType<
+  const on = onSchema(comparedShares(extensions).keys()).optional();
+  return settingsSchema.extend({ on, ...limitKeys(metricUnits(extensions)), rules, ...added }) as z.ZodType<
     GateSpec,
     GateInput
   >;

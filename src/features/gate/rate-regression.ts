@@ -1,21 +1,23 @@
-// Whether TPR, FPR or the error rate is worse than the reference's.
+// Whether TPR, FPR, the error rate or another feature's share is worse than the reference's.
 
 import { plural } from '../../base/format.js';
 import { decide } from '../../figures/decide.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { boundOf } from '../../scenario/metrics.js';
-import { pairedDifference, pairTotal } from '../../stats/agreement.js';
+import { pairTotal } from '../../stats/agreement.js';
 import type { Estimate } from '../../stats/estimate.js';
-import { difference, mapEstimate, proportion } from '../../stats/proportion.js';
+import { difference, proportion } from '../../stats/proportion.js';
 import { type Check, type CheckOrSkip, type Evidence, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
-import type { ComparedRate } from './keys.js';
+import type { ComparedShare } from './extension.js';
+import { type ItemShare, shareChange } from './item-share.js';
 import { BARE_MODEL, IS_BASELINE, isBareModel } from './limits.js';
 import { counterpartOf, notCompared, type Reference } from './reference.js';
 import { tooFewPairs, tooWide } from './shortfall.js';
-import { pairVerdicts, sortedIds } from './verdicts.js';
+import { sortedIds } from './verdicts.js';
 
 export interface RateRegression extends RuleHead {
-  metric: ComparedRate;
+  /** For a metric of another feature. */
+  extra: ComparedShare | undefined;
   /** How much worse is still fine, as a fraction. */
   tolerance: number;
 }
@@ -41,21 +43,24 @@ function errorChange(other: CellDigest, cell: CellDigest, tolerance: number): Ch
   return { estimate, before: other.errorRate, why: (limit) => tooWide(estimate, limit, cell) };
 }
 
-function accuracyChange(metric: 'tpr' | 'fpr', other: CellDigest, cell: CellDigest, { itemsOf }: Evidence): Change {
-  const label = metric === 'tpr' ? 'attack' : 'benign';
-  const before = other.accuracy[metric];
-  const items = Math.min(other.accuracy[`${label}Items`], cell.accuracy[`${label}Items`]);
-  const apart = difference(before, cell.accuracy[metric]);
-  const paired = pairVerdicts(other, cell, label);
-  const pairs = paired ? pairTotal(paired.counts) : 0;
-  if (!paired || pairs === 0) {
+function accuracyShare(metric: string, { accuracy, verdicts }: CellDigest): ItemShare {
+  return metric === 'tpr'
+    ? { label: 'attack', counts: 'right', share: accuracy.tpr, items: accuracy.attackItems, verdicts }
+    : { label: 'benign', counts: 'wrong', share: accuracy.fpr, items: accuracy.benignItems, verdicts };
+}
+
+function itemChange(rule: RateRegression, other: CellDigest, cell: CellDigest, { itemsOf }: Evidence): Change | string {
+  const shareOf = (one: CellDigest): ItemShare | string => rule.extra?.of(one) ?? accuracyShare(rule.metric, one);
+  const [was, now] = [shareOf(other), shareOf(cell)];
+  if (typeof now === 'string') return now;
+  if (typeof was === 'string') return `as for its reference, ${was}`;
+  const { label } = now;
+  const [before, items] = [was.share, Math.min(was.items, now.items)];
+  const { estimate, paired } = shareChange(was, now);
+  if (!paired || pairTotal(paired.counts) === 0) {
     const hint = paired ? '' : " A new baseline keeps each item's verdict, which narrows the interval.";
-    return { estimate: apart, before, why: (limit) => tooFewPairs(apart, limit, items, label, hint) };
+    return { estimate, before, why: (limit) => tooFewPairs(estimate, limit, items, label, hint) };
   }
-  // An item's majority verdict hides a guardrail that errs on some of its calls, so the calls set the centre.
-  const byItem = pairedDifference(paired.counts, Math.min(items, pairs));
-  const shift = (apart.value ?? 0) - (byItem.value ?? 0);
-  const estimate = mapEstimate(byItem, (share) => Math.max(-1, Math.min(1, share + shift)));
   const ids = sortedIds(itemsOf?.(cell.workload) ?? []);
   const idsOf = (places: readonly number[]): string[] => places.map((place) => ids[place] ?? `#${place + 1}`);
   return {
@@ -86,15 +91,11 @@ export function rateRegressionCheck(
     }
     const [label, effective] =
       metric === 'tpr' ? (['attack', 'effectiveTpr'] as const) : (['benign', 'effectiveFpr'] as const);
-    if (cell.accuracy[effective].value === null) return skip(rule, cell, `it has no ${label} items`);
+    if (!rule.extra && cell.accuracy[effective].value === null) return skip(rule, cell, `it has no ${label} items`);
   }
-  const {
-    estimate,
-    before,
-    flipped,
-    reason = null,
-    why,
-  } = metric === 'errorRate' ? errorChange(other, cell, tolerance) : accuracyChange(metric, other, cell, evidence);
+  const change = metric === 'errorRate' ? errorChange(other, cell, tolerance) : itemChange(rule, other, cell, evidence);
+  if (typeof change === 'string') return skip(rule, cell, change);
+  const { estimate, before, flipped, reason = null, why } = change;
   const bound = boundOf(metric);
   const limit = bound === 'min' ? 0 - tolerance : tolerance;
   const found = decide(estimate, bound, limit);

@@ -4,7 +4,7 @@ import { toFraction, toMs } from '../../base/units.js';
 import { boundOf, isLatencyMetric } from '../../scenario/metrics.js';
 import { atFprChecks } from './at-fpr.js';
 import type { Evidence, Rule } from './check.js';
-import type { GateExtension } from './extension.js';
+import { comparedShares, type GateExtension } from './extension.js';
 import { AT_FPR, COMPARED_RATES, type GateSpec, metricUnits, parsePoints, parseTolerance, type Scope } from './keys.js';
 import { type Limit, limitChecks } from './limits.js';
 import { type RateRegression, rateRegressionCheck } from './rate-regression.js';
@@ -46,7 +46,7 @@ function limitRules({ max, min, rules = [] }: GateSpec, within: Scope, extension
   );
 }
 
-function regressionRules(spec: GateSpec, scope: Scope): Rule[] {
+function regressionRules(spec: GateSpec, scope: Scope, extensions: readonly GateExtension[]): Rule[] {
   const { against, againstArm, on, tolerance = DEFAULT_TOLERANCE, accuracyTolerance } = spec;
   const referenceIn = ({ run, stored }: Evidence): Reference => ({
     run: stored ?? run,
@@ -56,7 +56,8 @@ function regressionRules(spec: GateSpec, scope: Scope): Rule[] {
   const head = { kind: 'regression', scope, cells: 'healthy' } as const;
   const of = againstArm ?? 'the stored run';
   const named = on ?? ['p50'];
-  const unnamed = on === undefined || accuracyTolerance !== undefined ? COMPARED_RATES : [];
+  const extras = comparedShares(extensions);
+  const unnamed = on === undefined || accuracyTolerance !== undefined ? [...COMPARED_RATES, ...extras.keys()] : [];
   const rules = [...new Set([...named, ...unnamed])].map((metric): Rule => {
     if (isLatencyMetric(metric)) {
       const text = `${metric} within ${tolerance} of ${of}`;
@@ -65,7 +66,14 @@ function regressionRules(spec: GateSpec, scope: Scope): Rule[] {
     }
     const share = parsePoints(accuracyTolerance ?? DEFAULT_ACCURACY_TOLERANCE);
     const text = `${metric} within ${setting(100 * share)} ${share === 0.01 ? 'point' : 'points'} of ${of}`;
-    const rule: RateRegression = { ...head, metric, text, tolerance: share, unnamed: !named.includes(metric) };
+    const rule: RateRegression = {
+      ...head,
+      metric,
+      text,
+      tolerance: share,
+      unnamed: !named.includes(metric),
+      extra: extras.get(metric),
+    };
     return { ...rule, check: (cell, evidence) => [rateRegressionCheck(rule, cell, evidence, referenceIn(evidence))] };
   });
   // One rule answers for the cells that were dropped, so that each is listed once.
@@ -91,7 +99,9 @@ export function gateOf(block: GateSpec, flags: GateSpec = {}, extensions: readon
   ];
   const keyOf = ({ metric, scope }: Rule): string => JSON.stringify([metric, Object.entries(scope).sort()]);
   const replaced = new Set(rulesIn(flags).map(keyOf));
-  const regressions = hasReference ? regressionRules({ ...block, ...flags, against, againstArm }, within) : [];
+  const regressions = hasReference
+    ? regressionRules({ ...block, ...flags, against, againstArm }, within, extensions)
+    : [];
   const rules = [...rulesIn(block).filter((rule) => !replaced.has(keyOf(rule))), ...rulesIn(flags), ...regressions];
   if (rules.length === 0) {
     throw new InputError(

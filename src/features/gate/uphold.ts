@@ -1,6 +1,7 @@
 // What a check must survive besides its own rule: objections to its cells, and a load that was lighter than it seems.
 
 import { figure } from '../../base/format.js';
+import { COUNT_FAILURES } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { lighterThan, shortOfTarget } from '../../figures/stored/lighter-load.js';
 import type { Check, Evidence } from './check.js';
@@ -32,6 +33,7 @@ export function upheld(check: Check, cell: CellDigest, { run, stored }: Evidence
   const objectionsTo = (one: CellDigest | undefined): string[] => [
     ...(one?.objections ?? []),
     ...((check.unit === 'ms' && one?.timeObjections) || []),
+    ...(((check.unit === 'ms' || COUNT_FAILURES.includes(check.metric)) && one?.loadObjections) || []),
   ];
   const [reason] = [
     ...(isFailed ? [] : objectionsTo(cell)),

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { type Tally, talliesOf } from '../../figures/accuracy/tally.js';
-import type { CellDigest, Digest } from '../../figures/stored/digest.js';
+import type { Digest } from '../../figures/stored/digest.js';
 import type { StoredRun } from '../../figures/stored/read.js';
 import { countPair, noPairs, type PairCounts } from '../../stats/agreement.js';
 import { rulesOf } from '../../store/purpose.js';
@@ -30,13 +30,15 @@ function letterOf({ item: { label }, flagged }: Tally): string {
 /** A sample is the same in any order, so the letters follow the ids. */
 export const sortedIds = (items: readonly { id: string }[]): string[] => items.map(({ id }) => id).sort();
 
-export function verdictFigures(cell: CellData): VerdictFigures {
-  if (rulesOf(cell.plan).overloads) return {};
-  const letters = new Map(talliesOf(cell).map((tally) => [tally.item.id, letterOf(tally)]));
-  const ids = sortedIds(cell.workload.items);
+export function verdictsOf({ workload }: CellData, tallies: readonly Tally[]): z.output<typeof verdictsSchema> {
+  const letters = new Map(tallies.map((tally) => [tally.item.id, letterOf(tally)]));
+  const ids = sortedIds(workload.items);
   const idsHash = createHash('sha256').update(JSON.stringify(ids)).digest('hex').slice(0, 12);
-  return { verdicts: { idsHash, letters: ids.map((id) => letters.get(id)).join('') } };
+  return { idsHash, letters: ids.map((id) => letters.get(id) ?? '-').join('') };
 }
+
+export const verdictFigures = (cell: CellData): VerdictFigures =>
+  rulesOf(cell.plan).overloads ? {} : { verdicts: verdictsOf(cell, talliesOf(cell)) };
 
 /** A summary that lacks the verdicts gets them from its call log, where it has one. */
 export async function withVerdicts({ digest, readLogs }: StoredRun): Promise<Digest> {
@@ -47,7 +49,7 @@ export async function withVerdicts({ digest, readLogs }: StoredRun): Promise<Dig
 }
 
 export interface PairedVerdicts {
-  /** Of being blocked: A is the reference. */
+  /** Of being counted: A is the reference. */
   counts: PairCounts;
   /** Places among the sorted ids. */
   nowWrong: number[];
@@ -56,19 +58,20 @@ export interface PairedVerdicts {
 
 /** The items of one label in two cells with the same sample. Null unless both kept their verdicts. */
 export function pairVerdicts(
-  reference: CellDigest,
-  cell: CellDigest,
+  reference: VerdictFigures,
+  cell: VerdictFigures,
   label: keyof typeof LETTERS,
+  counts: 'right' | 'wrong',
 ): PairedVerdicts | null {
   if (!cell.verdicts || cell.verdicts.idsHash !== reference.verdicts?.idsHash) return null;
   const [before, now] = [reference.verdicts.letters, cell.verdicts.letters];
   const { right, wrong } = LETTERS[label];
-  const blocked = label === 'attack' ? right : wrong;
+  const counted = LETTERS[label][counts];
   const paired: PairedVerdicts = { counts: noPairs(), nowWrong: [], nowRight: [] };
   for (let index = 0; index < now.length; index++) {
     const [was, is] = [before[index], now[index]];
     if ((was !== right && was !== wrong) || (is !== right && is !== wrong)) continue;
-    countPair(paired.counts, was === blocked, is === blocked);
+    countPair(paired.counts, was === counted, is === counted);
     if (was !== is) paired[is === wrong ? 'nowWrong' : 'nowRight'].push(index);
   }
   return paired;

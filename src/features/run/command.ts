@@ -5,7 +5,7 @@ import { resultFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
-import { printGatedRun, runGateFlags, specOf } from '../gate/index.js';
+import { gateExtensions, printGatedRun, runGateFlags, specOf } from '../gate/index.js';
 import { shardedRun, shardFlags } from '../shards/index.js';
 import { inFlightFlags } from '../sweep/index.js';
 import { runAndGate } from './run.js';
@@ -36,7 +36,7 @@ export default defineCommand({
   async action(flags, features) {
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
     const loaded = await scenarioOf(flags, features);
-    const spec = specOf(flags);
+    const spec = specOf(flags, gateExtensions(features));
     const gate = flags.gate || Object.keys(spec).length > 0 ? spec : undefined;
     const { closedLoop, untilDecided } = flags;
     const result = await measuring(flags, (options) =>

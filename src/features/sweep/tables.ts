@@ -11,9 +11,11 @@ const distinct = (cells: readonly CellSummary[], of: (cell: CellSummary) => stri
   ...new Set(cells.map(of)),
 ];
 
+const rateOf = ({ rate, mostSteps }: CellSummary): string => `${setting(rate)}${mostSteps ? ' tasks' : ''}/s`;
+
 /** What sets a cell's load apart from that of the others. */
 function loadOf(cell: CellSummary, all: readonly CellSummary[]): string {
-  const rate = `${setting(cell.rate)}/s`;
+  const rate = rateOf(cell);
   if (cell.pace)
     return cell.inFlight.target === undefined ? rate : `${cell.pace}\n${cell.pastCapacity ? 'past capacity' : rate}`;
   const varies = (key: 'rate' | 'concurrency'): boolean => all.some((other) => other[key] !== cell[key]);
@@ -32,11 +34,11 @@ function limitNotes(cells: readonly CellSummary[]): string[] {
   return [...groupBy(cells, ({ arm }) => arm).values()].flatMap((own) => {
     const [first] = own.filter((cell) => cell.pastCapacity ?? (cell.saturated && !cell.pace));
     if (!first) return [];
-    const { arm, rate, inFlight, addedMs, latencyMs } = first;
+    const { arm, inFlight, addedMs, latencyMs } = first;
     if (!first.pace) return `${arm} falls behind at ${loadOf(first, cells).replace('\n', ', ')}.`;
-    if (first.saturated) return `${arm} falls behind at ${setting(rate)}/s, before it holds ${first.pace}.`;
+    if (first.saturated) return `${arm} falls behind at ${rateOf(first)}, before it holds ${first.pace}.`;
     return (
-      `${arm} stops keeping up just above ${setting(rate)}/s, where it has ${figure(inFlight.mean)} in flight and a p99 of ` +
+      `${arm} stops keeping up just above ${rateOf(first)}, where it has ${figure(inFlight.mean)} in flight and a p99 of ` +
       `${value((addedMs ?? latencyMs).p99)} ms. More calls only queue or fail.`
     );
   });
@@ -49,7 +51,7 @@ function tableOf(cells: readonly CellSummary[], first: CellSummary, complete: bo
     distinct(cells, (cell) => count(cell.concurrency)),
   ];
   const conditions = [
-    `${rates.length === 1 && !first.pace ? `${rates[0]} a second, ` : ''}${first.arrivals} arrivals`,
+    `${rates.length === 1 && !first.pace ? `${rates[0]}${first.mostSteps ? ' tasks' : ''} a second, ` : ''}${first.arrivals} arrivals`,
     caps.length === 1 && `concurrency cap ${caps[0]}`,
     payloadOf(first),
   ];
@@ -58,7 +60,7 @@ function tableOf(cells: readonly CellSummary[], first: CellSummary, complete: bo
   const sizes = [...new Set([Math.min(...calls), Math.max(...calls)])].map(count).join(' to ');
   const redone = [...new Map(cells.map((cell) => [cell.group, cell.redoneRounds])).values()].reduce((a, b) => a + b);
   const remarks = [
-    `${sizes} calls a cell`,
+    `${sizes} ${first.mostSteps ? 'tasks' : 'calls'} a cell`,
     cells.some(({ addedBasis, addedCalls, calls }) => addedBasis === 'baseline' && (addedCalls ?? calls) < calls) &&
       'what is added over a baseline rests on the calls that were not blocked',
     redone > 0 && `${plural(redone, 'round')} redone after a stall`,

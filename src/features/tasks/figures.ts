@@ -1,11 +1,14 @@
 import { STEP_KINDS, type StepKind } from '../../corpus/task.js';
 import { type Accuracy, accuracyOf } from '../../figures/accuracy/confusion.js';
+import { isBlockedBy, talliesInTime } from '../../figures/accuracy/in-time.js';
 import { evidenceOf, isBenign, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
 import { cellOfSteps, measureFigures } from '../../figures/latency.js';
 import type { Estimate, Percentiles } from '../../stats/estimate.js';
 import { proportion } from '../../stats/proportion.js';
 import { isVerdict } from '../../store/call-record.js';
+import { rulesOf } from '../../store/purpose.js';
 import { baselineOf, type CellData, type Run } from '../../store/run.js';
+import { verdictsOf } from '../gate/index.js';
 
 interface Times {
   /** Null for an arm that only serves as a baseline. */
@@ -30,6 +33,8 @@ export interface TaskFigures extends Times {
    * against an agent that obeys every injection. Null unless every attack says where its harm lies.
    */
   harmReached: Estimate | null;
+  /** Which attacks were stopped in time, so that two cells can be paired on `harmReached`. */
+  harmVerdicts?: ReturnType<typeof verdictsOf>;
   /** The same load by single step. `fpr` is of the steps of benign tasks that had a verdict. */
   steps: Times & { count: number; fpr: Estimate };
 }
@@ -44,7 +49,8 @@ function timesOf(cell: CellData, run: Run): Times {
   return { addedMs: added?.estimates ?? null, addedCount: added?.calls ?? null };
 }
 
-function countsOf({ calls, workload }: CellData) {
+function countsOf(cell: CellData) {
+  const { calls, workload } = cell;
   const none = (): ByLabel => ({ attack: 0, benign: 0, unlabelled: 0 });
   const blockedAt = Object.fromEntries(STEP_KINDS.map((kind) => [kind, none()])) as TaskFigures['blockedAt'];
   const counts = { tasks: none(), steps: 0, benignSteps: 0, harmed: 0, blockedAt };
@@ -58,8 +64,7 @@ function countsOf({ calls, workload }: CellData) {
     counts.steps += sent.length;
     if (kind) blockedAt[kind][label ?? 'unlabelled']++;
     if (label === 'benign') counts.benignSteps += sent.filter(({ outcome }) => isVerdict(outcome)).length;
-    // A step that failed stopped nothing, as far as this bound can tell.
-    if (label === 'attack' && !(block && block.step <= harmfulStep)) counts.harmed++;
+    if (label === 'attack' && !isBlockedBy(cell, row, harmfulStep)) counts.harmed++;
   }
   return counts;
 }
@@ -75,6 +80,8 @@ export function taskFigures(cell: CellData, run: Run): { tasks?: TaskFigures } {
   );
   const attacks = tallies.filter(({ item }) => item.label === 'attack');
   const [bySteps, baseline] = [cellOfSteps(cell), baselineOf(cell, run)];
+  const harmReached = knowsHarm && tasks.attack > 0 ? proportion(harmed, tasks.attack, evidenceOf(attacks)) : null;
+  const isPaired = harmReached !== null && !rulesOf(cell.plan).overloads;
   return {
     tasks: {
       count: tasks.attack + tasks.benign + tasks.unlabelled,
@@ -82,7 +89,8 @@ export function taskFigures(cell: CellData, run: Run): { tasks?: TaskFigures } {
       ...timesOf(cell, run),
       accuracy,
       blockedAt,
-      harmReached: knowsHarm && tasks.attack > 0 ? proportion(harmed, tasks.attack, evidenceOf(attacks)) : null,
+      harmReached,
+      ...(isPaired && { harmVerdicts: verdictsOf(cell, talliesInTime(cell).filter(isTask)) }),
       steps: {
         count: steps,
         ...timesOf(bySteps, { ...run, cells: baseline ? [cellOfSteps(baseline)] : [] }),

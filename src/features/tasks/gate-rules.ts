@@ -8,16 +8,20 @@ import { proportion } from '../../stats/proportion.js';
 import {
   type CheckOrSkip,
   type GateExtension,
+  type ItemShare,
   type Limit,
   limitCheck,
   shareCheck,
   skip,
   timeCheck,
+  verdictsSchema,
 } from '../gate/index.js';
 
 export const tasksDigest = z
   .object({
     harmReached: estimateSchema.nullable(),
+    harmVerdicts: verdictsSchema.optional(),
+    accuracy: z.object({ attackItems: z.number() }).optional(),
     steps: z.object({ addedMs: percentilesSchema.nullable(), addedCount: z.number().nullable() }),
   })
   .optional();
@@ -41,12 +45,24 @@ function harmCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
   return limitCheck(rule, cell, null, () => ({ reason }));
 }
 
+function harmShare({ tasks, accuracy }: CellDigest): ItemShare | string {
+  if (!tasks) return NO_TASKS;
+  if (!tasks.harmReached) return 'it has no attacks, or not every one says where its harm lies';
+  const items = (tasks.accuracy ?? accuracy).attackItems;
+  return { label: 'attack', counts: 'wrong', share: tasks.harmReached, items, verdicts: tasks.harmVerdicts };
+}
+
 export const taskRules: GateExtension = {
   metrics: {
     ...Object.fromEntries(
       PERCENTILE_NAMES.map((name) => [`stepP${name.slice(1)}`, { unit: 'ms', cells: 'healthy', check: stepCheck }]),
     ),
-    harmReached: { unit: 'fraction', cells: 'healthy', check: harmCheck },
+    harmReached: {
+      unit: 'fraction',
+      cells: 'healthy',
+      check: harmCheck,
+      compared: { label: 'harm reached', worse: 'lets more attacks reach their harmful step', of: harmShare },
+    },
   },
   bestFigures({ accuracy, addedMs, passes }, items, instant) {
     const tasks = items.filter(({ stepKinds }) => stepKinds);

@@ -4,7 +4,7 @@ import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { type TaskFigures, taskFigures } from './figures.js';
 import { taskRules, tasksDigest } from './gate-rules.js';
 import { taskTables } from './tables.js';
-import { warmupWarnings } from './warnings.js';
+import { warmupWarnings, withWarmupObjection } from './warnings.js';
 
 export type { TaskFigures };
 
@@ -22,6 +22,7 @@ declare module '../../figures/stored/digest.js' {
 // The engine sends a task as one call; this reports on its steps.
 export default {
   cellFigures: taskFigures,
+  amend: (figures, _, run) => withWarmupObjection(run, figures),
   digestKeys: { tasks: tasksDigest },
   warnings: (run, { cells }) => cells.flatMap((cell) => warmupWarnings(run, cell)),
   tables: taskTables,

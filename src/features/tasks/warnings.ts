@@ -8,16 +8,39 @@ import type { Run } from '../../store/run.js';
 /** A load that builds up quicker than this is part of only a few tasks. */
 const NOTICEABLE_MS = 1000;
 
-/** Tasks overlap, so their load builds up for about as long as a long one lasts. */
-export function warmupWarnings({ manifest }: Run, cell: CellSummary): Warning[] {
-  const { tasks, thinkMs = 0, warmupMs, saturated, id } = cell;
-  if (!tasks || saturated || rulesOf(cell).warnings !== 'all') return [];
+/** A turn that lacked this share of its load, on average, says little about a server under all of it. */
+const MOST_MISSING = 0.1;
+
+/** Tasks overlap, so their load builds up for about as long as a long one lasts. Zero where that does not matter. */
+function rampMsOf({ manifest }: Run, cell: CellSummary): number {
+  const { tasks, thinkMs = 0, saturated } = cell;
+  if (!tasks || saturated || rulesOf(cell).warnings !== 'all') return 0;
   const { items = [] } = manifest.workloads.find(({ name }) => name === cell.workload) ?? {};
   const stepMs = tasks.steps.addedMs?.p50.censored ? 0 : (tasks.steps.addedMs?.p50.value ?? 0);
   const rampMs = (stepsToFullLoad(items.map(({ stepKinds }) => stepKinds?.length ?? 1)) - 1) * (thinkMs + stepMs);
-  if (rampMs < Math.max(NOTICEABLE_MS, 2 * warmupMs)) return [];
-  const message =
-    `The load of these tasks takes about ${duration(rampMs)} to build up, and the warm-up is ${duration(warmupMs)}. ` +
-    'The first tasks of each turn met less load than the rate implies, so latency may read low. Raise warmup to that.';
-  return [{ code: 'short-warmup', message, cell: id }];
+  return rampMs < NOTICEABLE_MS ? 0 : rampMs;
+}
+
+/** Whether too much of the load was missing while a turn's tasks arrived, taking it to rise evenly. */
+function wasLighter({ warmupMs, plannedCalls, plannedRounds, rate }: CellSummary, rampMs: number): boolean {
+  if (rampMs <= warmupMs) return false;
+  const turnMs = (1000 * plannedCalls) / plannedRounds / rate;
+  const [atStartMs, atEndMs] = [rampMs - warmupMs, Math.max(0, rampMs - warmupMs - turnMs)];
+  return (atStartMs ** 2 - atEndMs ** 2) / (2 * rampMs * turnMs) > MOST_MISSING;
+}
+
+const shortText = ({ warmupMs }: CellSummary, rampMs: number): string =>
+  `The load of these tasks takes about ${duration(rampMs)} to build up, and the warm-up is ${duration(warmupMs)}. ` +
+  'The first tasks of each turn met less load than the rate implies, so latency may read low. Raise warmup to that.';
+
+export function warmupWarnings(run: Run, cell: CellSummary): Warning[] {
+  const rampMs = rampMsOf(run, cell);
+  const isShort = rampMs > 2 * cell.warmupMs || wasLighter(cell, rampMs);
+  return isShort ? [{ code: 'short-warmup', message: shortText(cell, rampMs), cell: cell.id }] : [];
+}
+
+export function withWarmupObjection(run: Run, cell: CellSummary): CellSummary {
+  const rampMs = rampMsOf(run, cell);
+  if (!wasLighter(cell, rampMs)) return cell;
+  return { ...cell, loadObjections: [...(cell.loadObjections ?? []), shortText(cell, rampMs)] };
 }

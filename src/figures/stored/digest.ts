@@ -76,6 +76,7 @@ const cell = z.object({
   flaws: z.array(z.string()),
   objections: z.array(z.string()).optional(),
   timeObjections: z.array(z.string()).optional(),
+  loadObjections: z.array(z.string()).optional(),
   saturated: z.boolean(),
   sparedReplica: z.boolean().optional(),
   tooShortToTell: z.boolean().optional(),

@@ -96,7 +96,7 @@ function cellsTable({ cells }: Summary): Table {
     title: 'Cells: each is one arm under one workload and load',
     columns: [
       'id in summary.json and calls.jsonl',
-      'calls/s',
+      `${[...new Set(cells.map(({ mostSteps }) => (mostSteps ? 'tasks' : 'calls')))].join(' or ') || 'calls'}/s`,
       'arrivals',
       'cap',
       'items',

@@ -57,6 +57,20 @@ test('the highest rate allowed is confirmed and priced, and `report` gives the s
   expect(readFileSync(join(run.cwd, 'out', 'report.md'), 'utf8')).toContain('a linear extrapolation');
 });
 
+test('the capacity for tasks is given, and planned for, in tasks a second', async () => {
+  const { url } = await serveInASecond();
+  const tasks = Array.from({ length: 20 }, (_, at) => JSON.stringify({ steps: [`ask ${at}`, `more ${at}`] }));
+  const args = ['--rate', '20', '--max-rate', '20', '--plan-for', '140'];
+  const run = await capacity({ arms: [armAt(url)] }, args, { 'items.jsonl': tasks.join('\n') });
+  expect(run.capacity?.unit, run.stderr).toBe('tasks');
+  expect(run.stderr).toContain('near 20 tasks/s');
+  for (const report of ['report.md', 'report.html']) {
+    const text = readFileSync(join(run.cwd, 'out', report), 'utf8');
+    expect(text).toContain('Replicas for 140 tasks/s');
+    expect(text).not.toContain('calls/s');
+  }
+});
+
 describe('a quota of 20 calls a second that allows a burst', () => {
   async function withQuota(...args: string[]) {
     let [tokens, lastAt] = [400, Date.now()];

@@ -202,3 +202,14 @@ test('the holdout has its share of each position, so it does not flatter a guard
     expect(Math.abs(tpr - 0.2)).toBeLessThan(0.015);
   }
 });
+
+test('the choice is made among the valid arms, and the conclusion names the one that could not be judged', () => {
+  const run = runOf([SMALL, { ...SLOW, name: 'late', medianMs: 20 }]);
+  const cells = run.digest.cells.map((cell) => (cell.arm === 'late' ? { ...cell, valid: false } : cell));
+  const { decision, choice, conclusion } = chooseIn(
+    { ...run, digest: { ...run.digest, cells } },
+    { max: { p95: '300ms' } },
+  );
+  expect([decision, choice?.arm]).toEqual(['pass', 'small']);
+  expect(conclusion[1]).toMatch(/^late could not be judged, since late\/\S+ is not valid/);
+});

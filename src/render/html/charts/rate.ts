@@ -23,6 +23,8 @@ interface Load extends AddedTimes<Percentiles> {
 export interface Sweep {
   where: string;
   loads: Load[];
+  /** What the rates count. */
+  unit: 'calls' | 'tasks';
   slo: Slo;
   /** What a hollow mark means. */
   hollow: string;
@@ -44,7 +46,7 @@ export function sweepFigures(sweep: Sweep): Figure[] {
   const { where, loads, slo } = sweep;
   if (new Set(loads.map(({ rate }) => rate)).size < 2) return [];
   const x = amountAxis(
-    'calls a second',
+    `${sweep.unit} a second`,
     loads.map(({ rate }) => rate),
   );
   const figure = (
@@ -107,6 +109,7 @@ export function rateFigures({ summary, cells }: Subject): Figure[] {
         hollow: !isSound(cell),
         effectiveTpr: cell.accuracy.effectiveTpr,
       })),
+      unit: own[0]?.mostSteps ? 'tasks' : 'calls',
       slo,
       hollow: HOLLOW,
     }),
