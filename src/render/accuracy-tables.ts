@@ -108,7 +108,7 @@ export function passesTable(sheets: readonly NamedSheet[], what: string): Table 
 function ratesStabilityTable(series: readonly RateStability[]): Table {
   return {
     title: 'Verdict stability between rates',
-    columns: ['arm, workload', 'calls a second', 'items', 'flipped', 'kappa'],
+    columns: ['arm, workload', 'rate a second', 'items', 'flipped', 'kappa'],
     rows: series.map((it) => [
       `${it.arm}, ${it.workload}`,
       `${setting(it.lowestRate)} → ${setting(it.rate)}`,

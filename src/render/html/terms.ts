@@ -12,7 +12,7 @@ const TERMS: readonly [term: string, used: RegExp, meaning: string][] = [
     "What a model server's prompt cache was allowed to reuse, where that can be set: the guard's fixed prompt (template), nothing (cold), or all (replay).",
   ],
   ['cascade', /\bcascades?\b/i, 'Guardrails asked in turn: a later one sees only what those before it left undecided.'],
-  ['cell', /\bcells?\b/, 'One arm under one workload and load, named arm/workload/calls a second.'],
+  ['cell', /\bcells?\b/, 'One arm under one workload and load, named arm/workload/rate.'],
   [
     'concurrency cap',
     /\bcap\b/,
