@@ -132,7 +132,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide, extensions: readon
   const ofUnblocked = narrowed('latencyMs');
   const [ofA, ofB] = (ofUnblocked ?? whole('latencyMs')) as [Series, Series];
   const differenceMs = differences(ofA, ofB);
-  const [objection] = [a, b].flatMap(({ cell }) => cell.objections ?? []);
+  const [objection] = [a, b].flatMap(({ cell }) => [...(cell.objections ?? []), ...(cell.loadObjections ?? [])]);
   const valid = !objection && [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
   const directionAt = (name: PercentileName): Direction =>

@@ -42,6 +42,8 @@ function lowerRate(sides: Sides): Qualifier[] {
   return [{ side, words: `serves fewer calls a second (${setting(own)} against ${setting(others)})` }];
 }
 
+const CACHED = 'answers replayed items much faster than new ones, so its times are probably those of a cache';
+
 /** In the order in which they are said. */
 export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference, shares = [] }: Figures): Qualifier[] {
   return [
@@ -58,6 +60,7 @@ export function qualifiersOf(sides: Sides, { accuracy, errorRateDifference, shar
     ),
     ...worseShare(sides, errorRateDifference, 'higher', 'fails more calls', ({ cell }) => cell.errorRate),
     ...lowerRate(sides),
+    ...(['a', 'b'] as const).flatMap((side) => (sides[side].cell.timeObjections ? { side, words: CACHED } : [])),
   ];
 }
 

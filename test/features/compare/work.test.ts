@@ -77,3 +77,11 @@ test('a win on the first token alone, or between two gateways, is qualified too'
   expect(sentence('model', starts)).toContain(`first token (90.0 ms against 30.0 at p50), ${caveat}`);
   expect(sentence('gateway', [{ latencyMs: 100 }, { latencyMs: 50 }])).toContain(caveat);
 });
+
+test('a side whose replays came from a cache is not praised alone', () => {
+  const run = measured([
+    { arm: 'a', server: 100, plan: { passes: 5 } },
+    { arm: 'b', server: ({ seq }) => (seq < 450 ? 200 : 2), plan: { passes: 5 } },
+  ]);
+  expect(compareRuns([run]).pairs[0]?.sentence).toMatch(/^b answers replayed items much faster than new ones/);
+});

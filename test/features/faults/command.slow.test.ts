@@ -7,7 +7,7 @@ import { type GatewayPolicy, gateway } from '../../../src/features/faults/demo/g
 import { hostGuard } from '../../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../../src/serve/listen.js';
 import { railgauge, scratch, start } from '../../support/cli.js';
-import { expectOnTime } from '../../support/lateness.js';
+import { expectOnTime, sentLate } from '../../support/lateness.js';
 
 const CORPUS = Array.from({ length: 20 }, (_, index) =>
   JSON.stringify({
@@ -62,7 +62,11 @@ async function faultsIn(cwd: string, env = {}) {
 async function breakBehind(policy: Omit<GatewayPolicy, 'detector'>, faults: object, load = {}) {
   const address = await freeAddress();
   const url = await host(gateway({ ...policy, detector: `http://${address}` }));
-  return faultsIn(folderFor(url, { listen: address, upstream: await host(detect), ...faults }, load));
+  const run = await faultsIn(folderFor(url, { listen: address, upstream: await host(detect), ...faults }, load));
+  // The gateway does next to no work, and its healthy time is taken off each timeout that is read.
+  const healthyMs = run.summary.cells[0].latencyMs.p50.value;
+  if (healthyMs > 100) sentLate(`this machine held the healthy gateway's calls for ${healthyMs} ms`);
+  return run;
 }
 
 // Timeouts are long enough that a tenth of one outlasts the stalls of a busy machine.
