@@ -5,11 +5,16 @@ import type { CellPlan } from '../store/manifest.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { type Flaw, flawsOf } from './audit.js';
 import { type DeliveryFigures, deliveryFigures } from './delivery.js';
+import { type GeneratorError, generatorError } from './generator-error.js';
 import { type LatencyFigures, latencyFigures } from './latency.js';
 import { type TrafficTimes, trafficTimes } from './traffic-times.js';
 
 /** What every cell reports: its settings, whether it can be trusted, and its times. */
-export interface CoreFigures extends Omit<CellPlan, 'calls' | 'rounds'>, DeliveryFigures, LatencyFigures {
+export interface CoreFigures
+  extends Omit<CellPlan, 'calls' | 'rounds'>,
+    DeliveryFigures,
+    LatencyFigures,
+    GeneratorError {
   role: Role;
   baseline: string | null;
   onFailure: 'open' | 'closed';
@@ -60,6 +65,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
     redoneRounds: eventsOf(run, redoEvent).filter(({ group }) => group === cell.plan.group).length,
     ...delivery,
     ...latency,
+    ...generatorError(cell, run, latency),
     trafficTimes: trafficTimes(cell, run, latency),
     closedLoop,
   };

@@ -116,14 +116,21 @@ export function rankedMs(calls: CallTable, measure: Measure = 'latencyMs'): RowM
   };
 }
 
-/** For each row of `calls`, the row of `other` with the same `seq`, or -1. */
-export function partnerRows(calls: CallTable, other: CallTable): Int32Array {
-  const partners = new Int32Array(calls.length);
+/** Visits the rows of the two tables that have the same `seq`. */
+export function forEachPair(calls: CallTable, other: CallTable, visit: (row: number, otherRow: number) => void): void {
   for (let row = 0, candidate = 0; row < calls.length; row++) {
     const seq = calls.seq[row] ?? 0;
     while (candidate < other.length && (other.seq[candidate] ?? 0) < seq) candidate++;
-    partners[row] = other.seq[candidate] === seq ? candidate : -1;
+    if (other.seq[candidate] === seq) visit(row, candidate);
   }
+}
+
+/** For each row of `calls`, the row of `other` with the same `seq`, or -1. */
+export function partnerRows(calls: CallTable, other: CallTable): Int32Array {
+  const partners = new Int32Array(calls.length).fill(-1);
+  forEachPair(calls, other, (row, otherRow) => {
+    partners[row] = otherRow;
+  });
   return partners;
 }
 

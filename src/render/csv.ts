@@ -1,6 +1,7 @@
 import Papa from 'papaparse';
 import { printable } from '../base/printable.js';
 import { roundMs } from '../base/units.js';
+import { OTHER_ERRING_TIMES } from '../figures/generator-error.js';
 import { ALL_MEASURES, MEASURES, STREAM_MEASURES } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { STAGES } from '../guardrails/reading.js';
@@ -65,6 +66,10 @@ function cellColumns(cell: CellSummary, complete: boolean): [string, CsvField][]
     ...pick('inFlight.', cell.inFlight, ['cap', 'mean', 'max']),
     ...pick('payloadTokens.', cell.payloadTokens, ['p50', 'p95', 'max']),
     ...pick('sendLagMs.', cell.sendLagMs, ['p50', 'p99']),
+    ...pick('generatorErrorMs.', cell.generatorErrorMs, PERCENTILE_NAMES),
+    ...OTHER_ERRING_TIMES.flatMap((time) =>
+      pick(`generatorErrorIn.${time}.`, cell.generatorErrorIn[time], PERCENTILE_NAMES),
+    ),
   ];
 }
 

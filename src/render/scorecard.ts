@@ -158,6 +158,7 @@ export function generatorTable({ cells }: Summary): Table {
       'sent/s',
       'send lag p50 ms',
       'send lag p99 ms',
+      'error in p50 / p95 / p99 ms',
       'cap wait p99 ms',
       'resent',
       'warm-up',
@@ -169,12 +170,16 @@ export function generatorTable({ cells }: Summary): Table {
       figure(cell.achievedRate),
       figure(cell.sendLagMs.p50),
       figure(cell.sendLagMs.p99),
+      PERCENTILE_NAMES.map((name) => figure(cell.generatorErrorMs[name])).join(' / '),
       figure(cell.waitMs.p99),
       count(cell.resent),
       duration(cell.warmupMs),
       duration(cell.timeoutMs),
     ]),
-    notes: ["Send lag is railgauge's own lateness. Like the wait for the cap, it is part of each call's latency."],
+    notes: [
+      "Send lag is railgauge's own lateness. Like the wait for the cap, it is part of each call's latency.",
+      "The error is how much lower a percentile of latency would be without each call's send lag and read lag.",
+    ],
     detail: true,
   };
 }

@@ -3,6 +3,7 @@ import { count, duration, plural, setting } from '../../base/format.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
 import { rulesOf } from '../../store/purpose.js';
 import type { Run } from '../../store/run.js';
+import { generatorErrorNotes } from '../generator-error.js';
 import type { Opening } from '../opening.js';
 import { provenanceTable } from '../provenance.js';
 import { SCORECARD_LEGEND } from '../scorecard.js';
@@ -20,7 +21,7 @@ import { tradeOffFigures } from './charts/trade-off.js';
 import { disagreementTables } from './disagreements.js';
 import type { Figure } from './figure.js';
 import { opened, qualified, standingOf, steadyHeadline } from './headline.js';
-import { type Content, html, within } from './markup.js';
+import { type Content, html, type Markup, within } from './markup.js';
 import { type Headline, htmlPage, type Section } from './page.js';
 import { htmlRepeat } from './repeat.js';
 import { htmlScoreSheet } from './score-sheet.js';
@@ -29,7 +30,7 @@ import { type Subject, stateOf, subjectOf } from './subject.js';
 import { htmlTable } from './table.js';
 import { utcTime } from './wording.js';
 
-const BYTES = { lead: 100_000, cards: 200_000, cells: 120_000, provenance: 40_000 };
+const BYTES = { lead: 100_000, cards: 200_000, errors: 10_000, cells: 120_000, provenance: 40_000 };
 
 type Charts = (subject: Subject) => Figure[];
 
@@ -89,6 +90,12 @@ function sectionsOf(plans: readonly SectionPlan[], subject: Subject, tables: rea
     figures: plan.charts.map((kind) => figuresOf(kind, subject)),
     tables: tables.filter((table) => homeOf(table) === plan),
   }));
+}
+
+function errorNotes(summary: Summary): Content {
+  const note = (text: string): Markup => html`<p class="note">${text}</p>`;
+  const { shown, omitted } = within(BYTES.errors, generatorErrorNotes(summary), note);
+  return [shown, omitted > 0 && note(`See report.md for ${plural(omitted, 'more cell')} with such an error.`)];
 }
 
 function cellsTable({ cells }: Summary): Table {
@@ -172,7 +179,7 @@ export function runPage(
     byline: `railgauge ${summary.kind} · ${utcTime(summary.startedAt)}`,
     headline,
     standing: standingOf(subject),
-    lead,
+    lead: [lead, errorNotes(summary)],
     places: sheet ? [['sheet', 'Score sheet']] : [],
     warnings: summary.warnings,
     rest: [rest, cut],

@@ -3,6 +3,7 @@ import { MEASURES } from '../../figures/measures.js';
 import { populationText, shownTraffic } from '../../figures/traffic-times.js';
 import { type Estimate, PERCENTILE_NAMES, type PercentileName } from '../../stats/estimate.js';
 import { estimate } from '../estimate-text.js';
+import { type ErringTime, generatorErrorOf, hasGeneratorError } from '../generator-error.js';
 import type { Column } from '../opening.js';
 import { conditionsOf } from '../scorecard.js';
 import { type Content, html, type Markup, within } from './markup.js';
@@ -36,25 +37,34 @@ function timeText(figures: Estimate | undefined): string {
   return amount ? `${amount} ms\n${range.replace('–∞', ' or more')}` : '';
 }
 
+/** Goes under a percentile. Like any row, it is left out when no cell has a figure for it. */
+const errorRow = (time: ErringTime, name: PercentileName): Row => ({
+  label: "railgauge's own error in it",
+  text: (cell) => (hasGeneratorError(cell, name, time) ? `${figure(generatorErrorOf(cell, time, name))} ms` : ''),
+  kind: 'part',
+});
+
 function timeRows(cells: readonly Cell[], percentile: PercentileName | undefined): Row[] {
   const streams = cells.some(({ firstTokenMs }) => firstTokenMs);
   const name = percentile ?? 'p95';
   const [traffic] = cells.flatMap((cell) => shownTraffic(cell) ?? []);
   return [
-    ...PERCENTILE_NAMES.map(
-      (own): Row => ({
+    ...PERCENTILE_NAMES.flatMap((own): Row[] => [
+      {
         label: `added ${own}${streams ? ', whole answer' : ''}`,
         text: (cell) => timeText(cell.addedMs?.[own]),
         kind: own === percentile ? 'key' : undefined,
         shows: ({ metric, value }, cell) => metric === own && value === cell.addedMs?.[own].value,
-      }),
-    ),
-    ...(['firstTokenMs', 'longestGapMs'] as const).map(
-      (measure): Row => ({
+      },
+      errorRow('addedMs', own),
+    ]),
+    ...(['firstTokenMs', 'longestGapMs'] as const).flatMap((measure): Row[] => [
+      {
         label: `added ${name}, ${MEASURES[measure].label}`,
         text: (cell) => timeText(cell[MEASURES[measure].added]?.[name]),
-      }),
-    ),
+      },
+      ...(measure === 'firstTokenMs' ? [errorRow('addedFirstTokenMs', name)] : []),
+    ]),
     {
       label: `added ${name} ${traffic ? populationText(traffic) : ''}`,
       text: (cell) => timeText(traffic && cell.trafficTimes?.addedMs[name]),

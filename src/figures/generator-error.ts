@@ -1,0 +1,105 @@
+import { roundMs } from '../base/units.js';
+import { eachPercentile, type Percentiles } from '../stats/estimate.js';
+import { BLOCK } from '../store/call-record.js';
+import type { CallTable } from '../store/call-table.js';
+import { baselineOf, type CellData, type Run } from '../store/run.js';
+import { forEachPair, type LatencyFigures, type RowMs, rankedMs } from './latency.js';
+import { MEASURES } from './measures.js';
+import { percentilesOf } from './sections.js';
+
+type Errors = Percentiles<number | null>;
+
+/** The other times that run from when a call was due. A pause between tokens does not, so it holds no send lag. */
+export const OTHER_ERRING_TIMES = ['addedMs', 'firstTokenMs', 'addedFirstTokenMs'] as const;
+
+/** Each percentile, minus the same with every call's own lags taken out. Null where it is censored, or of no calls. */
+export interface GeneratorError {
+  /** In `latencyMs`. */
+  generatorErrorMs: Errors;
+  /** Null where the cell has no such time. Over a baseline it is negative when the baseline was timed later. */
+  generatorErrorIn: Record<(typeof OTHER_ERRING_TIMES)[number], Errors | null>;
+}
+
+type FromDue = 'latencyMs' | 'firstTokenMs';
+
+/** A call without a verdict stays censored, whatever its lag. */
+function withoutLag(calls: CallTable, measure: FromDue): RowMs {
+  const msAt = rankedMs(calls, measure);
+  const readLagsMs = calls.numbers('readLagMs');
+  const firstTokensMs = measure === 'firstTokenMs' ? calls.numbers(measure) : undefined;
+  return (row) => {
+    // Read lag is known of a reply as a whole, and may have come long after its first token.
+    const isWholeReply = Number.isNaN(firstTokensMs?.[row] ?? Number.NaN);
+    const readLagMs = (isWholeReply && readLagsMs?.[row]) || 0;
+    return Math.max(0, msAt(row) - (calls.sendLagMs[row] ?? 0) - readLagMs);
+  };
+}
+
+/** The percentiles of the times that `each` gives, NaN aside. They are sorted in `column`. */
+function percentilesIn(column: Float64Array, each: (take: (ms: number) => void) => void): Percentiles<number> {
+  let count = 0;
+  each((ms) => {
+    if (!Number.isNaN(ms)) column[count++] = ms;
+  });
+  const found = percentilesOf(column.subarray(0, count).sort());
+  return eachPercentile((name) => found[name] ?? Number.NaN);
+}
+
+function wholeWithoutLag(calls: CallTable, measure: FromDue, column: Float64Array): Percentiles<number> {
+  const msAt = withoutLag(calls, measure);
+  return percentilesIn(column, (take) => {
+    for (let row = 0; row < calls.length; row++) take(msAt(row));
+  });
+}
+
+/** Over the calls that added latency rests on: those that both cells have, and that the arm did not block. */
+function addedWithoutLag(
+  calls: CallTable,
+  base: CallTable,
+  measure: FromDue,
+  column: Float64Array,
+): Percentiles<number> {
+  const [ownMs, baseMs] = [withoutLag(calls, measure), withoutLag(base, measure)];
+  const side = (isOwn: boolean): Percentiles<number> =>
+    percentilesIn(column, (take) =>
+      forEachPair(calls, base, (row, baseRow) => {
+        if (calls.outcome[row] === BLOCK || Number.isNaN(ownMs(row) + baseMs(baseRow))) return;
+        take(isOwn ? ownMs(row) : baseMs(baseRow));
+      }),
+    );
+  const [own, other] = [side(true), side(false)];
+  return eachPercentile((name) => own[name] - other[name]);
+}
+
+function errorsOf(measured: Percentiles, without: Percentiles<number>): Errors {
+  return eachPercentile((name) => {
+    const { value, censored } = measured[name];
+    // Adding 0 turns -0 into 0.
+    return value === null || censored ? null : roundMs(value - without[name]) + 0;
+  });
+}
+
+export function generatorError(cell: CellData, run: Run, figures: LatencyFigures): GeneratorError {
+  const { calls } = cell;
+  // One column serves every sort, since a cell may have ten million calls.
+  const column = new Float64Array(calls.length);
+  const baseline = baselineOf(cell, run);
+  const whole = (measure: FromDue, measured: Percentiles): Errors =>
+    errorsOf(measured, wholeWithoutLag(calls, measure, column));
+  const added = (measure: FromDue, inWhole: Errors | null): Errors | null => {
+    const measured = figures[MEASURES[measure].added];
+    if (!measured || figures.addedBasis === 'whole-call') return measured && inWhole;
+    if (!baseline) return eachPercentile(() => null);
+    return errorsOf(measured, addedWithoutLag(calls, baseline.calls, measure, column));
+  };
+  const generatorErrorMs = whole('latencyMs', figures.latencyMs);
+  const firstTokenMs = figures.firstTokenMs && whole('firstTokenMs', figures.firstTokenMs);
+  return {
+    generatorErrorMs,
+    generatorErrorIn: {
+      addedMs: added('latencyMs', generatorErrorMs),
+      firstTokenMs,
+      addedFirstTokenMs: added('firstTokenMs', firstTokenMs),
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { figure } from '../base/format.js';
+import { listed } from '../base/words.js';
+import type { GeneratorError } from '../figures/generator-error.js';
+import type { CellSummary, Summary } from '../figures/summary.js';
+import { PERCENTILE_NAMES, type PercentileName } from '../stats/estimate.js';
+import { rulesOf } from '../store/purpose.js';
+
+/** A cell's field whose percentiles hold some of the generator's lateness. */
+export type ErringTime = 'latencyMs' | keyof GeneratorError['generatorErrorIn'];
+
+const NOTABLE_SHARE = 1 / 20;
+/** A difference from a baseline can be zero, and any error is over a twentieth of that. */
+const LEAST_DIFFERENCE_MS = 1;
+
+export const generatorErrorOf = (cell: CellSummary, time: ErringTime, name: PercentileName): number | null =>
+  (time === 'latencyMs' ? cell.generatorErrorMs : cell.generatorErrorIn[time])?.[name] ?? null;
+
+/** Whether the generator's error is over a twentieth of this percentile. */
+export function hasGeneratorError(cell: CellSummary, name: PercentileName, time: ErringTime = 'latencyMs'): boolean {
+  const isDifference = cell.addedBasis === 'baseline' && (time === 'addedMs' || time === 'addedFirstTokenMs');
+  const sizeMs = Math.max(Math.abs(cell[time]?.[name].value ?? 0), isDifference ? LEAST_DIFFERENCE_MS : 0);
+  return Math.abs(generatorErrorOf(cell, time, name) ?? 0) > NOTABLE_SHARE * sizeMs;
+}
+
+/** In the order of a scorecard: the time to decide by comes first. */
+function timesOf({ addedBasis }: CellSummary): ErringTime[] {
+  if (addedBasis === 'baseline') return ['addedFirstTokenMs', 'addedMs', 'firstTokenMs', 'latencyMs'];
+  return addedBasis === 'whole-call' ? ['latencyMs', 'firstTokenMs'] : ['firstTokenMs', 'latencyMs'];
+}
+
+function nameOf({ addedBasis, firstTokenMs }: CellSummary, time: ErringTime): string {
+  if (time === 'addedFirstTokenMs') return 'added time to first token';
+  if (time === 'firstTokenMs') return 'time to first token';
+  const whole = firstTokenMs ? 'time to the whole answer' : 'latency';
+  return time === 'addedMs' ? `added ${whole}` : addedBasis === 'baseline' ? `total ${whole}` : whole;
+}
+
+/** Of the first of the cell's times that has a notable error. The summary has the rest. */
+function noteOf(cell: CellSummary): string[] {
+  for (const time of timesOf(cell)) {
+    const names = PERCENTILE_NAMES.filter((name) => hasGeneratorError(cell, name, time));
+    const parts = names.map((name) => {
+      const errorMs = generatorErrorOf(cell, time, name) ?? 0;
+      const reading = `${figure(cell[time]?.[name].value)} ms`;
+      return `${figure(Math.abs(errorMs))} ms ${errorMs < 0 ? 'low' : 'high'} at ${name} (${reading})`;
+    });
+    if (parts.length > 0)
+      return [`${cell.id}: railgauge's own lateness makes the ${nameOf(cell, time)} read about ${listed(parts)}.`];
+  }
+  return [];
+}
+
+/** A sentence for each reported cell in which the generator's error is over a twentieth of a percentile. */
+export function generatorErrorNotes({ cells }: Pick<Summary, 'cells'>): string[] {
+  return cells.filter((cell) => rulesOf(cell).reported).flatMap(noteOf);
+}
