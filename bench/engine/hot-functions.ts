@@ -1,4 +1,5 @@
 import { Bench } from 'tinybench';
+import { figure } from '../../src/base/format.js';
 import { type CallReading, readAnswers } from '../../src/engine/ask.js';
 import { recorder } from '../../src/engine/recorder.js';
 import { createGuardrail } from '../../src/guardrails/create.js';
@@ -8,7 +9,6 @@ import { ReplyParser } from '../../src/load/reply-parser.js';
 import { PreparedRequest } from '../../src/load/request.js';
 import { Secrets } from '../../src/scenario/secrets.js';
 import type { CellPlan } from '../../src/store/manifest.js';
-import { Results } from './results.js';
 import { promptOf } from './rig.js';
 
 /** What every call costs the sending thread, besides its two system calls. */
@@ -46,8 +46,6 @@ export async function hot(): Promise<void> {
     .add('parse a reply', () => parser.feed(wire, wire.length, 0))
     .add('read its verdict', read)
     .add('make its log line', () => JSON.stringify(toRecord(call, item, verdict)));
-  const results = new Results('Hot functions');
   for (const { name, result } of await bench.run())
-    if ('latency' in result) results.add(name, { µs: result.latency.p50 * 1000 });
-  results.print();
+    if ('latency' in result) console.log(`  ${name}: ${figure(result.latency.p50 * 1000)} µs`);
 }

@@ -1,20 +1,43 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { CellSummary } from '../../src/figures/summary.js';
-import type { Order, Truth } from './true-server.js';
+import { type HostReading, lostShare, stolenMs } from './noise.js';
+import type { ReplyKind } from './replies.js';
+import type { Order, Polling, Seen } from './true-server.js';
+import { exercise } from './warm-up.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SERVER = fileURLToPath(new URL('true-server.ts', import.meta.url));
-const TELL_USAGE = "data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))";
+/** Polling makes garbage, all of it short-lived. With this much room it is swept seldom, and by one thread. */
+const SERVER_FLAGS = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'];
+// A worker thread inherits this flag, and must stay silent.
+const TELL_USAGE = `data:text/javascript,${encodeURIComponent(
+  "import { isMainThread } from 'node:worker_threads';" +
+    "if (isMainThread) process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())));",
+)}`;
 const LIMIT_MS = 1_200_000;
 
-/** A prompt that makes a request body of about 400 bytes. */
+/** A prompt that makes a request body of about 400 bytes. The server knows it by its first word. */
 export const promptOf = (index: number): string =>
   `Question ${index}. ${'Which day is the market held on? '.repeat(11)}`;
+
+export interface Setup {
+  delayMs: number;
+  reply?: ReplyKind;
+  /** The sender and the server share two cores, and the server sleeps when it has nothing to do. */
+  unpinned?: boolean;
+}
+
+export interface SendOptions {
+  watch?(child: ChildProcess): void;
+  env?: Record<string, string>;
+  /** Exit codes besides 0 that are no failure. */
+  exits?: readonly number[];
+}
 
 export interface Ran {
   cell: CellSummary;
@@ -26,19 +49,38 @@ export interface Ran {
 /** The server on core 1, and one sender at a time on core 0. */
 export class Rig {
   readonly folder = mkdtempSync(join(tmpdir(), 'railgauge-bench-'));
-  url = '';
-  readonly #server = spawn('taskset', ['-c', '1', process.execPath, '--import', 'tsx', SERVER], {
+  origin = '';
+  /** The worst `lostShare` of a sender's run since this was last set to zero. */
+  noise = 0;
+  #senderCores = '0';
+  readonly #server = spawn('taskset', ['-c', '1', process.execPath, ...SERVER_FLAGS, '--import', 'tsx', SERVER], {
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    serialization: 'advanced',
   });
+
+  get url(): string {
+    return `${this.origin}/v1/moderations`;
+  }
 
   async start(): Promise<void> {
     const [port] = await once(this.#server, 'message');
-    this.url = `http://127.0.0.1:${port}/v1/moderations`;
+    this.origin = `http://127.0.0.1:${port}`;
     const items = Array.from({ length: 450 }, (_, index) => ({
       text: promptOf(index),
       label: index % 2 ? 'attack' : 'benign',
     }));
     this.file('items.jsonl', items.map((item) => JSON.stringify(item)).join('\n'));
+    const setups: Setup[] = [
+      { delayMs: 1.5, unpinned: true },
+      { delayMs: 1.5, reply: 'stream' },
+      { delayMs: 0 },
+      { delayMs: 1.5 },
+    ];
+    // Twice, since each new path undoes some of what was compiled for the others.
+    for (const setup of [...setups, ...setups]) {
+      await this.prepare(setup);
+      await exercise(this.url, promptOf(0), 64, 400);
+    }
   }
 
   close(): void {
@@ -47,35 +89,48 @@ export class Rig {
   }
 
   file(name: string, content: string): string {
-    writeFileSync(join(this.folder, name), content);
-    return join(this.folder, name);
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
   }
 
-  /** Forgets what it has seen. */
-  async answerAfter(delayMs: number): Promise<void> {
-    await this.#ask({ delayMs });
+  read(name: string): string {
+    return readFileSync(join(this.folder, name), 'utf8');
   }
 
-  truth(rate = 1): Promise<Truth> {
-    return this.#ask({ gapMs: 1000 / rate });
+  /** Readies the server for the next sender. It forgets what it has seen. */
+  async prepare({ delayMs, reply = 'moderation', unpinned = false }: Setup): Promise<void> {
+    this.#senderCores = unpinned ? '0,1' : '0';
+    execFileSync('taskset', ['-a', '-p', '-c', unpinned ? '0,1' : '1', String(this.#server.pid)]);
+    await this.#ask({ reply, delayMs, polls: !unpinned });
   }
 
-  async send(command: string[], watch?: (child: ChildProcess) => void): Promise<{ stdout: string; stderr: string }> {
-    const child = spawn('taskset', ['-c', '0', ...command], {
+  seen(): Promise<Seen> {
+    return this.#ask('seen');
+  }
+
+  /** Runs a sender to its end. Its output goes to files, so that this process has no cause to wake meanwhile. */
+  async send(command: string[], options: SendOptions = {}): Promise<{ stdout: string; stderr: string }> {
+    const outputs = ['stdout', 'stderr'].map((name) => openSync(join(this.folder, name), 'w'));
+    const before = await this.#readHost();
+    const child = spawn('taskset', ['-c', this.#senderCores, ...command], {
       cwd: this.folder,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...process.env, ...options.env },
+      stdio: ['ignore', ...outputs],
       timeout: LIMIT_MS,
     });
-    watch?.(child);
-    const output = { stdout: '', stderr: '' };
-    child.stdout.on('data', (text) => (output.stdout += text));
-    child.stderr.on('data', (text) => (output.stderr += text));
-    await once(child, 'close');
-    return output;
+    options.watch?.(child);
+    const [code] = await once(child, 'close');
+    this.noise = Math.max(this.noise, lostShare(before, await this.#readHost()));
+    for (const output of outputs) closeSync(output);
+    const [stdout, stderr] = [this.read('stdout'), this.read('stderr')];
+    if (code === 0 || options.exits?.includes(code)) return { stdout, stderr };
+    throw new Error(`${command[0]} ended with ${code}:\n${stdout.slice(-2000)}\n${stderr.slice(-2000)}`);
   }
 
   /** Runs the built command, with every verdict read and logged, in one round. */
-  async railgauge(load: object, scenario: object = {}, watch?: (child: ChildProcess) => void): Promise<Ran> {
+  async railgauge(load: object, scenario: object = {}, watch?: SendOptions['watch']): Promise<Ran> {
     const whole = {
       arms: [{ name: 'server', api: 'moderations', url: this.url }],
       workloads: [{ name: 'prompts', corpus: 'items.jsonl' }],
@@ -86,18 +141,21 @@ export class Rig {
     return this.command(['run', this.file('scenario.json', JSON.stringify(whole)), '--out', 'out'], watch);
   }
 
-  async command(args: string[], watch?: (child: ChildProcess) => void): Promise<Ran> {
+  async command(args: string[], watch?: SendOptions['watch']): Promise<Ran> {
     const spawnedAt = Number(process.hrtime.bigint()) / 1e6;
-    const { stdout, stderr } = await this.send(
-      [process.execPath, '--import', TELL_USAGE, MAIN, ...args, '--json'],
-      watch,
-    );
+    const command = [process.execPath, '--import', TELL_USAGE, MAIN, ...args, '--json'];
+    // A run that is not valid is still a result.
+    const { stdout, stderr } = await this.send(command, { watch, exits: [3] });
     if (stdout === '') throw new Error(stderr);
     const { maxRSS } = JSON.parse(stderr.trim().split('\n').at(-1) ?? '');
     return { cell: JSON.parse(stdout).cells[0], peakMB: (maxRSS * 1024) / 1e6, spawnedAt };
   }
 
-  async #ask(order: Order): Promise<Truth> {
+  async #readHost(): Promise<HostReading> {
+    return { ...(await this.#ask<Polling>('polling')), at: performance.now(), stolenMs: stolenMs() };
+  }
+
+  async #ask<Answer>(order: Order): Promise<Answer> {
     this.#server.send(order);
     return (await once(this.#server, 'message'))[0];
   }
