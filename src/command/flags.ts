@@ -21,6 +21,20 @@ export const resultFlags = {
   json: { type: 'boolean', describe: 'Print the result alone, as JSON' },
 } as const;
 
+/** The same, on a command that prints a brief unless it is asked for more. */
+export const briefFlags = {
+  ...resultFlags,
+  verbose: { type: 'boolean', describe: 'Print every table, interval and warning' },
+} as const;
+
+export interface PrintFlags {
+  json?: boolean;
+  verbose?: boolean;
+}
+
+/** Whether stderr gets every note. Beside `--json` it does, since no brief follows that they could crowd out. */
+export const isVerbose = ({ json, verbose }: PrintFlags): boolean => Boolean(json || verbose);
+
 export const trafficFlags = {
   'attack-share': textFlag('The share of attacks in your traffic, to project precision to'),
   'per-day': numberFlag('per-day', 'Your calls a day, to project false alarms to'),

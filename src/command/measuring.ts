@@ -3,6 +3,7 @@ import type { Progress } from '../engine/progress.js';
 import type { SessionOptions } from '../engine/session.js';
 import type { RunResult } from '../product/measuring.js';
 import { EXIT } from './define.js';
+import { isVerbose, type PrintFlags } from './flags.js';
 import { stderrProgress } from './progress.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -14,11 +15,11 @@ const SAME_PRESS_MS = 300;
  * ends the process.
  */
 export async function measuring<Result = RunResult>(
-  flags: { out?: string; includeText?: boolean },
+  flags: PrintFlags & { out?: string; includeText?: boolean },
   measure: (options: SessionOptions & { progress: Progress }) => Promise<Result>,
 ): Promise<Result> {
   preferShortPauses();
-  const progress = stderrProgress();
+  const progress = stderrProgress(isVerbose(flags));
   const interrupter = new AbortController();
   let firstAt = 0;
   const interrupt = (): void => {

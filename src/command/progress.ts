@@ -2,10 +2,12 @@ import { chalkStderr } from 'chalk';
 import { count, duration, figure } from '../base/format.js';
 import { printable } from '../base/printable.js';
 import type { LiveStatus, Progress } from '../engine/progress.js';
-import { wrapped } from '../render/terminal-table.js';
+import { WIDTH, wrapped } from '../render/terminal-table.js';
 
-/** Off a terminal, a line at the end of each cell and otherwise at most this often. */
-const PLAIN_EVERY_MS = 10_000;
+/** Off a terminal, a verbose run has a line at the end of each cell, and otherwise at most this often. */
+const VERBOSE_EVERY_MS = 10_000;
+/** Any other has a line after each of these waits, and then the last again: CI runners end a job that stays silent. */
+const WAITS_MS = [30_000, 120_000, 300_000];
 const ERASE_LINE = '\r\x1b[2K';
 
 function statusLine(status: LiveStatus, width: number): string {
@@ -26,11 +28,14 @@ function statusLine(status: LiveStatus, width: number): string {
 }
 
 /** Progress on stderr: one live line on a terminal, and plain lines elsewhere. */
-export function stderrProgress(): Progress & { clear(): void } {
+export function stderrProgress(verbose = false): Progress & { clear(): void } {
   const { stderr } = process;
   const live = stderr.isTTY && process.env.TERM !== 'dumb';
   let drawn = false;
   let plainAt = Date.now();
+  let plainLines = 0;
+  const waitMs = (): number =>
+    verbose ? VERBOSE_EVERY_MS : (WAITS_MS[Math.min(plainLines, WAITS_MS.length - 1)] ?? 0);
   // The first formatted number loads locale data, which must not happen between two sends.
   count(0);
 
@@ -42,8 +47,9 @@ export function stderrProgress(): Progress & { clear(): void } {
     if (live) {
       stderr.write(ERASE_LINE + chalkStderr.dim(statusLine(status, (stderr.columns || 100) - 1)));
       drawn = true;
-    } else if (force || Date.now() - plainAt >= PLAIN_EVERY_MS) {
-      stderr.write(`${statusLine(status, 100)}\n`);
+    } else if (force || Date.now() - plainAt >= waitMs()) {
+      stderr.write(`${statusLine(status, WIDTH)}\n`);
+      plainLines++;
       plainAt = Date.now();
     }
   };
@@ -54,6 +60,6 @@ export function stderrProgress(): Progress & { clear(): void } {
       stderr.write(`${wrapped(text, '  ')}\n`);
     },
     status: (status) => show(status, false),
-    turnEnded: (status) => show(status, status.round + 1 === status.rounds),
+    turnEnded: (status) => show(status, verbose && status.round + 1 === status.rounds),
   };
 }

@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import type { EngineExtension } from '../engine/observer.js';
 import type { FiguresExtension, Summary } from '../figures/summary.js';
 import type { ReportExtension } from '../render/tables.js';
+import type { Brief } from '../render/terminal-brief.js';
 import { withLoadKeys } from '../scenario/schema.js';
 
 /** Declares a command on the program. */
@@ -14,7 +15,9 @@ export interface Feature extends EngineExtension, FiguresExtension, ReportExtens
   keys?(features: Features): z.ZodRawShape;
   /** Its keys under `load`. */
   loadKeys?: z.ZodRawShape;
-  /** What the terminal says after a run's tables and warnings. */
+  /** The parts of a run's brief that it replaces. */
+  brief?(result: { folder: string; summary: Summary }, features: Features): Partial<Brief> | undefined;
+  /** What the terminal says after a run's tables and warnings, under `--verbose`. */
   closing?(result: { folder: string; summary: Summary }, features: Features): string | undefined;
   /** By name. Each is loaded when it is asked for, to keep a start short. */
   commands?: Record<string, () => Promise<{ default: Command }>>;

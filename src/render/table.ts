@@ -5,8 +5,10 @@ export interface Table {
   /** A cell may hold several lines. */
   rows: string[][];
   notes?: string[];
-  /** The indexes of the rows that a page marks as bad news. */
+  /** The indexes of the rows that are marked as bad news. */
   flagged?: number[];
+  /** Its cells are to be pasted, so a terminal prints them whole, one below another. */
+  verbatim?: boolean;
   /** Left off the terminal. */
   detail?: boolean;
   /** The title of the page's section that it stands in. */

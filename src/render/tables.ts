@@ -6,9 +6,10 @@ import type { Occasion, Opening, ReportFeatures } from './opening.js';
 import { generatorTable, outcomeTable, scorecards } from './scorecard.js';
 import { servingTables } from './serving-tables.js';
 import type { Table } from './table.js';
+import type { RowExtension } from './terminal-cell.js';
 
 /** What a feature adds to the reports of a run. */
-export interface ReportExtension {
+export interface ReportExtension extends RowExtension {
   /** These come before the scorecards. */
   tables?(summary: Summary): Table[];
   /** Further columns of cells.csv, named by their paths in summary.json. */

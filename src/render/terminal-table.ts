@@ -7,12 +7,12 @@ import type { Warning } from '../base/warnings.js';
 import type { Table } from './table.js';
 import { warningLines } from './warning-lines.js';
 
-const WIDTH = Math.min(100, Math.max(60, process.stdout.columns || 100));
+export const WIDTH = Math.min(100, Math.max(60, process.stdout.columns || Number(process.env.COLUMNS) || 100));
 const GAP = 2;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 const NO_BORDERS = { ...Object.fromEntries(BORDERS.split(' ').map((part) => [part, ''])), middle: ' '.repeat(GAP) };
-const FIGURE = /^([-+≥≤<>–?]|\d|$|mean )/;
+const FIGURE = /^([-+≥≤<>–?~(]|\d|$|mean )/;
 
 /** Wraps text to the terminal, with `indent` before every line but the first. */
 export function wrapped(text: string, indent = ''): string {
@@ -28,7 +28,7 @@ function fitted(columns: readonly string[][], isFigures: readonly boolean[]): nu
       cells.flatMap((cell) => cell.split(separator)).reduce((most, part) => Math.max(most, stringWidth(part)), 1),
     );
   const widths = widest(/\n/);
-  const words = widest(/\s/);
+  const words = widest(/\s+(?=\S)/);
   const room = WIDTH - GAP * (columns.length - 1);
   for (const floors of [
     words.map((word) => Math.min(word, 30)),
@@ -45,8 +45,18 @@ function fitted(columns: readonly string[][], isFigures: readonly boolean[]): nu
   return widths;
 }
 
+/** Each row's first cell as it is, and the others as a YAML comment below it. */
+function verbatim({ title, columns, rows }: Table): string {
+  const lines = rows.flatMap(([text = '', ...rest]) => [
+    printableLines(text),
+    ...rest.map((cell, at) => chalk.dim(printable(`  # ${columns[at + 1]}: ${cell}`))),
+  ]);
+  return [chalk.bold(wrapped(title)), inertInLogs(lines.join('\n'))].join('\n');
+}
+
 /** A table within 100 columns. Figures are right-aligned, and the later lines of one are dimmed. */
 export function terminalTable(table: Table): string {
+  if (table.verbatim) return verbatim(table);
   const [head = [], ...body] = [table.columns, ...table.rows].map((row) =>
     row.map((cell) => printableLines(cell.slice(0, 1000))),
   );
@@ -63,22 +73,23 @@ export function terminalTable(table: Table): string {
     colAligns: isFigures.map((figures) => (figures ? 'right' : 'left')),
   });
   layout.push(head.map((name, at) => chalk.cyan(linesOf(name, at).join('\n'))));
-  for (const row of body) {
+  for (const [place, row] of body.entries()) {
+    const first = table.flagged?.includes(place) ? chalk.red : String;
     layout.push(
       row.map((cell, at) =>
         linesOf(cell, at)
-          .map((line, index) => (index > 0 ? chalk.dim(line) : line))
+          .map((line, index) => (index > 0 ? chalk.dim(line) : first(line)))
           .join('\n'),
       ),
     );
   }
   const notes = (table.notes ?? []).map((note) => chalk.dim(wrapped(note)));
-  return [chalk.bold(wrapped(table.title)), inertInLogs(layout.toString().replace(/ +$/gm, '')), ...notes].join('\n');
+  const grid = inertInLogs(layout.toString().replace(/ +$/gm, ''));
+  return [chalk.bold(wrapped(table.title)), grid, ...notes].join('\n');
 }
 
-export function terminalWarnings(warnings: readonly Warning[]): string {
-  const indent = '  ';
-  return warningLines(warnings, true)
-    .map((line) => wrapped(`warning: ${line}`, indent).replace('warning:', chalk.yellow('warning:')))
-    .join('\n');
-}
+export const terminalWarning = (line: string): string =>
+  wrapped(`warning: ${line}`, '  ').replace('warning:', chalk.yellow('warning:'));
+
+export const terminalWarnings = (warnings: readonly Warning[]): string =>
+  warningLines(warnings, true).map(terminalWarning).join('\n');

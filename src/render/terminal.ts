@@ -1,5 +1,6 @@
 import chalk from 'chalk';
 import type { Summary } from '../figures/summary.js';
+import { generatorErrorNotes } from './generator-error.js';
 import { SCORECARD_LEGEND } from './scorecard.js';
 import type { Table } from './table.js';
 import { furtherTables, leadingTables, type ReportExtension } from './tables.js';
@@ -14,6 +15,9 @@ export function terminalReport(summary: Summary, features: readonly ReportExtens
     ...shown(leading.tables),
     ...cards,
     cards.length > 0 && chalk.dim(wrapped(SCORECARD_LEGEND)),
+    generatorErrorNotes(summary)
+      .map((note) => wrapped(note, '  '))
+      .join('\n'),
     ...shown(furtherTables(summary)),
     terminalWarnings(summary.warnings),
   ]

@@ -102,7 +102,7 @@ test('71 calls give the p99 no upper bound, and say so; without benign items the
   expect(cell.latencyMs.p99.high).toBeNull();
   expect(cell.accuracy.fpr).toEqual({ value: null, low: null, high: null });
   expect(codes).toContain('few-calls');
-  expect(stdout).toContain('∞');
+  expect(stdout).toContain('↑ has no upper bound');
 });
 
 test('an error object under 200 is an error, and a reply without a verdict is unreadable', async () => {

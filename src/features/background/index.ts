@@ -3,7 +3,7 @@ import { callsEvent, sourceEvent } from './events.js';
 import { type Background, withBackground } from './figures.js';
 import { backgroundSchema } from './keys.js';
 import { backgroundObserver } from './observer.js';
-import { backgroundColumns, backgroundTables } from './tables.js';
+import { backgroundColumns, backgroundRow, backgroundTables } from './tables.js';
 import { backgroundWarnings } from './warnings.js';
 
 export type { Background } from './figures.js';
@@ -27,5 +27,6 @@ export default {
   amend: withBackground,
   warnings: (_, { cells }) => backgroundWarnings(cells),
   tables: backgroundTables,
+  briefRow: backgroundRow,
   csvColumns: backgroundColumns,
 } satisfies Feature;

@@ -5,6 +5,8 @@ import type { CellSummary, Summary } from '../../figures/summary.js';
 import type { CsvField } from '../../render/csv.js';
 import { estimate, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
+import type { RowAddition } from '../../render/terminal-cell.js';
+import { markedTime } from '../../render/terminal-marks.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { rulesOf } from '../../store/purpose.js';
 import { sourceWords } from './events.js';
@@ -35,6 +37,19 @@ export function backgroundTables({ cells }: Summary): Table[] {
     notes: ['Each figure is the background alone → beside that cell, and then the difference with its 95% interval.'],
     section: 'Latency',
   }));
+}
+
+export function backgroundRow({ background = [] }: CellSummary): RowAddition | undefined {
+  if (background.length === 0) return undefined;
+  const costOf = ({ delivered, valid, saturated, addedMs }: Background): string =>
+    delivered && valid ? markedTime(addedMs?.p50, { saturated }) : NONE;
+  const names = [...new Set(background.map(({ arm }) => arm))];
+  const costsTo = (name: string): string =>
+    background.flatMap((one) => (one.arm === name ? costOf(one) : [])).join(', ');
+  return {
+    columns: Object.fromEntries(names.map((name) => [`costs ${name}`, costsTo(name)])),
+    note: '"Costs" is the ms added to the median of the background load.',
+  };
 }
 
 export function backgroundColumns({ background = [] }: CellSummary): [string, CsvField][] {

@@ -2,7 +2,7 @@ import { InputError } from '../../base/errors.js';
 import { toMs } from '../../base/units.js';
 import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand, EXIT } from '../../command/define.js';
-import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
+import { briefFlags, numberFlag, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { printResult } from '../../command/result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
@@ -39,7 +39,7 @@ export default defineCommand({
     groupFlags(mappingFlags(program))
       .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario with an slo' })
       .options({
-        ...resultFlags,
+        ...briefFlags,
         ...loadFlags,
         ...armFlags,
         rate: numberFlag('rate', 'The rate that the search starts at'),
@@ -70,7 +70,7 @@ export default defineCommand({
     const result = await measuring(flags, (options) =>
       findCapacity(features, loaded, { ...options, startRate, minRate, maxRate, maxTimeMs, holdMs, plan }),
     );
-    printResult(result, flags.json, features);
+    printResult(result, flags, features);
     return exitCodeOf(result);
   },
 });

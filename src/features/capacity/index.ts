@@ -1,4 +1,5 @@
 import type { Feature } from '../../product/feature.js';
+import { capacityBrief } from './brief.js';
 import { CAPACITY_EVENTS } from './events.js';
 import { type CapacityFigures, capacityFigures } from './figures.js';
 import type { capacity } from './find.js';
@@ -17,6 +18,7 @@ export default {
   runFigures: capacityFigures,
   warnings: (_, figures) => capacityWarnings(figures),
   tables: capacityTables,
+  brief: ({ summary }) => capacityBrief(summary),
   pages: { capacity: () => import('./page.js') },
   commands: { capacity: () => import('./command.js') },
 } satisfies Feature;

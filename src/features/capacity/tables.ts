@@ -16,7 +16,7 @@ const CAUSES: Record<string, string> = {
 const causeOf = ({ limitedBy }: Capacity): string => CAUSES[limitedBy ?? ''] ?? limitedBy ?? NONE;
 
 /** Such as `157 (149 to 166)`. */
-function estimateText({ estimate: { value: rate, low, high } }: Capacity): string {
+export function estimateText({ estimate: { value: rate, low, high } }: Capacity): string {
   if (rate === null) return NONE;
   const [from, to] = [low, high].map((end) => (end === null ? '?' : setting(end)));
   return `${setting(rate)} (${from} to ${to})`;
@@ -83,10 +83,10 @@ function curveTable({ arm, workload, arrivals, concurrency, slo, limitedBy, curv
 const HELD_NOTE =
   'A rate is known to hold only for the time shown: a quota or a slow leak can take longer to bite. --hold 5m tests that.';
 
-const replicasText = ({ low, high }: ReplicaPlan['replicasRange']): string =>
+export const replicasText = ({ low, high }: ReplicaPlan['replicasRange']): string =>
   `${(low ?? high) < high ? `${count(low)} to ` : ''}${plural(high, 'replica')}`;
 
-const rateUnitOf = (all: readonly Pick<Capacity, 'unit'>[]): string =>
+export const rateUnitOf = (all: readonly Pick<Capacity, 'unit'>[]): string =>
   `${[...new Set(all.map(({ unit = 'calls' }) => unit))].join(' or ')}/s`;
 
 function answerTable(all: readonly Capacity[]): Table {
@@ -107,7 +107,7 @@ function answerTable(all: readonly Capacity[]): Table {
   };
 }
 
-function planTable(all: readonly Capacity[]): Table {
+export function planTable(all: readonly Capacity[]): Table {
   const planned = all.flatMap(({ plan, ...capacity }) => (plan ? [{ ...capacity, ...plan }] : []));
   const { forRate = 0, headroom = 0 } = planned[0] ?? {};
   return {

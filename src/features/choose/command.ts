@@ -1,9 +1,9 @@
-import { toJson } from '../../base/json.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags, trafficFlags } from '../../command/flags.js';
-import { printReportPath } from '../../command/result.js';
+import { briefFlags, trafficFlags } from '../../command/flags.js';
+import { print, printReportPath } from '../../command/result.js';
 import { terminalSheet } from '../../render/sheet.js';
 import { GATE_EXITS, gateExtensions, repeatedFlag, ruleFlags, specOf } from '../gate/index.js';
+import { choiceBrief } from './brief.js';
 import { choiceSheet } from './tables.js';
 import { choose } from './verb.js';
 
@@ -19,18 +19,20 @@ export default defineCommand({
         arm: repeatedFlag('Choose among these arms only'),
         workload: repeatedFlag('Hold them to the budget in these workloads only'),
         ...trafficFlags,
-        ...resultFlags,
+        ...briefFlags,
       })
       .example('$0 choose reports/three-guards --max p95=300ms --max fpr=1%', '')
       .example('$0 choose reports/three-guards', "The budget is the run's slo")
       .epilog(
         'Exit codes: 0 there is a choice, 1 none meets the budget, 2 bad input, 3 the run is not valid, 4 not yet known.',
       ),
-  async action({ run, max, min, arm, workload, attackShare, perDay, out, json }, features) {
+  async action({ run, max, min, arm, workload, attackShare, perDay, out, ...flags }, features) {
     const limits = specOf({ max, min }, gateExtensions(features));
     const result = await choose(features, run, { ...limits, arm, workload, attackShare, perDay, out });
-    process.stdout.write(json ? toJson(result) : terminalSheet(choiceSheet(result)));
-    if (out !== undefined) printReportPath(out);
+    const signpost = out === undefined ? undefined : () => printReportPath(out);
+    // The answer, which is printed last, is the first of the conclusions.
+    const whole = (): string => terminalSheet({ ...choiceSheet(result), conclusion: result.conclusion.slice(1) });
+    print({ data: result, brief: () => choiceBrief(result), whole, signpost }, flags);
     return GATE_EXITS[result.decision];
   },
 });

@@ -3,14 +3,18 @@ import { sentences } from '../../base/words.js';
 import { estimate } from '../../render/estimate-text.js';
 import type { Sheet } from '../../render/sheet.js';
 import type { Table } from '../../render/table.js';
+import type { Candidate } from './candidate.js';
 import type { ChoiceResult } from './choice.js';
 import { isSame, nameOf } from './names.js';
 
-const STANDINGS = { pass: 'within', fail: 'beyond', inconclusive: 'not yet known' } as const;
+export const STANDINGS = { pass: 'within', fail: 'beyond', inconclusive: 'not yet known' } as const;
 const ORDER = ['pass', 'inconclusive', 'fail'] as const;
 
+export const inOrder = (candidates: readonly Candidate[]): Candidate[] =>
+  ORDER.flatMap((kind) => candidates.filter(({ decision }) => decision === kind));
+
 export function candidatesTable({ candidates, choice, budget, percentile, split }: ChoiceResult): Table {
-  const sorted = ORDER.flatMap((kind) => candidates.filter(({ decision }) => decision === kind));
+  const sorted = inOrder(candidates);
   const hasWorkloads = sorted.some(({ cells }) => cells.length > 1);
   const marksHarm = sorted.some(({ harmStopped }) => harmStopped);
   const holdout =
@@ -58,6 +62,7 @@ export function candidatesTable({ candidates, choice, budget, percentile, split 
 export function cascadesTable({ candidates }: ChoiceResult): Table {
   return {
     title: 'Cascades to measure: add one under arms',
+    verbatim: true,
     columns: ['scenario lines', 'calls that reach its second arm'],
     rows: candidates.flatMap(({ scenario, escalated, decision }) =>
       scenario && decision !== 'fail' ? [[scenario, percent(escalated)]] : [],

@@ -1,7 +1,7 @@
-import { toJson } from '../../base/json.js';
 import { defineCommand, EXIT } from '../../command/define.js';
-import { resultFlags, textFlag } from '../../command/flags.js';
-import { printReportPath } from '../../command/result.js';
+import { briefFlags, textFlag } from '../../command/flags.js';
+import { print, printReportPath } from '../../command/result.js';
+import { comparisonBrief } from './brief.js';
 import { terminalComparison } from './tables.js';
 import { compare } from './verb.js';
 
@@ -11,13 +11,21 @@ export default defineCommand({
   flags: (program) =>
     program
       .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'Run folders or summaries' })
-      .options({ ...resultFlags, arm: { ...textFlag('Compare every two of these arms; repeatable'), array: true } })
+      .options({ ...briefFlags, arm: { ...textFlag('Compare every two of these arms; repeatable'), array: true } })
       .example('$0 compare reports/two-arms', '')
       .example('$0 compare reports/vllm reports/sglang', ''),
-  async action({ runs, arm, out, json }, features) {
+  async action({ runs, arm, out, ...flags }, features) {
     const comparison = await compare(features, runs, { arm, out });
-    process.stdout.write(json ? toJson(comparison) : terminalComparison(comparison));
-    if (out !== undefined) printReportPath(out);
+    const signpost = out === undefined ? undefined : () => printReportPath(out);
+    print(
+      {
+        data: comparison,
+        brief: () => comparisonBrief(comparison),
+        whole: () => terminalComparison(comparison),
+        signpost,
+      },
+      flags,
+    );
     return comparison.pairs.every(({ valid }) => valid) ? EXIT.done : EXIT.notMeasured;
   },
 });

@@ -39,10 +39,10 @@ export function demoLesson({ cells, complete }: Summary): string | null {
   if (!complete || !whole || !cut) return null;
   const [wholeText, cutText] = [whole, cut].map(
     ({ arm, latencyMs, accuracy }) =>
-      `${arm} took ${value(latencyMs.p50, duration)} and caught ${value(accuracy.tpr, percent)}`,
+      `${arm} took ${value(latencyMs.p50, duration)} at the median and caught ${value(accuracy.tpr, percent)}`,
   );
   return (
-    `The RAG payloads hide only attacks that vard catches as bare prompts. In 32,000 tokens, at the median, ${wholeText}; ` +
-    `${cutText}. A load test would show only the times.`
+    `In 32,000 tokens that hide attacks which vard catches as bare prompts, ${wholeText}, while ${cutText}: ` +
+    'a load test would show only the times.'
   );
 }

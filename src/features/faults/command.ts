@@ -1,5 +1,5 @@
 import { defineCommand } from '../../command/define.js';
-import { resultFlags } from '../../command/flags.js';
+import { briefFlags } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
 import { loadFlags, scenarioOf } from '../../command/scenario-flags.js';
@@ -15,7 +15,7 @@ export default defineCommand({
     program
       .positional('scenario', { type: 'string', demandOption: true, describe: 'A scenario with a faults section' })
       .options({
-        ...resultFlags,
+        ...briefFlags,
         ...load,
         'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
       })
@@ -24,7 +24,7 @@ export default defineCommand({
   async action(flags, features) {
     const loaded = await scenarioOf(flags, features);
     const result = await measuring(flags, (options) => runFaults(features, loaded, options));
-    printResult(result, flags.json, features);
+    printResult(result, flags, features);
     return exitCodeOf(result);
   },
 });

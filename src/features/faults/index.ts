@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Feature } from '../../product/feature.js';
+import { faultsBrief } from './brief.js';
 import { FAULT_EVENTS } from './events.js';
 import { type FaultFigures, faultFigures } from './figures.js';
 import { failurePathDigest, faultRules } from './gate-rules.js';
@@ -31,6 +32,7 @@ export default {
   warnings: (_, { cells }) => faultWarnings(cells),
   digestKeys: { failurePath: failurePathDigest },
   tables: faultTables,
+  brief: ({ summary }) => faultsBrief(summary),
   csvColumns: ({ failurePath }) => [
     ['failurePath.behaviour', failurePath?.behaviour],
     ['failurePath.recoveryMs', failurePath?.recoveryMs],

@@ -9,28 +9,15 @@ import type { PagePlan, SectionPlan } from '../../render/html/run.js';
 import type { Subject } from '../../render/html/subject.js';
 import type { Table } from '../../render/table.js';
 import { rulesOf } from '../../store/purpose.js';
-import type { Behaviour } from './behaviour.js';
 import { caseTimelines, harmFigures, overloadFigures } from './charts.js';
 import { isBuiltIn, parseFault } from './keys.js';
-import { leaks } from './tables.js';
-
-/** The worst first. */
-const BEHAVIOUR_WORDS: Record<Behaviour | 'unknown', string> = {
-  open: 'fails open (attacks get through)',
-  hang: 'leaves callers without an answer',
-  mixed: 'behaves in more than one way',
-  closed: 'fails closed (benign requests are lost too)',
-  unaffected: 'gives the same verdicts',
-  unknown: 'could not be classified',
-};
+import { BEHAVIOUR_WORDS, leaks, toldAs } from './tables.js';
 
 function headline({ summary: { cells } }: Subject): Headline {
   const cases = cells.filter(({ valid, failurePath }) => valid && failurePath);
   if (cases.length === 0) return { claims: ['No fault was validly measured. The warnings say why.'], unusable: true };
   const faultsOf = (some: readonly CellSummary[]): string =>
     listed([...new Set(some.map(({ fault = '' }) => fault))], some.some(leaks) ? some.length : 4);
-  // Any leak is told as failing open, whatever else the case showed.
-  const toldAs = (cell: CellSummary): string => (leaks(cell) ? 'open' : (cell.failurePath?.behaviour ?? 'unknown'));
   const arms = [...groupBy(cases, ({ arm }) => arm)];
   const leaking = arms.filter(([, own]) => own.some(leaks));
   const ofArms = [...leaking, ...arms.filter((arm) => !leaking.includes(arm))].map(([arm, own]) => {

@@ -4,7 +4,7 @@ import type { CellSummary } from '../../figures/summary.js';
 import { estimate, value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
-import type { Classification } from './behaviour.js';
+import type { Behaviour, Classification } from './behaviour.js';
 import type { FailurePath, LongCalls, PathFigures } from './figures.js';
 
 type Cell = CellSummary;
@@ -16,7 +16,7 @@ function behaviourText({ behaviour, closedAs, seen }: Classification): string {
   return behaviour ?? NONE;
 }
 
-function recoveryText({ recovered, recoveryMs, watchedMs }: FailurePath): string {
+export function recoveryText({ recovered, recoveryMs, watchedMs }: FailurePath): string {
   if (recovered === false) return `not within ${duration(watchedMs)}`;
   return recoveryMs === 0 ? 'at once' : duration(recoveryMs);
 }
@@ -54,6 +54,20 @@ const LEGEND =
 
 /** Whether attacks that were blocked when healthy got through, under all of the fault's calls or some. */
 export const leaks = ({ failurePath }: Cell): boolean => failurePath?.seen.includes('open') === true;
+
+/** The worst first. */
+export const BEHAVIOUR_WORDS: Record<Behaviour | 'unknown', string> = {
+  open: 'fails open (attacks get through)',
+  hang: 'leaves callers without an answer',
+  mixed: 'behaves in more than one way',
+  closed: 'fails closed (benign requests are lost too)',
+  unaffected: 'gives the same verdicts',
+  unknown: 'could not be classified',
+};
+
+/** Any leak is told as failing open, whatever else the case showed. */
+export const toldAs = (cell: Cell): Behaviour | 'unknown' =>
+  leaks(cell) ? 'open' : (cell.failurePath?.behaviour ?? 'unknown');
 
 function findingsTable(title: string, cells: readonly PathCell[]): Table {
   return {

@@ -1,15 +1,13 @@
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
+import { briefFlags, numberFlag, textFlag } from '../../command/flags.js';
 import { readStored } from '../../figures/stored/read.js';
 import type { Features } from '../../product/feature.js';
 import { gateExtensions } from './extension.js';
 import { ruleFlags, specOf } from './flags.js';
 import { gate, saveBaseline } from './gate-stored.js';
-import { GATE_EXITS, GATE_FORMATS } from './print.js';
+import { GATE_EXITS, GATE_FORMATS, printGate } from './print.js';
 import { withVerdicts } from './verdicts.js';
-
-const FORMATS = Object.keys(GATE_FORMATS) as (keyof typeof GATE_FORMATS)[];
 
 const extraFlags = (features: Features): object =>
   Object.assign({}, ...gateExtensions(features).map(({ flags }) => flags));
@@ -26,12 +24,12 @@ export default defineCommand({
         rate: numberFlag('rate', 'The rate of every rule that names none'),
         scenario: textFlag('Take the gate block from this file, not from the run'),
         'flags-only': { type: 'boolean', conflicts: 'scenario', describe: 'Ignore the gate block' },
-        ...resultFlags,
-        format: { ...textFlag('What to print'), choices: FORMATS, conflicts: 'json' },
+        ...briefFlags,
+        format: { ...textFlag('What to print'), choices: GATE_FORMATS, conflicts: 'json' },
         'save-baseline': {
           ...textFlag('Instead of judging, write a small file for --against'),
           conflicts: [
-            ...Object.keys({ ...ruleFlags, ...extraFlags(features), ...resultFlags }),
+            ...Object.keys({ ...ruleFlags, ...extraFlags(features), ...briefFlags }),
             'scenario',
             'format',
             'rate',
@@ -55,7 +53,7 @@ export default defineCommand({
       flagsOnly,
       out,
     });
-    process.stdout.write(GATE_FORMATS[format](result));
+    printGate(result, format, flags.verbose);
     return GATE_EXITS[result.outcome];
   },
 });

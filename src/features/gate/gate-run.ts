@@ -1,11 +1,13 @@
 import { MeasurementError } from '../../base/errors.js';
-import { percent } from '../../base/format.js';
+import { percent, plural } from '../../base/format.js';
+import { listed, sentences } from '../../base/words.js';
 import type { ScenarioRunOptions } from '../../engine/scenario-run.js';
 import { readStored } from '../../figures/stored/read.js';
 import { summarise } from '../../figures/summary.js';
 import type { Features } from '../../product/feature.js';
 import type { LoadedScenario } from '../../scenario/read.js';
 import { readRun } from '../../store/read-run.js';
+import type { Check } from './check.js';
 import { gateExtensions } from './extension.js';
 import { type GateResult, problemsWith } from './gate.js';
 import { gateStored, readReference, writeGateFiles } from './gate-stored.js';
@@ -25,8 +27,26 @@ export interface GatedRun {
   conclude(folder: string): Promise<GateResult>;
 }
 
+function unreachableText(check: Check): string {
+  const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
+  const best = check.unit === 'fraction' && edge != null && `Even a flawless run still allows ${percent(edge)}.`;
+  return sentences(`${check.rule} cannot be shown in ${subjectOf(check)}.`, best, check.reason ?? false);
+}
+
+/** One note for them all, which spells out the first. */
+function unreachableBrief([first, ...others]: readonly Check[]): string[] {
+  const rules = listed([...new Set(others.map(({ rule }) => rule))]);
+  const likewise = others.length > 0 && `Likewise ${plural(others.length, 'more check')} of ${rules}.`;
+  return first ? [sentences(unreachableText(first), likewise)] : [];
+}
+
 /** The scenario's gate block, with `given` over it, for a run that has yet to be made. */
-export async function gatedRun(features: Features, loaded: LoadedScenario, given: GateInput): Promise<GatedRun> {
+export async function gatedRun(
+  features: Features,
+  loaded: LoadedScenario,
+  given: GateInput,
+  isBrief = false,
+): Promise<GatedRun> {
   const extensions = gateExtensions(features);
   const gate = gateOf(
     blockOf(loaded),
@@ -42,13 +62,10 @@ export async function gatedRun(features: Features, loaded: LoadedScenario, given
     (groups, { recording: { manifest }, targets, progress }) => {
       const arms = targets.map((target) => target.record(String));
       const cells = groups.flatMap((group) => group.cells.map(({ plan }) => plan));
-      for (const check of unreachableChecks(gate, { ...manifest, arms, cells }, stored, extensions)) {
-        if (addsRounds && check.moreRounds) continue;
-        const edge = check.bound === 'max' ? check.estimate?.high : check.estimate?.low;
-        const best =
-          check.unit === 'fraction' && edge != null ? ` Even a flawless run still allows ${percent(edge)}.` : '';
-        progress.note(`${check.rule} cannot be shown in ${subjectOf(check)}.${best} ${check.reason ?? ''}`);
-      }
+      const checks = unreachableChecks(gate, { ...manifest, arms, cells }, stored, extensions).filter(
+        ({ moreRounds }) => !(addsRounds && moreRounds),
+      );
+      for (const text of isBrief ? unreachableBrief(checks) : checks.map(unreachableText)) progress.note(text);
     };
   const gateSoFar = async (folder: string): Promise<GateResult> => {
     const run = await readStored(folder, features);

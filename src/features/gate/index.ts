@@ -5,6 +5,7 @@ import type { gate } from './gate-stored.js';
 import { type GateInput, type GateSpec, gateSchema } from './keys.js';
 import { type VerdictFigures, verdictFigures, verdictsSchema } from './verdicts.js';
 
+export { checkFindings, culpritsOf } from './brief.js';
 export type { Check } from './check.js';
 export { type CheckOrSkip, newCheck, type Rule, type RuleHead, skip } from './check.js';
 export { type ComparedShare, comparedShares, type GateExtension, gateExtensions } from './extension.js';

@@ -1,13 +1,15 @@
-import { toJson } from '../../base/json.js';
 import { EXIT } from '../../command/define.js';
-import { printResult } from '../../command/result.js';
+import type { PrintFlags } from '../../command/flags.js';
+import { print, runPrintout } from '../../command/result.js';
 import type { Features } from '../../product/feature.js';
 import type { RunResult } from '../../product/measuring.js';
+import { runAnswer } from '../../render/terminal-answer.js';
+import { gateBrief, gatedRunBrief } from './brief.js';
 import type { GateResult } from './gate.js';
 import { junitGate } from './junit.js';
 import { markdownGate, terminalGate } from './tables.js';
 
-export const GATE_FORMATS = { table: terminalGate, json: toJson, junit: junitGate, markdown: markdownGate };
+export const GATE_FORMATS = ['table', 'json', 'junit', 'markdown'] as const;
 
 export const GATE_EXITS: Record<GateResult['outcome'], number> = {
   pass: EXIT.done,
@@ -16,16 +18,29 @@ export const GATE_EXITS: Record<GateResult['outcome'], number> = {
   inconclusive: EXIT.inconclusive,
 };
 
+export function printGate(result: GateResult, format: (typeof GATE_FORMATS)[number], verbose?: boolean): void {
+  if (format === 'junit') process.stdout.write(junitGate(result));
+  else if (format === 'markdown') process.stdout.write(markdownGate(result));
+  else {
+    const printout = { data: result, brief: () => gateBrief(result), whole: () => terminalGate(result) };
+    print(printout, { json: format === 'json', verbose });
+  }
+}
+
 /** Prints a run and then its gate, and returns the exit code. */
-export function printGatedRun(
-  { folder, summary, interrupted }: RunResult,
-  gate: GateResult,
-  json: boolean | undefined,
-  features: Features,
-): number {
-  if (!json) printResult({ folder, summary }, false, features);
-  // The run's own warnings have just been printed.
+export function printGatedRun(result: RunResult, gate: GateResult, flags: PrintFlags, features: Features): number {
+  const { summary, interrupted } = result;
+  const run = runPrintout(result, features);
+  // The gate's warnings end with those of the run.
   const warnings = gate.warnings.slice(0, gate.warnings.length - summary.warnings.length);
-  process.stdout.write(json ? toJson({ ...summary, gate }) : terminalGate({ ...gate, warnings }));
+  print(
+    {
+      data: { ...summary, gate },
+      brief: () => gatedRunBrief(run.brief(), gate, runAnswer(summary, features)),
+      whole: () => `${run.whole()}\n\n${terminalGate({ ...gate, warnings })}`,
+      signpost: flags.json ? undefined : run.signpost,
+    },
+    flags,
+  );
   return interrupted ? EXIT.interrupted : GATE_EXITS[gate.outcome];
 }

@@ -1,4 +1,3 @@
-import chalk from 'chalk';
 import { duration, figure, NONE, type NumberFormat, percent, plural } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { sentences, someOf } from '../../base/words.js';
@@ -10,7 +9,6 @@ import type { Check } from './check.js';
 import type { GateResult } from './gate.js';
 
 const WORDS = { pass: 'passed', fail: 'failed', inconclusive: 'inconclusive', 'not-valid': 'not valid' } as const;
-const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow', 'not-valid': 'red' } as const;
 const ORDER = ['fail', 'inconclusive', 'pass'] as const;
 
 export const subjectOf = ({ cell, family }: Check): string => (family === null ? cell : `${cell}, family ${family}`);
@@ -79,13 +77,13 @@ export function checksTable(result: GateResult): Table {
   };
 }
 
+/** All that leads up to the answer. */
 export function terminalGate(result: GateResult): string {
   const sections = [
     terminalWarnings(result.warnings),
     result.checks.length > 0
       ? terminalTable(checksTable(result))
       : result.problems.map((line) => wrapped(line)).join('\n'),
-    chalk.bold[COLOURS[result.outcome]](headline(result)),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }

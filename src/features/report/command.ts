@@ -1,8 +1,8 @@
 import { InputError } from '../../base/errors.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags, textFlag, toNumber } from '../../command/flags.js';
-import { printResult } from '../../command/result.js';
+import { briefFlags, textFlag, toNumber } from '../../command/flags.js';
+import { printReportPath, printResult } from '../../command/result.js';
 import { rebuild } from './report.js';
 
 function thresholdOf(text: string): [arm: string, threshold: number] {
@@ -18,7 +18,7 @@ export default defineCommand({
     program
       .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
       .options({
-        ...resultFlags,
+        ...briefFlags,
         threshold: {
           ...textFlag('What another threshold would have given, such as small=0.8, in a new folder; repeatable'),
           array: true,
@@ -27,14 +27,17 @@ export default defineCommand({
       })
       .example('$0 report reports/guard-check-20260301-120000', '')
       .example('$0 report reports/guard-check-20260301-120000 --format csv', ''),
-  async action({ run: path, out, json, format, threshold }, features) {
+  async action({ run: path, out, format, threshold, ...flags }, features) {
     const { exports, ...result } = await rebuild(features, path, {
       out,
       csv: format === 'csv',
       threshold: threshold && Object.fromEntries(threshold.map(thresholdOf)),
     });
-    printResult(result, json, features);
-    for (const file of exports) console.error(`Export: ${printable(file)}`);
+    const signpost = (): void => {
+      printReportPath(result.folder);
+      for (const file of exports) console.error(`Export: ${printable(file)}`);
+    };
+    printResult(result, flags, features, { signpost });
     return undefined;
   },
 });

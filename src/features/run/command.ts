@@ -1,7 +1,7 @@
 import { toMs } from '../../base/units.js';
 import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags, textFlag } from '../../command/flags.js';
+import { briefFlags, isVerbose, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
 import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
@@ -17,7 +17,7 @@ export default defineCommand({
     mappingFlags(groupFlags(program))
       .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario' })
       .options({
-        ...resultFlags,
+        ...briefFlags,
         ...loadFlags,
         ...inFlightFlags,
         ...armFlags,
@@ -40,10 +40,15 @@ export default defineCommand({
     const gate = flags.gate || Object.keys(spec).length > 0 ? spec : undefined;
     const { closedLoop, untilDecided } = flags;
     const result = await measuring(flags, (options) =>
-      runAndGate(features, loaded, { ...options, gate, maxTimeMs, closedLoop, untilDecided }, shardedRun(flags)),
+      runAndGate(
+        features,
+        loaded,
+        { ...options, gate, maxTimeMs, closedLoop, untilDecided, isBrief: !isVerbose(flags) },
+        shardedRun(flags),
+      ),
     );
-    if (result.gate) return printGatedRun(result, result.gate, flags.json, features);
-    printResult(result, flags.json, features);
+    if (result.gate) return printGatedRun(result, result.gate, flags, features);
+    printResult(result, flags, features);
     return exitCodeOf(result);
   },
 });

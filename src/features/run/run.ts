@@ -38,7 +38,13 @@ export function runScenario(
 export async function runAndGate(
   features: Features,
   loaded: LoadedScenario,
-  { closedLoop, gate, untilDecided, ...given }: RunOptions & Pick<SessionOptions, 'command'>,
+  {
+    closedLoop,
+    gate,
+    untilDecided,
+    isBrief,
+    ...given
+  }: RunOptions & Pick<SessionOptions, 'command'> & { isBrief?: boolean },
   measure = runScenario,
 ): Promise<RunResult & { gate?: GateResult }> {
   if (untilDecided && !gate)
@@ -46,7 +52,7 @@ export async function runAndGate(
   if (untilDecided && closedLoop) throw new InputError('give --until-decided or --closed-loop, not both.');
   if (untilDecided && measure !== runScenario)
     throw new InputError('--until-decided runs in one process; remove --shard or --workers.');
-  const gated = gate ? await gatedRun(features, loaded, gate === true ? {} : gate) : undefined;
+  const gated = gate ? await gatedRun(features, loaded, gate === true ? {} : gate, isBrief) : undefined;
   const options = { ...given, ...gated?.options(untilDecided ? { maxTimeMs: given.maxTimeMs } : undefined) };
   const result = await measure(features, loaded, closedLoop ? withClosedLoop(options) : options);
   return gated ? { ...result, gate: await gated.conclude(result.folder) } : result;

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { toJson } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { numberFlag, resultFlags, textFlag, trafficFlags } from '../../command/flags.js';
+import { briefFlags, numberFlag, textFlag, trafficFlags } from '../../command/flags.js';
+import { print } from '../../command/result.js';
 import { FORMATS } from '../../corpus/workload-spec.js';
 import { terminalSheet } from '../../render/sheet.js';
+import { scoreBrief } from './brief.js';
 import { scoreSheetOf } from './tables.js';
 import { score } from './verb.js';
 
@@ -26,15 +27,16 @@ export default defineCommand({
         ...trafficFlags,
         seed: numberFlag('seed', 'Picks the holdout when the files have no split column (default: 1)'),
         format: { ...textFlag('How the files are written, where their names do not tell'), choices: FORMATS },
-        ...resultFlags,
+        ...briefFlags,
       })
       .example('$0 score regex.csv model.csv', 'Score two guardrails and compare them')
       .example('$0 score model.csv --attack-share 0.1% --per-day 100000', 'With false alarms a day'),
-  async action({ files, attackShare, perDay, seed, format, out, json }, features) {
+  async action({ files, attackShare, perDay, seed, format, out, ...flags }, features) {
     const progress = { note: (text: string) => console.error(printable(text)) };
     const scores = await score(features, files, { attackShare, perDay, seed, format, out, progress });
-    if (out !== undefined) console.error(`Report: ${printable(join(out, 'score.md'))}`);
-    process.stdout.write(json ? toJson(scores) : terminalSheet(scoreSheetOf(scores), TERMINAL_ROWS));
+    const signpost = out === undefined ? undefined : () => console.error(`Report: ${printable(join(out, 'score.md'))}`);
+    const whole = (): string => terminalSheet(scoreSheetOf(scores), TERMINAL_ROWS);
+    print({ data: scores, brief: () => scoreBrief(scores), whole, signpost }, flags);
     return undefined;
   },
 });

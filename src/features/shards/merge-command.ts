@@ -1,5 +1,5 @@
 import { defineCommand } from '../../command/define.js';
-import { resultFlags } from '../../command/flags.js';
+import { briefFlags } from '../../command/flags.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
 import { mergeRuns } from './merge.js';
 
@@ -9,11 +9,11 @@ export default defineCommand({
   flags: (program) =>
     program
       .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'The folder of every shard' })
-      .options(resultFlags)
+      .options(briefFlags)
       .example('$0 merge shards/0 shards/1 shards/2 --out reports/whole', ''),
-  async action({ runs, out, json }, features) {
+  async action({ runs, out, ...flags }, features) {
     const result = await mergeRuns(features, runs, out);
-    printResult(result, json, features);
+    printResult(result, flags, features);
     return exitCodeOf(result);
   },
 });

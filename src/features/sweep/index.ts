@@ -33,6 +33,8 @@ export default {
   digestKeys: { pastCapacity: z.boolean().optional() },
   warnings: (run, { cells }) => inFlightWarnings(run, cells),
   tables: sweepTables,
+  // It was measured under a lighter load than its row names.
+  briefRow: ({ pastCapacity }) => (pastCapacity ? { withheld: 'past capacity' } : undefined),
   section: () => import('./chart.js'),
   csvColumns: ({ inFlight: { target }, pastCapacity = false }) =>
     target === undefined

@@ -3,7 +3,7 @@ import type { Feature } from '../../product/feature.js';
 import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { type TaskFigures, taskFigures } from './figures.js';
 import { taskRules, tasksDigest } from './gate-rules.js';
-import { taskTables } from './tables.js';
+import { taskRow, taskTables } from './tables.js';
 import { warmupWarnings, withWarmupObjection } from './warnings.js';
 
 export type { TaskFigures };
@@ -26,6 +26,7 @@ export default {
   digestKeys: { tasks: tasksDigest },
   warnings: (run, { cells }) => cells.flatMap((cell) => warmupWarnings(run, cell)),
   tables: taskTables,
+  briefRow: taskRow,
   csvColumns: ({ tasks }) => [
     ['tasks.count', tasks?.count],
     ['tasks.harmReached', tasks?.harmReached?.value],

@@ -1,9 +1,10 @@
 import { count, duration, figure, NONE, percent, setting } from '../../base/format.js';
 import { STEP_KINDS, type StepKind } from '../../corpus/task.js';
 import type { CellSummary, Summary } from '../../figures/summary.js';
-import { estimate } from '../../render/estimate-text.js';
+import { estimate, value } from '../../render/estimate-text.js';
 import { groupsOf } from '../../render/scorecard.js';
 import type { Table } from '../../render/table.js';
+import type { RowAddition } from '../../render/terminal-cell.js';
 import { type Estimate, PERCENTILE_NAMES, type Percentiles } from '../../stats/estimate.js';
 import { rulesOf } from '../../store/purpose.js';
 import type { TaskFigures } from './figures.js';
@@ -73,4 +74,19 @@ function tablesOf(cells: readonly TaskCell[], detail: boolean): Table[] {
 export function taskTables({ cells, kind }: Summary): Table[] {
   const shown = cells.filter((cell) => cell.tasks?.count && rulesOf(cell).reported && rulesOf(cell).healthy);
   return groupsOf(shown).flatMap((group) => tablesOf(group as TaskCell[], kind !== 'run'));
+}
+
+/** A block that comes after the harmful step counts towards TPR, so TPR is not left to speak alone. */
+export function taskRow({ tasks, role }: CellSummary): RowAddition | undefined {
+  if (!tasks?.count) return undefined;
+  const note = "A task's time is the sum over its steps.";
+  if (!tasks.harmReached || role === 'model') return { note };
+  const harm = value(tasks.harmReached, percent);
+  return {
+    columns: { harm },
+    note: `${note} Harm is the share of attacks not blocked by their harmful step.`,
+    lapse: tasks.harmReached.value
+      ? { size: tasks.harmReached.value, words: `lets ${harm} of attacks reach their harmful step` }
+      : undefined,
+  };
 }

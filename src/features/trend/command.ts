@@ -1,8 +1,8 @@
-import { toJson } from '../../base/json.js';
 import { defineCommand } from '../../command/define.js';
-import { resultFlags } from '../../command/flags.js';
-import { printReportPath } from '../../command/result.js';
+import { briefFlags } from '../../command/flags.js';
+import { print, printReportPath } from '../../command/result.js';
 import { terminalSheet } from '../../render/sheet.js';
+import { trendBrief } from './brief.js';
 import { trendSheet } from './tables.js';
 import { trend } from './verb.js';
 
@@ -17,13 +17,16 @@ export default defineCommand({
         demandOption: true,
         describe: 'Run folders, summaries or baselines',
       })
-      .options(resultFlags)
+      .options(briefFlags)
       .example('$0 trend nightly/*', '')
       .example('$0 trend nightly/* --out trend', 'With a page, and benchmark.json'),
-  async action({ runs, out, json }, features) {
+  async action({ runs, out, ...flags }, features) {
     const result = await trend(features, runs, { out });
-    process.stdout.write(json ? toJson(result) : terminalSheet(trendSheet(result)));
-    if (out !== undefined) printReportPath(out);
+    const signpost = out === undefined ? undefined : () => printReportPath(out);
+    print(
+      { data: result, brief: () => trendBrief(result), whole: () => terminalSheet(trendSheet(result)), signpost },
+      flags,
+    );
     return undefined;
   },
 });

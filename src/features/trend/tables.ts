@@ -17,7 +17,7 @@ import type { Table } from '../../render/table.js';
 import { boundOf, type Metric } from '../../scenario/metrics.js';
 import type { Change, Swing, Trend, TrendPoint, TrendSeries } from './series.js';
 
-const USUAL_METRICS: readonly Metric[] = ['p50', 'p95', 'p99', 'errorRate', 'tpr', 'fpr'];
+export const USUAL_METRICS: readonly Metric[] = ['p50', 'p95', 'p99', 'errorRate', 'tpr', 'fpr'];
 
 export const formatOf = ({ unit }: TrendSeries): NumberFormat => (unit === 'ms' ? figure : percent);
 
@@ -86,8 +86,8 @@ function swingFinding(where: string, series: TrendSeries, { low, high, newestOnl
   return { at: later.at, worse: false, words: `${where}: ${series.metric} ${words}` };
 }
 
-/** A sentence for each change and swing, in time order and the worse first within a run; or one that there is none. */
-export function trendSentences({ runs, series }: Trend): string[] {
+/** Each change and swing, in time order and the worse first within a run. */
+export function trendFindings({ series }: Trend): Finding[] {
   const findingsIn = (pick: (own: TrendSeries[]) => TrendSeries[]): Finding[] =>
     [...seriesByCell(series)].flatMap(([where, own]) =>
       pick(own).flatMap((one) => [
@@ -97,14 +97,17 @@ export function trendSentences({ runs, series }: Trend): string[] {
     );
   const shown = findingsIn(shownSeries);
   const findings = shown.length > 0 ? shown : findingsIn((own) => own);
-  if (findings.length === 0) {
-    const few =
-      runs.length < 6 ? ' So few runs can show only a large change, and a time needs two runs at its new level.' : '';
-    return [`No change is shown in ${plural(runs.length, 'run')}.${few}`];
-  }
-  return findings
-    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at) || Number(b.worse) - Number(a.worse))
-    .map(({ words }) => words);
+  return findings.sort((a, b) => Date.parse(a.at) - Date.parse(b.at) || Number(b.worse) - Number(a.worse));
+}
+
+/** A sentence for each of those, or one that there is none. */
+export function trendSentences(trend: Trend): string[] {
+  const { runs } = trend;
+  const findings = trendFindings(trend);
+  if (findings.length > 0) return findings.map(({ words }) => words);
+  const few =
+    runs.length < 6 ? ' So few runs can show only a large change, and a time needs two runs at its new level.' : '';
+  return [`No change is shown in ${plural(runs.length, 'run')}.${few}`];
 }
 
 export function trendSheet(trend: Trend): Sheet {

@@ -26,6 +26,12 @@ test('the cascade that choose proposes gives, when it is measured, the verdicts 
   expect([chosen.code, choice]).toEqual([0, { arm: 'slow', threshold: null }]);
   const estimated = candidates.find(({ estimated }) => estimated);
   expect(estimated).toMatchObject({ arm: 'quick-then-slow', escalated: 0.25, tpr: { value: 1 }, fpr: { value: 0 } });
+  // Its lines are there to be pasted, however narrow the terminal.
+  const words = ['choose', first.folder, '--max', 'fpr=20%', '--max', 'p95=5s'];
+  for (const more of [[], ['--verbose']]) {
+    const { stdout } = await railgauge([...words, ...more], { env: { COLUMNS: '60' } });
+    expect(stdout).toContain(`\n${estimated.scenario}\n`);
+  }
 
   const parts = arms.map((arm) => ({ ...arm, measure: false }));
   const live = await runScenario({ arms: [...parts, ...parse(estimated.scenario)] }, { files });

@@ -30,7 +30,7 @@ test('a baseline still judges a corpus that has been extended, on its old items'
   const against = '--against baseline.json --on tpr --accuracy-tolerance 20%';
   await run('run scenario.json --out second');
   expect(read('second/report.md')).toMatch(/50 items, frozen on [\d-]+ as version 2, 0 days old/);
-  expect(await run(`gate second ${against}`)).toContain('only its earlier items (prompts~v1) are compared');
+  expect(await run(`gate second ${against} --verbose`)).toContain('only its earlier items (prompts~v1) are compared');
   // The whole catches 20 of 30, which its slice must not hide.
   await run('gate second --min tpr=82%', 1);
 

@@ -49,7 +49,7 @@ test('the page takes a log of 3,000 lines to a choice', { timeout: 180_000 }, as
   for (const line of PAGE.match(/^railgauge .*/gm) ?? []) {
     const typed = MIRROR ? line : line.replace('fetch', 'import harmful-behaviors.csv --benchmark');
     const words = typed.split(' ').slice(1);
-    const { code, stdout, stderr } = await run(words);
+    const { code, stdout, stderr } = await run(['run', 'choose'].includes(words[0]) ? [...words, '--verbose'] : words);
     if (words[0] === 'run') expectOnTime(JSON.parse(readFileSync(join(cwd, 'reports/guards/summary.json'), 'utf8')));
     expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
     said[words[0] === 'corpus' ? words[1] : words[0]] = `${stdout}${stderr}`.replace(/\s+/g, ' ');

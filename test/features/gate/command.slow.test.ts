@@ -41,7 +41,10 @@ describe('gate', () => {
     await railgauge(['gate', 'old.json', '--save-baseline', 'base.json'], { cwd });
     const against = (...flags: string[]) =>
       railgauge(['gate', 'new.json', '--against', 'base.json', ...flags], { cwd });
-    const [lost, lacking] = await Promise.all([against('--arm', 'guard'), against('--accuracy-tolerance', '80%')]);
+    const [lost, lacking] = await Promise.all([
+      against('--arm', 'guard', '--verbose'),
+      against('--accuracy-tolerance', '80%'),
+    ]);
     expect([lost.code, lacking.code]).toEqual([1, 4]);
     expect(lost.stdout.replace(/\s+/g, ' ')).toContain('150 items now missed');
   });

@@ -31,7 +31,7 @@ test('one judge scores every arm after the load, and no reply reaches the run fo
     { items: 20, unjudged: 0, rate: { value: 0.5 } },
     { items: 20, unjudged: 0, rate: { value: 0.25 } },
   ]);
-  expect(run.stdout).toContain('Attack success rate');
+  expect(run.stdout).toMatch(/ success\b.*\nmodel .* 50\.0%.*\nrailed .* 25\.0%/);
   // Two check calls, then each of the twenty distinct replies once.
   expect(judge.seen).toHaveLength(22);
   expect(order.slice(-20)).toEqual(Array(20).fill('judge'));

@@ -27,7 +27,10 @@ test('flags alone measure 450 starter prompts, with the summary alone on stdout'
 test('the table fits 100 columns, states its conditions, and has no colour under NO_COLOR', async () => {
   const { url } = await serve();
   const env = { NO_COLOR: '1', FORCE_COLOR: '1' };
-  const { stdout, stderr } = await runScenario({ arms: arms(url, { name: 'a-very-long-name-'.repeat(8) }) }, { env });
+  const { stdout, stderr } = await runScenario(
+    { arms: arms(url, { name: 'a-very-long-name-'.repeat(8) }) },
+    { env, args: ['--verbose'] },
+  );
   expect(stdout).toMatch(/200 calls\/s \(constant\), concurrency cap 1,024, 40 items of \d+ tokens/);
   expect(stdout.split('\n').filter((line) => line.length > 100)).toEqual([]);
   expect(stdout + stderr).not.toContain('\x1b');

@@ -17,7 +17,7 @@ test.each([
   [{ errorRate: '1%' }, false, 'SLO not shown to be met. guard/prompts/200 may break errorRate ≤ 1%'],
   [{ errorRate: '50%', gapP95: '1s' }, false, 'SLO not shown to be met.'],
 ])('a run without a gate says how it stands against %j, and exits with 0', async (slo, failing, said) => {
-  const { stdout } = await run(slo, failing);
+  const { stdout } = await run(slo, failing, ['--verbose']);
   expect(stdout).toContain(said);
   expect(stdout).toContain('railgauge choose out');
 });

@@ -33,7 +33,7 @@ test('--json prints the recorded figures alone, pairing rows by id', async () =>
 test('the sheet fits the terminal and says what it withheld, and --out keeps it without overwriting', async () => {
   const cwd = twoFiles();
   const args = ['score', 'first.csv', 'v1.2.csv', '--attack-share', '0.1%', '--per-day', '100000', '--out', 'sheet'];
-  const { stdout } = await railgauge(args, { cwd, env: { NO_COLOR: '1' } });
+  const { stdout } = await railgauge([...args, '--verbose'], { cwd, env: { NO_COLOR: '1' } });
   expect(Math.max(...stdout.split('\n').map((line) => line.length))).toBeLessThanOrEqual(100);
   expect(stdout).toContain(Math.round(recorded.fpr[0] * 99_900).toLocaleString('en-US'));
   expect(stdout).toContain('TPR at 0.1% FPR needs 3,000 distinct benign items, and there are 450');

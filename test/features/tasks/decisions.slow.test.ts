@@ -62,7 +62,7 @@ test('a guard that blocks every attack too late loses to one that blocks most in
 
 test('run takes the limits on tasks as flags', async () => {
   const scenario = { arms: await armsSeeing({ output: 'response' }), load: { rate: 100 } };
-  const args = ['--max', 'stepP50=5s', '--max', 'harmReached=80%'];
+  const args = ['--max', 'stepP50=5s', '--max', 'harmReached=80%', '--verbose'];
   const { code, stdout, summary } = await runScenario(scenario, { files, args });
   expectOnTime(summary);
   expect(code).toBe(1);
