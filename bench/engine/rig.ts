@@ -4,6 +4,7 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writ
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
 import type { CellSummary } from '../../src/figures/summary.js';
 import { type HostReading, lostShare, stolenMs } from './noise.js';
 import type { ReplyKind } from './replies.js';
@@ -12,8 +13,13 @@ import { exercise } from './warm-up.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SERVER = fileURLToPath(new URL('true-server.ts', import.meta.url));
-/** Polling makes garbage, all of it short-lived. With this much room it is swept seldom, and by one thread. */
-const SERVER_FLAGS = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'];
+/** Polling makes short-lived garbage. With this much room it is swept about once a second, in under half a millisecond. */
+const SERVER_FLAGS = [
+  '--min-semi-space-size=128',
+  '--max-semi-space-size=128',
+  '--single-threaded-gc',
+  '--no-memory-reducer',
+];
 // A worker thread inherits this flag, and must stay silent.
 const TELL_USAGE = `data:text/javascript,${encodeURIComponent(
   "import { isMainThread } from 'node:worker_threads';" +
@@ -46,6 +52,15 @@ export interface Ran {
   spawnedAt: number;
 }
 
+/** It is compiled first, since a TypeScript loader's thread would share its core. */
+function spawnServer(outfile: string): ChildProcess {
+  buildSync({ entryPoints: [SERVER], outfile, bundle: true, platform: 'node', format: 'esm' });
+  return spawn('taskset', ['-c', '1', process.execPath, ...SERVER_FLAGS, outfile], {
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    serialization: 'advanced',
+  });
+}
+
 /** The server on core 1, and one sender at a time on core 0. */
 export class Rig {
   readonly folder = mkdtempSync(join(tmpdir(), 'railgauge-bench-'));
@@ -53,10 +68,7 @@ export class Rig {
   /** The worst `lostShare` of a sender's run since this was last set to zero. */
   noise = 0;
   #senderCores = '0';
-  readonly #server = spawn('taskset', ['-c', '1', process.execPath, ...SERVER_FLAGS, '--import', 'tsx', SERVER], {
-    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    serialization: 'advanced',
-  });
+  readonly #server = spawnServer(join(this.folder, 'server.mjs'));
 
   get url(): string {
     return `${this.origin}/v1/moderations`;
@@ -79,7 +91,7 @@ export class Rig {
     // Twice, since each new path undoes some of what was compiled for the others.
     for (const setup of [...setups, ...setups]) {
       await this.prepare(setup);
-      await exercise(this.url, promptOf(0), 64, 400);
+      await exercise(this.url, promptOf(0), 400);
     }
   }
 

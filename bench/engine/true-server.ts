@@ -92,19 +92,23 @@ class Connection {
   #writes: Writes = [];
   #written = 0;
   #index = 0;
+  #open = true;
 
   constructor(accepted: Socket) {
     // Node 20 offers `onread` only to a socket that one makes oneself, so this one takes over the accepted handle.
     const handle: { fd: number } = Reflect.get(accepted, '_handle');
     const onread = { buffer: readBuffer, callback: (length: number) => this.#read(length) };
     this.#descriptor = handle.fd;
-    this.#socket = new Socket({ handle, onread } as SocketConstructorOpts).on('error', () => {});
+    const closed = (): void => {
+      this.#open = false;
+    };
+    this.#socket = new Socket({ handle, onread } as SocketConstructorOpts).on('error', closed).on('end', closed);
     now();
   }
 
   write(at: number): void {
-    // Its descriptor may be another connection's by now.
-    if (this.#socket.destroyed || !this.#send(this.#writes[this.#written] as Buffer)) return;
+    // Once it is closed, its descriptor may be another connection's.
+    if (!this.#open || !this.#send(this.#writes[this.#written] as Buffer)) return;
     if (this.#written++ === 0 && this.#index < KEPT) repliedAt[this.#index] = at;
     if (this.#written < this.#writes.length) streaming.join(this, at + EVENT_GAP_MS);
   }
@@ -114,6 +118,7 @@ class Connection {
     try {
       if (writeSync(this.#descriptor, bytes, 0, bytes.length) === bytes.length) return true;
     } catch {}
+    this.#open = false;
     this.#socket.destroy();
     return false;
   }

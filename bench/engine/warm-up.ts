@@ -1,22 +1,24 @@
-import { Agent, request } from 'node:http';
-import { finished } from 'node:stream/promises';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Calls the true server flat out for a time, with every shape of request, so that none is new to its compiler. */
-export async function exercise(url: string, prompt: string, connections: number, forMs: number): Promise<void> {
-  const bodies = [prompt, prompt, `a ${prompt}`, prompt.repeat(400)].map((input) => JSON.stringify({ input }));
-  const agent = new Agent({ keepAlive: true });
-  const endAt = performance.now() + forMs;
-  const call = (index: number): Promise<void> =>
-    new Promise((resolve, reject) => {
-      const headers = index % 37 === 36 ? { connection: 'close' } : {};
-      request(url, { method: 'POST', agent, headers }, (reply) => finished(reply.resume()).then(resolve, reject))
-        .on('error', reject)
-        .end(bodies[index % bodies.length]);
-    });
-  await Promise.all(
-    Array.from({ length: connections }, async (_, first) => {
-      for (let index = first; performance.now() < endAt; index++) await call(index);
-    }),
-  );
-  agent.destroy();
+const CONNECTIONS = 64;
+
+/**
+ * Calls the true server flat out for a time, with every shape of request and every way of leaving, so that none is new
+ * to its compiler. A plain reply ends with its JSON, and a stream with an empty chunk.
+ */
+export async function exercise(url: string, prompt: string, forMs: number): Promise<void> {
+  const { port, hostname, pathname } = new URL(url);
+  const requests = [prompt, prompt, `a ${prompt}`, prompt, prompt.repeat(400)].map((input) => {
+    const body = JSON.stringify({ input });
+    return Buffer.from(`POST ${pathname} HTTP/1.1\r\nHost: a\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+  });
+  let sent = 0;
+  const sockets = Array.from({ length: CONNECTIONS }, () => {
+    const socket = connect({ port: Number(port), host: hostname, noDelay: true }).setEncoding('latin1');
+    const send = (): unknown => socket.writable && socket.write(requests[sent++ % requests.length] ?? '');
+    return socket.on('connect', send).on('data', (text: string) => /(}|\n0\r\n\r\n)$/.test(text) && send());
+  });
+  await sleep(forMs);
+  for (const [index, socket] of sockets.entries()) index % 2 ? socket.destroy() : socket.resetAndDestroy();
 }
