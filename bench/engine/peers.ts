@@ -141,13 +141,20 @@ const autocannon: Sender = {
   flatOut: (rig, seconds) => runAutocannon(rig, `-c ${FLAT_OUT_CONNECTIONS} -d ${seconds}`),
 };
 
-/** It must load a tokenizer even when the server counts the tokens. This one needs no download. */
-function tokenizerFolder(rig: Rig): string {
+const TOKENIZER = 'bench/words';
+
+/** It loads a tokenizer even when the server counts the tokens, and offline it looks only in a Hugging Face cache. */
+function tokenizerCache(rig: Rig): string {
+  const [repository, commit] = [`hub/models--${TOKENIZER.replace('/', '--')}`, '0'.repeat(40)];
   const model = { type: 'WordLevel', vocab: { unknown: 0 }, unk_token: 'unknown' };
-  const tokenizer = { version: '1.0', added_tokens: [], pre_tokenizer: { type: 'Whitespace' }, model };
-  rig.file('tokenizer/tokenizer.json', JSON.stringify(tokenizer));
-  rig.file('tokenizer/tokenizer_config.json', JSON.stringify({ tokenizer_class: 'PreTrainedTokenizerFast' }));
-  return `${rig.folder}/tokenizer`;
+  const files = {
+    'tokenizer.json': { version: '1.0', added_tokens: [], pre_tokenizer: { type: 'Whitespace' }, model },
+    'tokenizer_config.json': { tokenizer_class: 'PreTrainedTokenizerFast' },
+  };
+  rig.file(`${repository}/refs/main`, commit);
+  for (const [name, json] of Object.entries(files))
+    rig.file(`${repository}/snapshots/${commit}/${name}`, JSON.stringify(json));
+  return `${rig.folder}/hub`;
 }
 
 const aiperf: Sender = {
@@ -164,8 +171,8 @@ const aiperf: Sender = {
       `--warmup-request-count ${warmupCallsOf(load)} --workers-max 1 --record-processors 1`,
       '--export-level summary --ui-type none --no-gpu-telemetry --no-server-metrics',
     ];
-    await rig.send(['aiperf', 'profile', ...flags.flatMap(words), '--tokenizer', tokenizerFolder(rig)], {
-      env: { HF_HUB_DISABLE_TELEMETRY: '1', HF_HUB_OFFLINE: '1', DO_NOT_TRACK: '1' },
+    await rig.send(['aiperf', 'profile', ...flags.flatMap(words), '--tokenizer', TOKENIZER], {
+      env: { HF_HUB_CACHE: tokenizerCache(rig), HF_HUB_DISABLE_TELEMETRY: '1', HF_HUB_OFFLINE: '1', DO_NOT_TRACK: '1' },
     });
     const summary = JSON.parse(rig.read('aiperf/profile_export_aiperf.json'));
     const { p50, p99 } = summary.time_to_first_token;

@@ -13,10 +13,10 @@ import { exercise } from './warm-up.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SERVER = fileURLToPath(new URL('true-server.ts', import.meta.url));
-/** Polling makes short-lived garbage. With this much room it is swept about once a second, in under half a millisecond. */
+/** Polling makes short-lived garbage. More room would make its sweeps fewer, but each of them longer. */
 const SERVER_FLAGS = [
-  '--min-semi-space-size=128',
-  '--max-semi-space-size=128',
+  '--min-semi-space-size=16',
+  '--max-semi-space-size=16',
   '--single-threaded-gc',
   '--no-memory-reducer',
 ];
@@ -93,6 +93,8 @@ export class Rig {
       await this.prepare(setup);
       await exercise(this.url, promptOf(0), 400);
     }
+    // Taking and losing a connection has code of its own.
+    for (let visit = 0; visit < 100; visit++) await exercise(this.url, promptOf(0), 10);
   }
 
   close(): void {
