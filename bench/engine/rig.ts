@@ -15,8 +15,8 @@ const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const SERVER = fileURLToPath(new URL('true-server.ts', import.meta.url));
 /** Polling makes short-lived garbage. More room would make its sweeps fewer, but each of them longer. */
 const SERVER_FLAGS = [
-  '--min-semi-space-size=16',
-  '--max-semi-space-size=16',
+  '--min-semi-space-size=32',
+  '--max-semi-space-size=32',
   '--single-threaded-gc',
   '--no-memory-reducer',
 ];
