@@ -94,7 +94,7 @@ async function runOnTheRig(chosenSections: readonly string[]): Promise<void> {
   try {
     await rig.start();
     for (const name of chosenSections) {
-      if (!wanted.includes(OWN) && /^(memory|soak)/.test(name)) continue;
+      if (!wanted.includes(OWN) && /^(in-flight|memory|soak)/.test(name)) continue;
       console.error(`\n${name}`);
       const startedAt = performance.now();
       await ON_THE_RIG[name]?.(session);

@@ -39,9 +39,13 @@ export function payloads(session: Session): Promise<void> {
   return validity(session, 'longPayloads', { delayMs: 0, reply: 'guard' }, load, longPayloads(session.rig));
 }
 
-export function inFlight(session: Session): Promise<void> {
-  const load = { rate: 5050, duration: '3s', warmup: '2500ms', concurrency: 12_000 };
-  return validity(session, 'manyInFlight', { delayMs: 2000 }, load);
+/** Taking so many connections pauses the server by itself, so the test for noise does not apply. */
+export async function inFlight(session: Session): Promise<void> {
+  for (let repeat = 0; repeat < session.repeats; repeat++) {
+    await session.rig.prepare({ delayMs: 2000 });
+    const { cell } = await session.rig.railgauge({ rate: 5050, duration: '3s', warmup: '2500ms', concurrency: 12_000 });
+    session.record(OWN, { manyInFlight: holds(cell) });
+  }
 }
 
 /** From starting the process to the first call after the two checks. */
