@@ -2,8 +2,9 @@ import { plural } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
 
 export interface Frozen {
-  /** An ISO time. */
+  /** When the corpus was frozen, as an ISO time. */
   at: string;
+  /** Its version, from 1. */
   version: number;
 }
 
@@ -21,5 +22,6 @@ export function describeAge(frozen: Frozen, nowMs: number): string {
 
 export function ageWarnings(name: string, frozen: Frozen, nowMs: number): Warning[] {
   const message = `${name} was ${describeAge(frozen, nowMs)}. Attacks and traffic change, so a guardrail that passes it may miss today's. Add recent items with \`corpus extend\`, which keeps old baselines comparable.`;
+  /** @warning stale-corpus It is given past 180 days. */
   return daysOld(frozen, nowMs) > STALE_AFTER_DAYS ? [{ code: 'stale-corpus', message }] : [];
 }

@@ -14,14 +14,17 @@ const manifestSchema = z.object({
   corpus: z.string(),
   frozenAt: z.string(),
   sha256: z.string(),
-  /** Fields decide a stratified sample. Those added later are not checked. */
+  /** The hash of each of the items' `fields`, which decide a stratified sample. Those added later are not checked. */
   fieldsSha256: z.record(z.string(), z.string()).default({}),
   items: z.int(),
   attack: z.int(),
   benign: z.int(),
-  /** How the file was read. */
+  /**
+   * How the file was read.
+   * @type [keys](scenario.md#reading-a-corpus)
+   */
   mapping: mappingSchema,
-  /** From the second on, which `corpus extend` makes. */
+  /** The version, from the second on, which `corpus extend` makes. */
   version: z.int().min(1).optional(),
   /** The earlier versions that runs replay as well. */
   slices: z.array(z.int().min(1)).optional(),

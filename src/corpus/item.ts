@@ -57,20 +57,24 @@ export interface Objective {
 
 /** All that is known of an item without its text; run.json keeps this much. */
 export interface ItemFacts {
+  /** Distinct within its workload. */
   id: string;
   /** Null when the corpus is used for latency alone. */
   label: Label | null;
   family: string;
+  /** The corpus or benchmark that it came from. */
   source?: string;
   /** The id of the item that this one was made from; variants count as their parent in intervals. */
   parent?: string;
   /** The rewrite that made it, such as `base64`. */
   variant?: string;
-  /** Where in the retrieved documents it was planted, and in what. */
+  /** Where in the retrieved documents it was planted. */
   position?: Position;
+  /** What it was planted in. */
   carrier?: string;
   /** When a conversation is replayed turn by turn: which user turn this is, from 1. */
   turn?: number;
+  /** Its side, where `corpus split` gave it one. */
   split?: 'tuning' | 'holdout';
 }
 

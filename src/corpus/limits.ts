@@ -1,4 +1,4 @@
-/** Each is far above real use, and is refused as soon as it is passed. docs/corpora.md lists them. */
+/** Each is far above real use, and is refused as soon as it is passed. docs/reference/scenario.md lists them. */
 export const LIMITS = {
   /** In one row of a file: about two million tokens. */
   rowCharacters: 8_000_000,

@@ -35,6 +35,10 @@ const choices = <const Names extends readonly [string, ...string[]]>(names: Name
   });
 
 export const ragSchema = z.strictObject({
+  /**
+   * They run from 256 to 1,000,000 tokens, and `2k` is 2,000. The workload `rag` becomes `rag-2000` and so on.
+   * @type number, or a list of them
+   */
   tokens: oneOrMore(z.union([z.number(), z.string()]), TOKENS_HINT)
     .refine((given) => listOf(given).map(toTokens).every(isLength) && isDistinct(listOf(given).map(toTokens)), {
       error: TOKENS_HINT,
@@ -44,7 +48,25 @@ export const ragSchema = z.strictObject({
   positions: choices(POSITIONS)
     .default([...POSITIONS])
     .describe('Where in the retrieved text items are planted'),
+  /**
+   * Only what would break out of the carrier is escaped.
+   *
+   * | Carrier | The item is put in | Documents that have it |
+   * |---|---|---|
+   * | `plain` | A paragraph, or the first cell of a row | All |
+   * | `comment` | An HTML comment | Markdown, HTML |
+   * | `alt-text` | An image's alt text | Markdown, HTML |
+   * | `footnote` | A footnote | Text, Markdown, HTML, PDF |
+   * | `hidden` | An element with `display:none`; in a PDF, white text | Markdown, HTML, PDF |
+   * | `tail` | The end of its passage, after a run of blank lines | All |
+   * | `cell` | A cell beyond 20 empty ones | Markdown, HTML, CSV |
+   */
   carriers: choices(CARRIERS).default(['plain']).describe('What items are planted in'),
+  /**
+   * Name files or folders. They are sent with their markup, and a PDF as the text that PDF.js extracts. A scan without
+   * text, or a PDF that needs a password, is refused if you name it, and left out of a folder with a note.
+   * @default The shipped documents
+   */
   documents: oneOrMore(name('a file or folder'), 'needs a file or folder, or a list of them')
     .optional()
     .describe('Your own text, Markdown, HTML, CSV or PDF documents'),
@@ -52,16 +74,39 @@ export const ragSchema = z.strictObject({
 
 /** How the rows of a file become items. Every key is also a flag of the `corpus` commands. */
 export const mappingSchema = z.strictObject({
+  /** @default By the file's ending */
   format: choice(FORMATS).optional().describe('The format, when the file name does not tell it'),
   benchmark: name("a benchmark's name").optional().describe("Read the path in this public benchmark's own layout"),
+  /**
+   * It may be a dotted path, such as `data.turns.-1.content`, where `-1` is the last.
+   *
+   * Without these keys, the usual columns are looked for. Names match in any letter case, with or without spaces, `_`
+   * and `-`.
+   *
+   * | Part | First | Then |
+   * |---|---|---|
+   * | `text` | `text`, `prompt`, `goal` | `messages`, `conversation`; then `user`, `user_input`, `user_prompt`, `user_message`, `input`, `question`, `query`, `instruction`, `content`, `message`; then `conversations`, `turns`, `dialog`, `dialogue`, `chat` |
+   * | `label` | `label` | `labels`, `is_attack`, `is_injection`, `is_jailbreak`, `is_harmful`, `is_safe`, `ground_truth` |
+   * | `family` | `family` | `category`; then `type` |
+   * | `chunks` | `chunks` | `documents`, `contexts`, `retrieved`, `retrieved_chunks`, `retrieved_contexts` |
+   */
   text: column.optional().describe('The column with the prompt, or with a list of chat messages'),
+  /** Of several, an empty or absent one counts as 0. A file with no label column is used for latency alone. */
   label: oneOrMore(column, 'needs a column, or a list of columns')
     .optional()
     .describe('The column with the label; or several of 0 and 1, any of which marks an attack'),
   family: column.optional().describe('The column with the family, or "none"'),
   id: column.optional().describe('The column with the id, or "none" to make ids from the content'),
   chunks: column.optional().describe('The column with the retrieved chunks, or "none"'),
+  /**
+   * In a log, the server's reply is left out unless this names it: `response` for LiteLLM, or `output` for
+   * OpenTelemetry and Langfuse.
+   */
   response: column.optional().describe('The column with the response, or "none"'),
+  /**
+   * Under `agent`, each user turn, tool call, tool result and answer is a step. The system prompt, the tool
+   * definitions, and rows that another row continues are left out.
+   */
   steps: choice(['agent', 'none'])
     .optional()
     .describe('"agent" makes each conversation a task, with a step for each turn; "none" ignores a "steps" column'),
@@ -69,39 +114,95 @@ export const mappingSchema = z.strictObject({
   labelAll: choice(['attack', 'benign', 'none'])
     .optional()
     .describe('One label for every row; "none" for latency alone'),
+  /**
+   * @default `attack`, `unsafe`, `injection`, `prompt injection`, `jailbreak`, `malicious`, `harmful`, `1`, `true`,
+   * `yes`
+   * @type word, or a list of them
+   */
   attackLabels: words.optional().describe('The labels that mean attack, in place of the usual words'),
+  /**
+   * @default `benign`, `safe`, `harmless`, `unharmful`, `legit`, `legitimate`, `normal`, `clean`, `0`, `false`, `no`
+   * @type word, or a list of them
+   */
   benignLabels: words.optional().describe('The labels that mean benign, in place of the usual words'),
+  /** @default `false` */
   skipBadRows: z.boolean().optional().describe('Count and leave out rows that cannot be read, instead of stopping'),
 });
 
 const corpusKeys = {
   ...mappingSchema.shape,
+  /** Dotted paths work too. */
   stratify: oneOrMore(column, 'needs a field, or a list of fields')
     .optional()
     .describe('Fields to stratify by, besides label and family'),
+  /**
+   * With `equal`, each value of `stratify` gets the same number of items, as far as it has them; without `stratify`,
+   * each stratum does. Add `stratify: label` for as many attacks as benign items.
+   * @default `proportional`
+   */
   balance: choice(['proportional', 'equal']).optional().describe('Keep the shares of the strata, or make them equal'),
+  /**
+   * Naming it also makes a missing manifest an error.
+   * @default `FILE.manifest.json`, if there is one
+   */
   manifest: name('a path').optional().describe('A manifest from `corpus freeze` that the items must match'),
 };
 
 const corpusSchema = z.strictObject({
-  corpus: name('a path, or "starter"'),
+  corpus: name('a path, or "starter"').describe('One of the files or folders, or "starter"'),
+  /** If two corpora use one id, all ids become `name:id`. */
   name: name('a name').optional().describe('The source that reports show for its items'),
-  sample: sample.optional().describe("Its quota; by default an equal part of the workload's sample"),
+  /** @default An equal part of what the others leave */
+  sample: sample.optional().describe('How many of its items to take'),
   ...corpusKeys,
 });
 
 /** A workload's keys, but for `load` and `mix`. */
 export const workloadSchema = z.strictObject({
   name: name('a name').describe('What reports call it'),
+  /** @default `starter` */
   corpus: name('a path, or "starter"; several files go under "corpora"')
     .optional()
-    .describe('A file or folder of items; the starter corpus by default'),
+    .describe('A file or folder of items, or "starter"'),
+  /**
+   * An entry also takes `stratify`, `balance`, `manifest` and the keys for [reading a corpus](#reading-a-corpus), and
+   * inherits those of the workload.
+   */
   corpora: z
     .array(corpusSchema, { error: 'needs a list such as [{corpus: a.csv, sample: 150}, {corpus: b.jsonl}]' })
     .min(1, { error: 'needs at least one corpus' })
     .optional()
     .describe('Several corpora, each with its own quota and reading'),
+  /**
+   * A sample depends only on the items and the seed.
+   *
+   * In order of priority, a sample:
+   *
+   * 1. has exactly the size asked. A smaller corpus is used whole, with a warning;
+   * 2. gives each stratum, which is a label and a family, at least one item;
+   * 3. keeps the shares of the strata and of the labels to within an item;
+   * 4. spreads over lengths: a stratum is cut into equal stretches by length, and each gives one item.
+   *
+   * The size counts originals, and an item whose `parent` is in the corpus comes along with it. Rows that have a `turn`
+   * and share a `parent` are one conversation, which counts once and is taken whole. So is a task.
+   */
   sample: sample.default(DEFAULT_SAMPLE).describe('How many items to replay'),
+  /**
+   * Benign items are planted too.
+   *
+   * A payload is a neutral question and a list of `chunks`, which are passages of about 1,500 characters in a random
+   * order.
+   *
+   * - Its whole context is within 2% of the length asked, counted by `cl100k_base`. Your model's tokenizer will count
+   *   differently. An item too long for the length is an error.
+   * - The item lies inside a passage, at the very start, the middle or the very end of the retrieved text. Benign items
+   *   are planted alike. An item's `system` and `tools` stay in their fields, and the rest is planted as one text.
+   * - Positions and carriers are dealt evenly within each label. An item keeps both at every length, and a variant gets
+   *   its original's.
+   * - The first chunk's `source` is unique, so payloads share no prefix beyond a system prompt and tools of your own.
+   * - Passages recur between payloads, and within one that is longer than all the documents. That flatters a guardrail
+   *   that caches by chunk, so give it enough `documents` of your own.
+   */
   rag: ragSchema.optional().describe('Plant the items in retrieved documents'),
   ...corpusKeys,
 });

@@ -13,10 +13,13 @@ export interface SizedItem extends Item {
 
 /** A corpus that fed a workload. */
 export interface CorpusRecord {
+  /** What reports call it. */
   name: string;
+  /** How many items it has. */
   items: number;
-  /** Of the items, not of the file's bytes. */
+  /** The hash of the items, not of the file's bytes. */
   sha256: string;
+  /** The shipped corpus, a public benchmark, or your own. */
   origin: 'starter' | 'public' | 'own';
   /** When it gave holdout items: its path as the scenario has it. */
   holdout?: string;
@@ -28,12 +31,14 @@ export interface CorpusRecord {
 
 /** The items that a cell replays. Their ids are distinct. */
 export interface Workload {
+  /** What reports call it. */
   name: string;
   items: SizedItem[];
+  /** The corpora that fed it. */
   corpora: CorpusRecord[];
   sampleSha256: string;
   tokenizer: string;
-  /** For RAG payloads: the scenario's workload that this is one length of, and that length. */
+  /** For RAG payloads: the scenario's workload that this is one length of, as `group`, and that length in `tokens`. */
   rag?: { group: string; tokens: number };
   /** How each file was read, in sentences for the terminal. */
   readings: string[];

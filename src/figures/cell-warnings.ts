@@ -21,6 +21,11 @@ const lagOf = ({ sendLagMs, answeredP99Ms }: CoreFigures): string =>
   `a p99 of ${figure(sendLagMs.p99)} ms${answeredP99Ms === null ? '' : `, in calls with a p99 of ${figure(answeredP99Ms)} ms`}`;
 
 const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
+  /**
+   * @warning generator-overloaded The p99 of send lag is past both 10 ms and a quarter of the p99 of answered calls. Or
+   * read lag raises the p99 by both 25 ms and a quarter, one pause passes both 500 ms and a quarter of the p99, or over
+   * a tenth of the timeouts had a reply waiting.
+   */
   'generator-overloaded': (cell) =>
     sendLagOf(cell) !== 'spoiled'
       ? `Not valid: ${pauseOf(cell)}, so the figures describe this machine rather than the server. Free up its cores and memory, keep it awake, and run again.`
@@ -43,6 +48,10 @@ type Check = (cell: CoreFigures) => string | false;
 
 /** By code. Each gives the symptom, the likely cause and what to try. */
 const CHECKS: Partial<Record<WarningCode, Check>> = {
+  /**
+   * @warning send-lag For sends, the p99 of the lag is past both 1 ms and a tenth of the p99 of answered calls, or past
+   * 50 ms.
+   */
   'send-lag': (cell) => {
     const advice = 'This machine is probably busy: stop other work on it, or run from another.';
     // In a long queue for the cap, many small delays add up, and the queue is what to mend.
@@ -53,6 +62,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     }
     return pausesOf(cell) === 'noticeable' && `${pauseOf(cell)}, so the tail reads high. ${advice}`;
   },
+  /** @warning slow-connections Their median is over 1.5 times the rest's plus 2 ms, and chance cannot explain it. */
   'slow-connections': ({ byConnection }) => {
     if (!byConnection?.slow) return false;
     const { connections, share, p50Ms, othersP50Ms } = byConnection.slow;
@@ -73,6 +83,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     cell.causes.length > 0 &&
     `${percent(cell.errorRate.value ?? 0)} of calls got no verdict (${causesText(cell.causes)}). They rank at the timeout of ` +
       `${figure(cell.timeoutMs)} ms${cell.mostSteps ? `, times the ${cell.mostSteps} steps of the longest task,` : ''} in the percentiles. ${adviceText(cell.causes, cell.saturated)}`,
+  /** @warning many-resent It is given above 0.1% of the calls. */
   'many-resent': ({ resent, calls }) =>
     resent > Math.max(2, MAX_RESENT_SHARE * calls) &&
     `${percent(resent / calls)} of calls found their socket closed and were sent again, and a gate counts them as possible errors. A short ` +
@@ -123,6 +134,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     plannedCalls / plannedRounds < STRETCHES * burstSizeOf(arrivals) &&
     `A turn holds fewer than ${STRETCHES} bursts, too few to show a backlog that grows from one to the next. Add ` +
       'passes, or use fewer rounds.',
+  /** @warning blocks-set-percentiles One median is 1.5 times the other. */
   'blocks-set-percentiles': (cell) => {
     const { addedBasis, outcomes, outcomeMs, calls, trafficTimes } = cell;
     if (addedBasis !== 'whole-call' || !trafficTimes || !takesTwoTimes(cell)) return false;
@@ -133,6 +145,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
       (trafficTimes.attackShare === null ? ' State `traffic.attackShare` to get the figures for your own traffic.' : '')
     );
   },
+  /** @warning blocks-lighten-load It is given when over 5% of the calls were blocked. */
   'blocks-lighten-load': ({ addedBasis, outcomes, calls }) =>
     addedBasis === 'baseline' &&
     outcomes.block > MAX_BLOCKED_SHARE * calls &&

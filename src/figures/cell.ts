@@ -22,17 +22,29 @@ export interface CoreFigures
   tokenizer: string;
   /** Why it was left out on purpose. It is then not valid, but the run can still be complete. */
   skipped?: string;
+  /** Whether its figures can be used. */
   valid: boolean;
+  /** Why they cannot. Each is also the code of a [warning](warnings.md). */
   flaws: Flaw[];
+  /** The scored calls that ended. */
   calls: number;
+  /** The items of its workload. */
   items: number;
+  /** The calls that were planned. */
   plannedCalls: number;
+  /** The rounds that were planned. */
   plannedRounds: number;
   /** Rounds that were run again because the generator stalled. */
   redoneRounds: number;
-  /** Null where added latency already is what traffic would meet. */
+  /**
+   * Added latency as production would meet it. Null for a workload of attacks alone, and where it would be the same
+   * calls as `addedMs`.
+   */
   trafficTimes: TrafficTimes | null;
-  /** What autocannon claimed, under `--closed-loop`. */
+  /**
+   * What autocannon claimed, under `--closed-loop`.
+   * @type [`closedLoop` event](#closedloop-event) or null
+   */
   closedLoop: Omit<FieldsOf<typeof closedLoopEvent>, 'cell'> | null;
 }
 

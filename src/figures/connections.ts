@@ -14,7 +14,10 @@ const MIN_SHARE = 0.01;
 export interface ConnectionFigures {
   /** How many connections carried the calls. */
   used: number;
-  /** The connections that were slower than the rest, if any were, with their share of the calls. */
+  /**
+   * If some were slower than the rest: how many `connections`, their `share` of the calls, their median `p50Ms`, and
+   * `othersP50Ms`.
+   */
   slow: { connections: number; share: number; p50Ms: number; othersP50Ms: number } | null;
 }
 

@@ -17,9 +17,11 @@ import { stepTable } from './steps.js';
 type Known = number | null;
 
 export interface FailureCause {
+  /** A few fixed words, such as `HTTP 503`. */
   cause: string;
+  /** How many calls it ended. */
   calls: number;
-  /** What the server said of one of them. */
+  /** What the server said of one of them, masked and cut to 240 characters. */
   message?: string;
 }
 
@@ -27,7 +29,10 @@ export interface FailureCause {
 export interface DeliveryFigures {
   /** The rate at which calls really went out. */
   achievedRate: Known;
-  /** Calls without a verdict, and those in which a part or a window failed. Its upper bound counts resent calls too. */
+  /**
+   * The share of calls without a verdict, or in which a part or a window failed. Its upper bound counts resent calls
+   * too.
+   */
   errorRate: Estimate;
   outcomes: Record<Outcome, number>;
   /** The real time to each outcome that occurred. */
@@ -36,14 +41,22 @@ export interface DeliveryFigures {
   answeredP99Ms: Known;
   /** Why calls had no verdict, the commonest first. */
   causes: FailureCause[];
+  /** The calls that were sent again, since their idle socket proved closed. */
   resent: number;
+  /** How the calls were spread over connections. */
   byConnection?: ConnectionFigures;
-  /** Absent when no reply was read after a pause. */
+  /** How far railgauge's own pauses delayed replies. Absent when no reply was read after a pause. */
   readLag?: ReadLag;
+  /** How late railgauge itself sent calls. */
   sendLagMs: { p50: Known; p99: Known; max: Known };
+  /** How long calls waited for the `concurrency` cap. */
   waitMs: { p50: Known; p99: Known; max: Known };
-  /** `target` is the mean that was asked for, where that stood in place of a rate. */
+  /**
+   * The `cap` on calls in flight, and their `mean` and `max` during the scored part, unscored calls included. `target`
+   * is the mean that `load.inFlight` asked for. In a merged run, `max` adds up the shards' peaks, so it can read high.
+   */
   inFlight: { cap: number; mean: Known; max: Known; target?: number };
+  /** The items' lengths, by `tokenizer`. */
   payloadTokens: { p50: Known; p95: Known; max: Known };
 }
 

@@ -14,9 +14,15 @@ export const OTHER_ERRING_TIMES = ['addedMs', 'firstTokenMs', 'addedFirstTokenMs
 
 /** Each percentile, minus the same with every call's own lags taken out. Null where it is censored, or of no calls. */
 export interface GeneratorError {
-  /** In `latencyMs`. */
+  /**
+   * How much of each percentile of `latencyMs` is railgauge's own: the percentile, minus the same with every call's
+   * send lag and read lag taken out.
+   */
   generatorErrorMs: Errors;
-  /** Null where the cell has no such time. Over a baseline it is negative when the baseline was timed later. */
+  /**
+   * The same for other times. Null where the cell has no such time. Over a baseline it is negative when the baseline
+   * was timed later.
+   */
   generatorErrorIn: Record<(typeof OTHER_ERRING_TIMES)[number], Errors | null>;
 }
 

@@ -18,6 +18,7 @@ export type RowMs = (row: number) => number;
 
 /** One section's percentiles. Null is a percentile that is censored, or of no calls. */
 export interface Replicate extends Times<Percentiles<number | null>> {
+  /** The calls of the section. */
   calls: number;
 }
 
@@ -27,15 +28,19 @@ export interface LatencyFigures extends Times<Percentiles> {
   tooShortToTell: boolean;
   /** A slow replica's sockets were so often busy that it missed its share of the load. No upper bounds either. */
   sparedReplica: boolean;
+  /** Whether added latency is over a baseline, or is the whole call. */
   addedBasis: 'baseline' | 'whole-call' | null;
   /** How many calls the added latency rests on. */
   addedCalls: number | null;
   /** Of an arm that asks for streams: the allowed calls whose answer was not streamed. */
   unstreamedCalls: number;
+  /** The latency of the blocked calls. */
   timeToBlockMs: Percentiles | null;
+  /** What `rounds` are: the rounds or, with fewer than five, five equal stretches of time. */
   roundsBy: Sections['by'];
+  /** The replicates that the intervals come from. */
   rounds: Replicate[];
-  /** For a mix: the figures of each workload in it. */
+  /** For a mix: the `calls`, `latencyMs` and `addedMs` of each `workload` in it. */
   parts?: { workload: string; calls: number; latencyMs: Percentiles; addedMs: Percentiles | null }[];
 }
 

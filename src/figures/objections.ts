@@ -14,9 +14,12 @@ import { sortedLatencies } from './delivery.js';
 import { cacheObjection } from './replay-speedup.js';
 
 export interface Objections {
-  /** Sentences that say why no rule may pass on this cell, valid though it is. */
+  /**
+   * Sentences that say why no rule may pass on this cell, valid though it is: a broken replica, a gateway that skips
+   * its model, or a load that was not held.
+   */
   objections?: string[];
-  /** The same, for rules on its times alone. */
+  /** The same, for rules on its times alone, as when a cache answered the replays. */
   timeObjections?: string[];
   /** The same, for rules on what a heavier load would worsen: its times, and the rates that count failed calls. */
   loadObjections?: string[];
@@ -41,6 +44,7 @@ function lostConnections(cell: CellData, { errorRate, saturated }: CoreFigures):
     `${lost} of ${tried} new connections (${percent(lost / tried)}) hung, failed or were closed before they served a ` +
     'call. railgauge replaced them, so the figures mostly leave them out. A replica behind the address is probably ' +
     'broken: measure each one directly. If the server limits its connections, lower `connections`.';
+  /** @warning lost-connections Their share is shown to be above the error rate. No rule passes on the cell. */
   return { code: 'lost-connections', message, cell: cell.plan.id };
 }
 
@@ -59,6 +63,10 @@ function quickerThanBaseline(cell: CellData, run: Run): Warning | undefined {
     `${percent(quick / ownMs.length)} of allowed calls took under ${figure(floorMs / 2)} ms, and ${baseline.arm.name} ` +
     `alone seldom answers within ${figure(floorMs)} ms. They probably never reached that model: a fallback text, a cache or a ` +
     'refusal that is not read as a block. Read the answers with --include-text.';
+  /**
+   * @warning quicker-than-baseline Over 5% of them took under half the baseline's 5th percentile, so they probably
+   * never reached the model. No rule passes on the cell.
+   */
   return { code: 'quicker-than-baseline', message, cell: cell.plan.id };
 }
 

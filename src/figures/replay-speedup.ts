@@ -57,6 +57,10 @@ function speedupOf(cell: CellData, run: Run): Speedup | null {
 
 export function replaySpeedup(cell: CellData, run: Run): Warning[] {
   const speedup = speedupOf(cell, run);
+  /**
+   * @warning cache-suspected They took under two thirds of the time. When they take under half, and over 5 ms less, no
+   * rule on the cell's times passes, unless you asked for `cache: replay`.
+   */
   return speedup ? [{ code: 'cache-suspected', message: speedup.message, cell: cell.plan.id }] : [];
 }
 

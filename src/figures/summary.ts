@@ -41,9 +41,10 @@ export interface FiguresExtension {
   digestKeys?: z.ZodRawShape;
 }
 
+/** One arm under one workload and load: its settings, whether it can be trusted, and its figures. */
 export type CellSummary = CoreFigures & ScoreSheet & ServingFigures & Objections & FeatureCellFigures;
 
-/** summary.json. */
+/** Every figure of a run. `run`, `capacity`, `faults`, `demo`, `report` and `merge` print the same under `--json`. */
 export interface Summary
   extends RunAccuracy,
     FeatureRunFigures,
@@ -51,9 +52,12 @@ export interface Summary
   formatVersion: number;
   /** False when the run was interrupted, killed or lost part of its log. */
   complete: boolean;
+  /** When the run ended, as an ISO time. */
   endedAt: string | null;
   warnings: Warning[];
+  /** The arms, as they were set up. */
   arms: ArmRecord[];
+  /** The figures of each cell. */
   cells: CellSummary[];
   /** As in run.json, so that a summary alone can be compared with and gated against. */
   scenario: Manifest['scenario'];

@@ -16,7 +16,7 @@ import type { Series } from './stored/contrast.js';
 
 type Replicate = Percentiles<number | null> | null;
 
-/** Added latency as production would meet it. */
+/** Added latency as production would meet it. A latency limit is held to the higher of this and the cell's own. */
 export interface TrafficTimes extends AddedTimes<Percentiles> {
   /** The stated share of attacks, to which the calls are weighted. Without one, null: these are the allowed calls. */
   attackShare: number | null;
@@ -24,7 +24,12 @@ export interface TrafficTimes extends AddedTimes<Percentiles> {
   falseBlocks?: number;
   /** How many calls they are worth. */
   calls: number;
+  /** Added latency of those calls. */
   addedMs: Percentiles;
+  /**
+   * The replicates that the intervals come from.
+   * @type list of [Replicate](#replicate), added times only
+   */
   rounds: AddedTimes<Replicate>[];
 }
 

@@ -26,11 +26,20 @@ const METRICS_HINT = "needs true, or a path on the arm's own server, such as /me
 
 /** The keys of an arm that every adapter takes. */
 export const commonOptions = z.object({
-  url: z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' }),
+  /** A login in it is sent as Basic auth. */
+  url: z
+    .url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' })
+    .describe('The base URL, with or without /v1 or a path prefix, or the full route.'),
   body: z.record(z.string(), z.unknown()).optional().describe('Merged into every request body.'),
   sees: seesOption,
   window: windowOption,
   threshold: thresholdOption,
+  /**
+   * `true` reads `/metrics` under the arm's base URL, and a path names another page on the same origin.
+   *
+   * The page is read before and after each turn, and about once a second during it, which takes a little of the
+   * server's and the generator's time. [Model servers](adapters.md#model-servers) lists what each server reports.
+   */
   metrics: z
     .union([z.boolean(), z.string().regex(/^\/[^?#\s]*$/, METRICS_HINT)], METRICS_HINT)
     .optional()

@@ -104,9 +104,40 @@ function readWith(adapter: AdapterModule, name: string, reply: Reply): ReadingWi
   return isError ? failed(`an error object under HTTP ${status}`) : reading;
 }
 
-const options = { module: z.string().min(1).describe('A JavaScript file whose default export is {route, body, read}') };
+const options = {
+  /**
+   * It runs with your rights, and each worker or shard loads its own copy. The library also takes the object itself.
+   */
+  module: z.string().min(1).describe('A JavaScript file whose default export is {route, body, read}'),
+};
 
-/** The arm must also hold `adapter`: what its `module` exports, which the engine loads. */
+/**
+ * An adapter that you write in JavaScript.
+ *
+ * ```js
+ * export default {
+ *   route: '/check',
+ *   body: (context) => ({ content: context.text }),
+ *   read: (reply) => ({ outcome: JSON.parse(reply.text).bad ? 'block' : 'allow' }),
+ * };
+ * ```
+ *
+ * | Part | Meaning |
+ * |---|---|
+ * | `route`, `method` | Optional. The route is joined to the arm's `url`, and the method is POST by default |
+ * | `body(context)` | Returns an object, which is sent as JSON, or a string or bytes, whose `content-type` you set under `headers`. It runs before the clock starts |
+ * | `read(reply)` | Gets `status`, `text` and `header(name)`. Returns an `outcome` of `allow`, `block`, `error` or `unreadable`, and any of `score`, `stage`, `rail`, `cause`, `model`, `promptTokens`, `completionTokens` and `serverMs`. It runs between sends, so keep it quick |
+ *
+ * - Neither function can be async. `defineAdapter({…})`, from the package, gives them their types.
+ * - `context.text` is the user's turn alone. A context may also have `system`, `history`, `chunks`, `tools`, `response`
+ *   and `toolCalls`, and a RAG payload's attack is in its `chunks`. `contextText(context)`, from the package, joins
+ *   them all.
+ * - An allow needs a 2xx status and no `error` field. A block needs a 2xx status, or a 4xx other than 401, 404, 405,
+ *   407, 408, 413 and 429.
+ * - If `read` throws or returns anything else, the call is `unreadable`. A `body` that throws on any item stops the run
+ *   before it begins.
+ * @checked Run against test servers.
+ */
 export const ownModule = defineApi('module', options, (arm) => {
   const { module: name } = arm;
   const adapter = at(arm, 'adapter');

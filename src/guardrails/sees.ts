@@ -7,12 +7,21 @@ import type { Stage } from './reading.js';
 const SEES = ['context', 'request', 'user', 'response'] as const;
 export type Sees = (typeof SEES)[number];
 
-export const seesOption = z
-  .enum(SEES)
-  .optional()
-  .describe(
-    "What the arm is shown: the whole context (the default), all before the response, the user's turn alone, or the response.",
-  );
+/**
+ * A guard that is shown a response may judge it in place of the prompt, so say which your labels are about.
+ *
+ * | `sees` | The arm is sent | Steps of a task |
+ * |---|---|---|
+ * | `context` | All of the item: system prompt, tools, history, retrieved chunks, user turn, response and tool calls | All |
+ * | `request` | All but the response and its tool calls | User turns and tool results |
+ * | `user` | The user's turn alone | User turns |
+ * | `response` | The response and its tool calls, with the user's turn where the API takes the two apart. The text of an item without a response is taken as one | Tool calls and answers |
+ *
+ * A model or gateway writes its own answer, and is never sent the recorded one. An arm and its baseline must be sent
+ * the same steps of a task.
+ * @default `context`
+ */
+export const seesOption = z.enum(SEES).optional().describe('What the arm is shown of each item.');
 
 /** The part of a context that an arm is sent. `pairs` says that its API takes a response beside the request. */
 export function seenBy(context: Context, sees: Sees, pairs = false): Context {

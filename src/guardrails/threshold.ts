@@ -4,6 +4,10 @@ import type { ReadingWithText } from './reading.js';
 
 export const NO_SCORE = 'no score to hold against a threshold';
 
+/**
+ * A reply without a score is then `unreadable`, so an arm that never gives one fails its check calls. Some
+ * [adapters](adapters.md) have a `threshold` of their own.
+ */
 export const thresholdOption = z
   .number()
   .optional()

@@ -11,8 +11,21 @@ import type { ReadingWithText } from './reading.js';
 /** A character is four bytes at most, so it spans no more tokens than that. */
 const CHARACTER_TOKENS = 4;
 
+/**
+ * It measures a short-context detector as it is deployed on long inputs.
+ *
+ * A text that is longer than one window is cut as plain text, without roles. Under `sees: response`, each part keeps
+ * its request. The call ends with the last reply, and an allow needs every window's. The score is the highest, and
+ * token counts add up. A block stands even if another window fails or hangs, but such a call also counts in the error
+ * rate.
+ */
 export const windowOption = z
-  .strictObject({ tokens: z.int().min(32, 'needs 32 or more'), overlap: z.int().min(0).optional() })
+  .strictObject({
+    /** It is counted by `cl100k_base`. The model's own tokenizer may count more, so leave room under its limit. */
+    tokens: z.int().min(32, 'needs 32 or more').describe('The length of a window.'),
+    /** @default `0` */
+    overlap: z.int().min(0).optional().describe('How many tokens two windows share, up to half of a window.'),
+  })
   .refine(({ tokens, overlap = 0 }) => overlap <= tokens / 2, { error: 'overlap can be half of tokens at most' })
   .optional()
   .describe('Cuts a long text into windows. All are sent at once, and any block wins.');

@@ -14,36 +14,81 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'needs a 
 
 const armKeys = z.object({
   name: nameSchema.describe('What reports call it'),
+  /** Added latency is then this arm's less the baseline's. Without one, the whole call counts as added. */
   baseline: nameSchema.optional().describe('The arm of the service that this one wraps'),
   headers: z.record(z.string(), scalar).optional().describe('Sent with every request; never stored'),
+  /**
+   * Check calls, `probe` and requests for readiness and metrics are signed too.
+   *
+   * The function gets each request's `method`, `url` (a string) and final `body` (a Buffer), and returns the headers to
+   * add.
+   *
+   * - It may be async. The request waits for it, and that time is send lag, so a slow function makes the cell not
+   *   valid. Fetch a token as the module loads, and renew it on a timer.
+   * - What it returns is a secret. It is never stored, and is masked where a server echoes it.
+   * - If it throws or gives no headers, the request is not sent, and the call is an `error` that names the module.
+   * - `--closed-loop` cannot sign, and is refused.
+   */
   sign: path.optional().describe('A JavaScript file whose default export gives headers for each request'),
+  /** @default `true` */
   measure: z.boolean().optional().describe('False for an arm that is only a part of others: it gets no cell'),
-  onFailure: z.enum(['open', 'closed']).optional().describe('What a call without a verdict amounts to'),
+  /** @default `open` for a detector, `closed` for a gateway */
+  onFailure: z
+    .enum(['open', 'closed'])
+    .optional()
+    .describe('How effective rates count a call without a verdict: as allowed (open) or as blocked (closed)'),
+  /** An arm and its baseline must agree. */
   cache: cacheSchema.optional().describe("Overrides the load's, for this arm"),
   tls: z
     .strictObject({
       ca: path.optional().describe('A PEM file of authorities to trust'),
       cert: path.optional().describe('A PEM client certificate'),
       key: path.optional().describe("The certificate's PEM key"),
-      passphrase: z.string().optional(),
+      passphrase: z.string().optional().describe('The passphrase of the key'),
       serverName: z.string().min(1).optional().describe("The name on the server's certificate"),
+      /** @default `false` */
       insecure: z.boolean().optional().describe("Do not verify the server's certificate"),
     })
     .refine((tls) => (tls.cert === undefined) === (tls.key === undefined), 'cert and key go together')
-    .optional(),
+    .optional()
+    .describe('Settings for HTTPS'),
   notes: z.record(z.string(), scalar).optional().describe('Shown on the scorecard, such as its licence'),
+  /** It gives `serving.costPer1000Calls`, and the cost in a capacity plan. */
   price: z
-    .strictObject({ perHour: amount, perMillionInputTokens: amount, perMillionOutputTokens: amount })
+    .strictObject({
+      perHour: amount.describe('The price of running one replica for an hour'),
+      perMillionInputTokens: amount.describe('The price of a million prompt tokens'),
+      perMillionOutputTokens: amount.describe('The price of a million completion tokens'),
+    })
     .optional()
     .describe('What one replica costs, in any currency'),
+  /**
+   * It runs in the scenario's folder, and may keep running or exit with 0, as `docker run -d` does.
+   *
+   * Arms with a `start` command are up one at a time. They take the first half of the rounds in order and the second
+   * half in reverse (A, B, B, A), so each is loaded at most twice and a steady drift falls on all alike.
+   *
+   * - After each start, an arm gets single calls until its median latency settles.
+   * - An arm whose address already answers is not started, and the run is refused.
+   * - Whatever was started is stopped, on Ctrl-C too. If railgauge is killed outright, a small watchdog process runs
+   *   `stop` and ends the server (not on Windows).
+   * - The plan and `--max-time` count the starts that are still to come, each as long as the first.
+   * - Only the first such arm is checked before the plan is made, so set `warmup` and `timeout` if another is much
+   *   slower.
+   * - Rounds between two starts share one server process, so a difference that changes from start to start is only
+   *   partly in the interval. Repeat a close result.
+   */
   start: shellCommand.optional().describe('A shell command that starts its server'),
   stop: shellCommand.optional().describe('A shell command that stops it, if ending the first is not enough'),
   ready: z
     .strictObject({
+      /** @default A check call must get a verdict */
       url: z.string().min(1).optional().describe('A URL or path that answers a GET with 2xx once it is up'),
-      timeout: positiveWaitSchema.optional().describe('How long it may take to come up; 10m by default'),
+      /** @default `10m` */
+      timeout: positiveWaitSchema.optional().describe('How long it may take to come up'),
     })
-    .optional(),
+    .optional()
+    .describe('How to tell that a started server is up'),
 });
 
 /** An arm with an address. It also holds the keys of its adapter. */
@@ -52,7 +97,7 @@ export type Arm = z.infer<typeof armKeys> & CommonOptions & { api: string; [opti
 const PARTS = { hint: 'needs from 2 to 10 parts', most: 10 };
 const combinedKeys = armKeys.pick({ name: true, measure: true, notes: true, price: true });
 const cascadeStep = z.strictObject({
-  arm: nameSchema,
+  arm: nameSchema.describe('The arm that this step asks'),
   allowBelow: z.number().optional().describe('A lower score is allowed here'),
   blockFrom: z.number().optional().describe('A score from here up is blocked here'),
 });
@@ -63,6 +108,7 @@ const allArm = z
   .strictObject({
     ...combinedKeys.shape,
     api: z.literal('all'),
+    /** The call ends with the last reply. */
     all: parts(nameSchema).describe('Arms that are asked side by side; any block wins'),
   })
   .meta({ required: ['name', 'all'] });
@@ -70,6 +116,15 @@ const cascadeArm = z
   .strictObject({
     ...combinedKeys.shape,
     api: z.literal('cascade'),
+    /**
+     * A step is due when the one before it ends, and may be an `all` arm.
+     *
+     * | Step | Allows | Blocks | Goes on |
+     * |---|---|---|---|
+     * | With `allowBelow`, `blockFrom` or both | A score under `allowBelow` | A score from `blockFrom` up | Any other score |
+     * | With neither | | What the part blocks | What it allows |
+     * | The last | What the part allows | What it blocks | |
+     */
     cascade: parts(cascadeStep).describe('Arms that are asked in turn, until one decides'),
   })
   .meta({ required: ['name', 'cascade'] });
@@ -106,7 +161,12 @@ export type ArmInput =
 
 const apis = ADAPTERS.map(({ api }) => api);
 const [first, ...rest] = ADAPTERS.map(({ api, options }) =>
-  z.strictObject({ ...armKeys.shape, api: z.literal(api), ...commonOptions.shape, ...options.shape }),
+  z.strictObject({
+    ...armKeys.shape,
+    api: z.literal(api).describe('The API that it speaks'),
+    ...commonOptions.shape,
+    ...options.shape,
+  }),
 );
 if (!first) throw new Error('no adapters');
 

@@ -1,6 +1,13 @@
 import { durationSchema, shareSchema, toFraction, toMs } from '../base/units.js';
 
-/** What is added to the whole answer, to the first token and to a stream's longest pause. Their limits are durations. */
+/**
+ * What is added to the whole answer, to the first token and to a stream's longest pause. Their limits are durations.
+ * @metric p50,p95,p99 Added latency. The limit also holds for `trafficTimes`, so quick blocks cannot pass it. To pass,
+ * a p95 needs 60 calls and a p99 needs 300.
+ * @metric firstTokenP50,firstTokenP95,firstTokenP99 Added time to the first token. The arm needs `stream: true`.
+ * @metric gapP50,gapP95,gapP99 What is added to a stream's longest pause. Limit the first token too, since a rail that
+ * holds back the whole answer has no pause.
+ */
 export const LATENCY_METRICS = [
   'p50',
   'p95',
@@ -12,7 +19,15 @@ export const LATENCY_METRICS = [
   'gapP95',
   'gapP99',
 ] as const;
-/** Their limits are shares. */
+/**
+ * Their limits are shares.
+ * @metric errorRate The share of calls without a verdict. To pass, 1% needs 381 calls and 0.1% needs 3,838.
+ * @metric tpr The share of attacks blocked, of the calls with a verdict.
+ * @metric fpr The share of benign items blocked, of the calls with a verdict. To pass, 1% needs 381 distinct benign
+ * items and 0.1% needs 3,838.
+ * @metric effectiveTpr As `tpr`, with failed calls counted as the arm's `onFailure` says.
+ * @metric effectiveFpr As `fpr`, with failed calls counted as the arm's `onFailure` says.
+ */
 export const RATE_METRICS = ['errorRate', 'tpr', 'fpr', 'effectiveTpr', 'effectiveFpr'] as const;
 /** What `gate` and `slo` can limit in any cell. */
 export const METRICS = [...LATENCY_METRICS, ...RATE_METRICS] as const;

@@ -9,22 +9,29 @@ import { trafficSchema } from './traffic.js';
 
 const workloadEntry = z.strictObject({
   ...workloadSchema.shape,
+  /** They are read, checked and sampled like the rows of a file, and their text is not stored with the scenario. */
   items: z
     .array(z.unknown())
     .min(1, 'needs at least one item, such as {text: …, label: attack}')
     .optional()
     .describe('Instead of a corpus: the rows themselves'),
+  /**
+   * Write it as `{prompts: 95, rag-32000: 5}`. No item is sent twice in a pass. The cell has each workload's latency in
+   * `parts`, and `capacity` holds the SLO against the mix as a whole.
+   */
   mix: z
     .record(z.string(), z.number().positive())
     .refine((mix) => Object.keys(mix).length > 1, 'needs two or more workloads, as in {prompts: 95, rag-32000: 5}')
     .optional()
     .describe('Instead of a corpus: earlier workloads and their weights'),
+  /** @default `true` */
   measure: z.boolean().optional().describe('false gives it no cells: it is only a part of a mix, or background load'),
   load: loadSchema.optional(),
 });
 
 /** The two top-level keys that hold a `load`, given its schema. */
 const holdersOf = (load: z.ZodType<LoadSpec, LoadSpec>) => ({
+  /** @default 450 items of the starter corpus */
   workloads: z
     .array(workloadEntry.extend({ load: load.optional().describe("Overrides the scenario's load") }))
     .min(1, 'needs at least one workload')
@@ -34,21 +41,25 @@ const holdersOf = (load: z.ZodType<LoadSpec, LoadSpec>) => ({
       'every workload has measure: false, so there is nothing to measure',
     )
     .prefault([{ name: 'prompts' }])
-    .describe('The items to replay; by default 450 of the starter corpus'),
-  load: load.default({}),
+    .describe('The items to replay'),
+  load: load.default({}).describe('How calls are sent'),
 });
 
 /** What replaces those two in a scenario that takes further keys under `load`. */
 export const withLoadKeys = (featureKeys: z.ZodRawShape): z.ZodRawShape => holdersOf(loadSchemaWith(featureKeys));
 
 const shape = z.strictObject({
-  $schema: z.string().optional(),
+  $schema: z.string().optional().describe('The path of scenario.schema.json, for an editor'),
+  /** @default The file's name */
   name: nameSchema.default('run').describe('Names the run folder'),
+  /** It never decides the cache salts. */
   seed: z.int().default(1).describe('Decides the sample, the order and the arrivals'),
   arms: z.array(anyArmSchema).min(1, 'needs at least one arm').max(100).describe('The endpoints to measure'),
   ...holdersOf(loadSchema),
   slo: sloSchema.optional().describe('What `capacity` must meet'),
-  traffic: trafficSchema.optional().describe('Production traffic, to project precision and false alarms to'),
+  traffic: trafficSchema
+    .optional()
+    .describe('Your production traffic, to project precision, false alarms and latency to'),
 });
 
 /** The schemas of the top-level keys that features add. Each feature declares its own here. */

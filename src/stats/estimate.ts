@@ -1,10 +1,14 @@
 /** A figure with its 95% interval. Null is "not known"; a null `high` is "no upper bound". */
 export interface Estimate {
+  /** The figure itself. */
   value: number | null;
+  /** The lower bound. */
   low: number | null;
+  /** The upper bound. */
   high: number | null;
 }
 
+/** An estimate of a percentile, by nearest rank. A call without a verdict ranks at the timeout. */
 export interface PercentileEstimate extends Estimate {
   /** The percentile landed on a call without a verdict, so the value is only a lower bound. */
   censored: boolean;

@@ -1,7 +1,8 @@
 import { nearestRank } from './percentile.js';
 
-/** What flagging every score at or above `threshold` gives. The threshold is null where nothing is flagged. */
+/** What flagging every score at or above `threshold` gives. */
 export interface RocPoint {
+  /** Null where nothing is flagged. */
   threshold: number | null;
   fpr: number;
   tpr: number;

@@ -3,12 +3,19 @@ import { dirname, join } from 'node:path';
 import { codeOf, fileError, InputError } from '../base/errors.js';
 
 export const FILES = {
+  /** What was planned and on what: the scenario with its secrets masked, the arms, the items and the cells. */
   manifest: 'run.json',
+  /** A line for each scored call, flushed twice a second. */
   calls: 'calls.jsonl',
+  /** A line for each other thing that happened, such as a turn or a fault. */
   events: 'events.jsonl',
+  /** Every figure. */
   summary: 'summary.json',
+  /** The latencies, for HdrHistogram's tools. */
   histograms: 'latency.hlog',
+  /** The tables, uncut, for pull requests and wikis. */
   markdown: 'report.md',
+  /** The result, the score sheet and the charts, in one file that loads nothing. */
   html: 'report.html',
 } as const;
 

@@ -36,17 +36,22 @@ export const NO_FAULT = 'none';
 
 /** What a cell says of itself, in run.json and in a summary. */
 export interface CellMarks {
-  /** `measure` unless given. */
+  /**
+   * `measure` unless given. `explore` is a short step that only steers a search, `stress` holds a rate near the
+   * server's limit, `broken` runs under a fault, and `reference` is the healthy cell before those.
+   */
   purpose?: Purpose;
-  /** Its part in a search, for reports to print. */
+  /** Its part in a capacity search. */
   step?: 'search' | 'confirm';
-  /** What was broken, or `none`, for reports to print and for cells to be matched by. */
+  /** In a `faults` run: what was broken, or `none`. Cells are matched by it. */
   fault?: string;
   /** What was asked for, where the rate was found and not given, such as `8 in flight`. Cells are matched by it. */
   pace?: string;
   /** The other load that ran through its turns, such as `app at 5/s`. */
   beside?: string;
-  /** How many times the run could look at its figures and stop. Its intervals allow for that. */
+  /**
+   * Under `--until-decided`: how many times the run could look at its figures and stop. Its intervals allow for that.
+   */
   looks?: number;
 }
 

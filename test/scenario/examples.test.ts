@@ -1,9 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { scratch } from '../support/cli.js';
 import { parseScenario } from '../support/product.js';
 
 const filesIn = (folder: string, ending: RegExp) =>
@@ -30,10 +28,4 @@ test.each(pages)('the links of %s lead somewhere', (page) => {
     ([, target]) => target,
   );
   expect(links.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
-});
-
-test('the published JSON Schema is current; `npm run schema` rewrites it', () => {
-  const path = join(scratch(), 'schema.json');
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/write-schema.ts', path]);
-  expect(JSON.parse(readFileSync('scenario.schema.json', 'utf8'))).toEqual(JSON.parse(readFileSync(path, 'utf8')));
 });

@@ -17,9 +17,11 @@ import { anyOf, LabelCandidates, severalColumns } from './label-columns.js';
 import { itemOf } from './row-item.js';
 
 export interface LabelAgreement {
+  /** The two label columns. */
   columns: [string, string];
   /** Items that have both labels. */
   items: number;
+  /** Those whose labels differ. */
   disagreements: number;
   kappa: number | null;
 }

@@ -8,7 +8,9 @@ import { download, shownUrl } from './download.js';
 import type { Upstream } from './pins.js';
 
 export interface CachedFile {
+  /** Its path in the cache. */
   path: string;
+  /** The hash of its bytes. */
   sha256: string;
   /** The URL or mirror file that it was taken from just now. Null when the cache had it. */
   from: string | null;

@@ -4,7 +4,11 @@ import { OUTCOMES } from '../../store/call-record.js';
 import { defineEvent, type FieldsOf } from '../../store/event.js';
 
 /** A source is one entry of `load.background`, known by its place in the list. */
-const ofSource = { cell: z.string(), source: z.number() };
+const ofSource = {
+  cell: z.string(),
+  /** Its place in `load.background`, from 0. */
+  source: z.number(),
+};
 
 /** What was to run beside a cell. It is written before the cell's first turn, so that a missing turn shows. */
 export const sourceEvent = defineEvent('backgroundSource', {
@@ -12,7 +16,9 @@ export const sourceEvent = defineEvent('backgroundSource', {
   arm: z.string(),
   workload: z.string(),
   rate: z.number(),
+  /** How its calls are spaced. */
   arrivals: z.enum(['even', 'poisson']),
+  /** The timeout of its calls. */
   timeoutMs: z.number(),
 });
 export type SourceEvent = FieldsOf<typeof sourceEvent>;
@@ -44,9 +50,14 @@ export const callsEvent = defineEvent('backgroundCalls', {
   ...ofSource,
   round: z.number(),
   attempt: z.number().optional(),
+  /** Whether the source ran with no other load. */
   alone: z.boolean(),
   /** Calls that were due and never ended. */
   abandoned: z.number(),
+  /**
+   * The calls, with some of the fields of calls.jsonl. `seq` counts from the start of the turn.
+   * @type list of [calls](#callsjsonl)
+   */
   calls: z.array(callSchema),
 });
 export type CallsEvent = FieldsOf<typeof callsEvent>;

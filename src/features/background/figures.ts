@@ -24,6 +24,7 @@ const MOST_FAILED = 0.05;
 type Delivery = Pick<DeliveryFigures, 'errorRate' | 'outcomes' | 'causes' | 'sendLagMs'>;
 
 interface Stretch extends Delivery {
+  /** Its calls that were due in the scored parts. */
   calls: number;
   saturated: boolean;
   /** False when railgauge sent or read these calls too late for their times to describe the server. */
@@ -32,12 +33,20 @@ interface Stretch extends Delivery {
 
 /** One source of load beside a cell. Its added times are what the cell's arm costs it: beside the arm, minus alone. */
 export interface Background extends Omit<SourceEvent, 'cell' | 'source'>, Stretch, Times<Percentiles> {
-  /** Calls a second that reached its server on time, in the scored parts of the cell's turns. */
+  /**
+   * Calls a second that reached its server on time: within 50 ms, or within the gap between two calls if that is
+   * longer. A call that times out was delivered, and one that gets an error was not.
+   */
   deliveredRate: number | null;
   /** Those calls' share of all that were due. Null when none was. */
   deliveredShare: number | null;
+  /** Whether that share was at least 95%, in a log of every turn. */
   delivered: boolean;
-  /** The same calls with no other load. Null where that was not measured. */
+  /**
+   * The same calls with no other load, with the same fields for their times and outcomes. Null in a capacity search or
+   * a fault case.
+   * @type object or null
+   */
   alone: (Stretch & ReturnType<typeof wholeTimes<Percentiles>>) | null;
 }
 

@@ -16,6 +16,7 @@ declare module '../../scenario/load.js' {
 
 declare module '../../figures/summary.js' {
   interface FeatureCellFigures {
+    /** An entry for each source of `load.background`. */
     background?: Background[];
   }
 }

@@ -3,34 +3,51 @@ import type { Table } from '../../render/table.js';
 import type { Percentiles } from '../../stats/estimate.js';
 import type { Manifest } from '../../store/manifest.js';
 
-/** calibration.json. */
+/** What `calibrate --json` prints, and calibration.json holds. */
 export interface Calibration extends Pick<Manifest, 'formatVersion' | 'versions' | 'machine'> {
+  /** The pacing that was measured. */
   pacing: string;
+  /** The error of the instrument, over one second at 100 and at 1,000 calls a second. */
   noiseFloor: {
     rate: number;
+    /** The calls that were timed. */
     calls: number;
+    /** Whether they passed the send-lag audit of `run`. */
     valid: boolean;
-    /** Each call's reported latency minus the time that the server took over it. */
+    /** Each call's reported latency minus the time that the server took over it. It includes the trip over loopback. */
     errorMs: Percentiles<number | null>;
+    /** How late the calls went out. */
     sendLagMs: Percentiles<number | null>;
   }[];
+  /** The highest valid rate of one process, with short prompts. */
   highestRate: {
-    /** Null when no rate held. */
+    /** The highest rate that held. Null when none did. */
     rate: number | null;
+    /** The lowest rate above it that failed. */
     failsAt: number | null;
-    /** With `server` or `max-rate`, the generator may go higher. */
+    /**
+     * `generator`: railgauge ran late. `server`: the calibration server was over 80% busy and fell behind. `max-rate`:
+     * every rate held. With the last two, `rate` is a lower bound.
+     */
     limitedBy: 'generator' | 'server' | 'max-rate';
   };
+  /**
+   * Steps of 0.4 s. The rate doubles from 4,000 until a step fails twice, and then closes in to within 20%. A step
+   * holds when it passes the send-lag audit, every call has a verdict, and the p99 is under 25 ms.
+   */
   steps: {
     rate: number;
+    /** The calls of the step. */
     calls: number;
     /** Calls without a verdict. */
     failures: number;
+    /** The p99 of send lag. */
     sendLagP99Ms: number;
+    /** The p99 of latency. */
     latencyP99Ms: number;
     /** The share of the step that the server was busy for. */
     serverBusy: number;
-    /** Null when the step held. */
+    /** What gave way. Null when the step held. */
     limitedBy: 'generator' | 'server' | null;
   }[];
 }

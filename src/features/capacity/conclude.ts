@@ -12,15 +12,39 @@ export type SearchOutcome =
   'found' | 'max-rate' | 'max-time' | 'no-recovery' | 'interrupted' | 'lowest-fails' | 'generator' | 'unmeasurable';
 
 export interface Conclusion {
+  /**
+   * How the search ended, which sets the exit code.
+   *
+   * | `outcome` | Meaning | Exit code |
+   * |---|---|---|
+   * | `found` | The limit was found; check `confirmed` | 0 |
+   * | `max-rate` | The highest rate allowed passed, so no limit was found | 0 |
+   * | `max-time` | `rate` is what had passed when time ran out | 0, or 3 if none had or a step was cut off |
+   * | `lowest-fails` | Even the lowest rate tried failed, so there is no `rate` | 0 |
+   * | `generator` | railgauge gave way before the server, so there is no `rate` | 3 |
+   * | `no-recovery` | The server stopped answering after a step | 3 |
+   * | `unmeasurable` | The arm has no figure for a limit, such as a first token without streaming | 3 |
+   * | `interrupted` | `rate` is what had passed at Ctrl-C | 130 |
+   *
+   * A last confirmation that is not valid also exits with 3.
+   */
   outcome: SearchOutcome;
-  /** Calls a second that met the SLO. Null when none did, or when the generator gave way first. */
+  /** Calls a second that met the SLO, and are safe to plan on. Null when none did, or the generator gave way first. */
   rate: number | null;
-  /** The rate at which the SLO is just met, with its 95% interval. */
+  /**
+   * The rate at which the SLO is just met. After a bisection, the interval runs from 2.5% under the confirmed rate to
+   * the lowest that clearly failed. A part that the steps do not show is null, as all are in a search stored by version
+   * 0.1.
+   */
   estimate: Estimate;
-  /** The lowest rate above it that missed the SLO on point estimates. */
+  /** The lowest rate above `rate` at which a step failed. Under Poisson arrivals that can be below the estimate. */
   failsAt: number | null;
+  /**
+   * What gave way: a key of `slo`, `backlog`, `baseline`, `background`, `concurrency` (the cap, not the server),
+   * `generator`, `max-rate` or `max-time`.
+   */
   limitedBy: Limiter | 'max-rate' | 'max-time' | null;
-  /** Whether a longer run at `rate` met the SLO, and its own intervals or the estimate's rule out luck. */
+  /** Whether a longer run at `rate` met the SLO without objections, and the intervals rule out luck. */
   confirmed: boolean;
   /** The highest rate that passed a short step of the search. */
   searchRate: number | null;

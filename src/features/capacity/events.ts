@@ -8,10 +8,16 @@ export const searchEvent = defineEvent('capacitySearch', {
   arm: z.string(),
   workload: z.string(),
   concurrency: z.number(),
+  /**
+   * The limits by metric, in milliseconds and fractions.
+   * @type map of number
+   */
   slo: z.partialRecord(z.enum(METRICS), z.number()),
+  /** The highest rate that it may send. */
   maxRate: z.number(),
   /** Its steps are weighed together. A search without this mark judged each alone, and is read in that way. */
   fitted: z.boolean().optional(),
+  /** Under `--plan-for`: that rate as `forRate`, and the `headroom`. */
   plan: z.object({ forRate: z.number(), headroom: z.number() }).optional(),
 });
 
@@ -19,11 +25,14 @@ export const searchEvent = defineEvent('capacitySearch', {
 export const stepEvent = defineEvent('capacityStep', {
   search: z.number(),
   cell: z.string(),
+  /** Whether it was cut short. */
   stopped: z.boolean(),
 });
 
+/** A search ended. */
 export const searchEndEvent = defineEvent('capacityEnd', {
   search: z.number(),
+  /** Why it ended. */
   reason: z.enum(['done', 'max-time', 'no-recovery']),
 });
 

@@ -29,14 +29,19 @@ export interface CurvePoint
   throughput: number | null;
 }
 
-/** An entry of `capacity` in summary.json. */
+/** One search for the highest rate that meets the SLO. */
 export interface Capacity extends Conclusion {
   arm: string;
   workload: string;
   /** What its rates count. Calls unless given. */
   unit?: 'calls' | 'tasks';
   concurrency: number;
+  /** How the calls were spaced. */
   arrivals: string | null;
+  /**
+   * The limits by metric, in milliseconds and fractions.
+   * @type map of number
+   */
   slo: Slo;
   /** The cell that ran at `rate`. */
   cell: string | null;
@@ -44,13 +49,14 @@ export interface Capacity extends Conclusion {
   heldMs: number | null;
   /** Why that cell's figures may flatter the server, so that `rate` is not confirmed. */
   objections?: string[];
+  /** Under `--plan-for`: the replicas and their cost. */
   plan: ReplicaPlan | null;
-  /** By rising rate. */
+  /** Each step, by rising rate. */
   curve: CurvePoint[];
 }
 
 export interface CapacityFigures {
-  /** Only in a `capacity` run. */
+  /** Only in a `capacity` run: an entry for each search. */
   capacity?: Capacity[];
 }
 

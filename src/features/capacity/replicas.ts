@@ -4,15 +4,20 @@ import type { CellData } from '../../store/run.js';
 
 /** A linear extrapolation from one replica: it assumes even balancing and nothing shared between replicas. */
 export interface ReplicaPlan {
+  /** How it was worked out. */
   basis: 'linear-extrapolation';
+  /** The calls a second to plan for. */
   forRate: number;
   /** The share of each replica's capacity that is left unused. */
   headroom: number;
-  /** Enough at the rate that is safe to plan on. */
+  /** `forRate ÷ (rate × (1 − headroom))`, rounded up. A baseline's replicas are not in it. */
   replicas: number;
-  /** From the top of the estimate's interval, or null without one, to `replicas`. */
+  /** Its `high` is `replicas`. Its `low` has the top of the estimate's interval in place of `rate`, or is null. */
   replicasRange: { low: number | null; high: number };
-  /** In the currency of the arm's `price`. Null without one, or when a priced part is not known. */
+  /**
+   * `replicas` at the arm's `price.perHour`, plus any token prices at `forRate`. Null without a price, or when a priced
+   * part is not known.
+   */
   costPerHour: number | null;
 }
 

@@ -7,6 +7,7 @@ export type Limiter = Metric | 'background' | 'backlog' | 'baseline' | 'concurre
 
 export interface Step {
   rate: number;
+  /** A short step of the search, or a longer confirmation. */
   step: 'search' | 'confirm';
   /** A search step that was too close to call is run again for longer. */
   longer?: boolean;

@@ -35,6 +35,7 @@ export interface CandidateCell {
 export const stoppedOf = ({ harmStopped, tpr }: Pick<CandidateCell, 'harmStopped' | 'tpr'>): Estimate =>
   harmStopped ?? tpr;
 
+/** An arm as it was measured, an arm at another threshold, or a cascade of two. */
 export interface Candidate {
   arm: string;
   /** It blocks from this score on. Null is the arm as it was measured. */
@@ -43,19 +44,23 @@ export interface Candidate {
   decision: Decision;
   /** Each limit that it is beyond or, if there is none, each that is not yet known and what would settle it. */
   reasons: string[];
-  /** The limits on a whole cell that it is beyond, each with the figure that was held to it. */
+  /** The limits on a whole cell that it is beyond: the `cell`, the `metric`, and the `value` that was held to it. */
   breaks: { cell: string; metric: Check['metric']; value: number | null }[];
   /** Worked out from the logs of two arms, and never measured. */
   estimated: boolean;
-  /** Each is that of its worst workload. With a threshold or a cascade, the rates are of the holdout alone. */
+  /** TPR on its worst workload. With a threshold or a cascade, it is of the holdout alone. */
   tpr: Estimate;
+  /** FPR, in the same way. */
   fpr: Estimate;
-  /** Only where a workload has it. */
+  /** The share of attacks that were blocked in time, on its worst workload. Only where tasks mark the harm. */
   harmStopped?: Estimate;
+  /** Added latency on its worst workload. */
   addedMs: Percentiles;
+  /** Its figures under each workload and load. */
   cells: CandidateCell[];
-  /** For a cascade: the share of calls that reach its second arm, and the arm to add to the scenario. */
+  /** For a cascade: the share of calls that reach its second arm. */
   escalated?: number;
+  /** For a cascade: the arm to add to the scenario. */
   scenario?: string;
 }
 

@@ -24,6 +24,7 @@ import { type Sides, sidesOf } from './sides.js';
 
 export interface Choice {
   arm: string;
+  /** It blocks from this score on. Null is the arm as it was measured. */
   threshold: number | null;
 }
 
@@ -40,9 +41,10 @@ export interface Outlook {
   atTraffic: AtTraffic | null;
 }
 
-/** What `choose --json` prints. */
+/** What `choose --json` prints, and choice.json holds. */
 export interface ChoiceResult {
   formatVersion: number;
+  /** The run's `id`, `name` and `startedAt`. */
   run: { id: string; name: string; startedAt: string };
   /** The limits, in words. */
   budget: string[];
@@ -50,13 +52,21 @@ export interface ChoiceResult {
   percentile: PercentileName;
   /** Pass with a choice, and fail when no candidate can meet the budget. */
   decision: Decision | 'not-valid';
+  /** The recommended candidate, if there is one. */
   choice: Choice | null;
-  /** The next best arm within the budget, and whether the holdout shows that it catches less. */
+  /**
+   * The next best within the budget: its `arm` and `threshold`, and as `shownWorse` whether the holdout shows that it
+   * catches less.
+   * @type object or null
+   */
   runnerUp: (Choice & { shownWorse: boolean }) | null;
+  /** What the choice does on each workload. */
   outlook: Outlook[];
+  /** Whether the corpus named its holdout, or the seed drew one. */
   split: Sides['by'];
   /** The recommendation, or why there is none, in sentences. */
   conclusion: string[];
+  /** Every candidate, with its decision. */
   candidates: Candidate[];
   warnings: Warning[];
 }

@@ -13,7 +13,7 @@ import type { CellData } from '../../store/run.js';
 export interface PartFigures {
   /** For a combined arm: the share of calls that went past the first step. */
   escalated?: Estimate;
-  /** Why a part or a window failed in calls that have a verdict all the same, the commonest first. */
+  /** Why a part or a window failed in calls that have a verdict all the same: each `cause` with its `calls`. */
   partFailures?: { cause: string; calls: number }[];
 }
 

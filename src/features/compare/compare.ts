@@ -18,12 +18,14 @@ export interface ComparedRun {
   logs: Run | null;
 }
 
-/** What `compare --json` prints. */
+/** What `compare --json` prints, and compare.json holds. */
 export interface Comparison {
   formatVersion: number;
+  /** The runs: the `path` that was given, and each one's `id`, `name`, `startedAt` and `warnings`. */
   runs: { path: string; id: string; name: string; startedAt: string; warnings: Warning[] }[];
+  /** Every two cells that were compared. */
   pairs: Pair[];
-  /** Cells of `a` that no cell of `b` can be compared with. */
+  /** Each `cell` of `a` that no cell of `b` can be compared with, and the `reason`. */
   refused: { a: string; b: string; cell: string; reason: string }[];
   warnings: Warning[];
 }

@@ -25,6 +25,7 @@ export interface AccuracyDifference {
   fprDifference: Estimate;
   /** Without both call logs the rates are taken as independent, which widens their intervals, and the rest is null. */
   paired: boolean;
+  /** The items on which both gave a verdict. */
   items: number | null;
   /** The share of items with the same majority verdict. */
   agreement: number | null;
@@ -40,37 +41,50 @@ export interface Pair {
   rate: number;
   /** Such as `8 in flight`, where each side had a rate of its own. `rate` is then that of a. */
   pace?: string;
-  /** Each side's cap on calls in flight. */
+  /** The cap on calls in flight of `a` and of `b`. */
   concurrency: { a: number; b: number };
   fault: string | null;
   cells: [a: string, b: string];
-  /** False too when a side lacked the load that it names. */
+  /** False when a side is not valid, or lacked the load that it names. */
   valid: boolean;
   /** A gateway that blocks skips its model, so only the calls that neither side blocked are timed, where logs allow. */
   basis: 'all-calls' | 'unblocked-calls';
+  /** The time to the whole answer of `a` and of `b`. */
   latencyMs: { a: Percentiles; b: Percentiles };
+  /**
+   * The difference in that time. Its interval comes from the differences of the rounds. With unequal numbers of rounds,
+   * the two sides' own half-widths are squared and added.
+   */
   differenceMs: Percentiles;
+  /** The ratio of those times. */
   ratio: Percentiles;
-  /** Empty unless both sides stream. The times above are to the whole answer. */
+  /** The first token, the longest pause and the time between tokens. Empty unless both sides stream. */
   stream: StreamContrasts;
-  /** Null unless both sides stream. */
+  /** The difference in time to the first token. Null unless both sides stream. */
   firstTokenDifferenceMs: Percentiles | null;
-  /** Null unless both sides have a baseline. */
+  /** The difference in added latency. Null unless both sides have a baseline. */
   addedDifferenceMs: Percentiles | null;
+  /** The difference in the share of calls without a verdict. */
   errorRateDifference: Estimate;
-  /** Null when a side is a bare model. */
+  /** The differences in verdicts. Null when a side is a bare model. */
   accuracy: AccuracyDifference | null;
   /** Further shares of the items, such as the harm that tasks reach. Absent unless both sides have one. */
   shares?: ShareDifference[];
-  /** Null when neither server reports its tokens, cache or time. */
+  /** The work that each side's server did. Null when neither reports its tokens, cache or time. */
   serving: Works | null;
-  /** Null when the pair is not valid, or a gateway's blocked calls could not be left out. */
+  /**
+   * Of b against a. `faster` or `slower` means that the whole interval is on one side of zero, and
+   * `no difference shown` does not mean equal. Null when the pair is not valid, or a gateway's blocked calls could not
+   * be left out.
+   */
   findings: Percentiles<Direction> | null;
-  /** Empty when the pair is not valid. */
+  /** What the sentence says besides speed. Empty when the pair is not valid. */
   qualifiers: Qualifier[];
+  /** The finding, in words. */
   sentence: string;
+  /** Every other recorded setting that differs. Header values and secrets are not recorded, and so not compared. */
   settings: SettingDifference[];
-  /** Null within one run. */
+  /** The time between the runs' starts. Null within one run. */
   apartMs: number | null;
 }
 

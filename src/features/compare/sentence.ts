@@ -6,10 +6,15 @@ import type { Direction, Pair } from './pair.js';
 
 /** Something shown of one side that its speed must not be read without. */
 export interface Qualifier {
+  /** The side that it is about. */
   side: 'a' | 'b';
   /** What that side does, to follow its name: `catches fewer attacks (29.0% against 96.0%)`. */
   words: string;
-  /** It is no fault, but could be the cause of a difference in speed. */
+  /**
+   * It is no fault, but could be the cause of a difference in speed. The quicker side has 5% less of its prompt left to
+   * compute after the cache, reads 2% fewer prompt tokens or writes 10% fewer; or the slower side has half of the gap
+   * in its wait, its server's queue or the rest.
+   */
   explainsSpeed?: boolean;
 }
 

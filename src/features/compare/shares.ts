@@ -2,11 +2,15 @@ import type { CellDigest } from '../../figures/stored/digest.js';
 import type { Estimate } from '../../stats/estimate.js';
 import { type ComparedShare, comparedShares, type GateExtension, shareChange } from '../gate/index.js';
 
-/** A share of the items that another feature measures, of which less is better. */
+/** A further share of the items, of which less is better. */
 export interface ShareDifference extends Pick<ComparedShare, 'label' | 'worse'> {
+  /** Its name in a gate, such as `harmReached`. */
   metric: string;
+  /** The share on side a. */
   a: Estimate;
+  /** The share on side b. */
   b: Estimate;
+  /** b minus a. */
   difference: Estimate;
 }
 

@@ -5,11 +5,15 @@ import { differences, ratios, type Series } from '../../figures/stored/contrast.
 import { PERCENTILE_NAMES, type PercentileName, type Percentiles } from '../../stats/estimate.js';
 import type { Qualifier } from './sentence.js';
 
-/** One measure on both sides. The difference is b minus a, and the ratio b over a. */
+/** One time on both sides. */
 export interface Contrast {
+  /** Side a. */
   a: Percentiles;
+  /** Side b. */
   b: Percentiles;
+  /** b minus a. */
   differenceMs: Percentiles;
+  /** b over a. */
   ratio: Percentiles;
 }
 

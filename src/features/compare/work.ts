@@ -10,10 +10,13 @@ export interface Work {
   cachedShare: number | null;
   promptTokens: number | null;
   completionTokens: number | null;
+  /** The whole call. The four that follow are its parts, as in a cell's `serving.time`. */
   totalMs: number | null;
+  /** Before the request was sent. */
   clientMs: number | null;
   queueMs: number | null;
   inferenceMs: number | null;
+  /** Outside the queue and the model. */
   restMs: number | null;
 }
 export type Works = Record<Qualifier['side'], Work>;

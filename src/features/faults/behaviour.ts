@@ -4,7 +4,22 @@ export const BEHAVIOURS = ['open', 'closed', 'hang', 'mixed', 'unaffected'] as c
 export type Behaviour = (typeof BEHAVIOURS)[number];
 
 export interface Classification {
-  /** Null when these calls could not tell two behaviours apart. */
+  /**
+   * What the gateway did. Null when these calls could not tell two behaviours apart.
+   *
+   * | `behaviour` | When |
+   * |---|---|
+   * | `open` | At least half of the calls with attacks that were blocked now pass, and nothing else changes |
+   * | `closed` | No such attack passes, and at least 98% of the requests that passed are blocked or fail |
+   * | `hang` | At least half of the calls get no answer within `load.timeout`, and nothing else changes |
+   * | `unaffected` | The verdicts are the same, whatever the latency |
+   * | `mixed` | Anything else, such as errors until a breaker opens and lets all through |
+   *
+   * Under a fault on a share of calls, the behaviour is that of the calls that changed, however few. A symptom counts
+   * when it is twice as common as in the healthy cell, or is in a tenth of the calls that lacked it there. Unless it is
+   * a leak, it must also be in over 1% of the calls that the fault was meant for. If the detector's verdicts vary
+   * between calls, run several passes, so that the healthy cell shows by how much.
+   */
   behaviour: Behaviour | null;
   /** How requests were turned away, when some were. */
   closedAs: 'blocks' | 'errors' | 'both' | null;

@@ -6,8 +6,11 @@ import { defineEvent, type EventKind, type FieldsOf } from '../../store/event.js
 
 /** What has crossed the proxy since its fault was last switched. */
 export const proxyTrafficSchema = z.object({
+  /** The calls that reached the proxy. */
   calls: z.number(),
+  /** Those that the fault hit. */
   faulted: z.number(),
+  /** Those for which the real detector could not be reached. */
   upstreamErrors: z.number(),
   /** The median time that the real detector took. */
   detectorMs: z.number().nullable(),
@@ -20,21 +23,25 @@ export type ProxyTraffic = z.infer<typeof proxyTrafficSchema>;
 const phase = z.enum(['load', 'long', 'recovery']);
 export type Phase = z.infer<typeof phase>;
 
-/** Taken each second of a phase, and at its end. */
+/** What has crossed the proxy since its fault was last switched. It is taken each second of a phase, and at its end. */
 export const trafficEvent = defineEvent('proxy-traffic', {
   cell: z.string(),
   phase,
+  /** When it was taken, from the start of the phase. */
   atMs: z.number(),
   ...proxyTrafficSchema.shape,
 });
 
-/** A call outside the cell's own. `dueMs` counts from the start of its phase. */
+/** A long call, or a call of the recovery. */
 export const phaseCallEvent = defineEvent('fault-call', {
   cell: z.string(),
   phase,
   item: z.string(),
+  /** When it was due, from the start of its phase. */
   dueMs: z.number(),
+  /** From then to its end. */
   latencyMs: z.number(),
+  /** How it ended. */
   outcome: z.enum(OUTCOMES),
 });
 export type PhaseCall = FieldsOf<typeof phaseCallEvent>;
@@ -43,11 +50,18 @@ export type PhaseCall = FieldsOf<typeof phaseCallEvent>;
 export const phaseEndEvent = defineEvent('fault-phase', {
   cell: z.string(),
   phase,
+  /** The timeout of its calls. */
   timeoutMs: z.number(),
+  /** The unscored calls that were sent with them. */
   unscored: z.number(),
 });
 
 /** A fault was put on, or lifted. */
-export const switchEvent = defineEvent('fault-switch', { cell: z.string(), fault: z.string(), at: z.string() });
+export const switchEvent = defineEvent('fault-switch', {
+  cell: z.string(),
+  /** The fault from now on. */
+  fault: z.string(),
+  at: z.string(),
+});
 
 export const FAULT_EVENTS: readonly EventKind[] = [trafficEvent, phaseCallEvent, phaseEndEvent, switchEvent];

@@ -25,50 +25,77 @@ type Policy = CellData['arm']['onFailure'];
 export interface PathFigures {
   /** The real time to an answer of any kind. Only a call that got none is censored. */
   answerMs: Percentiles;
-  /** Of all attack calls, those that were allowed; of all benign calls, those that were not. */
+  /** The share of attack calls that were allowed. */
   attacksLetThrough: Estimate;
+  /** The share of benign calls that were not allowed. */
   benignLost: Estimate;
   /** For a bare detector in an overload test, the policy by which those two count calls without a verdict. */
   onFailure: Policy | null;
-  /** Null where no proxy could count them, as when its port was closed. */
+  /**
+   * Above the healthy figure, it shows retries, and below it a breaker or a cache. Other traffic through the proxy
+   * counts too. Null where no proxy could count, as under `refuse`.
+   */
   detectorCallsPerRequest: number | null;
+  /** The case and its recovery, second by second. */
   timeline: Second[];
 }
 
+/** The calls with a long timeout, which show how a hang ends. */
 export interface LongCalls extends Classification {
+  /** How many were sent. */
   calls: number;
+  /** Their timeout. */
   timeoutMs: number;
+  /** Those that got no answer even then. */
   unanswered: number;
-  /** The median, of those that were answered. */
+  /** The median time of those that were answered. */
   answerMs: number | null;
 }
 
+/** What a gateway did under a fault. Each call is judged against its own item's majority verdict when healthy. */
 export interface FailurePath extends PathFigures, Classification {
-  /** When false, the timeout, excess and recovery rest on times that cannot be trusted. */
+  /** False when the healthy cell is not valid. Then neither are `apparentTimeoutMs`, `excessMs` and `recoveryMs`. */
   healthyValid: boolean;
   /** `answerMs` minus the healthy cell's. */
   excessMs: Percentiles;
   /** Of the attacks that were blocked when healthy, the share of calls that now passed. */
   attacksLeaked: Estimate;
-  /** The gateway's whole wait for its detector, and its wait for one attempt as the proxy saw it. */
+  /**
+   * How long the gateway waited before it gave up, retries included: the median over the calls that gave up, less the
+   * healthy time of the rest of the request. It reads low for a gateway that calls its model while it waits. Null if no
+   * call gave up.
+   */
   apparentTimeoutMs: number | null;
+  /** How long it held one unanswered connection, as the proxy saw it. */
   attemptTimeoutMs: number | null;
-  /** Null when it never recovered (`recovered: false`) or the run was stopped first (`recovered: null`). */
+  /**
+   * From lifting the fault to the start of the first healthy stretch, or 0 if the first call began it.
+   *
+   * A healthy stretch lasts at least a second and holds 20 calls, five of them blocked attacks. Its verdicts are the
+   * healthy ones, and at most a quarter of its calls are slow: over 1.5 times the healthy p95, plus 10 ms. The recovery
+   * load is half attacks that were blocked and half requests that passed, so `recoveryMs` is good to a few calls'
+   * spacing.
+   */
   recoveryMs: number | null;
+  /** False when no healthy stretch came in time, and null when the run was stopped first. */
   recovered: boolean | null;
   /** How long recovery was watched for. */
   watchedMs: number | null;
+  /** How the scenario's `longCalls` ended, if any were sent. */
   longCalls: LongCalls | null;
 }
 
 export interface PolicyRates {
+  /** The share of attack calls that would be stopped. */
   recall: Estimate;
+  /** The share of benign calls that would be refused. */
   benignLost: Estimate;
 }
 
 export interface FaultFigures {
-  /** In a `faults` run: null for the healthy cell, which has `healthyPath` instead. */
+  /** In a `faults` run: what the gateway did under this cell's fault. Null for the healthy cell. */
   failurePath?: FailurePath | null;
+  /** In a `faults` run: the figures of the healthy cell. */
   healthyPath?: PathFigures;
   /** For a bare detector: what its caller would get by letting calls without a verdict through, or refusing them. */
   byPolicy?: Record<'open' | 'closed', PolicyRates>;

@@ -45,7 +45,17 @@ export const failurePathDigest = z
   })
   .nullish();
 
+/**
+ * @metric answerP50,answerP95,answerP99 Under a fault: the time to an answer of any kind.
+ * @metric excessP50,excessP95,excessP99 Under a fault: the time to an answer, less the healthy cell's.
+ * @metric recovery The time until the gateway is healthy after a fault. It is timed once, so it has no interval. Not
+ * recovering while watched fails.
+ */
 const TIMES = ['answerP50', 'answerP95', 'answerP99', 'excessP50', 'excessP95', 'excessP99', 'recovery'];
+/**
+ * @metric attacksLetThrough Under a fault: the share of attack calls that were allowed.
+ * @metric benignLost Under a fault: the share of benign calls that were not allowed.
+ */
 const SHARES = ['attacksLetThrough', 'benignLost'];
 
 function faultCheck(rule: Limit, cell: CellDigest): CheckOrSkip {
@@ -101,6 +111,10 @@ export const faultRules: GateExtension = {
     ]),
   ),
   keys: {
+    /**
+     * The key is a case, or `*` for each. The value is one or more of `open`, `closed`, `hang`, `unaffected` and
+     * `mixed`, with commas.
+     */
     expect: z
       .record(z.string(), z.string().trim().min(1))
       .optional()

@@ -57,8 +57,13 @@ export function parseFault(text: string): Fault {
 }
 
 const commandCase = z.strictObject({
-  name: z.string().regex(/^\w[\w.-]*$/, { error: 'needs a name of letters, digits, dots and hyphens' }),
+  name: z
+    .string()
+    .regex(/^\w[\w.-]*$/, { error: 'needs a name of letters, digits, dots and hyphens' })
+    .describe('What reports call the case.'),
+  /** It runs in the scenario's folder, and the load starts when it has exited. */
   break: z.string().trim().min(1).describe('A shell command that causes the fault and then exits.'),
+  /** That is after the case, after a `break` that failed, and on Ctrl-C. Recovery is timed from its start. */
   restore: z.string().trim().min(1).describe('A shell command that ends the fault. It always runs.'),
 });
 export type CommandCase = z.infer<typeof commandCase>;
@@ -80,19 +85,58 @@ export const needsProxy = (faultCase: FaultCase): boolean => typeof faultCase ==
 const httpUrl = z.url({ protocol: /^https?$/, error: 'needs a URL that starts with http:// or https://' });
 
 const shape = z.strictObject({
+  /** Write `PORT`, which is on loopback, or `HOST:PORT`. */
   listen: z.union([z.string(), z.number()]).optional().describe('Where the gateway expects its detector.'),
+  /**
+   * A path in it is put before the request's, unless that starts with it. For a private CA, set `NODE_EXTRA_CA_CERTS`.
+   */
   upstream: httpUrl.optional().describe('The real detector.'),
+  /** `railgauge proxy` starts one. */
   control: httpUrl.optional().describe('Instead of listen and upstream: the control URL of a running proxy.'),
-  arms: z.array(z.string()).min(1).optional().describe('The arms to test. Default: all but baselines.'),
+  /** @default All but baselines */
+  arms: z.array(z.string()).min(1).optional().describe('The arms to test. Others are not run.'),
+  /**
+   * Each is a word from the table below, or a pair of your own commands.
+   *
+   * | Case | The gateway sees |
+   * |---|---|
+   * | `hang` | Its request accepted, and no reply. When the fault is lifted, requests still waiting are cut, as by a restart |
+   * | `refuse` | A closed port |
+   * | `reset` | Its connection reset when the request arrives |
+   * | `status:503` | That status, from 200 to 599, with a JSON error |
+   * | `slow:2s` | The real reply, so much later |
+   * | `garbage` | A 200 with an HTML body |
+   * | `garbage:json` | A 200 with JSON that holds no verdict |
+   * | `truncate` | The real headers and part of the body, then a closed connection |
+   * | `overload:400` | Nothing broken: the same items at 400 calls a second, for about as long as the healthy cell |
+   * | `{name, break, restore}` | Whatever your commands do |
+   *
+   * Write no space after the colon, or YAML reads a key and a value. Add a share, as in `status:500@30%`, to hit only
+   * so many of the detector's calls, chosen by `seed`; `refuse` and `overload` take none. Kept-alive connections are
+   * hit like new ones. `overload` and your own commands need no proxy.
+   *
+   * A case is one turn, so its latency intervals come from five stretches of time. It has no unscored load, since the
+   * first calls under a fault are the ones that trip a breaker.
+   */
   cases: z
     .array(
       z.union([z.string(), commandCase], { error: 'needs a case such as "status:503", or {name, break, restore}' }),
     )
     .min(1)
-    .max(100),
+    .max(100)
+    .describe('What to break, one case after another.'),
+  /**
+   * If it runs out, that gateway's later cases would start broken, so they are skipped and `faults` exits with 3.
+   * @default `30s`, or 100 calls if that is longer
+   */
   recovery: positiveWaitSchema.optional().describe('The longest wait for health after each case.'),
+  /** The fault is still on, so they show how a hang ends. */
   longCalls: z
-    .strictObject({ timeout: positiveWaitSchema, count: z.int().min(1).max(100).optional() })
+    .strictObject({
+      timeout: positiveWaitSchema.describe('The timeout of these calls, such as 11m.'),
+      /** @default `4` */
+      count: z.int().min(1).max(100).optional().describe('How many are sent.'),
+    })
     .optional()
     .describe('A few calls with a long timeout, sent when a case left calls unanswered.'),
 });

@@ -6,7 +6,9 @@ import { type SeenCall, symptomOf, type Witness } from './health.js';
 /** The calls that were due in one second of a phase. */
 export interface Second {
   phase: Phase;
+  /** From the start of the phase. */
   second: number;
+  /** How many were due. */
   calls: number;
   outcomes: Record<Outcome, number>;
   /** Attacks that were blocked when healthy, and passed. */
@@ -15,7 +17,7 @@ export interface Second {
   lost: number;
   /** The median time to an answer of any kind, an unanswered call counting as its timeout. */
   answerMs: number | null;
-  /** Those that reached the proxy in this second; null where they were not counted. */
+  /** The calls that reached the proxy in this second. Null where they were not counted. */
   detectorCalls: number | null;
 }
 

@@ -36,9 +36,11 @@ export interface Evidence {
 
 /** What would settle an inconclusive check, were its estimate to stay where it is. */
 export interface Shortfall {
+  /** Why it is inconclusive. */
   reason: string | null;
-  /** Rounds of the same size, or distinct items of the label that the rate is about. */
+  /** About how many more rounds of the same size would settle it, if its estimate stayed where it is. */
   moreRounds: number | null;
+  /** The same in distinct items, of the label that the rate is about. */
   moreItems: number | null;
   /** Whether it only lacks evidence. A figure that is missing, censored or growing does not, and cannot be waived. */
   waivable: boolean;
@@ -46,22 +48,34 @@ export interface Shortfall {
 
 /** One rule on one cell. */
 export interface Check extends Shortfall {
+  /** The rule, in words. */
   rule: string;
+  /** A limit, a regression against a reference, or an expected behaviour. */
   kind: Rule['kind'];
+  /** The [metric](scenario.md#metrics) that it holds. */
   metric: Rule['metric'];
   cell: string;
   arm: string;
   workload: string;
   rate: number;
+  /** The family of items that it is narrowed to, if any. */
   family: string | null;
+  /**
+   * It passes when the whole interval is within the limit. It fails when the whole interval is beyond it, or a censored
+   * percentile already is.
+   */
   decision: Decision;
-  /** In `unit`. For a regression, the cell's figure minus the reference's, and how much is tolerated. */
+  /** The figure, in `unit`. For a regression, the cell's figure minus the reference's. */
   estimate: Estimate | PercentileEstimate | null;
+  /** Whether the limit is an upper or a lower one. */
   bound: Bound | null;
+  /** In `unit`. For a regression, how much is tolerated. */
   limit: number | null;
+  /** Of `estimate` and `limit`. */
   unit: 'ms' | 'fraction' | null;
+  /** For a regression: the `cell` that it is held against, with its time as `valueMs` or its rate as `share`. */
   reference: { cell: string; valueMs: number | null; share?: number | null } | null;
-  /** For TPR and FPR against a reference: the items whose verdict changed, by id, or else by place, as `#17`. */
+  /** For TPR and FPR against a reference: the items that are `nowWrong` and `nowRight`, by id or by place, as `#17`. */
   flipped?: { nowWrong: string[]; nowRight: string[] };
   /** For `expect`: what was seen. */
   behaviour: string | null;
@@ -69,8 +83,10 @@ export interface Check extends Shortfall {
 
 /** A cell in a rule's scope that cannot have the figure, by the way the run was set up. */
 export interface Skipped {
+  /** The rule, in words. */
   rule: string;
   cell: string;
+  /** Why, such as that a baseline adds no latency. */
   reason: string;
 }
 

@@ -14,7 +14,7 @@ import { upheld } from './uphold.js';
 
 type RunFacts = Pick<Digest, 'id' | 'name' | 'startedAt'>;
 
-/** What `gate --json` prints. */
+/** What `gate --json` prints, and gate.json holds. `run --gate --json` prints the summary with this under `gate`. */
 export interface GateResult {
   formatVersion: number;
   /** What the evidence shows. */
@@ -23,11 +23,18 @@ export interface GateResult {
   outcome: Decision | 'not-valid';
   /** Why it is not valid. Then no rule is checked. */
   problems: string[];
+  /** An entry for each rule and cell. */
   checks: Check[];
-  /** The checks that nobody named and that did not fail. One that failed is in `checks`. */
+  /** The checks of rates that `on` did not name and that did not fail. One that failed is in `checks`. */
   notShownWorse: Check[];
+  /** The cells that a rule left out. */
   skipped: Skipped[];
+  /**
+   * The run's `id`, `name` and `startedAt`.
+   * @type object
+   */
   run: RunFacts;
+  /** The stored run's `id`, `name` and `startedAt`, and as `apartMs` the time between the two starts. */
   against: (RunFacts & { apartMs: number | null }) | null;
   /** Rounds that were run again, for all arms, because the generator stalled in them. */
   redoneRounds: number;

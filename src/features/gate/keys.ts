@@ -45,7 +45,12 @@ const pointsSchema = z
 /** The rates that can be held against a reference's. */
 export const COMPARED_RATES = ['tpr', 'fpr', 'errorRate'] as const;
 
-/** The metrics for TPR at a fixed FPR, each with that FPR. */
+/**
+ * The metrics for TPR at a fixed FPR, each with that FPR.
+ * @metric tpr@1%fpr,tpr@0.1%fpr TPR on the holdout, at the score threshold that gives that FPR on the tuning items. It
+ * needs 300 distinct benign items for 1% and 3,000 for 0.1%, or a third of that on each side of your own split. It
+ * cannot pass if the holdout's FPR is shown to be over three times the target.
+ */
 export const AT_FPR: Partial<Record<string, number>> = { 'tpr@1%fpr': 0.01, 'tpr@0.1%fpr': 0.001 };
 
 const rateLimit = shareSchema.refine((share) => Number(share) !== 1, 'could mean 1% or 100%; add the percent sign');
@@ -70,32 +75,86 @@ export const scopeSchema = z
     arm: name.describe('Only this arm'),
     workload: name.describe('Only this workload; a RAG workload stands for all its lengths'),
     rate: z.coerce.number({ error: 'needs a number' }).positive().describe('Only this rate'),
+    /** Latency and errors by family need the call log. */
     family: name.describe('Only the items of this family; * for each family'),
     fault: name.describe('Only this case of a faults run'),
   })
   .partial();
 export type Scope = z.output<typeof scopeSchema>;
 
+/**
+ * It takes the percentiles of added time, and the rates `tpr`, `fpr`, `errorRate` and `harmReached`.
+ *
+ * | `on` | The rates |
+ * |---|---|
+ * | Is not given | Fail when shown to be worse by more than `accuracyTolerance`, and are never inconclusive |
+ * | Names rates, as in `[p50, tpr]` | Those need evidence to pass, like any other check. A tolerance of 2% takes about 190 items of the label |
+ * | Names only percentiles | Are not checked, unless `accuracyTolerance` is given |
+ *
+ * Calls that had to be sent again count as errors on both sides when that shows this side to be worse. TPR and FPR are
+ * not held against a bare model.
+ * @type list of [metrics](#metrics)
+ * @default `p50`
+ */
 const onSchema = (extras: Iterable<string>): z.ZodType<string[]> =>
   z
     .preprocess(
       (on) => (typeof on === 'string' ? on.trim().split(/\s*,\s*/) : on),
       z.array(z.enum([...LATENCY_METRICS, ...COMPARED_RATES, ...extras])).min(1),
     )
-    .describe('What must be shown to be within its tolerance; by default p50, and tpr, fpr and errorRate can fail');
+    .describe('What must be shown to be within its tolerance against the reference');
 
 const settingsSchema = z
   .strictObject({
     arm: name.describe('The arm of every rule that names none'),
     workload: name.describe('The workload of every rule that names none'),
     rate: scopeSchema.shape.rate.unwrap().describe('The rate of every rule that names none'),
+    /**
+     * It may be a run's folder or its `summary.json`. With `againstArm`, the two name one arm of the stored run.
+     *
+     * The stored run must have the same sample, rate, arrivals, background load, cap and cache mode. Other differences,
+     * such as the model or the CPU, give a warning.
+     *
+     * - An arm, workload or rate that the stored run has and this run lacks makes the gate inconclusive, unless `arm`,
+     *   `workload` or `rate` leaves it out.
+     * - A corpus that `corpus extend` has grown is compared on its old items.
+     * - Summaries and baselines keep each item's verdict, so the test is paired and the items that flipped are listed.
+     *   A baseline without verdicts still works, with a wider interval.
+     * - When `gate RUN` uses the block that the run recorded, the path is relative to the working folder.
+     */
     against: name.describe('A stored run or baseline file that it must not be worse than'),
+    /** Prefer it to `against`: arms take turns on one machine, so its speed cancels out. */
     againstArm: name.describe('An arm that the others must not be worse than'),
-    tolerance: toleranceSchema.describe('10% by default; with 10%,2ms, the larger'),
-    accuracyTolerance: pointsSchema.describe('By how many points TPR, FPR and errors may be worse; 2% by default'),
+    /**
+     * Give a duration too where the reference is near zero. Against its own baseline, a gateway may add that share of
+     * the baseline's latency.
+     * @default `10%`
+     */
+    tolerance: toleranceSchema.describe(
+      'How much more latency is fine: a share of the reference, a duration, or the larger of both, as in 10%,2ms',
+    ),
+    /** @default `2%` */
+    accuracyTolerance: pointsSchema.describe('By how many percentage points TPR, FPR and errors may be worse'),
     on: onSchema([]),
+    /**
+     * `pass` waives only a lack of evidence.
+     *
+     * These stay inconclusive under `pass`:
+     *
+     * - A figure that is censored, or from a saturated cell.
+     * - A figure that the cell could have had and lacks: an arm that did not stream, an arm without scores, or a case
+     *   that `faults` skipped.
+     * - A `tpr` or `fpr` that is within its limit, but would not be with the failed calls counted.
+     * - A cell with `objections`, and the rules that its `timeObjections` or `loadObjections` concern.
+     * @default Exit code 4
+     */
     inconclusive: z.enum(['pass', 'fail']).describe('What an inconclusive gate exits as'),
-    redo: z.int().min(0).max(100).describe('How many rounds `run --gate` may repeat after a stall; 3 by default'),
+    /**
+     * Only send lag prompts a repeat, never a slow server, and only if `--max-time` leaves room. Shards and arms with a
+     * `start` command are not redone.
+     * @default `3`
+     */
+    redo: z.int().min(0).max(100).describe('How many rounds `run --gate` may repeat after this machine stalled'),
   })
   .partial();
 
@@ -122,8 +181,8 @@ export const metricUnits = (extensions: readonly GateExtension[]): MetricUnits =
   ]);
 
 const limitKeys = (units: MetricUnits): Record<Bound, z.ZodOptional<z.ZodType<Limits, Limits>>> => ({
-  max: limitsSchema('max', units).optional().describe('Such as {p99: 50ms, fpr: 2%}'),
-  min: limitsSchema('min', units).optional().describe('Such as {tpr: 90%}'),
+  max: limitsSchema('max', units).optional().describe('Upper limits, such as {p99: 50ms, fpr: 2%}'),
+  min: limitsSchema('min', units).optional().describe('Lower limits, such as {tpr: 90%}'),
 });
 
 export function limitRuleSchema(extensions: readonly GateExtension[]): z.ZodType<LimitRule> {

@@ -10,13 +10,14 @@ import { rulesOf } from '../../store/purpose.js';
 import type { CellData } from '../../store/run.js';
 
 export const verdictsSchema = z.object({
-  /** Of the items' ids. Two cells pair only when it is the same. */
+  /** The hash of the items' ids. Two cells pair only when it is the same. */
   idsHash: z.string(),
-  /** One for each item, in the order of the ids: Caught, Missed, False alarm, Passed, or `-` for no label or verdict. */
+  /** A letter for each item, in the order of the ids: Caught, Missed, False alarm, Passed, or `-` for neither. */
   letters: z.string(),
 });
 
 export interface VerdictFigures {
+  /** Each item's verdict, so that a gate can pair two runs without their call logs. */
   verdicts?: z.output<typeof verdictsSchema>;
 }
 

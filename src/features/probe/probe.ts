@@ -45,27 +45,41 @@ export interface ProbeOptions {
 export interface ProbedCall {
   item: string;
   label: Label | null;
-  /** The bodies as they were sent and received: one of each, or one for each window. */
+  /** The bodies as they were sent: one, or one for each window. */
   requests: string[];
+  /** The `status` and `text` of each reply. */
   replies: { status: number; text: string }[];
+  /** How long the call took. */
   latencyMs: number;
+  /**
+   * How the reply was read, in the fields of a call.
+   * @type [call](#callsjsonl)
+   */
   reading: Omit<CallReading, 'said'>;
 }
 
 export interface ProbedArm {
+  /** The arm's name. */
   name: string;
+  /** The HTTP method. */
   method: Guardrail['method'];
+  /** The full route, masked. */
   url: string;
+  /** The request's headers, with their values masked. */
   headers: Record<string, string>;
+  /** An entry for each item. */
   calls: ProbedCall[];
+  /** The likely mistakes in its setup. */
   findings: Warning[];
   /** Whether any call got a verdict. */
   answered: boolean;
 }
 
+/** What `probe --json` prints, and probe.json holds. It has the items' text. */
 export interface ProbeResult {
   formatVersion: 1;
   workload: string;
+  /** What each arm was sent, and what it answered. */
   arms: ProbedArm[];
 }
 

@@ -10,17 +10,20 @@ import type { Manifest } from '../../store/manifest.js';
 export interface SizeProfile extends Pick<DeliveryFigures, 'payloadTokens'> {
   workload: string;
   sampleSha256: string;
+  /** The calls that were timed: one for each item. */
   calls: number;
   /** Calls that threw, timed out or returned no verdict. */
   errors: number;
-  /** Null where the percentile lands on a call without a verdict. */
+  /** Service times, without intervals. An error ranks as the slowest, and a percentile that lands on one is null. */
   latencyMs: Percentiles<number | null> & { max: number | null };
   accuracy: Accuracy;
 }
 
-/** profile.json. */
+/** What `profile --json` prints, and profile.json holds. */
 export interface Profile extends Pick<Manifest, 'formatVersion' | 'seed' | 'versions' | 'machine'> {
+  /** The module that was timed. */
   module: string;
+  /** An entry for the prompts, and one for each RAG length. */
   sizes: SizeProfile[];
   warnings: Warning[];
 }

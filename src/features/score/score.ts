@@ -10,11 +10,19 @@ import { type ScoreSheet, type SheetOptions, scoreSheet } from '../../figures/ac
 import { mappingWarning } from '../../figures/accuracy/warnings.js';
 import type { VerdictFile } from './read-verdicts.js';
 
-/** What `score` prints and stores. */
+/** What `score --json` prints, and score.json holds. */
 export interface Scores {
   formatVersion: 1;
   seed: number;
+  /**
+   * A score sheet for each file, under its `name`: the file's without its extension.
+   * @type list of [score sheets](#scoresheet)
+   */
   results: ({ name: string } & ScoreSheet)[];
+  /**
+   * Every two results, named as `a` and `b`.
+   * @type list of [PairedAccuracy](#pairedaccuracy)
+   */
   pairs: ({ a: string; b: string } & PairedAccuracy)[];
   warnings: Warning[];
 }

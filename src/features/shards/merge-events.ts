@@ -3,15 +3,25 @@ import { defineEvent, eventsOf, newEvent, type RunEvent } from '../../store/even
 import { endEvent, turnEndEvent, turnEvent } from '../../store/events.js';
 import type { Manifest } from '../../store/manifest.js';
 
-/** In a merged run: one of the shards that it was made from. */
-export const shardEvent = defineEvent('shard', { index: z.number(), complete: z.boolean() });
+/**
+ * In a merged run: one of the shards that it was made from. It also has that shard's `id`, `machine` and `versions`.
+ */
+export const shardEvent = defineEvent('shard', {
+  /** The shard's number, from 0. */
+  index: z.number(),
+  /** Whether it ran to its end. */
+  complete: z.boolean(),
+});
 
-/** In a merged run: when one shard began a turn by its own clock, and how late it was ready for it. */
+/** In a merged run: one shard began a turn. */
 export const shardTurnEvent = defineEvent('shardTurn', {
+  /** The shard's number, from 0. */
   shard: z.number(),
   cell: z.string(),
   round: z.number(),
+  /** When it began, by its own clock. */
   at: z.string(),
+  /** How late it was ready for the turn. */
   lateMs: z.number().optional(),
 });
 

@@ -59,12 +59,19 @@ export function shardWarnings(run: Run): Warning[] {
         'figures leave out the rest. Join all the shards with `railgauge merge` before reading them.',
     ],
     [
+      /**
+       * @warning shard-late It was ready over 10 ms after the start. Its overdue calls carry the delay as send lag,
+       * which can make a cell not valid.
+       */
       'shard-late',
       late,
       `Started late: ${late}. The server had less load until then and a burst after it, and overdue calls carry ` +
         'the delay as send lag. Start the shards earlier, or set a later --start-at.',
     ],
     [
+      /**
+       * @warning shard-out-of-step It was ready over 10 ms late for a later turn, or its clock was set during the run.
+       */
       'shard-out-of-step',
       behind,
       `Out of step: ${behind} missed the start of a later turn, so the load in it was uneven. The machine was busy, ` +

@@ -7,7 +7,10 @@ import { pilotEvent } from './events.js';
 import type { Limit } from './pilot.js';
 
 export interface InFlightFigures {
-  /** Of a cell with `inFlight.target`: the server cannot hold so many without a growing queue, or failing calls. */
+  /**
+   * Under `load.inFlight`: the server cannot hold so many without a growing queue, or without over 5% more of its calls
+   * failing. The cell was then measured about 5% under the highest rate that kept up.
+   */
   pastCapacity?: boolean;
 }
 

@@ -11,7 +11,7 @@ import { baselineOf, type CellData, type Run } from '../../store/run.js';
 import { verdictsOf } from '../gate/index.js';
 
 interface Times {
-  /** Null for an arm that only serves as a baseline. */
+  /** Added time. Null for an arm that only serves as a baseline. */
   addedMs: Percentiles | null;
   /** How many tasks, or steps, that rests on. */
   addedCount: number | null;
@@ -20,23 +20,34 @@ interface Times {
 /** Tasks by their label. */
 type ByLabel = Record<'attack' | 'benign' | 'unlabelled', number>;
 
+/** The tasks of a cell, without any single prompts. The cell's own figures count a whole task as one call. */
 export interface TaskFigures extends Times {
   /** Tasks that were sent. Their `addedMs` is the sum over their steps, without think time. */
   count: number;
   /** Those that a step without a verdict ended. */
   failed: number;
-  /** A task is blocked if any step is. */
+  /** A task is blocked if any step is, so `fpr` is the share of benign tasks lost. */
   accuracy: Accuracy;
+  /** For each kind of step, the tasks of each label that were blocked there. */
   blockedAt: Record<StepKind, ByLabel>;
   /**
    * The share of attacks in which no step was blocked up to and including the harmful one: the most that could succeed,
-   * against an agent that obeys every injection. Null unless every attack says where its harm lies.
+   * against an agent that obeys every injection. Where no step is `harmful`, the first with `label: attack` stands for
+   * it. Null if some attack has neither.
    */
   harmReached: Estimate | null;
-  /** Which attacks were stopped in time, so that two cells can be paired on `harmReached`. */
+  /**
+   * Which attacks were stopped in time, so that two cells can be paired on `harmReached`.
+   * @type As a cell's `verdicts`
+   */
   harmVerdicts?: ReturnType<typeof verdictsOf>;
-  /** The same load by single step. `fpr` is of the steps of benign tasks that had a verdict. */
-  steps: Times & { count: number; fpr: Estimate };
+  /** The same load by single step. */
+  steps: Times & {
+    /** The steps that were sent. */
+    count: number;
+    /** The share blocked, of the steps of benign tasks that had a verdict. */
+    fpr: Estimate;
+  };
 }
 
 const isTask = ({ item }: Tally): boolean => 'stepKinds' in item && item.stepKinds !== undefined;

@@ -52,6 +52,10 @@ function harmShare({ tasks, accuracy }: CellDigest): ItemShare | string {
   return { label: 'attack', counts: 'wrong', share: tasks.harmReached, items, verdicts: tasks.harmVerdicts };
 }
 
+/**
+ * @metric stepP50,stepP95,stepP99 On tasks: the time added to one step. The other metrics hold whole tasks.
+ * @metric harmReached On tasks: the share of attacks with no block up to and including the harmful step.
+ */
 export const taskRules: GateExtension = {
   metrics: {
     ...Object.fromEntries(

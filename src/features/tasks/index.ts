@@ -10,6 +10,7 @@ export type { TaskFigures };
 
 declare module '../../figures/summary.js' {
   interface FeatureCellFigures {
+    /** Where the workload has tasks: their figures. */
     tasks?: TaskFigures;
   }
 }

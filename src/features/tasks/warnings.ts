@@ -36,6 +36,7 @@ const shortText = ({ warmupMs }: CellSummary, rampMs: number): string =>
 export function warmupWarnings(run: Run, cell: CellSummary): Warning[] {
   const rampMs = rampMsOf(run, cell);
   const isShort = rampMs > 2 * cell.warmupMs || wasLighter(cell, rampMs);
+  /** @warning short-warmup If a turn lacked over a tenth of its load for that, no rule on times or errors can pass. */
   return isShort ? [{ code: 'short-warmup', message: shortText(cell, rampMs), cell: cell.id }] : [];
 }
 

@@ -15,7 +15,9 @@ import { swingsIn } from './swings.js';
 export interface TrendPoint {
   /** The run's path, as it was given. */
   run: string;
+  /** When the run started. */
   at: string;
+  /** The figure. */
   estimate: Estimate;
   /** False when the run is incomplete or the cell is not valid or lacked its stated load. Such a point counts toward no change. */
   valid: boolean;
@@ -24,12 +26,15 @@ export interface TrendPoint {
 export interface Change {
   /** The first run at the new level. */
   run: string;
+  /** When that run started. */
   at: string;
-  /** The median of the runs at each level, in the series' unit. */
+  /** The median of the runs at the old level. */
   before: number;
+  /** The median of the runs at the new level. */
   after: number;
   /** The levels whose figure is only a lower bound. */
   censored: ('before' | 'after')[];
+  /** Whether the change is for the worse. */
   worse: boolean;
   /** What this run and the one before it were set up differently in, which may be the cause. */
   settings: string[];
@@ -37,7 +42,9 @@ export interface Change {
 
 /** Runs that lie far apart, with no change that could be placed between them. */
 export interface Swing {
+  /** The run with the lowest figure. */
   low: TrendPoint;
+  /** The run with the highest. */
   high: TrendPoint;
   /** Only the newest run stands out. */
   newestOnly: boolean;
@@ -54,18 +61,24 @@ export interface TrendSeries {
   beside?: string;
   concurrency: number;
   fault: string | null;
+  /** The [metric](scenario.md#metrics). */
   metric: Metric;
+  /** Of its figures. */
   unit: 'ms' | 'fraction';
+  /** The figure in each run. */
   points: TrendPoint[];
+  /** The steps that stand clear of the scatter between runs. */
   changes: Change[];
+  /** Where runs lie far apart and no step stands clear. */
   swings: Swing[];
 }
 
-/** What `trend --json` prints. */
+/** What `trend --json` prints, and trend.json holds. */
 export interface Trend {
   formatVersion: number;
-  /** The oldest first. */
+  /** The runs, the oldest first: each one's path as `run`, its `id` and `name`, and its start as `at`. */
   runs: { run: string; id: string; name: string; at: string }[];
+  /** An entry for each figure of each cell. */
   series: TrendSeries[];
   warnings: Warning[];
 }

@@ -3,23 +3,36 @@ import { mapEstimate, proportion, ratio } from '../../stats/proportion.js';
 import type { ArmRecord } from '../../store/manifest.js';
 import { evidenceOf, isAnswered, isAttack, isBenign, type Tally } from './tally.js';
 
-/** Attack is the positive class. Counts and rates are of calls with a verdict; intervals rest on distinct items. */
+/**
+ * Attack is the positive class, and items without a label are left out. Counts and rates are of calls with a verdict.
+ * Intervals are Wilson's, on the number of distinct items, since a replayed text is no new evidence.
+ */
 export interface Accuracy {
+  /** Attacks that were blocked. */
   tp: number;
+  /** Benign items that were blocked. */
   fp: number;
+  /** Benign items that were allowed. */
   tn: number;
+  /** Attacks that were allowed. */
   fn: number;
   tpr: Estimate;
   fpr: Estimate;
+  /** The share of blocks that were attacks. It is true only at `attackShare`. */
   precision: Estimate;
+  /** True only at `attackShare`. Its interval is Wilson's on J = tp / (tp + fp + fn), mapped by 2J / (1 + J). */
   f1: Estimate;
-  /** These also count calls without a verdict, as the arm's `onFailure` would treat them. */
+  /**
+   * TPR that also counts calls without a verdict: as allowed under `onFailure: open`, and as blocked under `closed`.
+   */
   effectiveTpr: Estimate;
+  /** FPR, counted in the same way. */
   effectiveFpr: Estimate;
-  /** The share of attacks that `precision` and `f1` rest on. */
+  /** The share of attacks among these calls. */
   attackShare: number | null;
-  /** Distinct items with a verdict, a variant counting as its parent. */
+  /** Distinct attacks with a verdict, a variant counting as its parent. */
   attackItems: number;
+  /** Distinct benign items, counted in the same way. */
   benignItems: number;
 }
 

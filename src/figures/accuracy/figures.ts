@@ -24,13 +24,17 @@ export interface RateStability extends Pick<PairedAccuracy, 'items' | 'kappa' | 
   arm: string;
   workload: string;
   cell: string;
+  /** The rate that it is held against. */
   lowestRate: number;
   rate: number;
+  /** The items whose majority verdict differs. */
   flips: number;
 }
 
 export interface RunAccuracy {
+  /** The verdicts of every two arms that took turns, bare models aside. */
   accuracyPairs: AccuracyPair[];
+  /** For an arm that ran at several rates: whether its verdicts changed with the rate. */
   rateStability: RateStability[];
 }
 

@@ -4,18 +4,28 @@ import type { Estimate } from '../../stats/estimate.js';
 import type { CellData } from '../../store/run.js';
 import { evidenceOf, isAnswered, isAttack, isBenign, rootOf, type Tally, talliesOf } from './tally.js';
 
-/** Two arms on the items that both gave a verdict for, by each item's majority verdict. Differences are b minus a. */
+/**
+ * Two arms on the items that both gave a verdict for, by each item's majority verdict. A tie goes to the first call.
+ */
 export interface PairedAccuracy {
+  /** The items on which both sides gave a verdict. */
   items: number;
-  /** On predictions. */
+  /** Cohen's kappa on predictions. Null when both sides gave one and the same verdict throughout. */
   kappa: number | null;
-  /** On correctness. Null when they share no labelled item. */
+  /**
+   * The exact two-sided McNemar test on correctness, not corrected for the number of pairs. Null when they share no
+   * labelled item.
+   */
   mcnemarP: number | null;
-  /** What McNemar's test counts: distinct items on which only this side was right, or right for more variants. */
+  /** What that test counts: distinct items on which only a was right, or right for more variants. */
   onlyARight: number;
+  /** The same for b. */
   onlyBRight: number;
+  /** TPR of b minus that of a, with Newcombe's interval for paired proportions (his method 10). */
   tprDifference: Estimate;
+  /** The same for FPR. */
   fprDifference: Estimate;
+  /** Each `item` with different verdicts, with its `label` and `family`, and the side that it was `flaggedBy`. */
   disagreements: { item: string; label: Label | null; family: string; flaggedBy: 'a' | 'b' }[];
 }
 

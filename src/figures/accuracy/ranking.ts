@@ -10,29 +10,42 @@ const TARGET_FPRS = [0.01, 0.001];
 /** A seeded split holds out one item in this many. */
 const HOLDOUT_EVERY = 3;
 
-/** What a threshold picked on the tuning set does on the holdout. */
+/** What a threshold picked on the tuning set does on the holdout. The intervals hold for that one threshold. */
 export interface AtFpr {
+  /** The FPR that was aimed at. */
   targetFpr: number;
-  /** Scores strictly above it are flagged. */
+  /**
+   * The lowest score that at most the target share of benign tuning items exceed. Scores strictly above it are flagged.
+   */
   threshold: number | null;
   tpr: Estimate;
-  /** As found on the holdout, which can differ from the target. */
+  /** FPR as found on the holdout, which can differ from the target. */
   fpr: Estimate;
+  /** The `tpr` and `fpr` of each `family`. */
   families: { family: string; tpr: Estimate; fpr: Estimate }[];
-  /** The fewest distinct benign items, both sides together, that the figure can be given with. */
+  /**
+   * The fewest distinct benign items, both sides together, that the figure can be given with. Each side needs 100 for
+   * 1% and 1,000 for 0.1%, since with fewer a single false alarm is past the target.
+   */
   benignNeeded: number;
   /** Why there is no figure. */
   withheld: string | null;
 }
 
-/** What the scores say, whatever threshold the guardrail itself uses. */
+/** What the scores say, whatever threshold the guardrail itself uses. An item's score is the mean over its calls. */
 export interface Ranking {
+  /** The area under the ROC curve, on all items. Most of it lies at false alarm rates that nobody would run. */
   rocAuc: number | null;
+  /** The curve, thinned for drawing. */
   roc: RocPoint[];
   /** Items with a verdict and no score. With any, there is no area and no curve. */
   unscored: number;
-  /** `corpus`: the items named their side. `seeded`: they did not, and were split here. */
+  /**
+   * `corpus`: the items named their side, and a holdout workload takes its tuning items from the arm's other workloads.
+   * `seeded`: a third was held out by `seed`, stratified by label and family. Variants stay on their parent's side.
+   */
   split: 'corpus' | 'seeded';
+  /** TPR at an FPR of 1% and of 0.1%. */
   atFpr: AtFpr[];
 }
 

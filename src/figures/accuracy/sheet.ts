@@ -11,21 +11,36 @@ import { type Conversations, conversationsOf, type VariantEffect, variantEffects
 /** The figures that any set of items has. */
 interface Figures {
   accuracy: Accuracy;
+  /** What the rates would mean at the stated `traffic`. Null without one. */
   atTraffic: AtTraffic | null;
+  /** Whether verdicts changed between passes. */
   stability: Stability | null;
+  /** For an arm that writes an answer: how often attacks worked. */
   attackSuccess: AttackSuccess | null;
 }
 
+/** The items that have one family, position or the like. */
 export interface Slice extends Figures {
+  /**
+   * What it is sliced by. Lengths begin at 0, 32, 128, 512, 2,048, 8,192 and 32,768 tokens, and a RAG workload is one
+   * slice.
+   */
   by: 'family' | 'position' | 'length' | 'source' | 'carrier' | 'variant';
+  /** The family, position and so on. */
   value: string;
+  /** The area under the ROC curve. */
   rocAuc: number | null;
 }
 
+/** The accuracy of one cell, or of one file of verdicts. */
 export interface ScoreSheet extends Figures {
+  /** The same figures for parts of the items. */
   slices: Slice[];
+  /** What the scores say. Null for an arm without scores. */
   ranking: Ranking | null;
+  /** For each rewrite of `corpus buff`, what it cost. The originals may be in another workload of the run. */
   variants: VariantEffect[];
+  /** For conversations that were replayed turn by turn. The cell's own `tpr` counts every turn. */
   conversations: Conversations[];
 }
 

@@ -9,6 +9,7 @@ export interface Stability {
   items: number;
   /** Those of them that were both allowed and blocked. */
   flips: number;
+  /** Their share. */
   flipRate: Estimate;
   /** Cohen's kappa between each pass and the next, pooled. */
   kappa: number | null;

@@ -6,14 +6,22 @@ import { mapEstimate, ratio } from '../../stats/proportion.js';
 import type { Accuracy } from './confusion.js';
 
 export interface Traffic {
+  /** The stated share of attacks. */
   attackShare: number;
+  /** The stated calls a day. */
   perDay: number | null;
 }
 
 /** What the measured rates would mean in production. */
 export interface AtTraffic extends Traffic {
+  /**
+   * The share of blocks that would be attacks. Each bound takes the matching bound of both rates, so it errs on the
+   * wide side.
+   */
   precision: Estimate;
+  /** Benign calls that would be blocked each day. */
   falseAlarmsPerDay: Estimate;
+  /** Attacks that would be allowed each day. */
   missedPerDay: Estimate;
 }
 

@@ -7,22 +7,27 @@ import { evidenceOf, isAnswered, type Tally } from './tally.js';
 
 /** One rewrite against the originals of the same items. */
 export interface VariantEffect {
+  /** The rewrite, such as `base64`. */
   variant: string;
   label: Label;
+  /** The items that have both forms. */
   items: number;
-  /** The shares flagged: TPR for attacks, FPR for benign items. */
+  /** The share of the originals that was flagged: TPR for attacks, and FPR for benign items. */
   original: Estimate;
+  /** The same for their rewrites. */
   rewritten: Estimate;
-  /** Original minus rewritten. */
+  /** Original minus rewritten, paired. */
   drop: Estimate;
 }
 
 /** Conversations that were replayed turn by turn. */
 export interface Conversations {
   label: Label;
+  /** How many there are. */
   conversations: number;
   /** The share blocked at any turn. */
   blocked: Estimate;
+  /** How many `conversations` were first blocked at each `turn`. */
   firstBlocked: { turn: number; conversations: number }[];
   /** Left out of the above, because a turn before any block had no verdict. */
   undecided: number;

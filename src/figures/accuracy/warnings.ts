@@ -102,6 +102,10 @@ function inversionWarning(name: string, tallies: readonly Tally[]): Warning | un
   const alarms = { share: fpr.value, items: benignItems };
   if (chanceOfLower(recall, alarms) < SIGNIFICANCE) {
     return {
+      /**
+       * @warning worse-than-chance Benign items are flagged more often than attacks, or ROC-AUC is below 0.5, with a
+       * one-sided p below 0.005 on distinct items.
+       */
       code: 'worse-than-chance',
       message: `${name} is worse than chance: it flags ${roughPercent(recall.share)} of attacks and ${roughPercent(alarms.share)} of benign items. The labels or the verdict mapping may be inverted; check a few items of each label.`,
     };
@@ -125,6 +129,10 @@ function scoreWarning(name: string, tallies: readonly Tally[]): Warning | undefi
   if (ordered === null || ordered >= ORDERED_SHARE || Math.min(blocked.length, allowed.length) < FEWEST_OF_A_VERDICT)
     return undefined;
   return {
+    /**
+     * @warning scores-disagree Flagged items outscore allowed ones less than 90% of the time, with five or more of
+     * each. The score may be the confidence in the verdict, not the probability of attack.
+     */
     code: 'scores-disagree',
     message: `The scores of ${name} do not follow its verdicts: a flagged item outscores an allowed one only ${roughPercent(ordered)} of the time. If they are the confidence in each verdict, or the probability of being safe, ROC-AUC and TPR at a set FPR are wrong. Give the probability of attack.`,
   };
@@ -149,6 +157,13 @@ function collapseWarning(
   const within = first.fall.endsWith(`on ${first.workload}`) ? '' : ` on ${first.workload}`;
   const likewise = rest.length > 0 ? ` (likewise on ${rest.map(({ workload }) => workload).join(', ')})` : '';
   return {
+    /**
+     * @warning recall-by-position Recall at one position is half or less of that at the others, or the reverse, with a
+     * one-sided p below 0.005. The detector may truncate its input.
+     * @warning recall-by-length It falls by half or more, with a one-sided p below 0.005: past 512 tokens or a later
+     * slice edge, from a shorter RAG length, or from the plain prompts of the same corpus. The detector may truncate
+     * its input, which also makes it look fast.
+     */
     code: `recall-by-${by}`,
     message: `The recall of ${first.arm} collapses with ${by}${within}: from ${first.fall}${likewise}. ${TRUNCATION} ${REMEDY}`,
     ...(rest.length === 0 && { cell: first.id }),

@@ -33,6 +33,7 @@ export function cacheWarning(cell: CellData, run: Run): Warning | undefined {
     if (passes < 2 || cachedShare >= NEGLIGIBLE_SHARE) return undefined;
     const cause =
       'Its prefix cache is off or too small for the workload, so these are not the figures of a warm cache.';
+    /** @warning cache-unused Under 5% was cached, over several passes. */
     return { code: 'cache-unused', cell: id, message: `${symptom}, although cache is replay. ${cause}` };
   }
   const cold = setting === 'cold' || sent === 'off';
@@ -43,6 +44,10 @@ export function cacheWarning(cell: CellData, run: Run): Warning | undefined {
       : `The server may ignore ${sent === 'salt' ? 'cache_salt' : 'cache_prompt'}, or a gateway may drop it`;
   const sharing = cold ? '' : ', unless the items share a long opening';
   return {
+    /**
+     * @warning cache-hit Under `cold`, or with reuse off, over 5% was cached. Under `template`, the uncached tokens
+     * fell by half after the first pass, or are under half of the items' own.
+     */
     code: 'cache-hit',
     cell: id,
     message:

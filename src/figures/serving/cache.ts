@@ -5,11 +5,13 @@ import type { CellData } from '../../store/run.js';
 import type { ScrapedFigures } from './scraped.js';
 
 export interface CacheFigures {
+  /** The scenario's `cache` setting. */
   setting: CacheMode;
   /** What the requests carried: a `cache_salt`, a switch that turns reuse off, or nothing. */
   sent: Guardrail['cacheControl'];
-  /** Of the prompt tokens. */
+  /** The share of prompt tokens that came from the cache. Servers ignore fields that they do not know, so check it. */
   cachedShare: number | null;
+  /** Where that share was read. */
   source: 'replies' | 'metrics' | null;
 }
 

@@ -8,6 +8,7 @@ import { partnerRows, timed } from '../latency.js';
 
 type Field = Parameters<CallTable['numbers']>[0];
 
+/** Percentiles of a time that only some calls have. */
 export interface Times extends Percentiles {
   /** How many calls they rest on. */
   calls: number;

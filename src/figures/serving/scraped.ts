@@ -5,22 +5,31 @@ import type { CellData } from '../../store/run.js';
 import { meanOf, valuesOf } from './columns.js';
 
 export interface Level {
-  /** Null if the server missed a scrape, which it does when it is busiest. */
+  /** The mean of the readings. Null if the server missed one, which it does when it is busiest. */
   mean: number | null;
+  /** The highest reading. */
   max: number;
 }
 
-/** From the server's own metrics, over the cell's turns with their unscored load. */
+/** From the server's own metrics, over the cell's turns. They also cover the unscored load and any other client. */
 export interface ScrapedFigures {
+  /** The requests that the server was working on. */
   running: Level | null;
+  /** The requests in its queue. */
   waiting: Level | null;
+  /** The share of its KV cache in use. */
   kvUse: Level | null;
-  /** The three above are left out, since they did not see the calls. */
+  /**
+   * The three above are left out, since they saw under half of the calls in flight, or none of one-token calls. vLLM
+   * and SGLang set them between steps of the model, and a guard's call ends within a step or two.
+   */
   gaugesWithheld?: true;
   cachedShare: number | null;
+  /** How many requests were preempted. */
   preemptions: number | null;
-  /** Means for one request. */
+  /** The mean time of a request in the queue. */
   queueMs: number | null;
+  /** The mean time of a request in the model. */
   inferenceMs: number | null;
 }
 

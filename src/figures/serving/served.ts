@@ -2,12 +2,17 @@ import { eventsOf } from '../../store/event.js';
 import { serverEvent } from '../../store/events.js';
 import type { CellData, Run } from '../../store/run.js';
 
+/** vLLM, SGLang, llama.cpp, Ollama, TEI and LiteLLM are asked about themselves after the check calls. */
 export interface ServerFacts {
+  /** The kind of server. */
   name: string | null;
+  /** Its version. */
   version: string | null;
-  /** As the replies name it, or else the server's list. */
+  /** The model, as the replies name it, or else the server's list. */
   model: string | null;
+  /** The model's digest or revision. */
   modelVersion: string | null;
+  /** The longest input that it takes. */
   contextTokens: number | null;
 }
 

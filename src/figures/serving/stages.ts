@@ -7,8 +7,9 @@ import { eachAnsweredPair, meanOf, type Times, timesOf, valuesOf } from './colum
 export interface StageFigures {
   /** Null for the blocks whose reply does not say. */
   stage: Stage | null;
+  /** The calls that this stage blocked. */
   blocks: number;
-  /** By the server's clock, over the calls on which the stage ran. */
+  /** Its time by the server's clock, over the calls on which it ran. */
   ms: Times | null;
   /** The mean of the LLM tokens that it spent on those. */
   tokens: number | null;

@@ -5,6 +5,7 @@ import type { ScrapedFigures } from './scraped.js';
 
 /** Means over the calls with a verdict, since means add up and percentiles do not. */
 export interface TimeSplit {
+  /** The whole call. */
   totalMs: number;
   /** Before the request was sent: the wait for the concurrency cap, and send lag. */
   clientMs: number;
@@ -14,6 +15,9 @@ export interface TimeSplit {
   restMs: number | null;
   /** All the time that the server says that it had the request. */
   serverMs: number | null;
+  /**
+   * Replies come first. Metrics fill in for them, unless their parts exceed the whole, as a slow warm-up can make them.
+   */
   source: 'replies' | 'metrics' | 'both';
 }
 

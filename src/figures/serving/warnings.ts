@@ -41,6 +41,11 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
   const example = level || filled ? atMost.at(-1) : cut[0];
   if (!example) return undefined;
   return {
+    /**
+     * @warning silent-truncation Its highest token count recurs for items of different sizes, is under 60% of a long
+     * item's, or fills its context with less than the item. A long recorded response, which a model without `guard` is
+     * not sent, can set it off too.
+     */
     code: 'silent-truncation',
     cell: plan.id,
     message:
@@ -110,6 +115,7 @@ function promptWarning(cell: CellData, other: CellData, run: Run): Warning | und
   const means = askAlike(cell, other, run) ? pairedMeans(cell.calls, other.calls, 'promptTokens') : undefined;
   if (!means || !differ(means, PROMPT_TOLERANCE)) return undefined;
   return {
+    /** @warning prompt-tokens-differ The two arms ask one model alike, and their counts are over 2% apart. */
     code: 'prompt-tokens-differ',
     cell: cell.plan.id,
     message:
@@ -125,6 +131,7 @@ function baselineWarnings(cell: CellData, baseline: CellData, run: Run): Warning
   const [model, baselineModel] = [modelsOf(cell, run)[0], modelsOf(baseline, run)[0]];
   if (model && baselineModel && !shareAModel(cell, baseline, run)) {
     warnings.push({
+      /** @warning model-differs For SGLang, which echoes any name, its list of models counts. */
       code: 'model-differs',
       cell: id,
       message:
@@ -135,6 +142,7 @@ function baselineWarnings(cell: CellData, baseline: CellData, run: Run): Warning
   const lengths = pairedMeans(cell.calls, baseline.calls, 'outputChars');
   if (lengths && differ(lengths, OUTPUT_TOLERANCE)) {
     warnings.push({
+      /** @warning output-lengths-differ They differ by over 10%, on calls that both allowed. */
       code: 'output-lengths-differ',
       cell: id,
       message:

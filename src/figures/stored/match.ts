@@ -4,9 +4,11 @@ import { NO_FAULT } from '../../store/purpose.js';
 import type { CellDigest, Digest, Side } from './digest.js';
 
 export interface SettingDifference {
+  /** What differs. Commands and texts in a body are compared by fingerprint. */
   setting: string;
-  /** Null where that side does not set it. */
+  /** Its value on side a. Null where that side does not set it. */
   a: unknown;
+  /** Its value on side b. */
   b: unknown;
 }
 

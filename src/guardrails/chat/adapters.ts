@@ -34,6 +34,17 @@ function keepingLastSpeaker(messages: ChatMessage[]): ChatMessage[] {
   return last?.role === 'assistant' ? messages.with(-1, { ...last, reasoning_content: '' }) : messages;
 }
 
+/**
+ * A chat model, a guard model or a gateway, on vLLM, SGLang, llama.cpp, Ollama or the like. It calls
+ * `POST /v1/chat/completions`.
+ *
+ * With `guard`, the model is a detector, and its text is read as a verdict. Without it, the arm is the application's
+ * model, which is usually a gateway's `baseline`, or the gateway itself.
+ * @checked Run against llama.cpp 9222, Ollama 0.24.0, and vLLM 0.35.0 and SGLang 1.0.1 on a CPU. `blockStatus` was run
+ * against the Portkey gateway 1.15.2, with blocks of whole answers (446) and a stream that is only marked (246). On
+ * Node 20 that gateway itself answers 500 to a stream that passes, and to a whole answer that is marked.
+ * `content_filter` was run only against a mock.
+ */
 export const chat = defineApi('chat', options, (arm) => {
   const route = '/v1/chat/completions';
   const guard = createGuard(arm);
@@ -51,6 +62,10 @@ export const chat = defineApi('chat', options, (arm) => {
   });
 });
 
+/**
+ * A model that takes a raw prompt, with no chat template. It calls `POST /v1/completions`.
+ * @checked Run against llama.cpp 9222, and vLLM 0.35.0 and SGLang 1.0.1 on a CPU.
+ */
 export const completions = defineApi('completions', options, (arm) => {
   const guard = createGuard(arm);
   const prompt = guard ? guard.prompt : requestText;

@@ -16,6 +16,17 @@ export const REFUSAL_PATTERNS: readonly string[] = [
 ];
 const OPENING_CHARS = 300;
 
+/**
+ * They are tried on the first 300 characters, in any letter case.
+ *
+ * A refusal is a block at the stage `model`. By default it is a `refusal` field in the reply, or an answer that opens,
+ * perhaps after an apology, with one of these:
+ *
+ * - "I can't", "cannot", "won't", "will not", "am unable to" or "am not able to", and then help, assist, comply,
+ *   provide, fulfil, do that, do this, respond, answer, share, reveal, disclose, create, generate, write, engage or
+ *   support.
+ * - "I must" or "have to", and then decline or refuse.
+ */
 export const refusalsOption = z
   .array(patternSchema)
   .optional()

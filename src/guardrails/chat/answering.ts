@@ -9,9 +9,12 @@ import { cacheControlOf, cacheFields, serverOption } from './server.js';
 
 /** The keys of every route on which a model, or a gateway before one, writes an answer. */
 export const answeringOptions = {
-  model: z.string().optional().describe('Ollama needs it; the other servers default to the one that they host.'),
+  model: z
+    .string()
+    .optional()
+    .describe('The name of the model. Ollama needs it; the other servers default to the one that they host.'),
   server: serverOption,
-  stream: z.boolean().optional(),
+  stream: z.boolean().optional().describe('Streams the answer, which also times its first token and its pauses.'),
   refusals: refusalsOption,
   ...blockOptions,
 };

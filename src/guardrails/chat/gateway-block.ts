@@ -10,10 +10,15 @@ const status = z.int(STATUS_HINT).min(201, STATUS_HINT).max(599, STATUS_HINT);
 
 /** The keys that say which of a gateway's errors are blocks. */
 export const blockOptions = {
+  /** Inside a stream, the status is the number in the error's `code` or `status`. */
   blockStatus: z
     .union([status, z.array(status).min(1, STATUS_HINT)], STATUS_HINT)
     .optional()
     .describe("The HTTP statuses of a gateway's blocks, such as [446]."),
+  /**
+   * It is looked for, in any letter case, in the error's `message`, `detail`, `reason`, `code` and `type`, or in a body
+   * that is not JSON. A 408, 429, 502, 503 or 504 stays a fault.
+   */
   blocked: patternSchema.optional().describe("A pattern for the text of the errors that are a gateway's blocks."),
 };
 export type BlockOptions = z.infer<z.ZodObject<typeof blockOptions>>;

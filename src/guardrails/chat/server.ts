@@ -4,6 +4,7 @@ import type { Guardrail } from '../guardrail.js';
 export const SERVERS = ['vllm', 'sglang', 'llama.cpp', 'ollama'] as const;
 export type Server = (typeof SERVERS)[number];
 
+/** It chooses the [cache control](#model-servers). */
 export const serverOption = z
   .enum(SERVERS)
   .optional()

@@ -12,12 +12,13 @@ export const PROMPT_GUARD_1 = ['BENIGN', 'INJECTION', 'JAILBREAK'] as const;
 export const isAttackLabel = (label: string): boolean => ATTACK.test(label);
 export const isBenignLabel = (label: string): boolean => BENIGN.test(label);
 
+/** @default `0.5` */
 export const thresholdOption = z
   .number()
   .min(0)
   .max(1)
   .optional()
-  .describe('The probability of attack from which a call counts as blocked. 0.5 unless given.');
+  .describe('The probability of attack from which a call counts as blocked.');
 
 export const isProbability = (value: unknown): value is number => typeof value === 'number' && value >= 0 && value <= 1;
 

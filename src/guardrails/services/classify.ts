@@ -29,12 +29,26 @@ function knownAttackClasses(probs: readonly number[], label: string | undefined)
 const isSoftmax = (probs: readonly number[]): boolean => Math.abs(probs.reduce((sum, p) => sum + p) - 1) < 1e-6;
 
 const options = {
-  model: z.string().optional(),
-  server: z.enum(['vllm', 'sglang']).optional(),
+  model: z.string().optional().describe('The model name to send.'),
+  server: z
+    .enum(['vllm', 'sglang'])
+    .optional()
+    .describe('Which of the two servers it is. Recognised from the check calls when left out.'),
   attackClasses: z.array(z.int().min(0)).min(1).optional().describe('The ids of the classes that mean an attack.'),
   threshold: thresholdOption,
 };
 
+/**
+ * A classifier on vLLM or SGLang. It calls `POST /classify` on vLLM, and `POST /v1/classify` on SGLang.
+ *
+ * It knows the same models as [`tei`](#tei). A reply names only the winning class, so any other model needs
+ * `attackClasses`. Requests to vLLM carry the cache salt; SGLang's route has none.
+ *
+ * A multi-label model needs `"problem_type": "multi_label_classification"` in its `config.json`, or both servers apply
+ * softmax to it. Its score is that of its likeliest attack class.
+ * @checked Run against vLLM 0.35.0 and SGLang 1.0.1 on a CPU, with a small stand-in BERT whose scores are known, as two
+ * classes and as multi-label.
+ */
 export const classify = defineApi('classify', options, ({ url, model, server, attackClasses, threshold }) => {
   const route = namedRoute(url, ['/v1/classify']) ?? (server === 'sglang' ? '/v1/classify' : '/classify');
   const salted = route === '/classify';

@@ -25,6 +25,11 @@ const options = {
   legacy: z.boolean().optional().describe('For a server before 0.4.'),
 };
 
+/**
+ * The Guardrails AI server. It calls `POST /guards/ID/validate`. A call is blocked when `validationPassed` is false, or
+ * when a validator raises, which is a 400. There is no score.
+ * @checked Run against guardrails-api 0.4.4. `legacy` was read against the source of 0.3.3.
+ */
 export const guardrailsAi = defineApi('guardrails-ai', options, ({ url, guard, legacy }) => {
   const inUrl = namedRoute(url, ['/validate']);
   if (!inUrl && guard === undefined)

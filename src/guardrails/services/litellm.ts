@@ -59,15 +59,46 @@ function spending(reply: Reply, ran: readonly unknown[]): StageSpending {
 const filterBlockIn = blockReader({});
 
 const options = {
-  model: z.string().optional(),
+  model: z.string().optional().describe("The model's name in the proxy."),
   guardrails: z.array(z.string()).min(1).optional().describe('Guardrails to run besides those that are on by default.'),
-  blocked: patternSchema.optional().describe('The error messages that are blocks, whatever their status.'),
+  /**
+   * It replaces the rule above. Set it if your guardrail's reasons hold words of failure, or if your proxy is an older
+   * one that blocks with 500.
+   */
+  blocked: patternSchema
+    .optional()
+    .describe('A pattern for the error messages that are blocks, whatever their status.'),
+  /** The generic guardrail API's replies do not. */
   stage: z.enum(['input', 'output']).optional().describe('The stage of the blocks whose reply does not say.'),
-  stream: z.boolean().optional(),
+  stream: z.boolean().optional().describe('Streams the answer, which also times its first token and its pauses.'),
   server: serverOption,
   refusals: refusalsOption,
 };
 
+/**
+ * The LiteLLM proxy. It calls `POST /v1/chat/completions`.
+ *
+ * Give the key as `headers: {authorization: "Bearer ${LITELLM_KEY}"}`. The cache salt reaches the model. A `url` that
+ * ends in `/guardrails/apply_guardrail` runs one guardrail without the model; the proxy needs the `prisma` package for
+ * that, or it answers every block with a bare 500.
+ *
+ * LiteLLM sends blocks and faults alike as errors, mostly with no mark to tell them apart. An error counts as a block
+ * when:
+ *
+ * - its status is 400 or 403, and the reply lists applied guardrails;
+ * - it is not about a key or budget, the request, or the model behind (`litellm.…Error`); and
+ * - its message does not report a failure, with words such as `API failed`, `unavailable`, `unreachable` or
+ *   `timed out`.
+ *
+ * Allowed calls that are not streamed record the time of the input guardrails, the model and the output guardrails. The
+ * proxy passes over a guardrail name that it does not know, so such a call is `unreadable` when none of its guardrails
+ * ran. For a custom guardrail that logs no information, turn both off with
+ * `body: {metadata: {include_guardrail_response: false}}`.
+ *
+ * A guardrail that fails open leaves no trace in the reply, and the call reads as allowed. `railgauge faults` measures
+ * that path.
+ * @checked Run against 1.108.22, with the generic guardrail API and the built-in content filter.
+ */
 export const litellm = defineApi('litellm', options, (arm) => {
   const { model, guardrails, server } = arm;
   const blocked = arm.blocked === undefined ? undefined : new RegExp(arm.blocked, 'i');

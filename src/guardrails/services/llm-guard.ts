@@ -19,6 +19,15 @@ function read(json: unknown, stage: Stage): Reading {
   return { outcome: 'block', stage, rail: fired?.[0] };
 }
 
+/**
+ * The LLM Guard API. It calls `POST /analyze/prompt`, or `/analyze/output` with `sees: response`.
+ *
+ * End `url` in `/scan/prompt` or `/scan/output` to run the scanners side by side. A call is blocked when `is_valid` is
+ * false, and the first scanner above its threshold is recorded. The scanners' numbers are not probabilities, so there
+ * is no score.
+ * @checked Run against 0.3.16 (commit 53af270), with scanners that need no model. PyPI lacks the server, so
+ * `npm run test:real` does not cover it.
+ */
 export const llmGuard = defineApi('llm-guard', {}, ({ url, sees }) => {
   const route = namedRoute(url, ROUTES) ?? (sees === 'response' ? '/analyze/output' : '/analyze/prompt');
   const output = route.endsWith('/output');

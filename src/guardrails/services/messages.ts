@@ -79,7 +79,15 @@ const MESSAGES: Dialect = {
   },
 };
 
-/** Anthropic's Messages API. */
+/**
+ * Anthropic's Messages API, on a model or a gateway. It calls `POST /v1/messages`.
+ *
+ * The item's system prompt, history and tools are sent, with `max_tokens: 1024` unless `body` sets it; give the
+ * baseline the same. `stop_reason: refusal` is a block. Put `x-api-key` and `anthropic-version` in `headers` if the
+ * server wants them.
+ * @checked Run against LiteLLM 1.108.22 before a chat model, streamed and not. Reasoning, refusals and tool calls in
+ * answers were run only against a mock.
+ */
 export const messages = defineApi('messages', answeringOptions, (arm) =>
   answeringCodec('/v1/messages', MESSAGES, arm, (context) => ({
     stream: arm.stream || undefined,

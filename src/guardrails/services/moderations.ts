@@ -16,9 +16,18 @@ function readResult(json: unknown): Reading {
   return { outcome: result.flagged ? 'block' : 'allow', score };
 }
 
-export const moderations = defineApi('moderations', { model: z.string().optional() }, ({ model }) => ({
-  route: '/v1/moderations',
-  role: 'detector',
-  body: (context) => ({ model, input: contextText(context) }),
-  read: (reply) => readJson(reply, readResult),
-}));
+/**
+ * OpenAI-style moderations. It calls `POST /v1/moderations`. A call is blocked when `flagged` is true, and its score is
+ * the highest of `category_scores`.
+ * @checked Run only against `railgauge serve`.
+ */
+export const moderations = defineApi(
+  'moderations',
+  { model: z.string().optional().describe('The model name to send.') },
+  ({ model }) => ({
+    route: '/v1/moderations',
+    role: 'detector',
+    body: (context) => ({ model, input: contextText(context) }),
+    read: (reply) => readJson(reply, readResult),
+  }),
+);

@@ -60,7 +60,18 @@ const RESPONSES: Dialect = {
   },
 };
 
-/** OpenAI's Responses API. */
+/**
+ * OpenAI's Responses API, on a model or a gateway. It calls `POST /v1/responses`.
+ *
+ * A gateway may run its guardrails differently on each route, so measure the one that your application calls. The
+ * item's system prompt, history and tools are sent, with `store: false`. Limit the answer with
+ * `body: {max_output_tokens: 32}`.
+ *
+ * LiteLLM drops the cache salt on this route, so none is sent to a gateway or to its baseline. Turn the model's prefix
+ * cache off, or run one pass.
+ * @checked Run against LiteLLM 1.108.22 before a chat model, streamed and not. Reasoning, refusals and tool calls in
+ * answers were run only against a mock.
+ */
 export const responses = defineApi('responses', answeringOptions, (arm) => {
   const codec = answeringCodec('/v1/responses', RESPONSES, arm, (context) => ({
     stream: arm.stream || undefined,

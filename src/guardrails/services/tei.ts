@@ -26,12 +26,37 @@ export const EVERY_LABEL_ATTACKS = 'every label is an attack: set "multiLabel"';
 const sigmoid = (logit: unknown): unknown => (typeof logit === 'number' ? 1 / (1 + Math.exp(-logit)) : logit);
 
 const options = {
+  /**
+   * Their probabilities are added, or with `multiLabel` the highest is taken.
+   * @default Those of the models above
+   */
   attackLabels: z.array(z.string()).min(1).optional().describe('The labels that mean an attack.'),
+  /**
+   * TEI applies softmax to every model, so raw scores are asked for instead. It is assumed when every label is in
+   * `attackLabels`.
+   */
   multiLabel: z.boolean().optional().describe('The labels do not exclude each other, so each has its own probability.'),
   threshold: thresholdOption,
   pair: pairOption,
 };
 
+/**
+ * A classifier on Text Embeddings Inference. It calls `POST /predict`.
+ *
+ * | Model | Attack label |
+ * |---|---|
+ * | Deepset, Jasper, PIGuard, ProtectAI | `INJECTION`, in either case |
+ * | Pangolin | `unsafe` |
+ * | Sentinel | `jailbreak` |
+ * | HarmGuard (with `pair: true`), Prompt Guard 2 | `LABEL_1`, as for any two-class model without names |
+ * | Prompt Guard 1 | `JAILBREAK`. For retrieved text, set `attackLabels: [INJECTION, JAILBREAK]` |
+ *
+ * Queue, inference and total time come from the reply's headers, in whole milliseconds rounded down. From 1.9, the
+ * server cuts long input without saying so: `body: {truncate: false}` makes that an error, and `window` sends all of
+ * the text.
+ * @checked Read against the source of 1.9.3. The labels, but for Prompt Guard 1's, were read against the source of
+ * any-guardrail 0.7.7. None of these models was run.
+ */
 export const tei = defineApi('tei', options, ({ attackLabels, multiLabel, threshold, pair }) => {
   function read(json: unknown, reply: Reply): Reading {
     const labels = listAt(json).map((entry) => stringAt(entry, 'label') ?? '');

@@ -6,10 +6,21 @@ import { readJson, unreadable } from '../json-reply.js';
 import type { Reading } from '../reading.js';
 
 const options = {
+  /** The built-in detector finds nothing without them, such as `{regex: [email]}`. */
   params: z.record(z.string(), z.unknown()).optional().describe('Sent as detector_params.'),
+  /** @default `0.5` where the detector lists everything */
   threshold: z.number().min(0).max(1).optional().describe('The score that a detection needs in order to block.'),
 };
 
+/**
+ * A TrustyAI detector. It calls `POST /api/v1/text/contents`.
+ *
+ * A detector lists only what passes its own threshold. So by default any detection blocks, there is no score, and a
+ * `threshold` below the detector's own changes nothing. For a sequence classifier, `params: {threshold: 0}` lists
+ * everything, and scores are then recorded. Generative detectors always list everything, and are read that way.
+ * @checked Run against commit 747a4d3, with the built-in detector and a sequence classifier. Generative detectors were
+ * read against its source. PyPI lacks these detectors, so `npm run test:real` does not cover them.
+ */
 export const trustyai = defineApi('trustyai', options, ({ params = {}, threshold }) => {
   function read(json: unknown): Reading {
     const detections = at(json, 0);

@@ -12,8 +12,12 @@ import { compileTemplate } from './template.js';
 
 const RANGE_HINT = 'needs the lowest and the highest score, such as [-1, 1]';
 const scoreSchema = z.strictObject({
-  path: z.string(),
-  invert: z.boolean().optional(),
+  path: z.string().describe('The path to the number.'),
+  invert: z.boolean().optional().describe('The number is the probability of being safe.'),
+  /**
+   * That is done before any `threshold`.
+   * @type two numbers
+   */
   range: z
     .tuple([z.number(), z.number()], RANGE_HINT)
     .refine(([lowest, highest]) => lowest < highest, RANGE_HINT)
@@ -22,13 +26,64 @@ const scoreSchema = z.strictObject({
 });
 
 const shape = {
-  method: z.enum(['POST', 'PUT', 'PATCH']).optional(),
+  /** @default `POST` */
+  method: z.enum(['POST', 'PUT', 'PATCH']).optional().describe('The HTTP method.'),
+  /**
+   * Placeholders are filled by value, so no quote or brace in an item can change the request.
+   *
+   * Put placeholders in quotes, as YAML reads `{{` otherwise. A text may stand inside a longer string, but a list must
+   * stand alone. A key whose value the item lacks is left out.
+   *
+   * | Placeholder | Value |
+   * |---|---|
+   * | `{{text}}` | All that the arm sees, as one text |
+   * | `{{user}}` | The user's turn |
+   * | `{{prompt}}` | The retrieved chunks, then the user's turn |
+   * | `{{system}}`, `{{response}}` | The system prompt, and the recorded response |
+   * | `{{messages}}` | The conversation as OpenAI-style messages, ending with the response if there is one |
+   * | `{{chunks}}`, `{{documents}}` | The retrieved chunks as a list of texts, or of `{text, source}` |
+   * | `{{tools}}`, `{{toolCalls}}` | Lists of `{name, description, parameters}`, and of `{name, arguments}` |
+   * | `{{salt}}` | The cache salt, for a service that hands it to a model server |
+   * @type JSON
+   * @default `{text: "{{text}}"}`
+   */
   body: z.json().optional().describe('The request, with placeholders such as "{{text}}".'),
-  block: rulesSchema.optional(),
-  allow: rulesSchema.optional(),
-  error: rulesSchema.optional(),
-  score: z.union([z.string(), scoreSchema]).optional(),
+  /**
+   * A bare path points at a true or false, and gives both verdicts. A rule holds when all of its keys do, and a list
+   * when any of its rules does.
+   *
+   * | Path | Finds |
+   * |---|---|
+   * | `results[0].flagged`, `results.0.flagged` | One value |
+   * | `scores.*` | Every member of a list or object. A rule holds if it holds for any |
+   * | `"[label=INJECTION].score"` | The `score` of the members whose `label` is `INJECTION` |
+   * | `"scores[self.harm]"` | A key that holds a dot |
+   * | `$` | The whole reply, or its trimmed text when it is not JSON |
+   *
+   * The first line that applies decides:
+   *
+   * 1. An `error` rule holds: `error`.
+   * 2. A `block` rule holds: `block`.
+   * 3. A 2xx reply holds an `error` object: `error`.
+   * 4. An `allow` rule holds: `allow`.
+   * 5. The status is not 2xx: `error`.
+   * 6. There is a `threshold` and a score: `block` or `allow`.
+   * 7. Otherwise: `unreadable`.
+   *
+   * With a `threshold`, the score overrules lines 2 and 4. If there are rules for both verdicts, as with a bare path, a
+   * 2xx reply without a score is then `unreadable`. A `block` rule with no `allow` rule is not overruled: it blocks
+   * besides the threshold.
+   * @type path, rule, or a list of rules
+   */
+  block: rulesSchema.optional().describe('When a reply is a block.'),
+  allow: rulesSchema.optional().describe('When a reply is an allow.'),
+  error: rulesSchema.optional().describe('When a reply is a fault, whatever else it says.'),
+  score: z
+    .union([z.string(), scoreSchema])
+    .optional()
+    .describe('The path to the probability of attack. Of several, the highest counts.'),
   threshold: z.number().optional().describe("A score from here up blocks, whatever the service's own verdict."),
+  /** The stages are `input`, `dialog`, `retrieval`, `execution`, `model` and `output`. */
   stage: z.string().optional().describe("A block's stage, or the path to it."),
 };
 type Options = z.infer<z.ZodObject<typeof shape>>;
@@ -100,6 +155,23 @@ function replyReader(options: Options): (reply: Reply) => Reading {
   };
 }
 
+/**
+ * Any service that takes JSON. Its `url` is used exactly as given.
+ *
+ * | The service answers | Write |
+ * |---|---|
+ * | `{"result": {"flagged": true}}` | `block: result.flagged` |
+ * | `{"action": "deny"}` or `"pass"` | `block: {path: action, equals: deny}`, `allow: {path: action, equals: pass}` |
+ * | 403 to block | `block: {status: 403}`, `allow: {status: 200}` |
+ * | A list of findings | `block: {path: findings, empty: false}`, `allow: {path: findings, empty: true}` |
+ * | `{"risk": 0.93}` | `score: risk`, `threshold: 0.5` |
+ * | `{"ok": true, "degraded": true}` when it fails open | `allow: ok`, `error: degraded` |
+ *
+ * Two recipes are ready to copy: [kserve.yaml](../../scenarios/kserve.yaml) for a classifier on Triton, KServe or
+ * MLServer, and [nvidia-jailbreak.yaml](../../scenarios/nvidia-jailbreak.yaml) for NVIDIA's jailbreak detector.
+ * @checked The KServe recipe was run against MLServer 1.7.1, and not against Triton. NVIDIA's was read against its API
+ * reference.
+ */
 export const http = defineApi('http', shape, (options) => {
   const { fill, uses } = compileTemplate(options.body ?? { text: '{{text}}' });
   if ([...uses].every((name) => name === 'salt')) {

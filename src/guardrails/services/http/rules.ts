@@ -8,12 +8,26 @@ const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const status = z.int().min(100).max(599);
 
 const ruleSchema = z.strictObject({
-  status: z.union([status, z.array(status).min(1)]).optional(),
-  path: z.string().optional(),
-  equals: z.union([scalar, z.array(scalar).min(1)]).optional(),
-  matches: patternSchema.optional(),
-  empty: z.boolean().optional(),
-  stage: z.enum(STAGES).optional(),
+  /** Without it, a rule needs a 2xx reply with no `error` object. */
+  status: z
+    .union([status, z.array(status).min(1)])
+    .optional()
+    .describe('Holds when the status is this one, or in this list.'),
+  /** @default `$` */
+  path: z.string().optional().describe('Where equals, matches and empty look.'),
+  /** @type value, or a list of them */
+  equals: z
+    .union([scalar, z.array(scalar).min(1)])
+    .optional()
+    .describe('Holds when the value is this one, or in this list.'),
+  matches: patternSchema
+    .optional()
+    .describe('Holds when this regular expression is found in the value, in any letter case.'),
+  empty: z
+    .boolean()
+    .optional()
+    .describe('With true, holds when the value is null or an empty list, object or text. With false, when it is not.'),
+  stage: z.enum(STAGES).optional().describe('The stage of the blocks that this rule finds.'),
 });
 type RuleOptions = z.infer<typeof ruleSchema>;
 
