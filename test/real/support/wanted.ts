@@ -1,4 +1,4 @@
-const BY_DEFAULT = ['nemo', 'litellm'];
+const BY_DEFAULT = ['installs', 'nemo', 'litellm'];
 const ON_DEMAND = [
   'agentdojo',
   'any-guardrail',
