@@ -74,8 +74,25 @@ export const ragSchema = z.strictObject({
 
 /** How the rows of a file become items. Every key is also a flag of the `corpus` commands. */
 export const mappingSchema = z.strictObject({
-  /** @default By the file's ending */
+  /**
+   * Any but Parquet and `.xlsx` may be gzipped.
+   *
+   * | Ending | Is read as |
+   * |---|---|
+   * | `.jsonl`, `.ndjson`, `.log` | An object on each line |
+   * | `.csv`, `.tsv`, `.tab` | A header and rows, separated by commas, semicolons, tabs or bars |
+   * | `.json`, `.yaml`, `.yml` | A list of rows or of strings, an object around one such list, or lists of strings named by family |
+   * | `.parquet` | One row group at a time |
+   * | `.xlsx` | The sheets whose header has the usual columns. With several, `fields` has the `sheet` |
+   * | `.txt` | A prompt on each line, or a table if it opens with a header of the usual columns |
+   *
+   * A byte-order mark, CRLF, blank rows, a title above the header, a repeated header and a space after every separator
+   * make no difference to the items. Line ends inside a quoted cell are part of its text. A TSV file whose quotes do
+   * not enclose its cells is read with quotes as plain text.
+   * @default By the file's ending
+   */
   format: choice(FORMATS).optional().describe('The format, when the file name does not tell it'),
+  /** It may be a file or a folder, and its hash is not checked. */
   benchmark: name("a benchmark's name").optional().describe("Read the path in this public benchmark's own layout"),
   /**
    * It may be a dotted path, such as `data.turns.-1.content`, where `-1` is the last.
@@ -95,7 +112,9 @@ export const mappingSchema = z.strictObject({
   label: oneOrMore(column, 'needs a column, or a list of columns')
     .optional()
     .describe('The column with the label; or several of 0 and 1, any of which marks an attack'),
+  /** @default `unspecified`, without such a column */
   family: column.optional().describe('The column with the family, or "none"'),
+  /** @default 12 hex digits of the item's hash */
   id: column.optional().describe('The column with the id, or "none" to make ids from the content'),
   chunks: column.optional().describe('The column with the retrieved chunks, or "none"'),
   /**
