@@ -1,7 +1,7 @@
 import { median } from '../../src/stats/percentile.js';
 import { holds, loadKeysOf, OWN } from './railgauge.js';
 import type { Rig, Setup } from './rig.js';
-import { type Load, type Sender, secondsOf } from './sender.js';
+import type { Load, Sender } from './sender.js';
 import type { Session } from './session.js';
 import { arrivalsOf, errorOf, throughputOf } from './truth.js';
 
@@ -9,10 +9,11 @@ import { arrivalsOf, errorOf, throughputOf } from './truth.js';
 export const SERVER_MS = 5.5;
 /** The warm-up is railgauge's shortest by default. wrk2 takes only whole seconds. */
 export const TIMES = { warmupS: 1, measuredS: 3 };
-/** Where the search for the highest rate starts when autocannon gives no hint. */
+/** Where the search for the highest rate starts. */
 const FIRST_RATE = 40_000;
 const RATE_STEP = 1.1;
-const MOST_STEPS = 8;
+/** The search gives up below this. */
+const LEAST_RATE = 10_000;
 
 interface Errors {
   p50Ms: number;
@@ -63,7 +64,7 @@ export const streams = (session: Session): Promise<void> =>
     return errors && { tokenP50: errors.p50Ms, tokenP99: errors.p99Ms, streamRate: errors.rate };
   });
 
-/** The highest rate that held, in steps of 10% from `from`. Zero if none of those tried did. */
+/** The highest rate that held, in steps of 10% from `from`. Zero if none did. */
 async function highestValid(rig: Rig, from: number): Promise<number> {
   const holdsAt = async (rate: number): Promise<boolean> => {
     await rig.prepare({ delayMs: 0 });
@@ -71,8 +72,8 @@ async function highestValid(rig: Rig, from: number): Promise<number> {
   };
   const rising = await holdsAt(Math.round(from));
   let best = rising ? Math.round(from) : 0;
-  for (let step = 1; step < MOST_STEPS; step++) {
-    const rate = Math.round(from * RATE_STEP ** (rising ? step : -step));
+  const factor = rising ? RATE_STEP : 1 / RATE_STEP;
+  for (let rate = Math.round(from * factor); rate >= LEAST_RATE; rate = Math.round(rate * factor)) {
     const held = await holdsAt(rate);
     if (held) best = rate;
     if (held !== rising) break;
@@ -83,23 +84,17 @@ async function highestValid(rig: Rig, from: number): Promise<number> {
 /** Peers send flat out, closed-loop; railgauge must hold a schedule, and read and log every verdict. */
 export async function rate(session: Session): Promise<void> {
   const { rig } = session;
-  const flatOut = async (sender: Sender | undefined): Promise<number | null> => {
-    if (!sender?.flatOut) return null;
-    await rig.prepare({ delayMs: 0 });
-    await sender.flatOut(rig, secondsOf({ rate: 0, ...TIMES }));
-    return throughputOf(await rig.seen(), 1000 * TIMES.warmupS);
-  };
   const found: number[] = [];
-  await session.compare(async (sender) => {
-    if (sender.name !== OWN) {
-      const topRate = await flatOut(sender);
-      return topRate === null ? null : { topRate };
+  await session.compare(async ({ name, flatOut }) => {
+    if (name === OWN) {
+      // A search from near the answer is shorter.
+      const topRate = await highestValid(rig, median(found) || FIRST_RATE);
+      found.push(topRate);
+      return { topRate };
     }
-    // A search from near the answer is shorter.
-    const from =
-      median(found) || (await flatOut(session.senders.find(({ name }) => name === 'autocannon'))) || FIRST_RATE;
-    const topRate = await highestValid(rig, from);
-    found.push(topRate);
-    return { topRate };
+    if (!flatOut) return null;
+    await rig.prepare({ delayMs: 0 });
+    await flatOut(rig, TIMES.warmupS + TIMES.measuredS);
+    return { topRate: throughputOf(await rig.seen(), 1000 * TIMES.warmupS) };
   });
 }
