@@ -1,50 +1,81 @@
-import { gradeReadLag, gradeSendLag, readLagOf, SPOILING_LAG_MS } from '../load/send-lag.js';
-import { nearestRank } from '../stats/percentile.js';
-import { type CallRecord, isVerdict } from '../store/call-record.js';
+import { gradeReadLag, gradeSendLag, SPOILING_LAG_MS } from '../load/send-lag.js';
+import { quantileOf } from '../stats/workspace.js';
+import { type CallRecord, hasVerdict, OUTCOMES } from '../store/call-record.js';
+import { PackedColumn } from '../store/packed-column.js';
+import { readLagIn } from '../store/read-lag.js';
 
-interface TurnTimes {
-  attempt: number;
-  lagsMs: number[];
-  readLagsMs: number[];
-  latenciesMs: number[];
-  outcomes: string[];
+type Field = 'sendLagMs' | 'readLagMs' | 'latencyMs' | 'outcome';
+
+class TurnTimes implements Record<Field, PackedColumn> {
+  readonly sendLagMs = new PackedColumn();
+  readonly readLagMs = new PackedColumn();
+  readonly latencyMs = new PackedColumn();
+  readonly outcome = new PackedColumn();
+  length = 0;
+
+  constructor(readonly attempt: number) {}
+
+  add({ sendLagMs, readLagMs = 0, latencyMs, outcome }: CallRecord): void {
+    const row = this.length++;
+    this.sendLagMs.append(row, sendLagMs);
+    this.readLagMs.append(row, readLagMs);
+    this.latencyMs.append(row, latencyMs);
+    this.outcome.append(row, OUTCOMES.indexOf(outcome));
+  }
+
+  countOver(field: Field, limitMs: number): number {
+    let count = 0;
+    for (let row = 0; row < this.length; row++) if (this[field].at(row) > limitMs) count++;
+    return count;
+  }
 }
 
-const p99 = (values: number[]): number | null => nearestRank(Float64Array.from(values).sort(), 0.99);
+/** A field of the turns' calls, laid end to end. */
+function joined(turns: readonly TurnTimes[], field: Field): (row: number) => number {
+  return (row) => {
+    let rest = row;
+    for (const turn of turns) {
+      if (rest < turn.length) return turn[field].at(rest);
+      rest -= turn.length;
+    }
+    return Number.NaN;
+  };
+}
+
+/** The lag that keeps a cell from being valid, and from how much on a call counts as late. */
+function spoilingLag(turns: readonly TurnTimes[]): { field: Field; limitMs: number } | null {
+  const length = turns.reduce((sum, turn) => sum + turn.length, 0);
+  const [latencyMs, outcome] = [joined(turns, 'latencyMs'), joined(turns, 'outcome')];
+  const answeredMs = quantileOf(length, (row) => (hasVerdict(outcome(row)) ? latencyMs(row) : Number.NaN), 0.99);
+  if (answeredMs === null) return null;
+  if (gradeSendLag(quantileOf(length, joined(turns, 'sendLagMs'), 0.99) ?? 0, answeredMs) === 'spoiled') {
+    return { field: 'sendLagMs', limitMs: SPOILING_LAG_MS };
+  }
+  const readLag = readLagIn({ length, latencyMs, lagMs: joined(turns, 'readLagMs'), outcome });
+  return gradeReadLag(readLag, answeredMs) === 'spoiled' ? { field: 'readLagMs', limitMs: readLag.maxMs / 2 } : null;
+}
 
 /** Watches a group's send lag and read lag, to tell which round is worth running again. It never looks at which arm is ahead. */
 export class Stalls {
   /** By cell, and then by round. */
   readonly #turns = new Map<string, TurnTimes[]>();
 
-  add({ cell, round, attempt = 0, sendLagMs, readLagMs = 0, latencyMs, outcome }: CallRecord): void {
+  add(call: CallRecord): void {
+    const { cell, round, attempt = 0 } = call;
     const turns = this.#turns.get(cell) ?? [];
     this.#turns.set(cell, turns);
-    let turn = turns[round];
-    if (turn?.attempt !== attempt)
-      turn = turns[round] = { attempt, lagsMs: [], readLagsMs: [], latenciesMs: [], outcomes: [] };
-    turn.lagsMs.push(sendLagMs);
-    turn.readLagsMs.push(readLagMs);
-    turn.latenciesMs.push(latencyMs);
-    turn.outcomes.push(outcome);
+    if (turns[round]?.attempt !== attempt) turns[round] = new TurnTimes(attempt);
+    turns[round].add(call);
   }
 
   /** While a cell would not be valid: the round with the most late calls in such cells, and its next attempt. */
   worstRound(): { round: number; attempt: number } | null {
     const late: number[] = [];
     for (const turns of this.#turns.values()) {
-      const latenciesMs = turns.flatMap((turn) => turn.latenciesMs);
-      const outcomes = turns.flatMap((turn) => turn.outcomes);
-      const answeredMs = p99(latenciesMs.filter((_, index) => isVerdict(outcomes[index] ?? '')));
-      if (answeredMs === null) continue;
-      const readLagsMs = turns.flatMap((turn) => turn.readLagsMs);
-      const readLag = readLagOf(latenciesMs, readLagsMs, (index) => outcomes[index] === 'timeout');
-      const sentLate = gradeSendLag(p99(turns.flatMap((turn) => turn.lagsMs)) ?? 0, answeredMs) === 'spoiled';
-      if (!sentLate && gradeReadLag(readLag, answeredMs) !== 'spoiled') continue;
-      const spoilingMs = sentLate ? SPOILING_LAG_MS : readLag.maxMs / 2;
+      const lag = spoilingLag(turns.filter(Boolean));
+      if (!lag) continue;
       turns.forEach((turn, round) => {
-        const lagsMs = sentLate ? turn.lagsMs : turn.readLagsMs;
-        late[round] = (late[round] ?? 0) + lagsMs.filter((ms) => ms > spoilingMs).length;
+        late[round] = (late[round] ?? 0) + turn.countOver(lag.field, lag.limitMs);
       });
     }
     if (late.length === 0) return null;

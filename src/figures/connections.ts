@@ -1,5 +1,6 @@
 import { roundMs } from '../base/units.js';
-import { median } from '../stats/percentile.js';
+import { nearestRank } from '../stats/percentile.js';
+import { withWorkspace } from '../stats/workspace.js';
 import { hasVerdict, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 
@@ -22,7 +23,7 @@ export interface ConnectionFigures {
 }
 
 interface Tally {
-  timesMs: number[];
+  calls: number;
   /** Slow calls beyond those expected, and the most that there could have been. */
   excess: number;
   room: number;
@@ -31,53 +32,61 @@ interface Tally {
   varianceSquares: number;
 }
 
-type Range = [from: number, to: number];
+/** Gives each call's connection and time, in the order in which they were due. */
+type EachCall = (take: (connection: number, ms: number) => void) => void;
+/** By connection. */
+type Tallies = Map<number, Tally>;
 
 const slowFrom = (ms: number, times: number): number => times * ms + SLOWER.plusMs;
 
 /** No block spans two turns: each has its own sockets, and under overload one ends slow and the next starts quick. */
-function blocksOf(turnStarts: readonly number[], count: number): Range[] {
-  return turnStarts.flatMap((start, turn) => {
-    const length = (turnStarts[turn + 1] ?? count) - start;
+function* blockSizes(turnLengths: readonly number[]): Generator<number, undefined> {
+  for (const length of turnLengths) {
     const blocks = Math.max(1, Math.round(length / NEIGHBOURS));
-    const edge = (block: number): number => start + Math.floor((block * length) / blocks);
-    return Array.from({ length: blocks }, (_, block): Range => [edge(block), edge(block + 1)]);
-  });
+    const edge = (block: number): number => Math.floor((block * length) / blocks);
+    for (let block = 0; block < blocks; block++) yield edge(block + 1) - edge(block);
+  }
 }
 
-function talliesOf(
-  connections: readonly number[],
-  timesMs: readonly number[],
-  blocks: Range[],
-  times: number,
-): Tally[] {
-  const tallies = new Map<number, Tally>();
-  for (const [from, to] of blocks) {
-    const near = timesMs.slice(from, to);
-    const limitMs = slowFrom(Float64Array.from(near).sort()[Math.floor(near.length / 5)] ?? 0, times);
-    const expected = near.filter((ms) => ms > limitMs).length / near.length;
-    const variance = expected * (1 - expected);
-    near.forEach((ms, offset) => {
-      const connection = connections[from + offset] ?? 0;
-      const tally = tallies.get(connection) ?? {
-        timesMs: [],
-        excess: 0,
-        room: 0,
-        squares: 0,
-        variance: 0,
-        varianceSquares: 0,
-      };
+function tallyBlock(tallies: Tallies, connections: Float64Array, timesMs: Float64Array, limitMs: number): void {
+  let slow = 0;
+  for (let at = 0; at < timesMs.length; at++) if ((timesMs[at] ?? 0) > limitMs) slow++;
+  const expected = slow / timesMs.length;
+  const variance = expected * (1 - expected);
+  for (let at = 0; at < timesMs.length; at++) {
+    const connection = connections[at] ?? 0;
+    let tally = tallies.get(connection);
+    if (!tally) {
+      tally = { calls: 0, excess: 0, room: 0, squares: 0, variance: 0, varianceSquares: 0 };
       tallies.set(connection, tally);
-      const excess = Number(ms > limitMs) - expected;
-      tally.timesMs.push(ms);
-      tally.excess += excess;
-      tally.room += 1 - expected;
-      tally.squares += excess ** 2;
-      tally.variance += variance;
-      tally.varianceSquares += variance ** 2;
-    });
+    }
+    const excess = Number((timesMs[at] ?? 0) > limitMs) - expected;
+    tally.calls++;
+    tally.excess += excess;
+    tally.room += 1 - expected;
+    tally.squares += excess ** 2;
+    tally.variance += variance;
+    tally.varianceSquares += variance ** 2;
   }
-  return [...tallies.values()];
+}
+
+/** The tallies for each of the factors. */
+function talliesOf(each: EachCall, turnLengths: readonly number[]): { times: number; tallies: Tallies }[] {
+  const factors = SLOWER.times.map((times) => ({ times, tallies: new Map() as Tallies }));
+  const column = (): Float64Array => new Float64Array(2 * NEIGHBOURS);
+  const [connections, timesMs, sortedMs] = [column(), column(), column()];
+  const sizes = blockSizes(turnLengths);
+  let [size, count] = [sizes.next().value, 0];
+  each((connection, ms) => {
+    connections[count] = connection;
+    timesMs[count] = sortedMs[count] = ms;
+    if (++count !== size) return;
+    const quickMs = sortedMs.subarray(0, count).sort()[Math.floor(count / 5)] ?? 0;
+    const near = timesMs.subarray(0, count);
+    for (const { times, tallies } of factors) tallyBlock(tallies, connections, near, slowFrom(quickMs, times));
+    [size, count] = [sizes.next().value, 0];
+  });
+  return factors;
 }
 
 /** Whether two calls on one connection are alike, both slow or both not, more often than chance allows. */
@@ -90,51 +99,60 @@ function differs(tallies: readonly Tally[]): boolean {
   return pairs > EVIDENCE.pairs && pairs > EVIDENCE.deviations * Math.sqrt(Math.max(0, variance));
 }
 
-function slowOf(tallies: readonly Tally[], calls: number, times: number): ConnectionFigures['slow'] {
-  if (!differs(tallies)) return null;
-  const isSlow = ({ excess, room }: Tally): boolean => excess > room / 2;
-  const slowMs = tallies.filter(isSlow).flatMap((tally) => tally.timesMs);
-  const p50Ms = median(slowMs);
-  const othersP50Ms = median(tallies.flatMap((tally) => (isSlow(tally) ? [] : tally.timesMs)));
-  const share = slowMs.length / calls;
-  if (p50Ms === null || othersP50Ms === null || p50Ms <= slowFrom(othersP50Ms, times) || share < MIN_SHARE) return null;
-  return {
-    connections: tallies.filter(isSlow).length,
-    share,
-    p50Ms: roundMs(p50Ms),
-    othersP50Ms: roundMs(othersP50Ms),
-  };
+function slowOf(each: EachCall, tallies: Tallies, calls: number, times: number): ConnectionFigures['slow'] {
+  if (!differs([...tallies.values()])) return null;
+  const slow = new Map([...tallies].filter(([, { excess, room }]) => excess > room / 2));
+  const share = [...slow.values()].reduce((sum, tally) => sum + tally.calls, 0) / calls;
+  if (share < MIN_SHARE) return null;
+  const [p50Ms = null, othersP50Ms = null] = withWorkspace(calls, (space) => {
+    let [front, back] = [0, calls];
+    each((connection, ms) => {
+      space[slow.has(connection) ? front++ : --back] = ms;
+    });
+    return [space.subarray(0, front), space.subarray(back)].map((part) => nearestRank(part.sort(), 0.5));
+  });
+  if (p50Ms === null || othersP50Ms === null || p50Ms <= slowFrom(othersP50Ms, times)) return null;
+  return { connections: slow.size, share, p50Ms: roundMs(p50Ms), othersP50Ms: roundMs(othersP50Ms) };
 }
 
-/** `connections` and `timesMs` have an entry for each call, in the order in which they were due. */
-export function compareConnections(
-  connections: readonly number[],
-  timesMs: readonly number[],
-  turnStarts: readonly number[] = [0],
-): ConnectionFigures['slow'] {
-  const blocks = blocksOf(turnStarts, timesMs.length);
-  const found = SLOWER.times.flatMap(
-    (times) => slowOf(talliesOf(connections, timesMs, blocks, times), timesMs.length, times) ?? [],
-  );
+/** `turnLengths` says how many of the calls each turn has, and none is empty. */
+export function compareConnections(each: EachCall, turnLengths: readonly number[]): ConnectionFigures['slow'] {
+  const calls = turnLengths.reduce((sum, length) => sum + length, 0);
+  const found = talliesOf(each, turnLengths).flatMap(({ times, tallies }) => slowOf(each, tallies, calls, times) ?? []);
   // The larger factor finds only part of a replica whose times lie around it.
   return found.sort((a, b) => b.share - a.share)[0] ?? null;
 }
 
+function figuresOf(calls: CallTable): ConnectionFigures | undefined {
+  const column = calls.column('connection');
+  if (!column) return undefined;
+  const { latencyMs, sendLagMs, waitMs } = calls.packed;
+  const isTimed = (row: number): boolean => hasVerdict(calls.outcome[row]) || calls.outcome[row] === TIMEOUT;
+  const used = new Set<number>();
+  const rounds = new Set<number | undefined>();
+  const turnLengths: number[] = [];
+  for (let row = 0; row < calls.length; row++) {
+    const connection = column.at(row);
+    if (Number.isNaN(connection)) continue;
+    used.add(connection);
+    if (!isTimed(row)) continue;
+    const turn = rounds.add(calls.round[row]).size - 1;
+    turnLengths[turn] = (turnLengths[turn] ?? 0) + 1;
+  }
+  const each: EachCall = (take) => {
+    for (let row = 0; row < calls.length; row++) {
+      const connection = column.at(row);
+      if (!Number.isNaN(connection) && isTimed(row))
+        take(connection, latencyMs.at(row) - sendLagMs.at(row) - waitMs.at(row));
+    }
+  };
+  return { used: used.size, slow: compareConnections(each, turnLengths) };
+}
+
+const known = new WeakMap<CallTable, ConnectionFigures | undefined>();
+
 /** Absent when the log names no connections. */
 export function connectionFigures(calls: CallTable): ConnectionFigures | undefined {
-  const column = calls.numbers('connection');
-  if (!column) return undefined;
-  const connections: number[] = [];
-  const timesMs: number[] = [];
-  const used = new Set<number>();
-  const turnStarts = new Map<number | undefined, number>();
-  column.forEach((connection, row) => {
-    if (Number.isNaN(connection)) return;
-    used.add(connection);
-    if (!hasVerdict(calls.outcome[row]) && calls.outcome[row] !== TIMEOUT) return;
-    if (!turnStarts.has(calls.round[row])) turnStarts.set(calls.round[row], timesMs.length);
-    connections.push(connection);
-    timesMs.push((calls.latencyMs[row] ?? 0) - (calls.sendLagMs[row] ?? 0) - (calls.waitMs[row] ?? 0));
-  });
-  return { used: used.size, slow: compareConnections(connections, timesMs, [...turnStarts.values()]) };
+  if (!known.has(calls)) known.set(calls, figuresOf(calls));
+  return known.get(calls);
 }

@@ -1,14 +1,17 @@
 import { significant } from '../base/format.js';
 import { roundMs } from '../base/units.js';
 import { CAUSES } from '../load/failure.js';
-import { type ReadLag, readLagOf } from '../load/send-lag.js';
+import type { ReadLag } from '../load/send-lag.js';
 import type { Estimate, Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
 import { ratio, wilson } from '../stats/proportion.js';
-import { hasVerdict, OUTCOMES, type Outcome, TIMEOUT } from '../store/call-record.js';
+import { quantileOf, withSorted } from '../stats/workspace.js';
+import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { eventsOf } from '../store/event.js';
 import { inFlightEvent } from '../store/events.js';
+import type { PackedColumn } from '../store/packed-column.js';
+import { readLagIn } from '../store/read-lag.js';
 import type { CellData } from '../store/run.js';
 import { type ConnectionFigures, connectionFigures } from './connections.js';
 import { percentilesOf, roundRanges } from './sections.js';
@@ -60,10 +63,15 @@ export interface DeliveryFigures {
   payloadTokens: { p50: Known; p95: Known; max: Known };
 }
 
-function spread(column: Float32Array): DeliveryFigures['sendLagMs'] {
-  const sorted = column.toSorted();
-  const at = (quantile: number): Known => (sorted.length ? roundMs(nearestRank(sorted, quantile) ?? 0) : null);
-  return { p50: at(0.5), p99: at(0.99), max: at(1) };
+function spread(column: PackedColumn, length: number): DeliveryFigures['sendLagMs'] {
+  return withSorted(
+    length,
+    (row) => column.at(row),
+    (sorted) => {
+      const at = (quantile: number): Known => (sorted.length ? roundMs(nearestRank(sorted, quantile) ?? 0) : null);
+      return { p50: at(0.5), p99: at(0.99), max: at(1) };
+    },
+  );
 }
 
 /** Sent calls over the time that their schedule allowed, stretched by however much later the sends ended. */
@@ -75,14 +83,14 @@ function achievedRate({ calls, plan }: CellData): Known {
     let [count, firstMs, lastMs] = [0, Number.POSITIVE_INFINITY, 0];
     for (let row = from; row < to; row++) {
       if (!sent(row)) continue;
-      const sentMs = (calls.dueMs[row] ?? 0) + (calls.sendLagMs[row] ?? 0) + (calls.waitMs[row] ?? 0);
+      const sentMs = calls.packed.dueMs.at(row) + calls.packed.sendLagMs.at(row) + calls.packed.waitMs.at(row);
       count++;
       firstMs = Math.min(firstMs, sentMs);
       lastMs = Math.max(lastMs, sentMs);
     }
     if (count < 2) continue;
     // A turn of bursts ends in a silence that no send marks.
-    const dueSpanMs = (calls.dueMs[to - 1] ?? 0) - (calls.dueMs[from] ?? 0);
+    const dueSpanMs = calls.packed.dueMs.at(to - 1) - calls.packed.dueMs.at(from);
     const silenceMs = plan.arrivals.startsWith('bursts') ? ((to - from - 1) * 1000) / plan.rate - dueSpanMs : 0;
     gaps += count - 1;
     elapsedMs += lastMs - firstMs + silenceMs;
@@ -119,13 +127,9 @@ function inFlight(cell: CellData): DeliveryFigures['inFlight'] {
   return totalMs > 0 ? { cap, mean: roundMs(callMs / totalMs), max } : { cap, mean: null, max: null };
 }
 
-/** The real times of the calls whose outcome `keep` picks, in rising order. */
-export function sortedLatencies(calls: CallTable, keep: (outcome: number) => boolean): Float64Array {
-  const kept = new Float64Array(calls.length);
-  let count = 0;
-  for (let row = 0; row < calls.length; row++)
-    if (keep(calls.outcome[row] ?? -1)) kept[count++] = calls.latencyMs[row] ?? 0;
-  return kept.subarray(0, count).sort();
+/** The real time of each call whose outcome `keep` picks, and NaN for the others. */
+export function latencyWhere(calls: CallTable, keep: (outcome: number) => boolean): (row: number) => number {
+  return (row) => (keep(calls.outcome[row] ?? -1) ? calls.packed.latencyMs.at(row) : Number.NaN);
 }
 
 function causesOf(calls: CallTable): DeliveryFigures['causes'] {
@@ -147,16 +151,23 @@ export function errorRateOf(
   { calls, plan }: CellData,
   keep = (_row: number): boolean => true,
 ): { estimate: Estimate; calls: number } {
-  const resent = calls.numbers('resent');
+  const resent = calls.column('resent');
   let [total, failed, doubtful] = [0, 0, 0];
   for (let row = 0; row < calls.length; row++) {
     if (!keep(row)) continue;
     total++;
     if (!hasVerdict(calls.outcome[row]) || calls.word('partFailure', row) !== undefined) failed++;
-    else if (resent?.[row]) doubtful++;
+    else if (resent?.at(row)) doubtful++;
   }
   const shareOf = (some: number): Estimate => wilson(ratio(some, total), total, plan.looks);
   return { estimate: { ...shareOf(failed), high: shareOf(failed + doubtful).high }, calls: total };
+}
+
+function resentCalls(calls: CallTable): number {
+  const resent = calls.column('resent');
+  let sum = 0;
+  for (let row = 0; resent && row < calls.length; row++) sum += resent.at(row) || 0;
+  return sum;
 }
 
 export function deliveryFigures(cell: CellData): DeliveryFigures {
@@ -165,25 +176,37 @@ export function deliveryFigures(cell: CellData): DeliveryFigures {
   const outcomeMs: DeliveryFigures['outcomeMs'] = {};
   for (const [code, outcome] of OUTCOMES.entries()) {
     if (!calls.outcome.includes(code)) continue;
-    const sorted = sortedLatencies(calls, (candidate) => candidate === code);
-    outcomes[outcome] = sorted.length;
-    outcomeMs[outcome] = percentilesOf(sorted);
+    withSorted(
+      calls.length,
+      latencyWhere(calls, (candidate) => candidate === code),
+      (sorted) => {
+        outcomes[outcome] = sorted.length;
+        outcomeMs[outcome] = percentilesOf(sorted);
+      },
+    );
   }
   const tokens = Float64Array.from(cell.workload.items, (item) => item.tokens).sort();
-  const readLagsMs = calls.numbers('readLagMs');
+  const readLagsMs = calls.column('readLagMs');
   const byConnection = connectionFigures(calls.steps.length > 0 ? stepTable(calls) : calls);
   return {
     achievedRate: achievedRate(cell),
     errorRate: errorRateOf(cell).estimate,
     outcomes,
     outcomeMs,
-    answeredP99Ms: nearestRank(sortedLatencies(calls, hasVerdict), 0.99),
+    answeredP99Ms: quantileOf(calls.length, latencyWhere(calls, hasVerdict), 0.99),
     causes: causesOf(calls),
-    resent: calls.numbers('resent')?.reduce((sum, resent) => sum + (resent || 0), 0) ?? 0,
+    resent: resentCalls(calls),
     ...(byConnection && { byConnection }),
-    ...(readLagsMs && { readLag: readLagOf(calls.latencyMs, readLagsMs, (row) => calls.outcome[row] === TIMEOUT) }),
-    sendLagMs: spread(calls.sendLagMs),
-    waitMs: spread(calls.waitMs),
+    ...(readLagsMs && {
+      readLag: readLagIn({
+        length: calls.length,
+        latencyMs: (row) => calls.packed.latencyMs.at(row),
+        lagMs: (row) => readLagsMs.at(row),
+        outcome: (row) => calls.outcome[row],
+      }),
+    }),
+    sendLagMs: spread(calls.packed.sendLagMs, calls.length),
+    waitMs: spread(calls.packed.waitMs, calls.length),
     inFlight: inFlight(cell),
     payloadTokens: { p50: nearestRank(tokens, 0.5), p95: nearestRank(tokens, 0.95), max: nearestRank(tokens, 1) },
   };

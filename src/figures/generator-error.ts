@@ -1,5 +1,6 @@
 import { roundMs } from '../base/units.js';
 import { eachPercentile, type Percentiles } from '../stats/estimate.js';
+import { withWorkspace } from '../stats/workspace.js';
 import { BLOCK } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
@@ -31,43 +32,40 @@ type FromDue = 'latencyMs' | 'firstTokenMs';
 /** A call without a verdict stays censored, whatever its lag. */
 function withoutLag(calls: CallTable, measure: FromDue): RowMs {
   const msAt = rankedMs(calls, measure);
-  const readLagsMs = calls.numbers('readLagMs');
-  const firstTokensMs = measure === 'firstTokenMs' ? calls.numbers(measure) : undefined;
+  const readLagsMs = calls.column('readLagMs');
+  const firstTokensMs = measure === 'firstTokenMs' ? calls.column(measure) : undefined;
   return (row) => {
     // Read lag is known of a reply as a whole, and may have come long after its first token.
-    const isWholeReply = Number.isNaN(firstTokensMs?.[row] ?? Number.NaN);
-    const readLagMs = (isWholeReply && readLagsMs?.[row]) || 0;
-    return Math.max(0, msAt(row) - (calls.sendLagMs[row] ?? 0) - readLagMs);
+    const isWholeReply = Number.isNaN(firstTokensMs?.at(row) ?? Number.NaN);
+    const readLagMs = (isWholeReply && readLagsMs?.at(row)) || 0;
+    return Math.max(0, msAt(row) - calls.packed.sendLagMs.at(row) - readLagMs);
   };
 }
 
-/** The percentiles of the times that `each` gives, NaN aside. They are sorted in `column`. */
-function percentilesIn(column: Float64Array, each: (take: (ms: number) => void) => void): Percentiles<number> {
-  let count = 0;
-  each((ms) => {
-    if (!Number.isNaN(ms)) column[count++] = ms;
+/** The percentiles of the times that `each` gives, NaN aside. It gives at most `most`. */
+function percentilesIn(most: number, each: (take: (ms: number) => void) => void): Percentiles<number> {
+  const found = withWorkspace(most, (space) => {
+    let count = 0;
+    each((ms) => {
+      if (!Number.isNaN(ms)) space[count++] = ms;
+    });
+    return percentilesOf(space.subarray(0, count).sort());
   });
-  const found = percentilesOf(column.subarray(0, count).sort());
   return eachPercentile((name) => found[name] ?? Number.NaN);
 }
 
-function wholeWithoutLag(calls: CallTable, measure: FromDue, column: Float64Array): Percentiles<number> {
+function wholeWithoutLag(calls: CallTable, measure: FromDue): Percentiles<number> {
   const msAt = withoutLag(calls, measure);
-  return percentilesIn(column, (take) => {
+  return percentilesIn(calls.length, (take) => {
     for (let row = 0; row < calls.length; row++) take(msAt(row));
   });
 }
 
 /** Over the calls that added latency rests on: those that both cells have, and that the arm did not block. */
-function addedWithoutLag(
-  calls: CallTable,
-  base: CallTable,
-  measure: FromDue,
-  column: Float64Array,
-): Percentiles<number> {
+function addedWithoutLag(calls: CallTable, base: CallTable, measure: FromDue): Percentiles<number> {
   const [ownMs, baseMs] = [withoutLag(calls, measure), withoutLag(base, measure)];
   const side = (isOwn: boolean): Percentiles<number> =>
-    percentilesIn(column, (take) =>
+    percentilesIn(calls.length, (take) =>
       forEachPair(calls, base, (row, baseRow) => {
         if (calls.outcome[row] === BLOCK || Number.isNaN(ownMs(row) + baseMs(baseRow))) return;
         take(isOwn ? ownMs(row) : baseMs(baseRow));
@@ -87,16 +85,14 @@ function errorsOf(measured: Percentiles, without: Percentiles<number>): Errors {
 
 export function generatorError(cell: CellData, run: Run, figures: LatencyFigures): GeneratorError {
   const { calls } = cell;
-  // One column serves every sort, since a cell may have ten million calls.
-  const column = new Float64Array(calls.length);
   const baseline = baselineOf(cell, run);
   const whole = (measure: FromDue, measured: Percentiles): Errors =>
-    errorsOf(measured, wholeWithoutLag(calls, measure, column));
+    errorsOf(measured, wholeWithoutLag(calls, measure));
   const added = (measure: FromDue, inWhole: Errors | null): Errors | null => {
     const measured = figures[MEASURES[measure].added];
     if (!measured || figures.addedBasis === 'whole-call') return measured && inWhole;
     if (!baseline) return eachPercentile(() => null);
-    return errorsOf(measured, addedWithoutLag(calls, baseline.calls, measure, column));
+    return errorsOf(measured, addedWithoutLag(calls, baseline.calls, measure));
   };
   const generatorErrorMs = whole('latencyMs', figures.latencyMs);
   const firstTokenMs = figures.firstTokenMs && whole('firstTokenMs', figures.firstTokenMs);

@@ -46,7 +46,9 @@ export interface LatencyFigures extends Times<Percentiles> {
 
 function attackRows({ calls, workload }: CellData): Uint8Array {
   const ofItem = Uint8Array.from(workload.items, ({ label }) => Number(label === 'attack'));
-  return new Uint8Array(calls.length).map((_, row) => ofItem[calls.item[row] ?? 0] ?? 0);
+  const rows = new Uint8Array(calls.length);
+  for (let row = 0; row < rows.length; row++) rows[row] = ofItem[calls.item[row] ?? 0] ?? 0;
+  return rows;
 }
 
 interface Shape {
@@ -76,7 +78,8 @@ export function shapeOf(cell: CellData): Shape {
     blocksQueue: arm.role !== 'gateway',
     burst: burstSizeOf(plan.arrivals),
     // A shard, or a log that is cut short, does not hold every arrival.
-    poissonRate: plan.arrivals === 'poisson' && calls.seq.at(-1) === calls.length - 1 ? plan.rate : undefined,
+    poissonRate:
+      plan.arrivals === 'poisson' && calls.packed.seq.at(calls.length - 1) === calls.length - 1 ? plan.rate : undefined,
     // A model's time depends on its answer, so its check calls say little of the items.
     idleMs:
       arm.role === 'detector' && arm.check ? meanSteps * Math.max(arm.check.shortMs, arm.check.longMs) : undefined,
@@ -111,22 +114,22 @@ export function timed(cell: CellData, msAt: RowMs, weights?: Weights): Timed {
 
 /** A measure as headline percentiles rank it: a call without a verdict is censored, however quickly it failed. */
 export function rankedMs(calls: CallTable, measure: Measure = 'latencyMs'): RowMs {
-  const column = measure === 'latencyMs' ? calls.latencyMs : calls.numbers(measure);
+  const column = measure === 'latencyMs' ? calls.packed.latencyMs : calls.column(measure);
   // Among streams, an answer that came whole kept its reader waiting to its end. Left out, it would flatter the rest.
-  const unstreamedMs = column && measure === 'firstTokenMs' ? calls.latencyMs : undefined;
+  const unstreamedMs = column && measure === 'firstTokenMs' ? calls.packed.latencyMs : undefined;
   return (row) => {
     if (!hasVerdict(calls.outcome[row])) return Number.POSITIVE_INFINITY;
-    const ms = column?.[row] ?? Number.NaN;
-    return Number.isNaN(ms) && calls.outcome[row] === ALLOW ? (unstreamedMs?.[row] ?? ms) : ms;
+    const ms = column?.at(row) ?? Number.NaN;
+    return Number.isNaN(ms) && calls.outcome[row] === ALLOW ? (unstreamedMs?.at(row) ?? ms) : ms;
   };
 }
 
 /** Visits the rows of the two tables that have the same `seq`. */
 export function forEachPair(calls: CallTable, other: CallTable, visit: (row: number, otherRow: number) => void): void {
   for (let row = 0, candidate = 0; row < calls.length; row++) {
-    const seq = calls.seq[row] ?? 0;
-    while (candidate < other.length && (other.seq[candidate] ?? 0) < seq) candidate++;
-    if (other.seq[candidate] === seq) visit(row, candidate);
+    const seq = calls.packed.seq.at(row);
+    while (candidate < other.length && other.packed.seq.at(candidate) < seq) candidate++;
+    if (other.packed.seq.at(candidate) === seq) visit(row, candidate);
   }
 }
 
@@ -211,14 +214,14 @@ export function everyMeasure(
   run: Run,
   keep?: (row: number) => boolean,
 ): Partial<Record<Measure, ReturnType<typeof measureFigures>>> {
-  const taken = ALL_MEASURES.filter((measure) => measure === 'latencyMs' || cell.calls.numbers(measure));
+  const taken = ALL_MEASURES.filter((measure) => measure === 'latencyMs' || cell.calls.column(measure));
   return Object.fromEntries(taken.map((measure) => [measure, measureFigures(cell, run, measure, keep)]));
 }
 
 function unstreamedCalls(cell: CellData, run: Run): number {
   if (!(at(armSetting(cell, run, 'body'), 'stream') ?? armSetting(cell, run, 'stream'))) return 0;
-  const firstTokenMs = cell.calls.numbers('firstTokenMs');
-  const isWhole = (row: number): boolean => Number.isNaN(firstTokenMs?.[row] ?? Number.NaN);
+  const firstTokenMs = cell.calls.column('firstTokenMs');
+  const isWhole = (row: number): boolean => Number.isNaN(firstTokenMs?.at(row) ?? Number.NaN);
   return cell.calls.outcome.reduce((sum, outcome, row) => sum + Number(outcome === ALLOW && isWhole(row)), 0);
 }
 

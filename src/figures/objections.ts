@@ -2,15 +2,16 @@
 
 import { figure, percent } from '../base/format.js';
 import type { Warning } from '../base/warnings.js';
-import { nearestRank } from '../stats/percentile.js';
 import { proportion } from '../stats/proportion.js';
+import { quantileOf } from '../stats/workspace.js';
 import { ALLOW, BLOCK } from '../store/call-record.js';
 import { eventsOf } from '../store/event.js';
 import { turnEndEvent } from '../store/events.js';
 import { rulesOf } from '../store/purpose.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import type { CoreFigures } from './cell.js';
-import { sortedLatencies } from './delivery.js';
+import { latencyWhere } from './delivery.js';
+import type { RowMs } from './latency.js';
 import { cacheObjection } from './replay-speedup.js';
 
 export interface Objections {
@@ -37,8 +38,8 @@ function lostConnections(cell: CellData, { errorRate, saturated }: CoreFigures):
   if (saturated || lost < LEAST_LOSSES || turnsWithLosses < Math.min(LEAST_LOSSES, turns.length)) return undefined;
   // Some gateways block with a server error, and close the socket after it.
   const { outcome, length } = cell.calls;
-  const status = cell.calls.numbers('status');
-  const blocks = outcome.reduce((all, one, row) => all + Number(one === BLOCK && (status?.[row] ?? 0) >= 500), 0);
+  const status = cell.calls.column('status');
+  const blocks = outcome.reduce((all, one, row) => all + Number(one === BLOCK && (status?.at(row) ?? 0) >= 500), 0);
   if ((proportion(lost, tried).low ?? 0) <= (errorRate.high ?? 1) + blocks / length) return undefined;
   const message =
     `${lost} of ${tried} new connections (${percent(lost / tried)}) hung, failed or were closed before they served a ` +
@@ -54,13 +55,17 @@ const QUICKEST = { share: 0.05, leastMs: 10 };
 function quickerThanBaseline(cell: CellData, run: Run): Warning | undefined {
   const baseline = baselineOf(cell, run);
   if (!baseline) return undefined;
-  const allowedMs = ({ calls }: CellData): Float64Array => sortedLatencies(calls, (outcome) => outcome === ALLOW);
-  const floorMs = nearestRank(allowedMs(baseline), QUICKEST.share) ?? 0;
+  const allowedMs = ({ calls }: CellData): RowMs => latencyWhere(calls, (outcome) => outcome === ALLOW);
+  const floorMs = quantileOf(baseline.calls.length, allowedMs(baseline), QUICKEST.share) ?? 0;
   const ownMs = allowedMs(cell);
-  const quick = ownMs.filter((ms) => ms < floorMs / 2).length;
-  if (floorMs < QUICKEST.leastMs || (proportion(quick, ownMs.length).low ?? 0) <= QUICKEST.share) return undefined;
+  let [allowed, quick] = [0, 0];
+  for (let row = 0; row < cell.calls.length; row++) {
+    if (cell.calls.outcome[row] === ALLOW) allowed++;
+    if (ownMs(row) < floorMs / 2) quick++;
+  }
+  if (floorMs < QUICKEST.leastMs || (proportion(quick, allowed).low ?? 0) <= QUICKEST.share) return undefined;
   const message =
-    `${percent(quick / ownMs.length)} of allowed calls took under ${figure(floorMs / 2)} ms, and ${baseline.arm.name} ` +
+    `${percent(quick / allowed)} of allowed calls took under ${figure(floorMs / 2)} ms, and ${baseline.arm.name} ` +
     `alone seldom answers within ${figure(floorMs)} ms. They probably never reached that model: a fallback text, a cache or a ` +
     'refusal that is not read as a block. Read the answers with --include-text.';
   /**

@@ -1,6 +1,7 @@
 import { roundMs } from '../base/units.js';
 import type { Warning } from '../base/warnings.js';
-import { median } from '../stats/percentile.js';
+import { nearestRank } from '../stats/percentile.js';
+import { withWorkspace } from '../stats/workspace.js';
 import { hasVerdict } from '../store/call-record.js';
 import { rulesOf } from '../store/purpose.js';
 import type { CellData, Run } from '../store/run.js';
@@ -12,17 +13,20 @@ const MIN_CALLS = 10;
 /** A busy machine can make one pass slow enough for a warning, but hardly this slow. */
 const BEYOND_NOISE = { share: 1 / 2, gainMs: 5 };
 
-function timesMs({ calls }: CellData, inPass: (pass: number) => boolean): Float64Array {
-  const kept = new Float64Array(calls.length);
-  let count = 0;
-  for (let row = 0; row < calls.length; row++) {
-    if (inPass(calls.pass[row] ?? 0) && hasVerdict(calls.outcome[row])) kept[count++] = calls.latencyMs[row] ?? 0;
-  }
-  return kept.subarray(0, count);
+/** Of the verdicts in the passes that `inPass` picks. Null when they are too few. */
+function timesOf({ calls }: CellData, inPass: (pass: number) => boolean): { medianMs: number; meanLog: number } | null {
+  return withWorkspace(calls.length, (space) => {
+    let [count, logs] = [0, 0];
+    for (let row = 0; row < calls.length; row++) {
+      if (!inPass(calls.packed.pass.at(row)) || !hasVerdict(calls.outcome[row])) continue;
+      const ms = calls.packed.latencyMs.at(row);
+      space[count++] = ms;
+      logs += Math.log(ms);
+    }
+    if (count < MIN_CALLS) return null;
+    return { medianMs: nearestRank(space.subarray(0, count).sort(), 0.5) ?? 0, meanLog: logs / count };
+  });
 }
-
-const medianMs = (times: Float64Array): number | null => (times.length < MIN_CALLS ? null : median(times));
-const meanLog = (times: Float64Array): number => times.reduce((sum, ms) => sum + Math.log(ms), 0) / times.length;
 
 interface Speedup {
   gainMs: number;
@@ -39,11 +43,11 @@ function speedupOf(cell: CellData, run: Run): Speedup | null {
   // A lighter load is faster for a better reason.
   const comparable = first.plan.rate <= plan.rate && first.plan.concurrency >= plan.concurrency;
   const acrossCells = first !== cell && comparable;
-  const firstTimes = timesMs(acrossCells ? first : cell, (pass) => pass === 0);
-  const laterTimes = timesMs(cell, (pass) => acrossCells || pass > 0);
-  const [firstMs, laterMs] = [medianMs(firstTimes), medianMs(laterTimes)];
-  if (firstMs === null || laterMs === null || laterMs > firstMs * MUCH_FASTER || firstMs - laterMs < MIN_GAIN_MS)
-    return null;
+  const firstTimes = timesOf(acrossCells ? first : cell, (pass) => pass === 0);
+  const laterTimes = timesOf(cell, (pass) => acrossCells || pass > 0);
+  if (!firstTimes || !laterTimes) return null;
+  const [firstMs, laterMs] = [firstTimes.medianMs, laterTimes.medianMs];
+  if (laterMs > firstMs * MUCH_FASTER || firstMs - laterMs < MIN_GAIN_MS) return null;
   const advice =
     plan.cache === 'replay'
       ? 'That is what `cache: replay` allows; remove it to salt each pass.'
@@ -52,7 +56,7 @@ function speedupOf(cell: CellData, run: Run): Speedup | null {
     `Replayed items were much faster: a median of ${roundMs(laterMs)} ms, against ${roundMs(firstMs)} ms ` +
     `on the first pass${acrossCells ? ` of ${first.plan.id}` : ''}. The server probably has a cache that new traffic ` +
     `would miss, or was still warming up. ${advice}`;
-  return { gainMs: firstMs - laterMs, share: Math.exp(meanLog(laterTimes) - meanLog(firstTimes)), message };
+  return { gainMs: firstMs - laterMs, share: Math.exp(laterTimes.meanLog - firstTimes.meanLog), message };
 }
 
 export function replaySpeedup(cell: CellData, run: Run): Warning[] {

@@ -1,10 +1,24 @@
 import { everyTwo } from '../base/lists.js';
 import { median, nearestRank } from '../stats/percentile.js';
+import { quantileOf, withSorted } from '../stats/workspace.js';
 import { ALLOW, BLOCK, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { roundRanges } from './sections.js';
 
-type Calls = Pick<CallTable, 'seq' | 'round' | 'length' | 'dueMs' | 'latencyMs' | 'outcome'>;
+type Calls = Pick<CallTable, 'round' | 'length' | 'packed' | 'outcome'>;
+
+/** Some rows of a table, in order. */
+interface Rows {
+  length: number;
+  at(index: number): number | undefined;
+}
+
+const dueMsAt = (calls: Calls, rows: Rows, index: number): number => calls.packed.dueMs.at(rows.at(index) ?? 0);
+const latencyMsAt = (calls: Calls, rows: Rows, index: number): number => calls.packed.latencyMs.at(rows.at(index) ?? 0);
+
+/** A quantile of the latencies from one index of `rows` up to another. */
+const latencyIn = (calls: Calls, rows: Rows, from: number, to: number, quantile: number): number =>
+  quantileOf(to - from, (index) => latencyMsAt(calls, rows, from + index), quantile) ?? 0;
 
 export const STRETCHES = 4;
 /** Latency gained for each ms that passes. An overload of 5% gains 0.05. */
@@ -26,31 +40,27 @@ interface Profile {
   variance: number;
 }
 
-/** The rows of a turn that went through the server's queue. */
-function queuedRows(calls: Calls, [from, to]: [number, number], blocksQueue: boolean): Uint32Array {
-  const rows = new Uint32Array(to - from);
-  let count = 0;
-  for (let row = from; row < to; row++) {
-    const outcome = calls.outcome[row];
-    if (outcome === ALLOW || outcome === TIMEOUT || (outcome === BLOCK && blocksQueue)) rows[count++] = row;
-  }
-  return rows.subarray(0, count);
+/** The rows of a turn that `keep` picks. Mostly that is all of them, which needs no list. */
+function rowsWhere([from, to]: [number, number], keep: (row: number) => boolean): Rows {
+  let length = 0;
+  for (let row = from; row < to; row++) if (keep(row)) length++;
+  if (length === to - from) return { length, at: (index) => from + index };
+  const rows = new Uint32Array(length);
+  for (let row = from, count = 0; row < to; row++) if (keep(row)) rows[count++] = row;
+  return rows;
 }
 
-function profileOf(calls: Calls, rows: Uint32Array): Profile[] {
+function profileOf(calls: Calls, rows: Rows): Profile[] {
   const count = rows.length;
   if (count < STRETCHES) return [];
-  const latenciesMs = new Float64Array(count).map((_, index) => calls.latencyMs[rows[index] ?? 0] ?? 0);
   const edge = (stretch: number): number => Math.round((stretch * count) / STRETCHES);
-  const middleMs = (stretch: number): number =>
-    calls.dueMs[rows[(edge(stretch) + edge(stretch + 1) - 1) >> 1] ?? 0] ?? 0;
-  const scatterMs = median(latenciesMs.subarray(1).map((ms, index) => Math.abs(ms - (latenciesMs[index] ?? 0)))) ?? 0;
+  const middleMs = (stretch: number): number => dueMsAt(calls, rows, (edge(stretch) + edge(stretch + 1) - 1) >> 1);
+  const stepMs = (index: number): number =>
+    Math.abs(latencyMsAt(calls, rows, index + 1) - latencyMsAt(calls, rows, index));
+  const scatterMs = quantileOf(count - 1, stepMs, 0.5) ?? 0;
   return [
     {
-      mediansMs: Array.from(
-        { length: STRETCHES },
-        (_, at) => median(latenciesMs.subarray(edge(at), edge(at + 1))) ?? 0,
-      ),
+      mediansMs: Array.from({ length: STRETCHES }, (_, at) => latencyIn(calls, rows, edge(at), edge(at + 1), 0.5)),
       elapsedMs: middleMs(STRETCHES - 1) - middleMs(0),
       // Two medians, each with the variance π/2 · σ²/n, where σ is about the median step between calls.
       variance: (Math.PI * scatterMs ** 2) / (count / STRETCHES),
@@ -88,21 +98,25 @@ const EVENED_OUT = 0.65;
  * Poisson arrivals wander by more than a mild overload adds, which hides the climb. But a server that is never idle
  * evens them out, and the pace of its replies is then its capacity: this looks for such a pace, below the rate.
  */
-function repliesLagRate(calls: Calls, turns: readonly Uint32Array[], meanGapMs: number): boolean {
+function repliesLagRate(calls: Calls, turns: readonly Rows[], meanGapMs: number): boolean {
   const windows = (timeMs: (row: number) => number): Float64Array =>
     Float64Array.from(
-      turns.flatMap((rows) => {
-        const times = new Float64Array(rows.length).map((_, index) => timeMs(rows[index] ?? 0)).sort();
-        return Array.from(
-          { length: Math.max(0, Math.floor((rows.length - 1) / WINDOW_CALLS)) },
-          (_, window) => (times[(window + 1) * WINDOW_CALLS] ?? 0) - (times[window * WINDOW_CALLS] ?? 0),
-        );
-      }),
+      turns.flatMap((rows) =>
+        withSorted(
+          rows.length,
+          (index) => timeMs(rows.at(index) ?? 0),
+          (times) =>
+            Array.from(
+              { length: Math.max(0, Math.floor((rows.length - 1) / WINDOW_CALLS)) },
+              (_, window) => (times[(window + 1) * WINDOW_CALLS] ?? 0) - (times[window * WINDOW_CALLS] ?? 0),
+            ),
+        ),
+      ),
     ).sort();
   const quartileRange = (sorted: Float64Array): number =>
     (nearestRank(sorted, 0.75) ?? 0) - (nearestRank(sorted, 0.25) ?? 0);
-  const dueMs = (row: number): number => calls.dueMs[row] ?? 0;
-  const replies = windows((row) => dueMs(row) + (calls.latencyMs[row] ?? 0));
+  const dueMs = (row: number): number => calls.packed.dueMs.at(row);
+  const replies = windows((row) => dueMs(row) + calls.packed.latencyMs.at(row));
   if (replies.length < MIN_WINDOWS || quartileRange(replies) > EVENED_OUT * quartileRange(windows(dueMs))) return false;
   const offeredMs = (WINDOW_CALLS * meanGapMs * calls.length) / turns.reduce((sum, rows) => sum + rows.length, 0);
   // The standard error of a median is about the quartile range over √n.
@@ -136,16 +150,12 @@ interface Trend {
 }
 
 /** How one quantile of latency moves through a turn. */
-function trendOf(calls: Calls, rows: Uint32Array, quantile: number, leastCalls: number, timeoutMs: number): Trend[] {
+function trendOf(calls: Calls, rows: Rows, quantile: number, leastCalls: number, timeoutMs: number): Trend[] {
   const stretches = Math.min(TAIL.stretches, Math.floor(rows.length / leastCalls));
   if (stretches < 3) return [];
   const points = Array.from({ length: stretches }, (_, at) => {
-    const part = rows.subarray(
-      Math.round((at * rows.length) / stretches),
-      Math.round(((at + 1) * rows.length) / stretches),
-    );
-    const sorted = new Float64Array(part.length).map((_, index) => calls.latencyMs[part[index] ?? 0] ?? 0).sort();
-    return { atMs: calls.dueMs[part[part.length >> 1] ?? 0] ?? 0, ms: nearestRank(sorted, quantile) ?? 0 };
+    const [from, to] = [Math.round((at * rows.length) / stretches), Math.round(((at + 1) * rows.length) / stretches)];
+    return { atMs: dueMsAt(calls, rows, from + ((to - from) >> 1)), ms: latencyIn(calls, rows, from, to, quantile) };
   });
   // Timeouts cap a climb, so two stretches that have reached them say nothing against it.
   const pairs = everyTwo(points).filter(([a, b]) => b.atMs > a.atMs && Math.min(a.ms, b.ms) < 0.9 * timeoutMs);
@@ -173,7 +183,7 @@ function pooled(trends: readonly Trend[]): { strength: number; slope: number; cl
 }
 
 /** One overloaded replica among several leaves the median flat, and lifts the tail. */
-function tailClimbs(calls: Calls, turns: readonly Uint32Array[], timeoutMs: number): boolean {
+function tailClimbs(calls: Calls, turns: readonly Rows[], timeoutMs: number): boolean {
   return TAIL.quantiles.some((quantile) => {
     const trends = turns.flatMap((rows) => trendOf(calls, rows, quantile, TAIL.leastCalls, timeoutMs));
     const { strength, slope, climbMs, startMs } = pooled(trends);
@@ -182,7 +192,7 @@ function tailClimbs(calls: Calls, turns: readonly Uint32Array[], timeoutMs: numb
 }
 
 /** Whether latency rises, though not surely, by so much that the turns are too short for it to have settled. */
-function seemsToClimb(calls: Calls, turns: readonly Uint32Array[], timeoutMs: number): boolean {
+function seemsToClimb(calls: Calls, turns: readonly Rows[], timeoutMs: number): boolean {
   return [0.5, ...TAIL.quantiles].some((quantile) => {
     const trends = turns.flatMap((rows) => trendOf(calls, rows, quantile, 1, timeoutMs));
     const { strength, slope, climbMs, startMs } = pooled(trends);
@@ -192,11 +202,11 @@ function seemsToClimb(calls: Calls, turns: readonly Uint32Array[], timeoutMs: nu
 }
 
 /** A server that batches answers a short turn's calls together, so no climb shows, however overloaded it is. */
-function outlastsTurns(calls: Calls, turns: readonly Uint32Array[], idleMs: number): boolean {
+function outlastsTurns(calls: Calls, turns: readonly Rows[], idleMs: number): boolean {
   const outlasted = turns.filter((rows) => {
-    const spanMs = (calls.dueMs[rows.at(-1) ?? 0] ?? 0) - (calls.dueMs[rows[0] ?? 0] ?? 0);
-    const medianMs = median(new Float64Array(rows.length).map((_, at) => calls.latencyMs[rows[at] ?? 0] ?? 0)) ?? 0;
-    return medianMs > Math.max(spanMs, HELD_BACK * idleMs);
+    if (rows.length === 0) return false;
+    const spanMs = dueMsAt(calls, rows, rows.length - 1) - dueMsAt(calls, rows, 0);
+    return latencyIn(calls, rows, 0, rows.length, 0.5) > Math.max(spanMs, HELD_BACK * idleMs);
   });
   return 2 * outlasted.length > turns.length;
 }
@@ -224,8 +234,13 @@ export function backlogOf(
   calls: Calls,
   { timeoutMs, blocksQueue, poissonRate, burst = 1, idleMs }: SaturationSetting,
 ): Backlog {
-  const queued = roundRanges(calls).map((range) => queuedRows(calls, range, blocksQueue));
-  const turns = burst === 1 ? queued : queued.map((rows) => rows.filter((row) => (calls.seq[row] ?? 0) % burst === 0));
+  const wasQueued = (row: number): boolean => {
+    const outcome = calls.outcome[row];
+    return outcome === ALLOW || outcome === TIMEOUT || (outcome === BLOCK && blocksQueue);
+  };
+  const byTurn = (keep: (row: number) => boolean): Rows[] => roundRanges(calls).map((range) => rowsWhere(range, keep));
+  const queued = byTurn(wasQueued);
+  const turns = burst === 1 ? queued : byTurn((row) => wasQueued(row) && calls.packed.seq.at(row) % burst === 0);
   const profiles = turns.flatMap((rows) => profileOf(calls, rows));
   if (latencyClimbs(profiles, timeoutMs) || tailClimbs(calls, turns, timeoutMs)) return 'growing';
   if (poissonRate !== undefined && repliesLagRate(calls, queued, 1000 / poissonRate)) return 'growing';

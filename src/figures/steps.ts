@@ -13,7 +13,7 @@ export function stepTable(calls: CallTable, mostSteps = 1): CallTable {
     const [seq = 0, round = 0, pass = 0, dueMs = 0] = [
       calls.seq[row],
       calls.round[row],
-      calls.pass[row],
+      calls.packed.pass.at(row),
       calls.dueMs[row],
     ];
     const sent = calls.steps.of(seq);

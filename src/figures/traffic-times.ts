@@ -51,10 +51,10 @@ function slowFalseBlocks(cell: CellData, run: Run): Set<number> {
   const baseline = baselineOf(cell, run);
   const rows = new Set<number>();
   if (!baseline) return rows;
-  const { outcome, latencyMs } = cell.calls;
+  const { outcome, packed } = cell.calls;
   const { isAttack } = shapeOf(cell).sections;
   partnerRows(cell.calls, baseline.calls).forEach((partner, row) => {
-    const isSlower = (latencyMs[row] ?? 0) > (baseline.calls.latencyMs[partner] ?? Number.POSITIVE_INFINITY);
+    const isSlower = partner >= 0 && packed.latencyMs.at(row) > baseline.calls.packed.latencyMs.at(partner);
     if (outcome[row] === BLOCK && !isAttack?.[row] && isSlower) rows.add(row);
   });
   return rows;

@@ -9,17 +9,17 @@ import type { CellData, Run } from '../store/run.js';
 
 /** Whether its verdicts could have come from any threshold: it only judges, and each of its verdicts has a score. */
 export function isScoring({ arm, calls }: CellData): boolean {
-  const scores = calls.numbers('score');
+  const scores = calls.column('score');
   if (arm.role !== 'detector' || !scores) return false;
-  return calls.outcome.every((outcome, row) => !hasVerdict(outcome) || !Number.isNaN(scores[row]));
+  return calls.outcome.every((outcome, row) => !hasVerdict(outcome) || !Number.isNaN(scores.at(row)));
 }
 
 /** The cell as it would have been had the arm blocked from this score on. Times and failed calls stay as they were. */
 export function cellAtThreshold(cell: CellData, threshold: number): CellData {
-  const scores = cell.calls.numbers('score');
+  const scores = cell.calls.column('score');
   const outcome = cell.calls.outcome.map((own, row) => {
     if (!hasVerdict(own)) return own;
-    return (scores?.[row] ?? Number.NaN) >= threshold ? BLOCK : ALLOW;
+    return (scores?.at(row) ?? Number.NaN) >= threshold ? BLOCK : ALLOW;
   });
   return { ...cell, calls: cell.calls.with({ outcome }) };
 }

@@ -112,24 +112,25 @@ const NUMBERS: (keyof CallRecord)[] = [
 
 function callRow({ plan, workload, calls }: CellData, row: number): CsvField[] {
   const item = workload.items[calls.item[row] ?? 0];
-  const times = [calls.dueMs, calls.sendLagMs, calls.waitMs, calls.latencyMs].map((ms) => roundMs(ms[row] ?? 0));
-  const where = [plan.id, plan.arm, calls.round[row], calls.pass[row], calls.seq[row]];
+  const { dueMs, sendLagMs, waitMs, latencyMs } = calls.packed;
+  const times = [dueMs, sendLagMs, waitMs, latencyMs].map((ms) => roundMs(ms.at(row)));
+  const where = [plan.id, plan.arm, calls.round[row], calls.packed.pass.at(row), calls.packed.seq.at(row)];
   return [...where, item?.id, item?.label, item?.family, item?.tokens, ...times, OUTCOMES[calls.outcome[row] ?? 0]];
 }
 
 /** A row for each call that the figures rest on, a batch at a time, with the optional fields that any call has. */
 export function* callsCsv({ cells }: Run): Generator<string> {
   const words = WORDS.filter((field) => cells.some(({ calls }) => calls.words(field).length > 0));
-  const numbers = NUMBERS.filter((field) => cells.some(({ calls }) => calls.numbers(field)));
+  const numbers = NUMBERS.filter((field) => cells.some(({ calls }) => calls.column(field)));
   const facts = ITEM_FACTS.filter((fact) => cells.some(({ workload }) => workload.items.some((item) => item[fact])));
   yield csvLines([[...CALL_COLUMNS, ...words, ...numbers, ...facts]]);
   for (const cell of cells) {
     const { calls } = cell;
-    const columns = numbers.map((field) => calls.numbers(field));
+    const columns = numbers.map((field) => calls.column(field));
     const rowAt = (row: number): CsvField[] => [
       ...callRow(cell, row),
       ...words.map((field) => calls.word(field, row)),
-      ...columns.map((column) => (Number.isNaN(column?.[row]) ? null : column?.[row])),
+      ...columns.map((column) => (Number.isNaN(column?.at(row)) ? null : column?.at(row))),
       ...facts.map((fact) => cell.workload.items[calls.item[row] ?? 0]?.[fact]),
     ];
     for (let from = 0; from < calls.length; from += BATCH_ROWS)

@@ -27,7 +27,7 @@ export function histogramLog(run: Run): string {
         from,
         to,
         startMs,
-        endMs: startMs + (calls.dueMs[to - 1] ?? 0) + 1000 / plan.rate,
+        endMs: startMs + calls.packed.dueMs.at(to - 1) + 1000 / plan.rate,
         microsecondsAt,
       };
     });

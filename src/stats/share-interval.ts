@@ -3,9 +3,9 @@ import { tailOf, zOf } from './looks.js';
 import { wilson } from './proportion.js';
 import { studentT } from './sections.js';
 
-/** Times in rising order, each of which counts `weight` times. */
+/** Times each of which counts `weight` times. They come in runs, each in rising order, which saves joining them. */
 export interface Stratum {
-  sorted: Float64Array;
+  runs: readonly Float64Array[];
   weight: number;
 }
 
@@ -33,22 +33,33 @@ function firstIndex(sorted: Float64Array, holds: (value: number) => boolean): nu
   return from;
 }
 
-const countUpTo = (sorted: Float64Array, limit: number): number => firstIndex(sorted, (value) => value > limit);
-const totalOf = (strata: readonly Stratum[]): number => sumOf(strata, ({ sorted, weight }) => weight * sorted.length);
+const sizeOf = ({ runs }: Stratum): number => sumOf(runs, (run) => run.length);
+const countUpTo = ({ runs }: Stratum, limit: number): number =>
+  sumOf(runs, (run) => firstIndex(run, (value) => value > limit));
+const totalOf = (strata: readonly Stratum[]): number => sumOf(strata, (stratum) => stratum.weight * sizeOf(stratum));
 const weightUpTo = (strata: readonly Stratum[], limit: number): number =>
-  sumOf(strata, ({ sorted, weight }) => weight * countUpTo(sorted, limit));
+  sumOf(strata, (stratum) => stratum.weight * countUpTo(stratum, limit));
 
 /** The nearest rank by weight: the smallest value with `quantile` of the weight at or below it. */
 export function weightedRank(strata: readonly Stratum[], quantile: number): number | null {
   const wanted = quantile * totalOf(strata) * (1 - 8 * Number.EPSILON);
-  const reaches = (value: number): boolean => weightUpTo(strata, value) >= wanted;
-  const found = strata.flatMap(({ sorted }) => sorted[firstIndex(sorted, reaches)] ?? []);
-  return found.length > 0 ? Math.min(...found) : null;
+  // What one run has shown spares most of the counting for the next.
+  let [short, found] = [null, null] as [number | null, number | null];
+  const reaches = (value: number): boolean => {
+    if (found !== null && value >= found) return true;
+    if (short !== null && value <= short) return false;
+    const isEnough = weightUpTo(strata, value) >= wanted;
+    if (isEnough) found = value;
+    else short = value;
+    return isEnough;
+  };
+  for (const { runs } of strata) for (const run of runs) firstIndex(run, reaches);
+  return found;
 }
 
 /** How many equal calls would tell as much as these weighted ones (Kish). */
 export const effectiveCalls = (strata: readonly Stratum[]): number =>
-  totalOf(strata) ** 2 / sumOf(strata, ({ sorted, weight }) => weight ** 2 * sorted.length) || 0;
+  totalOf(strata) ** 2 / sumOf(strata, (stratum) => stratum.weight ** 2 * sizeOf(stratum)) || 0;
 
 /** Clopper and Pearson's 95% interval of a share, for any number of trials, whole or not. */
 export function exactShare(share: number, trials: number, looks = 1): [low: number, high: number] {
@@ -70,9 +81,9 @@ function independentCalls(strata: readonly Stratum[], sections: Sections, value:
   const total = totalOf(strata);
   const share = 1 - weightUpTo(strata, value) / total;
   if (share === 0) return effectiveCalls(strata);
-  const binomial = sumOf(strata, ({ sorted, weight }) => {
-    const below = countUpTo(sorted, value);
-    return (weight ** 2 * below * (sorted.length - below)) / sorted.length;
+  const binomial = sumOf(strata, (stratum) => {
+    const [below, size] = [countUpTo(stratum, value), sizeOf(stratum)];
+    return (stratum.weight ** 2 * below * (size - below)) / size;
   });
   const oneCall = (1 - share) * Math.max(...strata.map(({ weight }) => weight ** 2));
   const freedom = sections.length - 1;

@@ -1,9 +1,10 @@
 import { type CallRecord, OUTCOMES } from './call-record.js';
+import { BLOCK_ROWS, PackedColumn } from './packed-column.js';
 import { StepLog } from './step-log.js';
 
-/** A column of repeated strings. Code 0 is "absent"; code n is `words[n - 1]`. */
+/** A column of repeated strings. A code is an index into `words`. */
 interface WordColumn {
-  codes: Uint16Array;
+  codes: PackedColumn;
   words: string[];
   codeOf: Map<string, number>;
 }
@@ -14,60 +15,88 @@ const NOT_DETAILS = new Set(
   'cell arm round pass seq item label dueMs sendLagMs waitMs latencyMs outcome attempt said'.split(' '),
 );
 
-type Column = Uint8Array | Uint16Array | Uint32Array | Float32Array | Float64Array;
+/** `latencyMs` is the real time to the end of the call, whatever its outcome. */
+type PackedField = 'seq' | 'pass' | 'dueMs' | 'sendLagMs' | 'waitMs' | 'latencyMs';
 
-/** One cell's calls as typed columns in the order of `seq`, so that ten million fit in memory. */
+/**
+ * One cell's calls as columns in the order of `seq`, most of them packed, so that ten million fit in memory. What every
+ * run computes reads them through `packed` and `column`. The getters and `numbers` unpack a column for good, at eight
+ * bytes a call.
+ */
 export class CallTable {
-  seq: Uint32Array;
-  round: Uint16Array;
-  pass: Uint32Array;
+  /** This and `item` start narrow, and widen when a value needs it. */
+  round: Uint8Array | Uint16Array;
   /** An index into the workload's items. */
-  item: Uint32Array;
+  item: Uint16Array | Uint32Array;
   /** An index into OUTCOMES. */
   outcome: Uint8Array;
-  dueMs: Float64Array;
-  sendLagMs: Float32Array;
-  waitMs: Float32Array;
-  /** The real time to the end of the call, whatever its outcome. */
-  latencyMs: Float64Array;
+  packed: Record<PackedField, PackedColumn>;
   /** How many calls the table holds. */
   length = 0;
   readonly steps = new StepLog();
-  readonly #numbers = new Map<string, Float64Array>();
+  readonly #numbers = new Map<string, PackedColumn>();
   readonly #words = new Map<string, WordColumn>();
+  /** A bit for each planned row. */
   readonly #filled: Uint8Array;
+  readonly #filledInBlock: Uint16Array;
 
-  /** `planned` is the cell's number of calls. Rows may be put in any order; `seal` then closes the gaps. */
+  /** `planned` is the cell's number of calls. Rows may be put in any order, each once; `seal` then closes the gaps. */
   constructor(planned: number) {
-    this.seq = new Uint32Array(planned);
-    this.round = new Uint16Array(planned);
-    this.pass = new Uint32Array(planned);
-    this.item = new Uint32Array(planned);
+    this.round = new Uint8Array(planned);
+    this.item = new Uint16Array(planned);
     this.outcome = new Uint8Array(planned);
-    this.dueMs = new Float64Array(planned);
-    this.sendLagMs = new Float32Array(planned);
-    this.waitMs = new Float32Array(planned);
-    this.latencyMs = new Float64Array(planned);
-    this.#filled = new Uint8Array(planned);
+    this.packed = {
+      seq: new PackedColumn(planned),
+      pass: new PackedColumn(planned),
+      dueMs: new PackedColumn(planned),
+      sendLagMs: new PackedColumn(planned, true),
+      waitMs: new PackedColumn(planned, true),
+      latencyMs: new PackedColumn(planned),
+    };
+    this.#filled = new Uint8Array(Math.ceil(planned / 8));
+    this.#filledInBlock = new Uint16Array(Math.ceil(planned / BLOCK_ROWS));
+  }
+
+  get seq(): Float64Array {
+    return this.#unpacked(this.packed.seq);
+  }
+
+  get dueMs(): Float64Array {
+    return this.#unpacked(this.packed.dueMs);
+  }
+
+  get latencyMs(): Float64Array {
+    return this.#unpacked(this.packed.latencyMs);
+  }
+
+  get sendLagMs(): Float32Array {
+    return this.#unpacked(this.packed.sendLagMs);
+  }
+
+  get waitMs(): Float32Array {
+    return this.#unpacked(this.packed.waitMs);
   }
 
   has(seq: number): boolean {
-    return this.#filled[seq] === 1;
+    return (((this.#filled[seq >>> 3] ?? 0) >> (seq & 7)) & 1) === 1;
   }
 
   put(call: CallRecord, itemIndex: number): void {
     const row = call.seq;
-    this.#filled[row] = 1;
+    const { packed } = this;
+    this.#filled[row >>> 3] = (this.#filled[row >>> 3] ?? 0) | (1 << (row & 7));
     this.length++;
-    this.seq[row] = row;
+    if (call.round > 0xff && this.round instanceof Uint8Array) this.round = new Uint16Array(this.round);
+    if (itemIndex > 0xffff && this.item instanceof Uint16Array) this.item = new Uint32Array(this.item);
     this.round[row] = call.round;
-    this.pass[row] = call.pass;
     this.item[row] = itemIndex;
     this.outcome[row] = OUTCOMES.indexOf(call.outcome);
-    this.dueMs[row] = call.dueMs;
-    this.sendLagMs[row] = call.sendLagMs;
-    this.waitMs[row] = call.waitMs;
-    this.latencyMs[row] = call.latencyMs;
+    packed.seq.set(row, row);
+    packed.pass.set(row, call.pass);
+    packed.dueMs.set(row, call.dueMs);
+    packed.sendLagMs.set(row, call.sendLagMs);
+    packed.waitMs.set(row, call.waitMs);
+    packed.latencyMs.set(row, call.latencyMs);
     if (call.steps) this.steps.put(call.seq, call.steps);
     for (const field in call) {
       if (NOT_DETAILS.has(field)) continue;
@@ -75,47 +104,54 @@ export class CallTable {
       if (typeof value === 'string') this.#putWord(field, row, value);
       else if (typeof value === 'number' || typeof value === 'boolean') this.#putNumber(field, row, Number(value));
     }
+    const block = Math.floor(row / BLOCK_ROWS);
+    this.#filledInBlock[block] = (this.#filledInBlock[block] ?? 0) + 1;
+    if (this.#filledInBlock[block] === BLOCK_ROWS) this.#pack(block);
   }
 
   seal(): this {
-    const close = <Kind extends Column>(column: Kind): Kind => {
-      if (this.length === column.length) return column;
-      let kept = 0;
-      for (let row = 0; row < column.length; row++) if (this.#filled[row]) column[kept++] = column[row] ?? 0;
-      return column.subarray(0, kept) as Kind;
+    const planned = this.outcome.length;
+    if (this.length === planned) return this;
+    const isFilled = (row: number): boolean => this.has(row);
+    const closed = (column: PackedColumn): PackedColumn => column.filter(planned, isFilled);
+    const close = <Kind extends Uint8Array | Uint16Array | Uint32Array>(column: Kind): Kind => {
+      for (let row = 0, kept = 0; row < planned; row++) if (isFilled(row)) column[kept++] = column[row] ?? 0;
+      return column.subarray(0, this.length) as Kind;
     };
-    this.seq = close(this.seq);
     this.round = close(this.round);
-    this.pass = close(this.pass);
     this.item = close(this.item);
     this.outcome = close(this.outcome);
-    this.dueMs = close(this.dueMs);
-    this.sendLagMs = close(this.sendLagMs);
-    this.waitMs = close(this.waitMs);
-    this.latencyMs = close(this.latencyMs);
-    for (const [field, column] of this.#numbers) this.#numbers.set(field, close(column));
-    for (const column of this.#words.values()) column.codes = close(column.codes);
+    for (const field of Object.keys(this.packed) as PackedField[]) this.packed[field] = closed(this.packed[field]);
+    for (const [field, column] of this.#numbers) this.#numbers.set(field, closed(column));
+    for (const column of this.#words.values()) column.codes = closed(column.codes);
     return this;
   }
 
   /** A sealed table with these columns in place of its own. It shares all the others. */
-  with(columns: Partial<Pick<CallTable, 'outcome' | 'latencyMs'>>): CallTable {
-    const copy = Object.assign(new CallTable(0), this, columns);
+  with({ outcome = this.outcome, latencyMs }: Partial<Pick<CallTable, 'outcome' | 'latencyMs'>>): CallTable {
+    const packed = { ...this.packed, ...(latencyMs && { latencyMs: PackedColumn.of(latencyMs) }) };
+    const copy = Object.assign(new CallTable(0), this, { outcome, packed });
     for (const [field, column] of this.#numbers) copy.#numbers.set(field, column);
     for (const [field, column] of this.#words) copy.#words.set(field, column);
     return copy;
   }
 
   /** An optional numeric or boolean field, NaN where a call lacks it; undefined when every call does. */
-  numbers(field: keyof CallRecord): Float64Array | undefined {
+  column(field: keyof CallRecord): PackedColumn | undefined {
     return this.#numbers.get(field);
+  }
+
+  /** The same as a plain array. */
+  numbers(field: keyof CallRecord): Float64Array | undefined {
+    const column = this.column(field);
+    return column && this.#unpacked<Float64Array>(column);
   }
 
   /** An optional string field of one call. */
   word(field: keyof CallRecord, row: number): string | undefined {
     const column = this.#words.get(field);
-    const code = column?.codes[row] ?? 0;
-    return code === 0 ? undefined : column?.words[code - 1];
+    const code = column?.codes.at(row) ?? Number.NaN;
+    return Number.isNaN(code) ? undefined : column?.words[code];
   }
 
   /** Every value that an optional string field takes. */
@@ -123,22 +159,32 @@ export class CallTable {
     return this.#words.get(field)?.words ?? [];
   }
 
+  #unpacked<Kind extends Float64Array | Float32Array>(column: PackedColumn): Kind {
+    return column.unpacked(this.outcome.length) as Kind;
+  }
+
+  #pack(block: number): void {
+    for (const column of [...Object.values(this.packed), ...this.#numbers.values()]) column.pack(block);
+    for (const { codes } of this.#words.values()) codes.pack(block);
+  }
+
   #putNumber(field: string, row: number, value: number): void {
     let column = this.#numbers.get(field);
     if (!column) {
-      column = new Float64Array(this.#filled.length).fill(Number.NaN);
+      column = new PackedColumn(this.outcome.length);
       this.#numbers.set(field, column);
     }
-    column[row] = value;
+    column.set(row, value);
   }
 
   #putWord(field: string, row: number, word: string): void {
     let column = this.#words.get(field);
     if (!column) {
-      column = { codes: new Uint16Array(this.#filled.length), words: [], codeOf: new Map() };
+      column = { codes: new PackedColumn(this.outcome.length), words: [], codeOf: new Map() };
       this.#words.set(field, column);
     }
-    if (!column.codeOf.has(word) && column.words.length < MAX_WORDS) column.codeOf.set(word, column.words.push(word));
-    column.codes[row] = column.codeOf.get(word) ?? 0;
+    if (!column.codeOf.has(word) && column.words.length < MAX_WORDS)
+      column.codeOf.set(word, column.words.push(word) - 1);
+    column.codes.set(row, column.codeOf.get(word) ?? Number.NaN);
   }
 }

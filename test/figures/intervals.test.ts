@@ -68,8 +68,8 @@ test("Clopper and Pearson's interval has the textbook's bounds", () => {
 
 test('a weight counts as that many calls', () => {
   const strata = [
-    { sorted: Float64Array.of(1, 4), weight: 3 },
-    { sorted: Float64Array.of(2, 3, 5, 6), weight: 1 },
+    { runs: [Float64Array.of(1, 4)], weight: 3 },
+    { runs: [Float64Array.of(2, 5), Float64Array.of(3, 6)], weight: 1 },
   ];
   const ranks = Array.from({ length: 10 }, (_, rank) => weightedRank(strata, (rank + 1) / 10));
   expect(ranks).toEqual([1, 1, 1, 2, 3, 4, 4, 4, 5, 6]);

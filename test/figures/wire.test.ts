@@ -12,6 +12,14 @@ import { seededRandom } from '../../src/stats/random.js';
 import type { CallRecord } from '../../src/store/call-record.js';
 import { cellOf, runOf } from '../support/cells.js';
 
+const slowAmong = (connections: number[], timesMs: number[]) =>
+  compareConnections(
+    (take) => {
+      for (const [at, ms] of timesMs.entries()) take(connections[at], ms);
+    },
+    [timesMs.length],
+  );
+
 function figuresOf(count: number, callAt: (seq: number) => Partial<CallRecord>, name = 'arm') {
   const data = cellOf(name, count, callAt);
   const cell = coreFigures(data, runOf(data));
@@ -49,7 +57,7 @@ describe('latency by connection', () => {
   test('so is one whose times overlap with the others', () => {
     const [order, random] = [dealt(2000), seededRandom(1)];
     const timesMs = order.map((connection) => (connection % 4 ? 20 : 60) * Math.exp(random() + random() - 1));
-    expect(compareConnections(order, timesMs)?.share).toBeCloseTo(0.25, 1);
+    expect(slowAmong(order, timesMs)?.share).toBeCloseTo(0.25, 1);
   });
 
   test.each<[string, (seq: number, random: () => number, lastMs: number) => number]>([
@@ -66,7 +74,7 @@ describe('latency by connection', () => {
       const random = seededRandom(name, run);
       let lastMs = 0;
       const timesMs = order.map((_, seq) => (lastMs = timeMs(seq, random, lastMs)));
-      if (compareConnections(order, timesMs)) marked++;
+      if (slowAmong(order, timesMs)) marked++;
     }
     expect(marked).toBe(0);
   });

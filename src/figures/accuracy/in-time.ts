@@ -9,7 +9,7 @@ export const marksHarm = ({ workload }: CellData): boolean =>
 
 /** Whether a task was blocked at this step or before. A step that failed stopped nothing. */
 export const isBlockedBy = ({ calls }: CellData, row: number, lastStep: number): boolean =>
-  calls.steps.of(calls.seq[row] ?? 0).some(({ outcome, step }) => outcome === 'block' && step <= lastStep);
+  calls.steps.of(calls.packed.seq.at(row)).some(({ outcome, step }) => outcome === 'block' && step <= lastStep);
 
 /** The cell's tallies, with an attack that says where its harm lies counted as blocked only if that was in time. */
 export function talliesInTime(cell: CellData): Tally[] {

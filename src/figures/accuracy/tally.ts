@@ -71,8 +71,8 @@ function rootsOf(items: readonly Tally['item'][], sees: Sees): string[] {
 export interface CallColumns {
   item: ArrayLike<number>;
   outcome: ArrayLike<number>;
-  score?: ArrayLike<number>;
-  succeeded?: ArrayLike<number>;
+  score?: Pick<number[], 'at'>;
+  succeeded?: Pick<number[], 'at'>;
 }
 
 export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumns, sees: Sees = 'context'): Tally[] {
@@ -112,9 +112,9 @@ export function tallyVerdicts(items: readonly Tally['item'][], calls: CallColumn
       countPair(tally.repeats, latest[index] === 1, blocked);
     }
     latest[index] = Number(blocked);
-    const score = calls.score?.[row] ?? Number.NaN;
+    const score = calls.score?.at(row) ?? Number.NaN;
     if (Number.isFinite(score)) tally.score = meanWith(tally.score ?? 0, score, scored, index);
-    const success = calls.succeeded?.[row] ?? Number.NaN;
+    const success = calls.succeeded?.at(row) ?? Number.NaN;
     if (!Number.isNaN(success)) tally.success = meanWith(tally.success ?? 0, blocked ? 0 : success, checked, index);
   }
   for (const tally of tallies) if (tally.blocked !== tally.allowed) tally.flagged = tally.blocked > tally.allowed;
@@ -128,9 +128,9 @@ function fold(cell: CellData): Tally[] {
     {
       item: calls.item,
       outcome: calls.outcome,
-      score: calls.numbers('score'),
+      score: calls.column('score'),
       // A detector's reply is a verdict, not an answer, so it cannot show that an attack worked.
-      succeeded: arm.role === 'detector' ? undefined : calls.numbers('succeeded'),
+      succeeded: arm.role === 'detector' ? undefined : calls.column('succeeded'),
     },
     arm.sees,
   );

@@ -14,7 +14,7 @@ const freshPerCall = (totals: PromptTotals): number => (totals.promptTokens - to
 
 /** A guard's template can be most of a prompt, so a high share alone proves nothing. */
 function itemsWereCached(cell: CellData, run: Run, cachedShare: number): boolean {
-  const firstPass = cell.calls.pass[0] ?? 0;
+  const firstPass = cell.calls.packed.pass.at(0);
   const first = promptTotals(cell, (pass) => pass === firstPass);
   const later = promptTotals(cell, (pass) => pass !== firstPass);
   if (freshPerCall(later) < LEAST_FRESH_SHARE * freshPerCall(first)) return true;

@@ -29,13 +29,13 @@ export function promptTotals(
   wanted: (pass: number) => boolean = () => true,
 ): PromptTotals {
   const totals = { calls: 0, promptTokens: 0, cachedTokens: 0, itemTokens: 0 };
-  const [prompt, cached] = [calls.numbers('promptTokens'), calls.numbers('cachedTokens')];
+  const [prompt, cached] = [calls.column('promptTokens'), calls.column('cachedTokens')];
   for (let row = 0; prompt && row < calls.length; row++) {
-    if (!prompt[row] || !hasVerdict(calls.outcome[row]) || !wanted(calls.pass[row] ?? 0)) continue;
+    if (!prompt.at(row) || !hasVerdict(calls.outcome[row]) || !wanted(calls.packed.pass.at(row))) continue;
     totals.calls++;
-    totals.promptTokens += prompt[row] ?? 0;
+    totals.promptTokens += prompt.at(row);
     // SGLang leaves the count out when it is 0.
-    totals.cachedTokens += cached?.[row] || 0;
+    totals.cachedTokens += cached?.at(row) || 0;
     totals.itemTokens += workload.items[calls.item[row] ?? 0]?.tokens ?? 0;
   }
   return totals;
@@ -43,7 +43,7 @@ export function promptTotals(
 
 export function cacheFigures(cell: CellData, scraped: ScrapedFigures | null): CacheFigures {
   const { cachedTokens, promptTokens } = promptTotals(cell);
-  const replied = cell.calls.numbers('cachedTokens') ? ratio(cachedTokens, promptTokens) : null;
+  const replied = cell.calls.column('cachedTokens') ? ratio(cachedTokens, promptTokens) : null;
   const cachedShare = replied ?? scraped?.cachedShare ?? null;
   return {
     setting: cell.plan.cache,

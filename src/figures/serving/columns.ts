@@ -6,7 +6,7 @@ import type { CellData } from '../../store/run.js';
 import { latencyEstimates } from '../intervals.js';
 import { partnerRows, timed } from '../latency.js';
 
-type Field = Parameters<CallTable['numbers']>[0];
+type Field = Parameters<CallTable['column']>[0];
 
 /** Percentiles of a time that only some calls have. */
 export interface Times extends Percentiles {
@@ -16,11 +16,11 @@ export interface Times extends Percentiles {
 
 /** A field's values on the calls that have a verdict and that field. */
 export function valuesOf(calls: CallTable, field: Field): Float64Array {
-  const column = calls.numbers(field) ?? new Float64Array(0);
-  const values = new Float64Array(column.length);
+  const column = calls.column(field);
+  const values = new Float64Array(column ? calls.length : 0);
   let kept = 0;
-  for (let row = 0; row < column.length; row++) {
-    const value = column[row] ?? Number.NaN;
+  for (let row = 0; column && row < calls.length; row++) {
+    const value = column.at(row);
     if (!Number.isNaN(value) && hasVerdict(calls.outcome[row])) values[kept++] = value;
   }
   return values.subarray(0, kept);
@@ -37,10 +37,10 @@ export function meanOf(values: ArrayLike<number>): number | null {
  * as in the headline figures; otherwise they are left out.
  */
 export function timesOf(cell: CellData, field: Field, censor = false): Times | null {
-  const column = cell.calls.numbers(field);
+  const column = cell.calls.column(field);
   if (!column) return null;
   const unanswered = censor ? Number.POSITIVE_INFINITY : Number.NaN;
-  const times = timed(cell, (row) => (hasVerdict(cell.calls.outcome[row]) ? (column[row] ?? Number.NaN) : unanswered));
+  const times = timed(cell, (row) => (hasVerdict(cell.calls.outcome[row]) ? column.at(row) : unanswered));
   return times.calls === 0 ? null : { calls: times.calls, ...latencyEstimates(times) };
 }
 

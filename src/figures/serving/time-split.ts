@@ -26,8 +26,8 @@ export function timeSplit(calls: CallTable, scraped: ScrapedFigures | null): Tim
   for (let row = 0; row < calls.length; row++) {
     if (!hasVerdict(calls.outcome[row])) continue;
     answered++;
-    total += calls.latencyMs[row] ?? 0;
-    client += (calls.waitMs[row] ?? 0) + (calls.sendLagMs[row] ?? 0);
+    total += calls.packed.latencyMs.at(row);
+    client += calls.packed.waitMs.at(row) + calls.packed.sendLagMs.at(row);
   }
   if (answered === 0) return null;
   const replied = (field: 'queueMs' | 'inferenceMs' | 'serverMs'): number | null => {

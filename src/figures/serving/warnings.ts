@@ -21,12 +21,12 @@ const OUTPUT_TOLERANCE = 0.1;
 /** A server that cuts its input counts the same number of tokens for items of different sizes, or far too few. */
 function truncationWarning(cell: CellData, run: Run): Warning | undefined {
   const { calls, workload, plan } = cell;
-  const prompt = calls.numbers('promptTokens');
+  const prompt = calls.column('promptTokens');
   if (!prompt || !sentWholeItems(cell, run)) return undefined;
   const counted = new Map<number, number>();
   for (let row = 0; row < calls.length; row++) {
     // A prompt that lost its end often gets no verdict.
-    if (prompt[row]) counted.set(calls.item[row] ?? 0, prompt[row] ?? 0);
+    if (prompt.at(row)) counted.set(calls.item[row] ?? 0, prompt.at(row));
   }
   const items = [...counted].map(([index, tokens]) => ({ tokens, sent: workload.items[index]?.tokens ?? 0 }));
   const most = items.reduce((max, { tokens }) => Math.max(max, tokens), 0);
@@ -57,11 +57,11 @@ function truncationWarning(cell: CellData, run: Run): Warning | undefined {
 
 /** The means of a field in two cells, over the calls that both allowed and measured. */
 function pairedMeans(a: CallTable, b: CallTable, field: 'promptTokens' | 'outputChars'): [number, number] | undefined {
-  const [columnA, columnB] = [a.numbers(field), b.numbers(field)];
+  const [columnA, columnB] = [a.column(field), b.column(field)];
   if (!columnA || !columnB) return undefined;
   let [pairs, sumA, sumB] = [0, 0, 0];
   eachAnsweredPair(a, b, (rowA, rowB) => {
-    const [valueA = Number.NaN, valueB = Number.NaN] = [columnA[rowA], columnB[rowB]];
+    const [valueA, valueB] = [columnA.at(rowA), columnB.at(rowB)];
     if (a.outcome[rowA] !== ALLOW || b.outcome[rowB] !== ALLOW || Number.isNaN(valueA + valueB)) return;
     pairs++;
     sumA += valueA;

@@ -2,6 +2,7 @@ import { count, duration, figure, NONE } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { median } from '../../stats/percentile.js';
 import { OUTCOMES } from '../../store/call-record.js';
+import type { PackedColumn } from '../../store/packed-column.js';
 import type { CellData } from '../../store/run.js';
 import type { Table } from '../table.js';
 import { placeOf, type Subject } from './subject.js';
@@ -14,10 +15,10 @@ const MOST = 7;
 const RARE = 0.26;
 
 /** The slowest first. One pass, since a cell may hold millions. */
-function slowestRows({ calls: { latencyMs } }: CellData): number[] {
+function slowestRows({ calls }: CellData): number[] {
   const rows: number[] = [];
-  const msAt = (row = 0): number => latencyMs[row] ?? 0;
-  for (let row = 0; row < latencyMs.length; row++) {
+  const msAt = (row = 0): number => calls.packed.latencyMs.at(row);
+  for (let row = 0; row < calls.length; row++) {
     if (rows.length === SLOWEST && msAt(row) <= msAt(rows.at(-1))) continue;
     rows.splice(rows.findLastIndex((other) => msAt(other) >= msAt(row)) + 1, 0, row);
     rows.length = Math.min(rows.length, SLOWEST);
@@ -39,13 +40,13 @@ export function sharedBySlowest(cell: CellData): string[] {
       for (let row = 0; row < calls.length; row++) if (keyAt(row) === value) alike++;
       return alike <= RARE * calls.length ? `${same.length} ${words(key)}` : [];
     });
-  const delayed = (ms: Float32Array, words: string): string[] => {
-    const held = rows.filter((row) => (ms[row] ?? 0) > (calls.latencyMs[row] ?? 0) / 4).length;
+  const delayed = (ms: PackedColumn, words: string): string[] => {
+    const held = rows.filter((row) => ms.at(row) > calls.packed.latencyMs.at(row) / 4).length;
     return held >= SLOWEST / 2 ? [`${held} ${words} for over a quarter of their time`] : [];
   };
   const usual = median(workload.items.map(({ tokens }) => tokens)) ?? 0;
   const own = median(rows.map((row) => itemAt(row)?.tokens ?? 0)) ?? 0;
-  const connections = calls.numbers('connection');
+  const connections = calls.column('connection');
   return [
     ...shared(
       (row) => ((itemAt(row)?.tokens ?? 0) > 1.5 * usual ? 'long' : undefined),
@@ -60,15 +61,15 @@ export function sharedBySlowest(cell: CellData): string[] {
       (round) => `fell in round ${round}`,
     ),
     ...shared(
-      (row) => connections?.[row],
+      (row) => connections?.at(row),
       (connection) => `went over connection ${connection}`,
     ),
     ...shared(
       (row) => OUTCOMES[calls.outcome[row] ?? 0],
       (outcome) => `ended as ${outcome}`,
     ),
-    ...delayed(calls.sendLagMs, "were held by railgauge's own send lag"),
-    ...delayed(calls.waitMs, 'waited for the concurrency cap'),
+    ...delayed(calls.packed.sendLagMs, "were held by railgauge's own send lag"),
+    ...delayed(calls.packed.waitMs, 'waited for the concurrency cap'),
   ];
 }
 
@@ -76,17 +77,17 @@ function callRows(cell: CellData): string[][] {
   const { calls, workload, plan } = cell;
   return slowestRows(cell).map((row) => {
     const item = workload.items[calls.item[row] ?? -1];
-    const connection = calls.numbers('connection')?.[row] ?? Number.NaN;
+    const connection = calls.column('connection')?.at(row) ?? Number.NaN;
     return [
       plan.arm,
       item?.id ?? NONE,
-      figure(calls.latencyMs[row]),
+      figure(calls.packed.latencyMs.at(row)),
       OUTCOMES[calls.outcome[row] ?? 0] ?? NONE,
       count(item?.tokens),
       count(calls.round[row]),
       Number.isNaN(connection) ? NONE : String(connection),
-      figure(calls.sendLagMs[row]),
-      figure(calls.waitMs[row]),
+      figure(calls.packed.sendLagMs.at(row)),
+      figure(calls.packed.waitMs.at(row)),
     ];
   });
 }
@@ -97,7 +98,7 @@ export function slowestTables({ groups }: Subject): Table[] {
     columns: ['cell', 'median call', 'slowest call', `of the ${SLOWEST} slowest`],
     rows: groups.flat().map(({ id, data, latencyMs }) => {
       const traits = data.calls.length < MIN_CALLS ? ['too few calls to tell'] : sharedBySlowest(data);
-      const slowestMs = data.calls.latencyMs[slowestRows(data)[0] ?? 0];
+      const slowestMs = slowestRows(data).map((row) => data.calls.packed.latencyMs.at(row))[0];
       return [id, duration(latencyMs.p50.value), duration(slowestMs), traits.join('; ') || 'nothing stands out'];
     }),
     notes: ['Looked at: length, item, round, connection, outcome, send lag and the wait for the cap.'],

@@ -1,4 +1,5 @@
 // Gates that go on until they are decided, on simulated servers whose truth is known. bench/until-decided.ts prints them.
+
 import { applyGate } from '../../../src/features/gate/gate.js';
 import { FULL_ROUNDS, lengthsOf, openCells } from '../../../src/features/gate/look-plan.js';
 import type { Gate } from '../../../src/features/gate/rules.js';
@@ -7,6 +8,7 @@ import type { CellDigest } from '../../../src/figures/stored/digest.js';
 import type { PercentileName } from '../../../src/stats/estimate.js';
 import { wilson } from '../../../src/stats/proportion.js';
 import { type Random, seededRandom } from '../../../src/stats/random.js';
+import { PackedColumn } from '../../../src/store/packed-column.js';
 import { normal, queue, type Server, seriesFrom, slowMode } from '../../support/coverage.js';
 import { gateOf } from '../../support/product.js';
 import { measured } from './runs.js';
@@ -65,7 +67,10 @@ function figuresOf(times: readonly number[], failed: number): Partial<CellDigest
   const round = new Uint16Array(length).map((_, row) => row / ROUND_CALLS);
   const dueMs = new Float64Array(length).map((_, row) => 10 * (row % ROUND_CALLS));
   const looks = LENGTHS.length;
-  const split = sectioned({ ...sectionsOf({ round, dueMs, length }), looks }, (row) => times[row] as number);
+  const split = sectioned(
+    { ...sectionsOf({ round, packed: { dueMs: PackedColumn.of(dueMs) }, length }), looks },
+    (row) => times[row] as number,
+  );
   const { estimates, rounds } = seriesFrom({ ...split, timeoutMs: 10_000, saturated: false });
   return {
     looks,

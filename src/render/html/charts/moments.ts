@@ -29,7 +29,7 @@ export interface Timeline {
 }
 
 export function momentOf(
-  { outcome, latencyMs }: Pick<CellData['calls'], 'outcome' | 'latencyMs'>,
+  { outcome, latencyMs }: { outcome: Uint8Array; latencyMs: Pick<Float64Array, 'at'> },
   from: number,
   to: number,
 ): Omit<Moment, 'fromS' | 'toS'> {
@@ -37,13 +37,13 @@ export function momentOf(
   for (let row = from; row < to; row++) {
     if (outcome[row] === ALLOW) allowed++;
     if (outcome[row] === BLOCK) blocked++;
-    slowestMs = Math.max(slowestMs, latencyMs[row] ?? 0);
+    slowestMs = Math.max(slowestMs, latencyMs.at(row) ?? 0);
   }
   // An even sample of a thousand calls gives a median that is good enough to draw, in a fixed time.
   const size = Math.min(1000, to - from);
   const sample = Float64Array.from(
     { length: size },
-    (_, at) => latencyMs[from + Math.floor((at * (to - from)) / size)] ?? 0,
+    (_, at) => latencyMs.at(from + Math.floor((at * (to - from)) / size)) ?? 0,
   );
   return {
     calls: to - from,
@@ -57,20 +57,21 @@ export function momentOf(
 /** A cell's turns laid end to end, in about sixty moments however many calls it has. */
 export function timelineOf(cell: CellData): Timeline {
   const { calls, plan } = cell;
+  const columns = { outcome: calls.outcome, latencyMs: calls.packed.latencyMs };
   const turns = roundRanges(calls);
   const samples = inFlightSamples(cell);
   const perTurn = Math.max(1, Math.round(Math.min(MOMENTS, calls.length / MIN_MOMENT_CALLS) / turns.length));
   const timeline: Timeline = { moments: [], inFlight: [], endsS: [] };
   for (const [from, to] of turns) {
     const startS = timeline.endsS.at(-1) ?? 0;
-    const spanMs = (calls.dueMs[to - 1] ?? 0) + 1000 / plan.rate;
+    const spanMs = calls.packed.dueMs.at(to - 1) + 1000 / plan.rate;
     const own = samples.filter(({ round }) => round === calls.round[from]);
     for (let index = 0, row = from; index < perTurn; index++) {
       const [fromMs, toMs] = [(spanMs * index) / perTurn, (spanMs * (index + 1)) / perTurn];
       const stretch = { fromS: startS + fromMs / 1000, toS: startS + toMs / 1000 };
       const first = row;
-      while (row < to && (calls.dueMs[row] ?? 0) < toMs) row++;
-      timeline.moments.push({ ...stretch, ...momentOf(calls, first, row) });
+      while (row < to && calls.packed.dueMs.at(row) < toMs) row++;
+      timeline.moments.push({ ...stretch, ...momentOf(columns, first, row) });
       const during = own.filter(({ atMs, forMs }) => atMs < toMs && atMs + forMs > fromMs);
       if (during.length === 0) continue;
       const mean = during.reduce((sum, sample) => sum + sample.mean, 0) / during.length;
