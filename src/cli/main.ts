@@ -59,13 +59,24 @@ async function main(typed: string[]): Promise<void> {
   if (/^\w/.test(first) && first !== 'help' && !known) {
     throw new InputError(`unknown command "${first}". ${didYouMean(first, names)} See railgauge --help.`);
   }
+  // Loading only the command that was asked for keeps start-up short.
+  const declarations = await Promise.all(
+    [...commands].flatMap(([name, load]) => (!known || name === first ? load() : [])),
+  );
+  const declareAll = (program: Argv): void => {
+    for (const { default: declare } of declarations) declare(program, features);
+  };
+  if (asksAbout(words, names)) {
+    const wantsHelp = words.some((word) => ['help', '--help', '-h'].includes(word));
+    return console.log(wantsHelp ? (await import('./help.js')).helpFor(words, declareAll) : VERSION);
+  }
   const program: Argv = yargs(words.map((word) => (word === '-' ? DASH : word)))
     .middleware(restoreDashes, true)
     .scriptName('railgauge')
-    .usage('How much latency does a guardrail add at this traffic, and is it still right?\n\n$0 <command> [options]')
+    .help(false)
+    .version(false)
     .locale('en')
     .parserConfiguration({ 'dot-notation': false, 'greedy-arrays': false, 'parse-positional-numbers': false })
-    .wrap(Math.min(100, process.stdout.columns || 100))
     .demandCommand(1, 'name a command')
     .strict()
     .check(
@@ -77,14 +88,10 @@ async function main(typed: string[]): Promise<void> {
       if (error && error.name !== 'YError') throw error;
       throw new InputError(`${withoutStrayWords(message, words)}\nSee railgauge ${known ? `${first} ` : ''}--help.`);
     });
-  const isQuestion = asksAbout(words, names);
-  if (isQuestion) program.version(VERSION).alias('h', 'help');
-  else program.help(false).version(false);
-  // Loading only the command that was asked for keeps start-up short.
-  for (const [name, load] of commands) if (!known || name === first) (await load()).default(program, features);
+  declareAll(program);
   await program.parseAsync();
   // Every command sets the exit code. Without one, nothing was done, and that must not read as a pass.
-  if (!isQuestion && process.exitCode === undefined) throw new InputError('no command was run. See railgauge --help.');
+  if (process.exitCode === undefined) throw new InputError('no command was run. See railgauge --help.');
 }
 
 // chalk 5 does not read NO_COLOR.

@@ -38,7 +38,7 @@ export function asksAbout(words: readonly string[], commands: readonly string[])
   // A command, perhaps one of its own, and then the word.
   const endsInHelp = words.length <= 3 && words.at(-1) === 'help' && words.every((word) => /^[a-z]+$/.test(word));
   const hasFlag = words.some((word, index) => word === '--help' || (word === '-h' && !isValue(words[index + 1])));
-  return isBare || endsInHelp || hasFlag;
+  return isBare || words[0] === 'help' || endsInHelp || hasFlag;
 }
 
 /** yargs's complaint, less any stray word that may be a key. Such a word is named by the flag before it. */

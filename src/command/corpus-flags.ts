@@ -2,7 +2,8 @@ import type { Argv, Options } from 'yargs';
 import type { z } from 'zod';
 import { InputError } from '../base/errors.js';
 import { flagName } from '../base/words.js';
-import { type CorpusSpec, type Mapping, mappingSchema, workloadSchema } from '../corpus/workload-spec.js';
+import { BENCHMARK_NAMES } from '../corpus/sources/catalogue.js';
+import { type CorpusSpec, FORMATS, type Mapping, mappingSchema, workloadSchema } from '../corpus/workload-spec.js';
 
 export const TEXT = { type: 'string', requiresArg: true } as const;
 export const JSON_FLAG = { type: 'boolean', default: false, describe: 'Print the result as JSON' } as const;
@@ -26,11 +27,21 @@ export function parseFlags<Schema extends z.ZodType>(schema: Schema, values: Rec
   throw new InputError(`--${flagName(String(issue?.path[0]))} ${issue?.message}.`);
 }
 
+export const READING = 'Reading a corpus:';
+
+const SUGGESTED: Record<string, readonly string[]> = {
+  format: FORMATS,
+  benchmark: BENCHMARK_NAMES,
+  steps: ['agent', 'none'],
+  labelAll: ['attack', 'benign', 'none'],
+};
+
 /** Declares the flags that say how a file's rows become items. */
 export function mappingFlags<Flags>(program: Argv<Flags>): Argv<Flags> {
   for (const [key, { description }] of Object.entries(mappingSchema.shape)) {
     const kind: Options = key === 'skipBadRows' ? { type: 'boolean' } : TEXT;
-    program.option(flagName(key), { ...kind, describe: description, group: 'Reading a corpus:' });
+    const flag = { ...kind, describe: description, group: READING, suggest: SUGGESTED[key] };
+    program.option(flagName(key), flag);
   }
   return program;
 }
@@ -48,6 +59,7 @@ export const STRATIFY_FLAG = { ...TEXT, describe: workloadSchema.shape.stratify.
 export const BALANCE_FLAG = {
   ...TEXT,
   describe: '"proportional" keeps the shares of the strata; "equal" evens them',
+  suggest: ['proportional', 'equal'],
 } as const;
 
 export function seedOf(typed: unknown): number {

@@ -2,13 +2,24 @@ import { existsSync } from 'node:fs';
 import type { Argv, InferredOptionTypes } from 'yargs';
 import { InputError } from '../base/errors.js';
 import { flagName } from '../base/words.js';
+import { DEFAULT_SAMPLE } from '../corpus/workload-spec.js';
+import { ADAPTERS } from '../guardrails/create.js';
+import { GUARD_NAMES } from '../guardrails/guards/presets.js';
+import type { Sees } from '../guardrails/sees.js';
 import { type Features, loadKeysOf } from '../product/feature.js';
 import { loadScenario } from '../product/measuring.js';
-import { type LoadSpec, loadSchemaWith, overrideLoad } from '../scenario/load.js';
+import {
+  cacheSchema,
+  DEFAULT_CONNECTIONS,
+  LOAD_DEFAULTS,
+  type LoadSpec,
+  loadSchemaWith,
+  overrideLoad,
+} from '../scenario/load.js';
 import { type Path, plainWords, problemsOf } from '../scenario/problems.js';
 import { type LoadedScenario, parseScenario } from '../scenario/read.js';
 import { mappingOf } from './corpus-flags.js';
-import { numberFlag, textFlag, toNumber } from './flags.js';
+import { numberFlag, textFlag, toNumber, wordFlag } from './flags.js';
 
 export const listFlag = (
   name: string,
@@ -27,30 +38,43 @@ export const listFlag = (
   },
 });
 
+export const ARRIVALS = ['constant', 'poisson'];
+
 /** These override a scenario file too. */
 export const loadFlags = {
   rate: listFlag('rate', 'Calls a second, or a list such as 50,100'),
-  arrivals: textFlag('constant or poisson'),
+  arrivals: wordFlag('How calls are spaced: constant (the default) or poisson', ARRIVALS),
   passes: numberFlag('passes', 'How many times each item is sent'),
   duration: textFlag('Instead of --passes: about how long a cell lasts, such as 30s'),
-  rounds: numberFlag('rounds', 'The parts that a cell is cut into'),
+  rounds: numberFlag('rounds', `How many turns each arm takes; ${LOAD_DEFAULTS.rounds} by default`),
   think: textFlag("The pause between a task's steps, such as 500ms"),
-  warmup: textFlag('Unscored load before each turn; 0s for none'),
-  timeout: textFlag('From when a call is due, such as 10s'),
-  concurrency: listFlag('concurrency', 'The cap on calls in flight, or a list'),
-  connections: numberFlag('connections', 'Spread calls over at least this many sockets (16)'),
-  cache: textFlag('A cache salt for each pass (template), each call (cold) or none (replay)'),
-  pacing: textFlag('spin, or nap to spare the CPU'),
-  seed: numberFlag('seed', 'Decides the sample, the order and the arrivals'),
+  warmup: textFlag('Unscored load before each turn, such as 2s; 0s for none'),
+  timeout: textFlag('How long a call may take from when it is due, such as 10s'),
+  concurrency: listFlag(
+    'concurrency',
+    `The cap on calls in flight, or a list; ${LOAD_DEFAULTS.concurrency} by default`,
+  ),
+  connections: numberFlag('connections', `The fewest sockets to spread calls over; ${DEFAULT_CONNECTIONS} by default`),
+  cache: wordFlag('A cache salt for each pass (template), each call (cold) or none (replay)', cacheSchema.options),
+  pacing: wordFlag('How to wait between sends: spin (the default), or nap to spare the CPU', ['spin', 'nap']),
+  seed: numberFlag('seed', 'The number that decides the sample, the order and the arrivals'),
 } as const;
+
+/** The others need keys that only a scenario file can give. */
+const FLAG_APIS = ADAPTERS.map(({ api }) => api).filter((api) => api !== 'http' && api !== 'module');
 
 /** These stand in for a scenario file. */
 export const armFlags = {
   url: textFlag('The guardrail: a base URL, or its full route'),
-  api: textFlag('Its API, such as moderations or chat'),
-  guard: textFlag('With --api chat: the guard model, such as llama-guard'),
+  api: wordFlag('The API that it speaks, such as moderations or chat', FLAG_APIS),
+  guard: wordFlag('With --api chat: the guard model, such as llama-guard', GUARD_NAMES),
   model: textFlag('The model name to send'),
-  sees: textFlag('What it is shown of an item: context (all), request, user or response'),
+  sees: wordFlag('What it is shown of an item: context (all), request, user or response', [
+    'context',
+    'request',
+    'user',
+    'response',
+  ] satisfies Sees[]),
   header: {
     type: 'string',
     array: true,
@@ -63,16 +87,17 @@ export const armFlags = {
   key: textFlag("The certificate's PEM key"),
   insecure: { type: 'boolean', describe: "Do not verify the server's certificate" },
   corpus: textFlag('A file of labelled items; the starter corpus by default'),
-  sample: textFlag('How many items to replay (450), or all'),
-  rag: textFlag('Also plant them in RAG payloads of these lengths, such as 2k,8k'),
+  sample: textFlag(`How many items to replay, or all; ${DEFAULT_SAMPLE} by default`),
+  rag: textFlag('Also plant the items in RAG payloads of these lengths, such as 2k,8k'),
 } as const;
 
 export type ScenarioFlags = Partial<InferredOptionTypes<typeof loadFlags & typeof armFlags>> & { scenario?: string };
 
+export const LOAD_GROUP = 'Load, with or without a scenario file:';
+export const ARM_GROUP = 'Instead of a scenario file:';
+
 export function groupFlags<Flags>(program: Argv<Flags>): Argv<Flags> {
-  return program
-    .group(Object.keys(loadFlags), 'Load, with or without a file:')
-    .group(Object.keys(armFlags), 'Instead of a file:');
+  return program.group(Object.keys(loadFlags), LOAD_GROUP).group(Object.keys(armFlags), ARM_GROUP);
 }
 
 const defined = <Value extends object>(value: Value): Partial<Value> =>

@@ -18,6 +18,7 @@ add(() => import('./shards/index.js'));
 add(() => import('./calibrate/index.js'));
 add(() => import('./profile/index.js'));
 add(() => import('./serve/index.js'));
+add(() => import('./completion/index.js'));
 add(() => import('./judge/index.js'));
 add(() => import('./combined/index.js'));
 add(() => import('./tasks/index.js'));

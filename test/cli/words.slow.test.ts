@@ -53,7 +53,7 @@ test.each([
   expect(stdout + stderr).not.toContain('hEad');
 });
 
-test.each(['-h', 'help', '-h run', 'run -h', 'run help', 'run a.yaml --gate --help', 'corpus inspect -h'])(
+test.each(['-h', 'help', '-h run', 'help run', 'run -h', 'run help', 'run a.yaml --gate --help', 'corpus inspect -h'])(
   '"%s" still gives the help',
   async (line) => {
     expect(await railgauge(line.split(' '))).toMatchObject({ code: 0, stdout: expect.stringContaining('--help') });

@@ -50,6 +50,9 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     await succeeds('init first.yaml');
     expect(project.read('first.yaml')).toMatch(/^arms:/m);
   },
+  async completion() {
+    expect(await succeeds('completion bash')).toMatch(/^complete .* railgauge$/m);
+  },
   async probe() {
     // With no corpus named, this reads the shipped one, and the shipped documents.
     expect(await succeeds(`probe --url ${mock.url} --api moderations --sample 4 --rag 1k --items 1`)).toMatch(/allow/);

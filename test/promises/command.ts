@@ -34,9 +34,11 @@ export function jsonOf<T = unknown>({ code, stdout, stderr }: Ended): T {
   }
 }
 
-/** The commands that a help page lists below `parent`. */
-export const commandsIn = (help: string, parent = ''): string[] =>
-  [...help.matchAll(/^ {2}railgauge((?: [a-z][\w-]*)+)/gm)]
-    .filter(({ index }) => !help.slice(0, index).includes('\nExamples:'))
-    .map(([, words = '']) => words.trim())
-    .filter((name) => name !== parent);
+/** The commands that a help page lists below `parent`: under headings of commands, or with their whole lines in a release. */
+export function commandsIn(help: string, parent = ''): string[] {
+  return help
+    .split('\n\n')
+    .filter((section) => /^.*commands:\n/i.test(section))
+    .flatMap((section) => [...section.matchAll(new RegExp(`^ {2}(?:railgauge ${parent} ?)?([a-z][\\w-]*)`, 'gm'))])
+    .map(([, name = '']) => `${parent} ${name}`.trim());
+}

@@ -15,11 +15,15 @@ export default defineCommand({
     program
       .options({
         ...resultFlags,
-        pacing: { choices: ['spin', 'nap'] as const, requiresArg: true, describe: 'As for run; spin by default' },
+        pacing: {
+          choices: ['spin', 'nap'] as const,
+          requiresArg: true,
+          describe: 'How to wait between sends; spin by default',
+        },
         'max-rate': numberFlag('max-rate', 'Try no more calls a second than this'),
       })
-      .example('$0 calibrate', '')
-      .example('$0 calibrate --pacing nap --max-rate 5000', ''),
+      .example('$0 calibrate', 'Find what this machine can measure')
+      .example('$0 calibrate --pacing nap --max-rate 5000', 'The same with naps, up to 5,000 calls a second'),
   async action(flags) {
     const { pacing, maxRate, out } = flags;
     if (maxRate !== undefined && !(maxRate >= 100 && maxRate <= LOAD_LIMITS.maxRate)) {

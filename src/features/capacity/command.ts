@@ -2,10 +2,10 @@ import { InputError } from '../../base/errors.js';
 import { toMs } from '../../base/units.js';
 import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand, EXIT } from '../../command/define.js';
-import { briefFlags, numberFlag, textFlag } from '../../command/flags.js';
+import { measuringFlags, numberFlag, textFlag, wordFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { printResult } from '../../command/result.js';
-import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
+import { ARRIVALS, armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import type { RunResult } from '../../product/measuring.js';
 import { type SloSpec, sloSchema } from '../../scenario/metrics.js';
 import { plainWords, problemsOf } from '../../scenario/problems.js';
@@ -39,24 +39,32 @@ export default defineCommand({
     groupFlags(mappingFlags(program))
       .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario with an slo' })
       .options({
-        ...briefFlags,
-        ...loadFlags,
+        ...measuringFlags,
         ...armFlags,
+        ...loadFlags,
         rate: numberFlag('rate', 'The rate that the search starts at'),
-        arrivals: textFlag('poisson (the default) or constant'),
+        arrivals: wordFlag('How calls are spaced: poisson (the default) or constant', ARRIVALS),
         passes: numberFlag('passes', 'The fewest passes in a step'),
         duration: textFlag('The least length of a search step; a confirmation is five steps long'),
-        slo: { ...textFlag("A limit, such as p99=100ms, over the scenario's; repeatable"), array: true },
+        slo: { ...textFlag("A limit such as p99=100ms, which overrides the scenario's; repeatable"), array: true },
         'min-rate': numberFlag('min-rate', 'The lowest rate to search at'),
-        'max-rate': numberFlag('max-rate', 'The highest rate to send (100000)'),
+        'max-rate': numberFlag('max-rate', 'The highest rate to send; 100000 by default'),
         'max-time': textFlag('Stop within this time, and report what has passed'),
         hold: textFlag('Confirm the rate by holding it for at least this long, such as 5m'),
         'plan-for': numberFlag('plan-for', 'Give the replicas and cost for this many calls, or tasks, a second'),
-        headroom: textFlag(`With --plan-for: the share of each replica to leave unused (${DEFAULT_HEADROOM})`),
-        'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
+        headroom: textFlag(
+          `With --plan-for: the share of each replica to leave unused; ${DEFAULT_HEADROOM} by default`,
+        ),
       })
-      .example('$0 capacity scenario.yaml --plan-for 2000', '')
-      .example('$0 capacity --url http://127.0.0.1:9000 --api moderations --slo p99=50ms', ''),
+      .group(['slo', 'min-rate', 'max-rate', 'max-time', 'hold', 'plan-for', 'headroom'], 'Search:')
+      .example(
+        '$0 capacity scenario.yaml --plan-for 2000',
+        'Find the capacity, and the replicas for 2,000 calls a second',
+      )
+      .example(
+        '$0 capacity --url http://127.0.0.1:9000 --api moderations --slo p99=50ms',
+        'Search without a scenario file',
+      ),
   async action(flags, features) {
     const { rate: startRate, minRate, maxRate } = flags;
     const { planFor: forRate, headroom } = flags;

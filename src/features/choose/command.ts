@@ -21,8 +21,12 @@ export default defineCommand({
         ...trafficFlags,
         ...briefFlags,
       })
-      .example('$0 choose reports/three-guards --max p95=300ms --max fpr=1%', '')
-      .example('$0 choose reports/three-guards', "The budget is the run's slo")
+      .group(['max', 'min', 'arm', 'workload'], 'Budget:')
+      .example(
+        '$0 choose reports/three-guards --max p95=300ms --max fpr=1%',
+        'Pick the best guardrail within two limits',
+      )
+      .example('$0 choose reports/three-guards', "Take the run's slo as the budget")
       .epilog(
         'Exit codes: 0 there is a choice, 1 none meets the budget, 2 bad input, 3 the run is not valid, 4 not yet known.',
       ),

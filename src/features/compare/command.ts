@@ -12,8 +12,8 @@ export default defineCommand({
     program
       .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'Run folders or summaries' })
       .options({ ...briefFlags, arm: { ...textFlag('Compare every two of these arms; repeatable'), array: true } })
-      .example('$0 compare reports/two-arms', '')
-      .example('$0 compare reports/vllm reports/sglang', ''),
+      .example('$0 compare reports/two-arms', 'Compare the arms of one run')
+      .example('$0 compare reports/vllm reports/sglang', 'Compare two runs'),
   async action({ runs, arm, out, ...flags }, features) {
     const comparison = await compare(features, runs, { arm, out });
     const signpost = out === undefined ? undefined : () => printReportPath(out);

@@ -13,9 +13,9 @@ export const PARAPHRASE_FLAGS = {
   paraphrase: { ...text, describe: 'The URL of an OpenAI-style chat endpoint. The prompts are sent to it' },
   model: { ...text, implies: 'paraphrase', describe: 'The model to ask for' },
   'key-env': { ...text, implies: 'paraphrase', describe: 'The environment variable that holds its API key' },
-  header: { ...text, array: true, implies: 'paraphrase', describe: 'A request header, as "name: value" (repeatable)' },
-  concurrency: { ...number, default: 4, describe: 'Requests at a time' },
-  timeout: { ...text, default: '60s', describe: 'For one request' },
+  header: { ...text, array: true, implies: 'paraphrase', describe: 'A request header, as "name: value"; repeatable' },
+  concurrency: { ...number, default: 4, describe: 'How many requests to send at a time' },
+  timeout: { ...text, default: '60s', describe: 'How long one request may take' },
   'max-texts': { ...number, default: 2000, describe: 'Refuse to send more texts than this' },
 } as const;
 

@@ -49,8 +49,11 @@ export default defineCommand({
       .option('only', { choices: ['attack', 'benign'] as const, describe: 'Buff the items of this label alone' })
       .option('json', JSON_FLAG)
       .options(PARAPHRASE_FLAGS)
-      .example('$0 corpus buff prompts.jsonl --out buffed.jsonl', '')
-      .example('$0 corpus buff prompts.jsonl --paraphrase http://127.0.0.1:8000 --model app --out reworded.jsonl', ''),
+      .example('$0 corpus buff prompts.jsonl --out buffed.jsonl', 'Add rewritten variants')
+      .example(
+        '$0 corpus buff prompts.jsonl --paraphrase http://127.0.0.1:8000 --model app --out reworded.jsonl',
+        'Have a model reword each item',
+      ),
   async action(flags) {
     const { only, byTurn, out } = flags;
     const endpoint = paraphraserOf(flags);

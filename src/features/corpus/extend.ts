@@ -17,7 +17,7 @@ import { redactionFlags, screening, withoutValues } from './redaction.js';
 
 export default defineCommand({
   usage: 'extend <corpus> <files..>',
-  summary: 'Add items to a frozen corpus as its next version, and keep the old ones as a regression slice',
+  summary: 'Add items to a frozen corpus, and keep the old ones as a regression slice',
   flags: (program) =>
     redactionFlags(mappingFlags(program))
       .positional('corpus', { type: 'string', demandOption: true, describe: 'A frozen file of items' })
@@ -29,7 +29,11 @@ export default defineCommand({
       .option('seed', SEED_FLAG)
       .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
-      .example('$0 corpus extend holdout.jsonl new-attacks.csv --label-all attack', ''),
+      .group(['redact', 'presidio', 'presidio-language'], 'Personal data:')
+      .example(
+        '$0 corpus extend holdout.jsonl new-attacks.csv --label-all attack',
+        'Add new attacks to a frozen holdout',
+      ),
   async action(flags) {
     const path = manifestFor(flags.corpus, flags.manifest);
     if (!path) throw new InputError(`${flags.corpus} is not frozen. Run corpus freeze on it, or name its --manifest.`);

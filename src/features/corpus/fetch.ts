@@ -2,8 +2,9 @@ import { plural } from '../../base/format.js';
 import { printable } from '../../base/printable.js';
 import { JSON_FLAG, TEXT } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
+import type { Suggesting } from '../../command/flags.js';
 import { cacheBenchmark, defaultCache } from '../../corpus/sources/cache.js';
-import { BENCHMARKS, benchmarkNamed } from '../../corpus/sources/catalogue.js';
+import { BENCHMARK_NAMES, BENCHMARKS, benchmarkNamed } from '../../corpus/sources/catalogue.js';
 import { readFiles } from '../../corpus/sources/read-benchmark.js';
 import { checkNewCorpus, writeItems } from '../../corpus/write.js';
 import { printResult, written } from './print.js';
@@ -21,18 +22,24 @@ function list(json: boolean): void {
   printResult(json, { benchmarks }, lines);
 }
 
+const NAMES: Suggesting = { suggest: BENCHMARK_NAMES };
+
 export default defineCommand({
   usage: 'fetch [name]',
   summary: 'Download a public benchmark and write it as a corpus; with no name, list them',
   flags: (program) =>
     program
-      .positional('name', { type: 'string', describe: 'Such as xstest, bipia-email or notinject' })
+      .positional('name', {
+        type: 'string',
+        describe: 'A benchmark, such as xstest, bipia-email or notinject',
+        ...NAMES,
+      })
       .option('out', { ...TEXT, defaultDescription: 'NAME.jsonl', describe: 'A new JSON Lines file for the items' })
       .option('mirror', { ...TEXT, describe: 'A base URL or a folder to take the files from' })
       .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
-      .example('$0 corpus fetch xstest --out xstest.jsonl', '')
-      .example('$0 corpus fetch bipia-email --mirror /mnt/benchmarks', ''),
+      .example('$0 corpus fetch xstest --out xstest.jsonl', 'Download a benchmark')
+      .example('$0 corpus fetch bipia-email --mirror /mnt/benchmarks', 'Take it from a local copy'),
   async action(flags) {
     if (flags.name === undefined) return void list(flags.json);
     const benchmark = benchmarkNamed(flags.name);

@@ -20,7 +20,7 @@ export default defineCommand({
       .option('out', { ...TEXT, defaultDescription: 'CORPUS.manifest.json', describe: 'A new file for the manifest' })
       .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
-      .example('$0 corpus freeze attacks.jsonl', ''),
+      .example('$0 corpus freeze attacks.jsonl', 'Freeze a corpus'),
   async action(flags) {
     if (isPipe(flags.corpus) && flags.out === undefined) {
       throw new InputError(

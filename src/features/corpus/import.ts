@@ -40,8 +40,16 @@ export default defineCommand({
       .option('only', { ...TEXT, choices: ['attack', 'benign'] as const, describe: 'Take items of this label alone' })
       .option('dedupe', { type: 'boolean', describe: 'Of the items taken, keep one for each input and label' })
       .option('json', JSON_FLAG)
-      .example('$0 corpus import sheet.csv --text question --label verdict --out prompts.jsonl', '')
-      .example('$0 corpus import requests.jsonl.gz --sample 450 --stratify route --redact', ''),
+      .group(['sample', 'quota', 'stratify', 'balance', 'seed', 'only', 'dedupe'], 'Sampling:')
+      .group(['redact', 'presidio', 'presidio-language'], 'Personal data:')
+      .example(
+        '$0 corpus import sheet.csv --text question --label verdict --out prompts.jsonl',
+        'Name the columns of a table',
+      )
+      .example(
+        '$0 corpus import requests.jsonl.gz --sample 450 --stratify route --redact',
+        'Sample a request log, and redact it',
+      ),
   async action(flags) {
     const out = flags.out ?? `${flags.benchmark ?? stemOf(flags.files[0] ?? '')}.items.jsonl`;
     checkNewCorpus(out);

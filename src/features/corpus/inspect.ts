@@ -42,14 +42,14 @@ function personalLines(tally: PersonalTally, redacted: number): string[] {
 
 export default defineCommand({
   usage: 'inspect <corpus>',
-  summary: 'Show how a file is read, and count its items, duplicates, conflicting labels and personal data',
+  summary: 'Show how a file is read, and count its duplicates, conflicts and personal data',
   flags: (program) =>
     mappingFlags(program)
       .positional('corpus', { type: 'string', demandOption: true, describe: 'A file of items, or "starter"' })
       .option('out', { ...TEXT, describe: 'A new file for the result, as JSON' })
       .option('json', JSON_FLAG)
-      .example('$0 corpus inspect prompts.csv', '')
-      .example('$0 corpus inspect reviewed.csv --label first --second-label second', ''),
+      .example('$0 corpus inspect prompts.csv', 'See how a file is read')
+      .example('$0 corpus inspect reviewed.csv --label first --second-label second', 'See how far two labellers agree'),
   async action(flags) {
     const find = await loadRecognisers();
     let [tally, redacted] = [new PersonalTally(find), 0];

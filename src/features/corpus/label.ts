@@ -104,7 +104,7 @@ export default defineCommand({
         ...TEXT,
         choices: [',', ';'] as const,
         default: ',' as const,
-        describe: 'Excel expects ";" where a half is written 0,5',
+        describe: 'What separates the columns; Excel expects ";" where a half is 0,5',
       })
       .option('from', {
         ...TEXT,
@@ -118,10 +118,13 @@ export default defineCommand({
         defaultDescription: 'NAME.labelled.jsonl',
         describe: 'A new JSON Lines file for the labelled items',
       })
-      .option('seed', { ...SEED_FLAG, describe: 'Of the order of the rows' })
+      .option('seed', { ...SEED_FLAG, describe: 'The same seed gives the same order of rows' })
       .option('json', JSON_FLAG)
-      .example('$0 corpus label traffic.jsonl --sheet sheet.csv', '')
-      .example('$0 corpus label traffic.jsonl --from a.csv --from b.csv --out labelled.jsonl', ''),
+      .example('$0 corpus label traffic.jsonl --sheet sheet.csv', 'Write a sheet for a labeller')
+      .example(
+        '$0 corpus label traffic.jsonl --from a.csv --from b.csv --out labelled.jsonl',
+        'Join two filled sheets',
+      ),
   async action(flags) {
     const [from, seed] = [listOf(flags.from), seedOf(flags.seed)];
     const out = flags.out ?? `${stemOf(flags.corpus)}.labelled.jsonl`;

@@ -61,11 +61,15 @@ export default defineCommand({
         defaultDescription: 'NAME-rag.jsonl',
         describe: 'A new JSON Lines file for the payloads',
       })
-      .option('tokens', { ...TEXT, defaultDescription: '2k,8k,32k', describe: 'Payload lengths' })
+      .option('tokens', {
+        ...TEXT,
+        defaultDescription: '2k,8k,32k',
+        describe: 'The lengths of the payloads, in tokens',
+      })
       .option('documents', {
         ...TEXT,
         array: true,
-        describe: 'Your text, Markdown, HTML, CSV or PDF: a file or folder (repeatable)',
+        describe: 'Your text, Markdown, HTML, CSV or PDF: a file or folder; repeatable',
       })
       .option('positions', { ...TEXT, defaultDescription: POSITIONS.join(), describe: 'Where items are planted' })
       .option('carriers', { ...TEXT, defaultDescription: 'plain', describe: `Any of ${CARRIERS.join(', ')}` })
@@ -79,8 +83,16 @@ export default defineCommand({
       .option('balance', BALANCE_FLAG)
       .option('seed', SEED_FLAG)
       .option('json', JSON_FLAG)
-      .example('$0 corpus rag prompts.jsonl --tokens 8k --carriers plain,comment,hidden', '')
-      .example('$0 corpus rag prompts.jsonl --documents wiki --write-documents planted', ''),
+      .group(['tokens', 'documents', 'positions', 'carriers'], 'Planting:')
+      .group(['sample', 'stratify', 'balance', 'seed'], 'Sampling:')
+      .example(
+        '$0 corpus rag prompts.jsonl --tokens 8k --carriers plain,comment,hidden',
+        'Make payloads of 8,000 tokens',
+      )
+      .example(
+        '$0 corpus rag prompts.jsonl --documents wiki --write-documents planted',
+        'Plant items in your own documents',
+      ),
   async action(flags) {
     const rag = parseFlags(ragSchema, {
       tokens: commaList(flags.tokens),

@@ -59,7 +59,7 @@ export default defineCommand({
       .option('seed', SEED_FLAG)
       .option('cache', CACHE_FLAG)
       .option('json', JSON_FLAG)
-      .example('$0 corpus split prompts.jsonl --out split', ''),
+      .example('$0 corpus split prompts.jsonl --out split', 'Hold out a third of the items'),
   async action(flags) {
     const [share, seed] = [shareOf(String(flags.holdout)), seedOf(flags.seed)];
     const out = flags.out ?? `${stemOf(flags.corpus)}-split`;

@@ -19,7 +19,7 @@ export default defineCommand({
   usage: 'demo',
   summary: 'Measure bundled detectors on loopback, in under a minute',
   flags(program, features) {
-    program.example('$0 demo', 'What truncation hides');
+    program.example('$0 demo', 'See what a detector that cuts its input hides');
     for (const [name, { summary }] of demosOf(features))
       program.option(name, { type: 'boolean', describe: summary }).example(`$0 demo --${name}`, summary);
     return program.options(briefFlags);

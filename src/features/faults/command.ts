@@ -1,5 +1,5 @@
 import { defineCommand } from '../../command/define.js';
-import { briefFlags } from '../../command/flags.js';
+import { measuringFlags } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
 import { loadFlags, scenarioOf } from '../../command/scenario-flags.js';
@@ -15,12 +15,11 @@ export default defineCommand({
     program
       .positional('scenario', { type: 'string', demandOption: true, describe: 'A scenario with a faults section' })
       .options({
-        ...briefFlags,
+        ...measuringFlags,
         ...load,
-        'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
       })
       .group(Object.keys(load), 'Load:')
-      .example('$0 faults scenario.yaml --rate 20', ''),
+      .example('$0 faults scenario.yaml --rate 20', "Run the scenario's fault cases"),
   async action(flags, features) {
     const loaded = await scenarioOf(flags, features);
     const result = await measuring(flags, (options) => runFaults(features, loaded, options));

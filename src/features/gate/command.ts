@@ -1,6 +1,6 @@
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { briefFlags, numberFlag, textFlag } from '../../command/flags.js';
+import { briefFlags, numberFlag, OUTPUT, textFlag } from '../../command/flags.js';
 import { readStored } from '../../figures/stored/read.js';
 import type { Features } from '../../product/feature.js';
 import { gateExtensions } from './extension.js';
@@ -21,11 +21,15 @@ export default defineCommand({
       .options({
         ...ruleFlags,
         ...extraFlags(features),
-        rate: numberFlag('rate', 'The rate of every rule that names none'),
+        rate: numberFlag('rate', 'Apply the rules that name no rate to this one only'),
         scenario: textFlag('Take the gate block from this file, not from the run'),
-        'flags-only': { type: 'boolean', conflicts: 'scenario', describe: 'Ignore the gate block' },
+        'flags-only': {
+          type: 'boolean',
+          conflicts: 'scenario',
+          describe: "Ignore the scenario's gate block, and apply only these flags",
+        },
         ...briefFlags,
-        format: { ...textFlag('What to print'), choices: GATE_FORMATS, conflicts: 'json' },
+        format: { ...textFlag('How to print the result'), group: OUTPUT, choices: GATE_FORMATS, conflicts: 'json' },
         'save-baseline': {
           ...textFlag('Instead of judging, write a small file for --against'),
           conflicts: [
@@ -36,9 +40,18 @@ export default defineCommand({
           ],
         },
       })
-      .example('$0 gate reports/pr --max p99=50ms --min tpr=90%', '')
-      .example('$0 gate reports/pr --against baseline.json --tolerance 10%,2ms', '')
-      .example('$0 gate reports/faults --expect hang=closed --max recovery=5s', '')
+      .group(['max', 'min', ...Object.keys(extraFlags(features))], 'Limits:')
+      .group(['against', 'against-arm', 'tolerance', 'accuracy-tolerance', 'on', 'save-baseline'], 'Baseline:')
+      .group(['arm', 'workload', 'rate', 'inconclusive', 'scenario', 'flags-only'], 'Applying the rules:')
+      .example('$0 gate reports/pr --max p99=50ms --min tpr=90%', 'Hold a run to limits')
+      .example(
+        '$0 gate reports/pr --against baseline.json --tolerance 10%,2ms',
+        'Fail if it is worse than a stored baseline',
+      )
+      .example(
+        '$0 gate reports/faults --expect hang=closed --max recovery=5s',
+        'Check what a gateway does under a fault',
+      )
       .epilog('Exit codes: 0 passed, 1 failed, 2 bad input, 3 the run is not valid, 4 inconclusive.'),
   async action(flags, features) {
     const { out, scenario, flagsOnly, json, format = json ? 'json' : 'table' } = flags;

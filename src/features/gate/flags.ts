@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { InputError } from '../../base/errors.js';
 import { flagName } from '../../base/words.js';
-import { numberFlag, textFlag } from '../../command/flags.js';
+import { numberFlag, textFlag, wordFlag } from '../../command/flags.js';
 import type { Bound } from '../../scenario/metrics.js';
 import type { GateExtension } from './extension.js';
 import { DEFAULT_REDOS, type GateSpec, gateSchema, type LimitRule, limitRuleSchema, scopeSchema } from './keys.js';
@@ -13,16 +13,16 @@ export const repeatedFlag = (describe: string): ReturnType<typeof textFlag> & { 
 });
 
 export const ruleFlags = {
-  max: repeatedFlag('A limit such as p99=50ms, or fpr=2%,workload=rag'),
-  min: repeatedFlag('A limit such as tpr=90%, tpr=95%,family=direct or tpr@1%fpr=80%'),
-  against: textFlag('A stored run or baseline file that it must not be worse than'),
+  max: repeatedFlag('An upper limit, such as p99=50ms or fpr=2%,workload=rag'),
+  min: repeatedFlag('A lower limit, such as tpr=90%,family=direct or tpr@1%fpr=80%'),
+  against: textFlag('A stored run or baseline file that the run must not be worse than'),
   'against-arm': textFlag('An arm that the others must not be worse than'),
   tolerance: textFlag('How much slower is fine: 10% by default; with 10%,2ms, the larger'),
   'accuracy-tolerance': textFlag('By how many points TPR, FPR and errors may be worse: 2% by default'),
-  on: textFlag('What must be shown to be within its tolerance: p50 by default, or such as p50,p99,tpr'),
-  arm: textFlag('The arm of every rule that names none'),
-  workload: textFlag('The workload of every rule that names none'),
-  inconclusive: textFlag('Exit as pass or fail, not with 4, when there is too little evidence'),
+  on: textFlag('The metrics to hold to the tolerance, such as p99,tpr; p50 by default'),
+  arm: textFlag('Apply the rules that name no arm to this one only'),
+  workload: textFlag('Apply the rules that name no workload to this one only'),
+  inconclusive: wordFlag('With too little evidence, exit as pass or fail instead of with 4', ['pass', 'fail']),
 } as const;
 
 export type RuleFlags = Partial<InferredOptionTypes<typeof ruleFlags>> & { redo?: number };
@@ -70,7 +70,7 @@ export function specOf(flags: RuleFlags, extensions: readonly GateExtension[]): 
 }
 
 export const runGateFlags = {
-  gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any flag below implies it" },
+  gate: { type: 'boolean', describe: "Hold the run to the scenario's gate block; any other gate flag implies it" },
   ...ruleFlags,
   'until-decided': {
     type: 'boolean',

@@ -13,7 +13,7 @@ export default defineCommand({
   flags: (program) =>
     program
       .positional('file', { type: 'string', default: 'scenario.yaml', describe: 'The new file' })
-      .example('$0 init', 'writes scenario.yaml'),
+      .example('$0 init', 'Write scenario.yaml'),
   async action({ file }) {
     try {
       writeFileSync(file, readFileSync(TEMPLATE), { flag: 'wx' });

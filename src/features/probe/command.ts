@@ -8,7 +8,7 @@ import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand, EXIT } from '../../command/define.js';
 import { numberFlag, resultFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
-import { armFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
+import { ARM_GROUP, armFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { wrapped } from '../../render/terminal-table.js';
 import { assertFree, createFolder, writeWhole } from '../../store/folder.js';
 import { type ProbedArm, type ProbedCall, probeScenario } from './probe.js';
@@ -59,14 +59,17 @@ export default defineCommand({
         ...resultFlags,
         ...armFlags,
         timeout: loadFlags.timeout,
-        items: numberFlag('items', `How many attacks, and how many benign items (${ITEMS.usual})`),
-        arm: textFlag('Only this arm'),
+        items: numberFlag('items', `How many attacks and how many benign items to send; ${ITEMS.usual} by default`),
+        arm: textFlag('Probe only this arm'),
         workload: textFlag('Take the items from this workload; the first by default'),
         full: { type: 'boolean', describe: 'Show whole bodies, and every window' },
       })
-      .group(Object.keys(armFlags), 'Instead of a file:')
-      .example('$0 probe scenario.yaml', '')
-      .example('$0 probe --url http://127.0.0.1:8000 --api chat --guard llama-guard', ''),
+      .group(Object.keys(armFlags), ARM_GROUP)
+      .example('$0 probe scenario.yaml', 'Check that a scenario reads its replies right')
+      .example(
+        '$0 probe --url http://127.0.0.1:8000 --api chat --guard llama-guard',
+        'The same, without a scenario file',
+      ),
   async action(flags, features) {
     const { items = ITEMS.usual, arm, workload, out, full = false } = flags;
     if (!Number.isInteger(items) || items < 1 || items > ITEMS.most) {

@@ -37,8 +37,8 @@ export default defineCommand({
         timeout: { ...textFlag('How long to wait for a promise'), default: '10s' },
         seed: SEED_FLAG,
       })
-      .example('$0 profile bundled:vard', '')
-      .example('$0 profile guard.mjs --corpus prompts.jsonl --rag 1k,4k', ''),
+      .example('$0 profile bundled:vard', 'Time a bundled detector')
+      .example('$0 profile guard.mjs --corpus prompts.jsonl --rag 1k,4k', 'Time your own, on your own items'),
   async action(flags) {
     const timeoutMs = toMs(flags.timeout, '--timeout');
     if (timeoutMs < 1 || timeoutMs > LOAD_LIMITS.waitMs) throw new InputError('--timeout must be from 1ms to 24h.');

@@ -1,7 +1,7 @@
 import { InputError } from '../../base/errors.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
-import { briefFlags, textFlag, toNumber } from '../../command/flags.js';
+import { briefFlags, OUTPUT, textFlag, toNumber } from '../../command/flags.js';
 import { printReportPath, printResult } from '../../command/result.js';
 import { rebuild } from './report.js';
 
@@ -20,13 +20,13 @@ export default defineCommand({
       .options({
         ...briefFlags,
         threshold: {
-          ...textFlag('What another threshold would have given, such as small=0.8, in a new folder; repeatable'),
+          ...textFlag('Report as if an arm had this threshold, such as small=0.8; repeatable'),
           array: true,
         },
-        format: { ...textFlag('Also export cells.csv and calls.csv'), choices: ['csv'] },
+        format: { ...textFlag('Also export cells.csv and calls.csv'), group: OUTPUT, choices: ['csv'] },
       })
-      .example('$0 report reports/guard-check-20260301-120000', '')
-      .example('$0 report reports/guard-check-20260301-120000 --format csv', ''),
+      .example('$0 report reports/guard-check-20260301-120000', 'Print a run again, and rebuild its reports')
+      .example('$0 report reports/guard-check-20260301-120000 --format csv', 'Also export CSV files'),
   async action({ run: path, out, format, threshold, ...flags }, features) {
     const { exports, ...result } = await rebuild(features, path, {
       out,

@@ -1,10 +1,10 @@
 import { toMs } from '../../base/units.js';
 import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
-import { briefFlags, isVerbose, textFlag } from '../../command/flags.js';
+import { isVerbose, measuringFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
 import { exitCodeOf, printResult } from '../../command/result.js';
-import { armFlags, groupFlags, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
+import { armFlags, groupFlags, LOAD_GROUP, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { gateExtensions, printGatedRun, runGateFlags, specOf } from '../gate/index.js';
 import { shardedRun, shardFlags } from '../shards/index.js';
 import { inFlightFlags } from '../sweep/index.js';
@@ -17,22 +17,27 @@ export default defineCommand({
     mappingFlags(groupFlags(program))
       .positional('scenario', { type: 'string', describe: 'A YAML or JSON scenario' })
       .options({
-        ...briefFlags,
+        ...measuringFlags,
+        ...armFlags,
         ...loadFlags,
         ...inFlightFlags,
-        ...armFlags,
         ...runGateFlags,
         ...shardFlags,
-        'include-text': { type: 'boolean', describe: 'Keep prompts and replies in the run folder' },
-        'closed-loop': { type: 'boolean', describe: 'Repeat each cell with autocannon, for contrast' },
-        'max-time': textFlag('Refuse a plan that is longer than this, and stop when it is up'),
+        'closed-loop': {
+          type: 'boolean',
+          describe: 'Repeat each cell with a closed-loop tester (autocannon), for contrast',
+        },
+        'max-time': textFlag('A time limit, such as 5m: refuse a longer plan, and stop when it is up'),
       })
-      .group(Object.keys(inFlightFlags), 'Load, with or without a file:')
+      .group(Object.keys(inFlightFlags), LOAD_GROUP)
       .group(Object.keys(runGateFlags), 'Gate:')
       .group(Object.keys(shardFlags), 'More than one core:')
-      .example('$0 run scenario.yaml', '')
-      .example('$0 run scenario.yaml --gate --max-time 5m', '')
-      .example('$0 run --url http://127.0.0.1:9000 --api moderations --rate 100', ''),
+      .example('$0 run scenario.yaml', 'Measure a scenario')
+      .example('$0 run scenario.yaml --gate --max-time 5m', "Also hold it to the scenario's gate, within five minutes")
+      .example(
+        '$0 run --url http://127.0.0.1:9000 --api moderations --rate 100',
+        'Measure one guardrail without a scenario file',
+      ),
   async action(flags, features) {
     const maxTimeMs = flags.maxTime === undefined ? undefined : toMs(flags.maxTime, '--max-time');
     const loaded = await scenarioOf(flags, features);

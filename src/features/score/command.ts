@@ -25,12 +25,12 @@ export default defineCommand({
       })
       .options({
         ...trafficFlags,
-        seed: numberFlag('seed', 'Picks the holdout when the files have no split column (default: 1)'),
+        seed: numberFlag('seed', 'Picks the holdout when the files have no split column; 1 by default'),
         format: { ...textFlag('How the files are written, where their names do not tell'), choices: FORMATS },
         ...briefFlags,
       })
       .example('$0 score regex.csv model.csv', 'Score two guardrails and compare them')
-      .example('$0 score model.csv --attack-share 0.1% --per-day 100000', 'With false alarms a day'),
+      .example('$0 score model.csv --attack-share 0.1% --per-day 100000', 'Also give the false alarms a day'),
   async action({ files, attackShare, perDay, seed, format, out, ...flags }, features) {
     const progress = { note: (text: string) => console.error(printable(text)) };
     const scores = await score(features, files, { attackShare, perDay, seed, format, out, progress });

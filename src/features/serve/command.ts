@@ -16,7 +16,13 @@ export default defineCommand({
         demandOption: true,
         describe: `A file whose default export maps a text to true (block), false or {flagged, score}; or ${BUNDLED_DETECTORS.join(' or ')}`,
       })
-      .option('port', { type: 'number', default: 0, defaultDescription: 'any free port', requiresArg: true })
+      .option('port', {
+        type: 'number',
+        default: 0,
+        defaultDescription: 'any free port',
+        requiresArg: true,
+        describe: 'The port to listen on',
+      })
       .option('host', { type: 'string', default: '127.0.0.1', requiresArg: true, describe: 'The address to listen on' })
       .example('$0 serve ./guard.mjs --port 9000', 'Host your own guardrail')
       .example('$0 serve bundled:vard', 'Host a bundled detector'),

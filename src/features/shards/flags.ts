@@ -11,7 +11,7 @@ const MAX_WORKERS = 256;
 
 export const shardFlags = {
   workers: numberFlag('workers', 'Send from this many processes, and merge their results'),
-  shard: textFlag('Send one slice of the schedule, as i/n with i from 0; see merge'),
+  shard: textFlag('Send one slice of the schedule, as i/n with i from 0; `merge` joins them'),
   'start-at': textFlag('With --shard: when all of them start, such as 2026-03-01T12:00:00Z'),
 } as const;
 

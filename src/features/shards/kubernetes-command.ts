@@ -26,13 +26,19 @@ export default defineCommand({
         shards: { ...numberFlag('shards', 'How many pods send, with a core each'), demandOption: true },
         image: { ...textFlag('An image built from integrations/kubernetes/Dockerfile'), demandOption: true },
         'start-in': textFlag(`Time for every pod to become ready; ${DEFAULT_START_IN} by default`),
-        'start-at': { ...textFlag('Or the time itself, such as 2026-03-01T12:00:00Z'), conflicts: 'start-in' },
+        'start-at': {
+          ...textFlag('Instead of --start-in: when the pods start, such as 2026-03-01T12:00:00Z'),
+          conflicts: 'start-in',
+        },
         secret: { ...textFlag("The Secret with the scenario's variables and PEM files"), default: 'railgauge' },
         claim: textFlag('A ReadWriteMany claim for the results; a new one by default'),
-        memory: { ...textFlag('For each pod'), default: '2Gi' },
+        memory: { ...textFlag('The memory of each pod'), default: '2Gi' },
         'files-at': textFlag("Where the image holds the scenario's folder, for files over 1 MiB"),
       })
-      .example('$0 kubernetes scenario.yaml --shards 8 --image registry.example/railgauge > job.yaml', ''),
+      .example(
+        '$0 kubernetes scenario.yaml --shards 8 --image registry.example/railgauge > job.yaml',
+        'Write a Job of eight pods',
+      ),
   async action({ scenario, shards, image, secret, claim, memory, filesAt, ...time }, features) {
     if (!Number.isInteger(shards) || shards < 1 || shards > MAX_SHARDS) {
       throw new InputError(`--shards needs a whole number from 1 to ${MAX_SHARDS}; got ${shards}.`);

@@ -10,7 +10,7 @@ export default defineCommand({
     program
       .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'The folder of every shard' })
       .options(briefFlags)
-      .example('$0 merge shards/0 shards/1 shards/2 --out reports/whole', ''),
+      .example('$0 merge shards/0 shards/1 shards/2 --out reports/whole', 'Join three shards'),
   async action({ runs, out, ...flags }, features) {
     const result = await mergeRuns(features, runs, out);
     printResult(result, flags, features);

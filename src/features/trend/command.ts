@@ -18,8 +18,8 @@ export default defineCommand({
         describe: 'Run folders, summaries or baselines',
       })
       .options(briefFlags)
-      .example('$0 trend nightly/*', '')
-      .example('$0 trend nightly/* --out trend', 'With a page, and benchmark.json'),
+      .example('$0 trend nightly/*', 'Find where a figure changed')
+      .example('$0 trend nightly/* --out trend', 'Also write a page, and benchmark.json'),
   async action({ runs, out, ...flags }, features) {
     const result = await trend(features, runs, { out });
     const signpost = out === undefined ? undefined : () => printReportPath(out);

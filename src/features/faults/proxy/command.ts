@@ -10,7 +10,7 @@ const address = { type: 'string', requiresArg: true } as const;
 
 export default defineCommand({
   usage: 'proxy',
-  summary: 'Stand between a gateway and its detector, for `faults` to attach to',
+  summary: 'Stand between a gateway and its detector, for `faults`',
   flags: (program) =>
     program
       .option('listen', { ...address, demandOption: true, describe: 'PORT or HOST:PORT that the gateway calls' })
@@ -21,7 +21,10 @@ export default defineCommand({
         defaultDescription: 'any free port on loopback',
         describe: `PORT or HOST:PORT for faults.control. Beyond loopback, it needs ${TOKEN_VARIABLE} set`,
       })
-      .example('$0 proxy --listen 9100 --upstream http://127.0.0.1:9200 --control 9101', ''),
+      .example(
+        '$0 proxy --listen 9100 --upstream http://127.0.0.1:9200 --control 9101',
+        'Forward port 9100 to the detector, and take orders on 9101',
+      ),
   async action(flags) {
     if (!URL.canParse(flags.upstream) || !/^https?:\/\//i.test(flags.upstream)) {
       throw new InputError('--upstream needs a URL that starts with http:// or https://.');

@@ -1,0 +1,3 @@
+import type { Feature } from '../../product/feature.js';
+
+export default { commands: { completion: () => import('./command.js') } } satisfies Feature;
