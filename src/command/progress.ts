@@ -10,7 +10,7 @@ const VERBOSE_EVERY_MS = 10_000;
 const WAITS_MS = [30_000, 120_000, 300_000];
 const ERASE_LINE = '\r\x1b[2K';
 
-function statusLine(status: LiveStatus, width: number): string {
+function statusLine(status: LiveStatus, width: number, isBrief = false): string {
   const { round, rounds, warmingUp, rate, inFlight, p50Ms, p99Ms, errors, leftMs } = status;
   // Calls without a verdict rank at the timeout.
   const atLeast = (shareBeyond: number): string => (errors > shareBeyond * status.calls ? '≥' : '');
@@ -23,7 +23,7 @@ function statusLine(status: LiveStatus, width: number): string {
         `errors ${count(errors)}`,
       ];
   const left = leftMs === null ? [] : [`${duration(Math.max(1, Math.ceil(leftMs / 1000)) * 1000)} left`];
-  const tail = ` round ${round + 1}/${rounds}: ${[...figures, ...left].join(', ')}`;
+  const tail = ` round ${round + 1}/${rounds}: ${[...(isBrief ? figures.slice(-1) : figures), ...left].join(', ')}`;
   return (printable(status.cell).slice(0, Math.max(8, width - tail.length)) + tail).slice(0, width);
 }
 
@@ -48,7 +48,7 @@ export function stderrProgress(verbose = false): Progress & { clear(): void } {
       stderr.write(ERASE_LINE + chalkStderr.dim(statusLine(status, (stderr.columns || 100) - 1)));
       drawn = true;
     } else if (force || Date.now() - plainAt >= waitMs()) {
-      stderr.write(`${statusLine(status, WIDTH)}\n`);
+      stderr.write(`${statusLine(status, verbose ? 100 : WIDTH, !verbose)}\n`);
       plainLines++;
       plainAt = Date.now();
     }

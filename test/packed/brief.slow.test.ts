@@ -126,6 +126,11 @@ test('a saturated cell has no plain time, and a row for each rate', async () => 
   expect(answer).toMatch(/^guard cannot keep up on prompts at 100\/s; elsewhere, guard adds /);
 });
 
+test('figures at another threshold do not pass for measured ones', async () => {
+  const { answer } = await printed('report stored/plain --threshold guard=0.99');
+  expect(answer).toMatch(/^Worked out, not measured: guard adds /);
+});
+
 test('a missed slo is the answer', async () => {
   const { url } = await serveSlowly(50);
   const { code, answer, words } = await measured({ guard: url }, { slo: { p50: '10ms' } });

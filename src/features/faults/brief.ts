@@ -5,7 +5,7 @@ import type { CellSummary, Summary } from '../../figures/summary.js';
 import { value } from '../../render/estimate-text.js';
 import type { Table } from '../../render/table.js';
 import { unusableAnswer } from '../../render/terminal-answer.js';
-import { type Answer, type Brief, withoutUniform } from '../../render/terminal-brief.js';
+import type { Answer, Brief } from '../../render/terminal-brief.js';
 import { markedTime, withLegend } from '../../render/terminal-marks.js';
 import { BEHAVIOUR_WORDS, leaks, recoveryText, toldAs } from './tables.js';
 
@@ -15,8 +15,8 @@ const behaviourOf = (cell: CellSummary): string =>
   cell.failurePath?.behaviour === 'mixed' && leaks(cell) ? 'partly open' : (cell.failurePath?.behaviour ?? 'unknown');
 
 function rowOf(cell: CellSummary): string[] {
-  const { arm, workload, rate, fault = '', valid, calls, skipped, saturated, failurePath, healthyPath } = cell;
-  const place = [arm, workload, `${setting(rate)}/s`, fault === 'none' ? 'healthy' : fault];
+  const { arm, rate, fault = '', valid, calls, skipped, saturated, failurePath, healthyPath } = cell;
+  const place = [arm, `${setting(rate)}/s`, fault === 'none' ? 'healthy' : fault];
   const path = healthyPath ?? failurePath;
   if (!path || !valid) {
     const state = skipped !== undefined ? 'skipped' : calls === 0 ? 'not run' : 'NOT VALID';
@@ -32,30 +32,27 @@ function rowOf(cell: CellSummary): string[] {
   ];
 }
 
+/** The cells of one workload. An overload has its rate in its name, so only the healthy cells tell whether loads differ. */
 function tableOf(cells: Cells): Table {
-  const [first] = cells;
-  const shared = cells.every(({ workload, rate }) => workload === first?.workload && rate === first.rate);
-  const table = {
-    title: `Failure paths${shared && first ? ` on ${first.workload} at ${setting(first.rate)}/s` : ''}`,
-    columns: [
-      'arm',
-      'workload',
-      'load',
-      'case',
-      'behaviour',
-      'attacks\nlet through',
-      'benign\nlost',
-      'p50 ms',
-      'recovers',
-    ],
-    rows: cells.map(rowOf),
+  const rates = [...new Set(cells.flatMap(({ fault, rate }) => (fault === 'none' ? rate : [])))];
+  const [rate] = rates.length === 1 ? rates : [];
+  const policy = cells.find(({ failurePath }) => failurePath?.onFailure)?.failurePath?.onFailure;
+  const rows = cells.map(rowOf);
+  const columns = ['arm', 'load', 'case', 'behaviour', 'attacks\nlet through', 'benign\nlost', 'p50 ms', 'recovers'];
+  const kept = (row: readonly string[]): string[] =>
+    row.filter((_, at) => rate === undefined || columns[at] !== 'load');
+  return withLegend({
+    title: `Failure paths on ${cells[0]?.workload}${rate === undefined ? '' : ` at ${setting(rate)}/s`}`,
+    columns: kept(columns),
+    rows: rows.map(kept),
     flagged: cells.flatMap((cell, row) => (leaks(cell) || !cell.valid ? row : [])),
-    notes: [
-      'open: attacks that were blocked now pass. closed: nothing passes. hang: no answer. --verbose adds intervals.',
-    ],
-  };
-  return withLegend(withoutUniform(table, ['workload', 'load']));
+    notes: policy
+      ? [`A bare detector's calls without a verdict count as ${policy === 'open' ? 'let through' : 'refused'}.`]
+      : [],
+  });
 }
+
+const LEGEND = 'open: blocked attacks now pass. closed: nothing passes. hang: no answer.';
 
 const faultsOf = (cells: Cells): string => listed([...new Set(cells.map(({ fault = '' }) => fault))]);
 
@@ -92,8 +89,8 @@ function answerOf(cells: Cells): Answer {
 
 export function faultsBrief(summary: Summary): Partial<Brief> | undefined {
   if (summary.kind !== 'faults') return undefined;
-  return {
-    tables: [tableOf([...groupBy(summary.cells, ({ arm }) => arm).values()].flat())],
-    answer: unusableAnswer(summary) ?? answerOf(summary.cells),
-  };
+  const byArm = [...groupBy(summary.cells, ({ arm }) => arm).values()].flat();
+  const tables = [...groupBy(byArm, ({ workload }) => workload).values()].map(tableOf);
+  tables.at(-1)?.notes?.push(LEGEND);
+  return { tables, answer: unusableAnswer(summary) ?? answerOf(summary.cells) };
 }

@@ -2,7 +2,8 @@ import { InputError } from '../../base/errors.js';
 import { printable } from '../../base/printable.js';
 import { defineCommand } from '../../command/define.js';
 import { briefFlags, OUTPUT, textFlag, toNumber } from '../../command/flags.js';
-import { printReportPath, printResult } from '../../command/result.js';
+import { printReportPath, printResult, runPrintout } from '../../command/result.js';
+import type { Brief } from '../../render/terminal-brief.js';
 import { rebuild } from './report.js';
 
 function thresholdOf(text: string): [arm: string, threshold: number] {
@@ -37,7 +38,13 @@ export default defineCommand({
       printReportPath(result.folder);
       for (const file of exports) console.error(`Export: ${printable(file)}`);
     };
-    printResult(result, flags, features, { signpost });
+    const usual = runPrintout(result, features);
+    const whatIf = (): Brief => {
+      const { answer, ...rest } = usual.brief();
+      const verdict = answer.verdict ? `${answer.verdict} (worked out, not measured)` : 'Worked out, not measured';
+      return { ...rest, answer: { ...answer, verdict } };
+    };
+    printResult(result, flags, features, { signpost, ...(threshold && { brief: whatIf }) });
     return undefined;
   },
 });

@@ -2,6 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { compareRuns } from '../../../src/features/compare/compare.js';
 import { trendOf } from '../../../src/features/trend/series.js';
 import { terminalReport } from '../../../src/render/terminal.js';
+import { runAnswer } from '../../../src/render/terminal-answer.js';
+import { overviewTable } from '../../../src/render/terminal-overview.js';
 import { digestSchema, FEATURES, summarise } from '../../support/product.js';
 import { cellFor, chooseIn } from '../choose/guards.js';
 import { type CellSpec, gate, type Measured, measured } from '../gate/runs.js';
@@ -35,6 +37,15 @@ const PAST = { server: 50, rate: 228, held: 11.4, target: 48, limit: 'server' } 
 
 describe('a cell that is past capacity', () => {
   const run = piloted(EIGHT, PAST);
+
+  it('has no figures in the brief, whose answer names it', () => {
+    const rows = overviewTable(run.summary, FEATURES).rows.map((row) => row.join(' ').replace(/\s+/g, ' '));
+    expect(rows[0]).toMatch(/^guard prompts 8 in flight, 160\/s ~?\d/);
+    expect(rows[1]).toMatch(/^guard prompts 48 in flight( –)+ past capacity$/);
+    expect(runAnswer(run.summary, FEATURES).text).toMatch(
+      /^guard cannot keep up on prompts at 48 in flight; elsewhere/,
+    );
+  });
 
   it('says so, and has no figures in the row that names its load', () => {
     expect(run.summary.cells).toMatchObject([

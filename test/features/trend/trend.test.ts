@@ -1,5 +1,6 @@
 import { parseHTML } from 'linkedom';
 import { expect, test } from 'vitest';
+import { trendBrief } from '../../../src/features/trend/brief.js';
 import { trendPage } from '../../../src/features/trend/page.js';
 import { trendOf } from '../../../src/features/trend/series.js';
 import { benchmarkEntries, trendSentences } from '../../../src/features/trend/tables.js';
@@ -17,6 +18,14 @@ test('runs are ordered by time, and a change is named at the first run that show
   expect(trend.series[0]?.points.map(({ run }) => run)).toEqual(seeds(6).map((night) => `night-${night}`));
   expect(trend.series[0]?.changes).toMatchObject([{ run: 'night-3', before: 20, after: 40.2, worse: true }]);
   expect(trendSentences(trend)[0]).toContain('p50 got worse, from 20 ms to 40.2 ms, at night-3');
+});
+
+test('a gain in speed is not the answer where recall fell with it', () => {
+  const nights = [40, 40.4, 39.7, 20.2, 19.5, 20.6].map((p50) => ({ p50, caught: p50 > 30 ? 216 : 65 }));
+  const { answer, findings = [], tables } = trendBrief(trendOver(nights));
+  expect(answer).toMatchObject({ tone: 'fail', text: expect.stringContaining('tpr got worse') });
+  expect(findings.map(({ text }) => text).join()).toContain('p50 got better');
+  expect(tables[0]?.rows[0]).toContain('28.9%*');
 });
 
 test('a change and its undoing are both found', () => {
