@@ -72,7 +72,7 @@ function zshFunction(outline: Outline): string[] {
       ? ['1: :->command', '*:: :->rest']
       : [`*:${positionals[0]?.name ?? 'file'}:${zshAction(positionals[0])}`];
   const specs = [...flagsOf(outline).flatMap(zshSpecs), ...rest];
-  const call = `  _arguments \\\n${specs.map((spec) => `    ${quoted(spec)}`).join(' \\\n')}`;
+  const call = ['  _arguments', ...specs.map(quoted)].join(' \\\n    ');
   if (commands.length === 0) return [`${zshName(outline)}() {`, call, '}'];
   return [
     `${zshName(outline)}() {`,
