@@ -1,0 +1,1 @@
+export const missingFrom = (shown: string, real: string): string[] => [];
