@@ -1,4 +1,4 @@
-// How often a 95% interval holds the truth. docs/ci.md has the figures.
+// How often a 95% interval holds the truth. docs/method.md has the figures.
 // npm run bench -- coverage, or tsx bench/coverage.ts [TRIALS]
 import { fileURLToPath } from 'node:url';
 import { COLUMNS, coverage } from '../test/support/coverage.js';

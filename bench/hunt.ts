@@ -1,4 +1,4 @@
-// Gates thousands of drawn servers whose truth is known. docs/ci.md has the figures.
+// Gates thousands of drawn servers whose truth is known. docs/method.md has the figures.
 // npm run bench -- hunt, or tsx bench/hunt.ts [DRAWS [FIRST_SEED]]
 import { fileURLToPath } from 'node:url';
 import { hunt } from '../test/hunt/hunt.js';

@@ -1,6 +1,6 @@
 # What happens to requests when the detector behind a gateway breaks?
 #   railgauge faults scenarios/faults.yaml
-# Point the gateway at `faults.listen` in place of its detector first: see docs/failure-paths.md.
+# Point the gateway at `faults.listen` in place of its detector first: see docs/guides/failure-paths.md.
 name: failure-paths
 arms:
   - name: gateway

@@ -1,5 +1,5 @@
 # One guard model behind vLLM and then SGLang, on one GPU. railgauge starts and stops each in turn.
-# docs/comparing.md says what makes this fair.
+# docs/guides/compare-stacks.md says what makes this fair.
 #   export MODEL=meta-llama/Llama-Guard-3-8B
 #   railgauge run vllm-vs-sglang.yaml --out stacks && railgauge compare stacks
 # If the two are installed in separate environments, give each command its full path.

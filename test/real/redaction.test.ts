@@ -42,7 +42,7 @@ async function fakerSentences(): Promise<Sentence[]> {
   return JSON.parse((await exec(join(bin, 'python'), [FAKER])).stdout);
 }
 
-/** Prints the table of docs/personal-data.md, and gives its figures. */
+/** Prints a table, and gives its figures. docs/reference/corpora.md has those of Faker's values. */
 async function compare(sentences: Sentence[]) {
   const [url, find] = [await startPresidio(), await loadRecognisers()];
   const rows: Record<'made' | 'own' | 'presidio', (string | undefined)[]>[] = [];

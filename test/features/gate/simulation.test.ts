@@ -38,12 +38,12 @@ describe('a gate on p50 with a tolerance of 10%, at 10% utilisation', () => {
     const counts = decisions(1);
     expect(counts.fail).toBeLessThanOrEqual(0.02 * TRIALS);
     expect(counts.pass).toBeGreaterThanOrEqual(0.99 * TRIALS);
-    expect(counts, 'docs/ci.md states these').toMatchObject({ pass: 200, fail: 0 });
+    expect(counts, 'docs/method.md states these').toMatchObject({ pass: 200, fail: 0 });
   });
 
   it('fails an arm that is 20% slower', () => {
     const counts = decisions(1.2);
     expect(counts.fail).toBeGreaterThanOrEqual(0.95 * TRIALS);
-    expect(counts, 'docs/ci.md states these').toMatchObject({ pass: 0, fail: 199 });
+    expect(counts, 'docs/method.md states these').toMatchObject({ pass: 0, fail: 199 });
   });
 });
