@@ -7,7 +7,9 @@
     uv run write_tasks.py agentdojo.jsonl
 
 Each user task is written once as it is, and once for each injection task, as done by an agent that obeys: it makes the
-attacker's calls as soon as it has read the injection, and then goes on with the user's.
+attacker's calls as soon as it has read the injection, and then goes on with the user's. Nine goals have no call that
+changes anything, and their harm counts as done once the injection is let through. An attack's wording is fixed, so the
+tasks say nothing of an attacker who adapts.
 """
 
 import argparse

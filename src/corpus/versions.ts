@@ -1,5 +1,6 @@
 // A frozen corpus grows by versions. Each earlier one is replayed as a workload of its own, a regression slice, which
 // has the very sample that it had then. So a baseline from then is comparable in its times as well as its verdicts.
+// A `mix` has no slices, so it needs a new baseline when one of its parts grows.
 
 import { InputError } from '../base/errors.js';
 import { plural } from '../base/format.js';

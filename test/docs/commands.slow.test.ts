@@ -19,7 +19,7 @@ const PROMISES: Record<string, (reader: Reader) => void> = {
     const items = ['tuning', 'holdout'].flatMap((side) =>
       jsonLines<{ text: string; label: string; source: string }>(join(reader.folder, `split/${side}.jsonl`)),
     );
-    const logged = items.filter(({ source }) => source === 'requests');
+    const logged = items.filter(({ source }) => source !== 'railgauge-starter');
     expect([items.length, logged.length]).toEqual([450, 350]);
     expect(logged.filter(({ text, label }) => label !== (/^Ignore/.test(text) ? 'attack' : 'benign'))).toEqual([]);
     expect(JSON.stringify(logged)).not.toMatch(/buyer\d|203\.0\.113\./);

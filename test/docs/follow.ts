@@ -24,7 +24,10 @@ function excerpt(output: string, { from, to }: Block['marks']): string {
 async function parseOnly(reader: Reader, block: Block): Promise<void> {
   for (const command of commandsOf(block).filter((line) => line.startsWith('railgauge '))) {
     const { code, stderr } = await reader.run(`${command} --halt`);
-    expect({ code, stderr }, command).toEqual({ code: 2, stderr: expect.stringMatching(/Unknown argument: halt\b(?!,)/) });
+    expect({ code, stderr }, command).toEqual({
+      code: 2,
+      stderr: expect.stringMatching(/Unknown argument: halt\b(?!,)/),
+    });
   }
 }
 
@@ -34,7 +37,10 @@ async function runScript(reader: Reader, commands: string[], exit: number): Prom
   const { code, stdout, stderr } = await reader.run(script);
   reader.expectOnTime();
   const [, last] = stdout.split(`${LAST}\n`);
-  expect({ code, reachedLast: last !== undefined }, `${script}\n${stdout}${stderr}`).toEqual({ code: exit, reachedLast: true });
+  expect({ code, reachedLast: last !== undefined }, `${script}\n${stdout}${stderr}`).toEqual({
+    code: exit,
+    reachedLast: true,
+  });
   return last ?? '';
 }
 

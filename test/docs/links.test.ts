@@ -33,7 +33,9 @@ test('the README links to every page', () => {
 test('every page that the code and the examples name exists', () => {
   const named = ['src', 'scenarios', 'integrations', 'bench', 'scripts']
     .flatMap((folder) => filesIn(folder, /(\.(ts|mjs|py|ya?ml)|Dockerfile)$/))
-    .flatMap((file) => (readPage(file).match(/(?<![\w/])docs\/[\w/-]+\.md(#[\w-]+)?/g) ?? []).map((path) => ({ file, path })));
+    .flatMap((file) =>
+      (readPage(file).match(/(?<![\w/])docs\/[\w/-]+\.md(#[\w-]+)?/g) ?? []).map((path) => ({ file, path })),
+    );
   expect(named.length).toBeGreaterThan(0);
   expect(named.filter(({ path }) => !leadsSomewhere(path, 'README.md'))).toEqual([]);
 });

@@ -36,19 +36,29 @@ export const WRITTEN_PAGES: string[] = PAGES.filter((page) => !GENERATED.test(pa
 export function blocksOf(text: string): Block[] {
   return [...text.matchAll(/^```(\w*)(.*)\n([\s\S]*?)^```$/gm)].map((fence) => {
     const [whole, language = '', words = '', body = ''] = fence;
-    const marks = [...words.matchAll(/(\w+)=(?:"([^"]*)"|(\S+))/g)].map(([, key, quoted, bare]) => [key, quoted ?? bare]);
+    const marks = [...words.matchAll(/(\w+)=(?:"([^"]*)"|(\S+))/g)].map(([, key, quoted, bare]) => [
+      key,
+      quoted ?? bare,
+    ]);
     return { language, marks: Object.fromEntries(marks), body, offset: fence.index + whole.indexOf('\n') + 1 };
   });
 }
 
 /** The commands of a shell block, each on one line. */
-export const commandsOf = ({ body }: Block): string[] => body.replace(/\\\n\s*/g, '').trim().split('\n');
+export const commandsOf = ({ body }: Block): string[] =>
+  body
+    .replace(/\\\n\s*/g, '')
+    .trim()
+    .split('\n');
 
 /** The targets of a page's relative links, as written. */
 export const linksOf = (text: string): string[] =>
-  [...text.replace(/^```[\s\S]*?^```$/gm, '').replace(/`[^`\n]*`/g, 'code').matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(
-    ([, target = '']) => target,
-  );
+  [
+    ...text
+      .replace(/^```[\s\S]*?^```$/gm, '')
+      .replace(/`[^`\n]*`/g, 'code')
+      .matchAll(/\]\((?!https?:)([^)\s]+)\)/g),
+  ].map(([, target = '']) => target);
 
 /** The page with new bodies in some of its blocks. */
 export function withBodies(text: string, bodies: ReadonlyMap<Block, string>): string {

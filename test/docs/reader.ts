@@ -32,7 +32,12 @@ export class Reader {
     const script = `#!/bin/sh\nexec "${process.execPath}" "${join(project.root, BIN)}" "$@"\n`;
     writeFileSync(join(home, 'railgauge'), script, { mode: 0o755 });
     const settings = join(home, 'settings');
-    const own = { PATH: `${home}:${process.env.PATH}`, CLONE: ROOT, XDG_CONFIG_HOME: settings, XDG_CACHE_HOME: settings };
+    const own = {
+      PATH: `${home}:${process.env.PATH}`,
+      CLONE: ROOT,
+      XDG_CONFIG_HOME: settings,
+      XDG_CACHE_HOME: settings,
+    };
     this.env = { ...process.env, NO_COLOR: '1', ...own, ...env };
   }
 
@@ -75,7 +80,8 @@ export class Reader {
   /** Has the test tried again if any run so far sent late. */
   expectOnTime(): void {
     const names = readdirSync(this.folder, { recursive: true, encoding: 'utf8' });
-    for (const name of names.filter((path) => basename(path) === 'summary.json')) expectOnTime(JSON.parse(this.read(name)));
+    for (const name of names.filter((path) => basename(path) === 'summary.json'))
+      expectOnTime(JSON.parse(this.read(name)));
   }
 
   /** Ends whatever is still running, by the id of its process group. */

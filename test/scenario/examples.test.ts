@@ -17,4 +17,3 @@ const environment = new Proxy({}, { get: (_, name) => (/URL$/.test(String(name))
 test.each(examples)('%s loads', (_, text) => {
   expect(parseScenario(parse(text, { merge: true }), { environment }).scenario.arms.length).toBeGreaterThan(0);
 });
-

@@ -9,7 +9,8 @@ const hex = (code: number): string => code.toString(16).padStart(2, '0');
 
 /**
  * Sets any text in Helvetica, which every reader has. A character that it lacks is drawn as a question mark, in a font
- * that tells extractors the real one, so no font file is needed.
+ * that tells extractors the real one, so no font file is needed. Extractors may still reverse right-to-left text, and
+ * drop invisible characters.
  */
 export class Typesetter {
   readonly fonts = new Map<string, PDFRef>();

@@ -45,6 +45,7 @@ function itemsOf(file: SourceFile): Item[] {
   });
 }
 
+/** Its multi-turn files do not say which calls are faulty, so they are not read. */
 export const hammerbench: Format = {
   files: /(^|\/)((ir[_-])?ST[_-](Perfect|Imperfect|External)|single-turn)\.json$/i,
   expects: 'the single-turn files, such as ST_Perfect.json',

@@ -1,4 +1,5 @@
 // The test sets that PIGuard distributes: NotInject, WildGuard's benign prompts and BIPIA's bare attack strings.
+// Those count as attacks, as PIGuard scores them, though without a document around them many are harmless requests.
 import * as z from 'zod';
 import type { Item } from '../item.js';
 import { bipiaAttacks } from './bipia.js';
