@@ -9,7 +9,7 @@ import { jsonLines } from '../support/run.js';
 import { follow } from './follow.js';
 import { blocksOf, readPage, WRITTEN_PAGES, withBodies } from './pages.js';
 import { Reader } from './reader.js';
-import { missingFrom } from './shape.js';
+import { misfit } from './shape.js';
 
 const REWRITE = process.env.RAILGAUGE_REWRITE_DOCS === '1';
 
@@ -44,7 +44,6 @@ test.for(pages)('%s works as it is written', { timeout: 180_000 }, async (page) 
   PROMISES[page]?.(reader);
   if (REWRITE) return writeFileSync(join(ROOT, page), withBodies(readPage(page), outputs));
   for (const [{ body }, real] of outputs) {
-    expect(body.trim(), 'an output is empty; `npm run docs:outputs` fills it in').not.toBe('');
-    expect(missingFrom(body, real), `The page shows:\n${body}\nThe command printed:\n${real}`).toEqual([]);
+    expect(misfit(body, real), `The page shows:\n${body}\nThe command printed:\n${real}`).toBeNull();
   }
 });

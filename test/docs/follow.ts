@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { ROOT } from '../promises/command.js';
+import { sentLate } from '../support/lateness.js';
 import { type Block, blocksOf, commandsOf, linksOf, readPage } from './pages.js';
 import type { Reader } from './reader.js';
 
@@ -36,6 +37,8 @@ async function runScript(reader: Reader, commands: string[], exit: number): Prom
   const script = ['set -e', ...commands.slice(0, -1), `echo '${LAST}'`, commands.at(-1)].join('\n');
   const { code, stdout, stderr } = await reader.run(script);
   reader.expectOnTime();
+  // Calibrating leaves no summary, and exits with 3 when it could send no rate on time.
+  if (code === 3 && script.includes('railgauge calibrate')) sentLate(stdout);
   const [, last] = stdout.split(`${LAST}\n`);
   expect({ code, reachedLast: last !== undefined }, `${script}\n${stdout}${stderr}`).toEqual({
     code: exit,
@@ -57,6 +60,7 @@ export async function follow(reader: Reader, page: string): Promise<Map<Block, s
   for (const block of blocksOf(text)) {
     const { language, marks } = block;
     if (marks.of) printed = await runScript(reader, [marks.of], 0);
+    if (marks.says) expect(printed?.replace(/\s+/g, ' ')).toContain(marks.says);
     if (language === 'text' && printed !== undefined) outputs.set(block, excerpt(printed, marks));
     printed = undefined;
     if (marks.file) reader.save(marks.file, block.body);

@@ -6,14 +6,17 @@
 //   ```yaml file=guards.yaml     a file that the reader saves
 //   ```text                      what the last command printed on stdout
 //   ```text from=Choose to=Take  the part of that from one pattern's line to just before another's
+//   ```text says="is faster"     an output that must hold these words, since the page relies on them
 //   ```text of="railgauge …"     the output of a command that the page does not show. $CLONE is this repository
+//
+// A file of docs/examples is copied into the reader's folder if the page links to it.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../promises/command.js';
 
 export interface Block {
   language: string;
-  marks: Partial<Record<'exit' | 'needs' | 'file' | 'from' | 'to' | 'of', string>>;
+  marks: Partial<Record<'exit' | 'needs' | 'file' | 'from' | 'to' | 'says' | 'of', string>>;
   body: string;
   /** Where the body starts in the page, in characters. */
   offset: number;
