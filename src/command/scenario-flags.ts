@@ -134,7 +134,9 @@ function fromFlagsAlone(flags: ScenarioFlags): LoadedScenario {
     throw new InputError('name a scenario file, or give --url, --api and --rate. `railgauge init` writes a scenario.');
   }
   if (api === 'http')
-    throw new InputError('--api http needs rules for its verdict, so it needs a scenario file; see docs/adapters.md.');
+    throw new InputError(
+      '--api http needs rules for its verdict, so it needs a scenario file; see docs/reference/adapters.md.',
+    );
   const tls = defined({ ca, cert, key, insecure });
   const headers = header && Object.fromEntries(header.map(headerOf));
   if (header && new Set(header.map((text) => headerOf(text)[0].toLowerCase())).size < header.length) {

@@ -6,7 +6,11 @@ const SHOWN = 'Added latency\narm   p50\nvard  1.2\n\nvard adds 1.2 ms at the me
 
 test.each([
   ['other figures', SHOWN.replaceAll('1.2', '~3,400*').replace(' ms', ' s'), true],
-  ['a warning', SHOWN.replace('\n\n', '\n\nwarning: this machine is busy, and so\n  the tail reads high by a lot.\n'), true],
+  [
+    'a warning',
+    SHOWN.replace('\n\n', '\n\nwarning: this machine is busy, and so\n  the tail reads high by a lot.\n'),
+    true,
+  ],
   ['another column', SHOWN.replace('p50', 'p50  errors'), false],
   ['another conclusion', SHOWN.replace(/vard adds.*/, 'No result: nothing was validly measured.'), false],
   ['nothing', '', false],

@@ -23,7 +23,13 @@ function sharedCount(a: readonly string[], b: readonly string[]): number {
 export function misfit(shown: string, real: string): string | null {
   const [a = '', b = ''] = [shown, real].map((text) => text.replace(NOISE, ''));
   // A table's title, and the heads of its columns. What is in brackets describes the machine.
-  const opening = (text: string): string => wordsOf(text.replace(/\(.*\)/g, '').split('\n', 2).join(' ')).join(' ');
+  const opening = (text: string): string =>
+    wordsOf(
+      text
+        .replace(/\(.*\)/g, '')
+        .split('\n', 2)
+        .join(' '),
+    ).join(' ');
   if (opening(a) !== opening(b)) return 'The first two lines differ.';
   const longer = Math.max(wordsOf(a).length, wordsOf(b).length);
   const different = longer - sharedCount(wordsOf(a), wordsOf(b));
