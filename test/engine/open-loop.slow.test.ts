@@ -61,7 +61,8 @@ test('no hidden pool limits the calls in flight', async () => {
 
 test('when 2% never answer, the p99 is censored at the timeout', async () => {
   const { url } = await serve(({ index, flagged }) => (index % 50 === 49 ? undefined : moderation(flagged)));
-  const { cell, stdout } = await runScenario({ arms: arms(url), load: { passes: 10, rate: 400, timeout: '2s' } });
+  const load = { passes: 10, rate: 400, timeout: '2s' };
+  const { cell, stdout } = await runScenario({ arms: arms(url), load }, { args: ['--verbose'] });
   expect(cell.outcomes.timeout).toBe(8);
   expect(cell.latencyMs.p99).toMatchObject({ value: 2000, high: null, censored: true });
   expect(cell.latencyMs.p50.censored).toBe(false);
@@ -97,12 +98,15 @@ test('when every call fails, the cell is not valid and no figure reads 0', async
 
 test('71 calls give the p99 no upper bound, and say so; without benign items there is no FPR', async () => {
   const { url } = await serve();
-  const { cell, codes, stdout, summary } = await runScenario({ arms: arms(url) }, items(71, 0));
+  const { cell, codes, stdout, summary } = await runScenario(
+    { arms: arms(url) },
+    { ...items(71, 0), args: ['--verbose'] },
+  );
   expectOnTime(summary);
   expect(cell.latencyMs.p99.high).toBeNull();
   expect(cell.accuracy.fpr).toEqual({ value: null, low: null, high: null });
   expect(codes).toContain('few-calls');
-  expect(stdout).toContain('↑ has no upper bound');
+  expect(stdout).toContain('∞');
 });
 
 test('an error object under 200 is an error, and a reply without a verdict is unreadable', async () => {

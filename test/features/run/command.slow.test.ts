@@ -119,7 +119,7 @@ test('the closed-loop contrast hides the backlog that the open loop shows', asyn
   const { url } = await serveSlowly(100);
   const { cell, stdout } = await runScenario(
     { arms: arms(url), load: { rate: 100, concurrency: 2 } },
-    { args: ['--closed-loop'] },
+    { args: ['--closed-loop', '--verbose'] },
   );
   expect(cell.closedLoop).toMatchObject({ connections: 2, calls: 40, failures: 0 });
   expect(cell.closedLoop?.latencyMs.p50).toBeGreaterThan(99);
