@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { EXIT } from '../../src/command/define.js';
-import { type DeclaredCommand, declaredCommands, type Flag } from './commands.js';
+import { type Flag, type Outline, outlineOf, spellingsOf, takesValue } from '../../src/command/outline.js';
+import type { Features } from '../../src/product/feature.js';
 import { anchorOf, code, listed, paragraphs, sentence, table } from './markdown.js';
 import type { Page } from './page.js';
 
@@ -19,59 +20,80 @@ const FEWEST_SHARED = 4;
 /** Help texts are plain, and Markdown would take `<run>` for a tag and `*` for emphasis. */
 const plain = (text: string): string => text.replace(/`[^`]*`|[<*]/g, (part) => (part.length > 1 ? part : `\\${part}`));
 
-function rowOf(flag: Flag): string[] {
-  const { name, alias = [], type, choices, demandOption, describe = '' } = flag;
-  const value = name.startsWith('--') && type !== 'boolean' ? ' …' : '';
-  const preset = flag.defaultDescription ?? flag.default?.toString();
-  const facts = [
-    choices && `One of ${listed(choices.map(String).map(code), 'or')}`,
-    demandOption && name.startsWith('--') && 'Required',
-    preset !== undefined && preset !== 'false' && `Default: ${preset.includes(' ') ? preset : code(preset)}`,
+function meaningOf(flag: Flag): string {
+  const usual = flag.defaultDescription ?? (takesValue(flag) ? flag.default?.toString() : undefined);
+  const parts = [
+    plain(flag.describe ?? ''),
+    flag.choices && `One of ${listed(flag.choices.map(String).map(code), 'or')}`,
+    usual && `Default: ${usual.includes(' ') ? usual : code(usual)}`,
   ];
-  const names = [name + value, ...[alias].flat().map((other) => `${other.length > 1 ? '--' : '-'}${other}`)];
-  return [
-    names.map(code).join(', '),
-    [plain(describe), ...facts].flatMap((fact) => (fact ? sentence(fact) : [])).join(' '),
-  ];
+  return parts.flatMap((part) => (part ? sentence(part) : [])).join(' ');
 }
 
-const isFlag = ({ name }: Flag): number => Number(name.startsWith('--'));
-const flagTable = (flags: readonly Flag[]): string =>
-  table(['Flag', 'Meaning'], flags.toSorted((a, b) => isFlag(a) - isFlag(b)).map(rowOf));
-const alike = (one: Flag, other: Flag): boolean => rowOf(one).join() === rowOf(other).join();
-const has = (flags: readonly Flag[], flag: Flag): boolean => flags.some((own) => alike(own, flag));
+const rowOf = (flag: Flag): string[] => [
+  code(spellingsOf(flag).join(', ') + (takesValue(flag) ? ' …' : '')),
+  meaningOf(flag) + (flag.demandOption ? ' Required.' : ''),
+];
 
-/** By heading, the flags of each group that two commands or more declare alike. */
-function sharedGroups(commands: readonly DeclaredCommand[]): Map<string, Flag[]> {
+const flagTable = (flags: readonly Flag[], positionals: readonly Flag[] = []): string =>
+  table(
+    ['Flag', 'Meaning'],
+    [...positionals.map((word) => [code(`<${word.name}>`), meaningOf(word)]), ...flags.map(rowOf)],
+  );
+
+const has = (flags: readonly Flag[], flag: Flag): boolean =>
+  flags.some((own) => rowOf(own).join() === rowOf(flag).join());
+
+/** A command and a group of flags may have the same name. */
+const headingOf = (group: string): string => `Flags: ${group}`;
+
+/** The flags of each group of the help that two commands or more declare alike. */
+function sharedGroups(commands: readonly Outline[]): Map<string, Flag[]> {
   const groups = new Map<string, Flag[]>();
   for (const flag of commands.flatMap(({ flags }) => flags)) {
     if (!flag.group || has([...groups.values()].flat(), flag)) continue;
     if (commands.filter(({ flags }) => has(flags, flag)).length < 2) continue;
-    const heading = `Flags: ${flag.group.replace(/:$/, '')}`;
-    const known = groups.get(heading) ?? [];
-    if (!known.some(({ name }) => name === flag.name)) groups.set(heading, [...known, flag]);
+    const group = flag.group.replace(/:$/, '');
+    const known = groups.get(group) ?? [];
+    if (!known.some(({ name }) => name === flag.name)) groups.set(group, [...known, flag]);
   }
   return new Map([...groups].filter(([, flags]) => flags.length >= FEWEST_SHARED));
 }
 
-function commandSection(command: DeclaredCommand, groups: Map<string, Flag[]>, note: string | undefined): string {
-  const taken = [...groups].filter(
-    ([, flags]) => flags.filter((flag) => has(command.flags, flag)).length > flags.length / 2,
-  );
-  const links = taken.map(([heading, flags]) => {
-    const others = flags.filter((flag) => !has(command.flags, flag)).map(({ name }) => code(name));
-    return `- [${heading.replace('Flags: ', '')}](#${anchorOf(heading)})${others.length > 0 ? `, but for ${listed(others)}` : ''}`;
-  });
-  const examples = command.examples.map((example) => example.replaceAll('$0', 'railgauge'));
+/** A line that says which of a group's flags a command takes, by the shorter of the two lists. */
+function sharedLine(group: string, all: readonly Flag[], own: readonly Flag[]): string {
+  const names = (isTaken: boolean): string[] =>
+    all.filter((flag) => has(own, flag) === isTaken).map(({ name }) => code(`--${name}`));
+  const [taken, others] = [names(true), names(false)];
+  const allBut = others.length > 0 ? `all but ${listed(others)}` : 'all';
+  const isShort = taken.length <= Math.max(others.length, FEWEST_SHARED);
+  return `- [${group}](#${anchorOf(headingOf(group))}): ${isShort ? listed(taken) : allBut}`;
+}
+
+function commandSection(command: Outline, groups: Map<string, Flag[]>, note: string | undefined): string {
+  const taken = [...groups].filter(([, flags]) => flags.filter((flag) => has(command.flags, flag)).length > 1);
+  const own = command.flags.filter((flag) => !taken.some(([, flags]) => has(flags, flag)));
+  const examples = command.examples.map(({ line, purpose }) => `# ${purpose}\n${line.replaceAll('$0', 'railgauge')}`);
   return paragraphs(
-    `## ${command.name}`,
+    `## ${command.path}`,
     `${code(`railgauge ${command.usage}`)}: ${sentence(plain(command.summary))}`,
     `\`\`\`text\n${examples.join('\n')}\n\`\`\``,
-    flagTable(command.flags.filter((flag) => !taken.some(([, flags]) => has(flags, flag)))),
-    links.length > 0 && `It also takes these shared flags:\n\n${links.join('\n')}`,
+    flagTable(own, command.positionals),
+    taken.length > 0 && 'It also takes these shared flags:',
+    taken.map(([group, flags]) => sharedLine(group, flags, command.flags)).join('\n'),
     ...command.epilogs.map(plain),
     note,
   );
+}
+
+/** Every command that the help shows, with subcommands in place of their parent. */
+async function commandsOf(features: Features): Promise<Outline[]> {
+  const loaded = await Promise.all(
+    features.flatMap(({ commands = {} }) => Object.values(commands).map((load) => load())),
+  );
+  const leavesOf = (outline: Outline): Outline[] =>
+    outline.commands.length > 0 ? outline.commands.flatMap(leavesOf) : [outline];
+  return leavesOf(outlineOf((program) => loaded.map(({ default: declare }) => declare(program, features))));
 }
 
 /** What does not fit in the help, under a heading for each command. */
@@ -81,24 +103,24 @@ function commandNotes(): Map<string, string> {
 }
 
 export const flagsPage: Page = async ({ features, lacks }) => {
-  const commands = await declaredCommands(features);
-  for (const { name, flags } of commands) {
-    for (const flag of flags) if (!flag.describe) lacks(`the flag ${flag.name} of ${name}`);
+  const commands = await commandsOf(features);
+  for (const { path, positionals, flags } of commands) {
+    for (const flag of [...positionals, ...flags]) if (!flag.describe) lacks(`the flag ${flag.name} of ${path}`);
   }
   const notes = commandNotes();
-  const stray = [...notes.keys()].find((name) => !commands.some((command) => command.name === name));
+  const stray = [...notes.keys()].find((name) => !commands.some((command) => command.path === name));
   if (stray) throw new Error(`command-notes.md: there is no command "${stray}"`);
   const groups = sharedGroups(commands);
   return {
     index: table(
       ['Command', 'Does'],
-      commands.map(({ name, summary }) => [`[${code(name)}](#${anchorOf(name)})`, plain(summary)]),
+      commands.map(({ path, summary }) => [`[${code(path)}](#${anchorOf(path)})`, plain(summary)]),
     ),
     'exit codes': table(
       ['Code', 'Meaning'],
       Object.entries(EXIT).map(([name, exit]) => [String(exit), EXIT_MEANINGS[name as keyof typeof EXIT]]),
     ),
-    commands: paragraphs(...commands.map((command) => commandSection(command, groups, notes.get(command.name)))),
-    shared: paragraphs(...[...groups].flatMap(([heading, flags]) => [`### ${heading}`, flagTable(flags)])),
+    commands: paragraphs(...commands.map((command) => commandSection(command, groups, notes.get(command.path)))),
+    shared: paragraphs(...[...groups].flatMap(([group, flags]) => [`### ${headingOf(group)}`, flagTable(flags)])),
   };
 };

@@ -52,7 +52,9 @@ export function fill(template: string, parts: Record<string, string>): string {
 /** The headings that stand twice on a page, and the links to a heading that is not there. Pages are by path. */
 export function linkProblems(pages: ReadonlyMap<string, string>): string[] {
   const anchorsOf = (path: string): string[] =>
-    [...(pages.get(path) ?? '').matchAll(/^#+ (.+)$/gm)].map(([, heading = '']) => anchorOf(heading));
+    [...(pages.get(path) ?? '').replace(/^```.*?^```/gms, '').matchAll(/^#+ (.+)$/gm)].map(([, heading = '']) =>
+      anchorOf(heading),
+    );
   return [...pages].flatMap(([path, text]) => [
     ...anchorsOf(path)
       .filter((anchor, index, all) => all.indexOf(anchor) < index)

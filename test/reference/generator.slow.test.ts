@@ -126,7 +126,7 @@ test('a flag without a description is reported, and a hidden command is left out
   ];
   const material = materialOf('');
   const { commands } = await flagsPage({ ...material, features });
-  expect(material.lacking).toContain('the flag --bare of shown');
+  expect(material.lacking).toContain('the flag bare of shown');
   expect(commands).toContain('| `--told …` | Takes \\<a>. Default: `2`. |');
   expect(commands).not.toContain('## unseen');
 });
