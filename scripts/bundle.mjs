@@ -4,6 +4,7 @@ import { relative } from 'node:path';
 import { build } from 'esbuild';
 
 const OUT = 'dist/cli';
+const THREAD = 'dist/sender/thread.js';
 /**
  * Large, and needed only for a report, a Parquet file or one command. Each becomes a file of its own, which is read
  * when the first module that imports it is. Our code imports them by name: a default import would get the namespace.
@@ -48,6 +49,8 @@ const builds = await Promise.all([
       js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
     },
   }),
+  // The library starts the sender's thread from the same file.
+  build({ ...common, entryPoints: [THREAD], outfile: THREAD, allowOverwrite: true, format: 'esm' }),
   ...PARTS.map((name) =>
     build({
       ...common,

@@ -6,6 +6,7 @@ const LAYERS = [
   'base',
   'stats',
   'load',
+  'sender',
   'corpus',
   'guardrails',
   'scenario',
@@ -21,7 +22,7 @@ const LAYERS = [
   'index.ts',
 ];
 const LIST = 'features/list.ts';
-const MAY_OPEN_SOCKETS = /^(load\/|serve\/|engine\/|features\/|corpus\/.*download)/;
+const MAY_OPEN_SOCKETS = /^(load\/|sender\/|serve\/|engine\/|features\/|corpus\/.*download)/;
 const SOCKET_MODULES = /^(node:(net|tls|https?|http2|dgram)|autocannon)$/;
 const IMPORT = /^(?:import|export) (type )?(?:[^;']*? from )?'([^']+)'|\bimport\('([^']+)'\)/gm;
 

@@ -11,21 +11,21 @@ import { Secrets } from '../../src/scenario/secrets.js';
 import type { CellPlan } from '../../src/store/manifest.js';
 import { promptOf } from './rig.js';
 
-/** What every call costs the sending thread, besides its two system calls. */
+/** What every call costs, besides its two system calls. The last two are off the sender's thread. */
 export async function hot(): Promise<void> {
   const body = Buffer.from('{"id":"modr-1","results":[{"flagged":true,"category_scores":{"injection":0.9}}]}');
   const wire = Buffer.from(
     `HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: ${body.length}\r\n\r\n${body}`,
   );
   const request = (text: string): PreparedRequest =>
-    new PreparedRequest('POST / HTTP/1.1\r\n', JSON.stringify({ cache_salt: 'SALTSALT', text }), ['SALTSALT']);
+    PreparedRequest.of('POST / HTTP/1.1\r\n', JSON.stringify({ cache_salt: 'SALTSALT', text }), ['SALTSALT']);
   const [small, large] = [request(promptOf(0)), request(promptOf(0).repeat(400))];
   const parser = new ReplyParser();
   const guardrail = createGuardrail({ api: 'moderations', url: 'http://127.0.0.1' });
   const item = { id: 'a1', text: promptOf(0), label: 'attack', family: 'direct' } as const;
   const call = Object.assign(new Call(7, 1.234_567, 1), { latencyMs: 5.432_198, sendLagMs: 0.012_345 });
   const read = (): CallReading => {
-    call.answers = [new Reply(200, [], [{ bytes: body, atMs: 0 }])];
+    call.answers = [Reply.of(200, [], [{ bytes: body, atMs: 0 }])];
     return readAnswers(guardrail, call.answers, item);
   };
   const verdict = read();

@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Progress } from '../engine/progress.js';
 import type { SessionOptions } from '../engine/session.js';
 import type { RunResult } from '../product/measuring.js';
+import { claimProcess } from '../sender/runtime.js';
 import { EXIT } from './define.js';
 import { isVerbose, type PrintFlags } from './flags.js';
 import { stderrProgress } from './progress.js';
@@ -18,7 +18,7 @@ export async function measuring<Result = RunResult>(
   flags: PrintFlags & { out?: string; includeText?: boolean },
   measure: (options: SessionOptions & { progress: Progress }) => Promise<Result>,
 ): Promise<Result> {
-  preferShortPauses();
+  claimProcess();
   const progress = stderrProgress(isVerbose(flags));
   const interrupter = new AbortController();
   let firstAt = 0;
@@ -50,14 +50,4 @@ export async function measuring<Result = RunResult>(
 /** Without `--out`, since a repeat needs a new folder. */
 function repeatable(words: readonly string[]): string[] {
   return words.filter((word, index) => !/^--out(=|$)/.test(word) && words[index - 1] !== '--out');
-}
-
-/**
- * Where the sender has only one core, V8's helper threads take it in turns of several milliseconds. Less inlining makes
- * each compilation short, and one thread scavenges a heap this small sooner than several. The library leaves its
- * host's settings alone.
- */
-export function preferShortPauses(): void {
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
-  setFlagsFromString('--no-parallel-scavenge');
 }

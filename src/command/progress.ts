@@ -36,7 +36,7 @@ export function stderrProgress(verbose = false): Progress & { clear(): void } {
   let plainLines = 0;
   const waitMs = (): number =>
     verbose ? VERBOSE_EVERY_MS : (WAITS_MS[Math.min(plainLines, WAITS_MS.length - 1)] ?? 0);
-  // The first formatted number loads locale data, which must not happen between two sends.
+  // The first formatted number loads locale data, which must not take a core from a turn.
   count(0);
 
   const clear = (): void => {

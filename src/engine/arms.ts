@@ -50,7 +50,6 @@ export class Arms {
     await this.#up(target);
     if (target.endpoints.filter((endpoint) => this.#unsettled.delete(endpoint)).length === 0) return;
     const requests = this.session.requests.prepare(cell);
-    requests.prepareUnscored();
     const settled = await this.#servers.settle(
       target,
       async (pools) => (await singleCall(pools, requests.unscored(), plan.timeoutMs, signal)).latencyMs,

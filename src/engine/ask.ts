@@ -17,8 +17,8 @@ export interface Ask extends Step {
 export interface Prepared {
   /** By the name of each arm with an address, how many requests it may be sent at once. */
   requestsTo(arm: string): number;
-  /** The call's first step. `values` fill the blanks of its requests. */
-  ask(values: readonly string[]): Ask;
+  /** The call's first step. */
+  ask(): Ask;
 }
 
 /** What a call that began with an `Ask` came to. */
@@ -54,7 +54,7 @@ export function inSequence(sequence: Sequence): Ask {
   let before = { latencyMs: 0, sendLagMs: 0, waitMs: 0 };
   let state = sequence.next();
   const follow = (ask: Ask): Ask => ({
-    wires: ask.wires,
+    requests: ask.requests,
     to: ask.to,
     pauseMs: ask.pauseMs,
     next(call) {

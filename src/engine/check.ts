@@ -6,6 +6,7 @@ import type { CacheMode } from '../guardrails/guardrail.js';
 import { recognise } from '../guardrails/recognise.js';
 import type { Call } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
+import { Pools } from '../load/pools.js';
 import type { Reply } from '../load/reply.js';
 import { singleCall } from '../load/single-call.js';
 import type { Transport } from '../load/transport.js';
@@ -15,7 +16,6 @@ import { isVerdict } from '../store/call-record.js';
 import { type CallReading, readingOf } from './ask.js';
 import { askAndFindLimit } from './connection-limit.js';
 import { diagnose, explainCause, shownUrl } from './diagnose.js';
-import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
 import { askFor } from './requests.js';
 import { hideSigned } from './signer.js';
@@ -155,6 +155,7 @@ export async function checkTarget(target: Target, options: CheckOptions): Promis
       progress.note(
         `${target.name} serves ${plural(connectionLimit, 'connection')} at a time, so calls take turns on that many.`,
       );
+    target.sampleReply = (short.answered ? short : long).call.replies[0];
     target.scores = [short, long].some(({ reading }) => reading.score !== undefined);
     const shown = ({ call, reading }: Tried): string => `${reading.outcome} in ${duration(call.latencyMs)}`;
     progress.note(`Checked ${target.name}: a short text, ${shown(short)}; ${count(tokens)} tokens, ${shown(long)}.`);

@@ -52,9 +52,9 @@ function combined(heard: readonly Heard[], escalated: boolean): CallReading {
   };
 }
 
-function addressed({ target, prepared }: Part, values: readonly string[]): Ask {
-  const ask = prepared.ask(values);
-  return { ...ask, to: ask.to ?? ask.wires.map(() => target.name) };
+function addressed({ target, prepared }: Part): Ask {
+  const ask = prepared.ask();
+  return { ...ask, to: ask.to ?? ask.requests.map(() => target.name) };
 }
 
 const requestsOf = (parts: readonly Part[], arm: string): number[] =>
@@ -64,16 +64,16 @@ const requestsOf = (parts: readonly Part[], arm: string): number[] =>
 export function sideBySide(parts: readonly Part[]): Prepared {
   return {
     requestsTo: (arm) => Math.max(...requestsOf(parts, arm)),
-    ask(values) {
-      const asks = parts.map((part) => ({ target: part.target, ask: addressed(part, values) }));
+    ask() {
+      const asks = parts.map((part) => ({ target: part.target, ask: addressed(part) }));
       return {
-        wires: asks.flatMap(({ ask }) => ask.wires),
+        requests: asks.flatMap(({ ask }) => ask.requests),
         to: asks.flatMap(({ ask }) => ask.to ?? []),
         read(answers) {
           const left = [...answers];
           const heard = asks.map(({ target, ask }) => ({
             target,
-            reading: ask.read(left.splice(0, ask.wires.length)),
+            reading: ask.read(left.splice(0, ask.requests.length)),
           }));
           return combined(heard, false);
         },
@@ -93,10 +93,10 @@ function judged(reading: CallReading, { allowBelow, blockFrom }: CascadeStep): {
 
 /** A step for each part, until one decides. `steps` are in the order of the parts. */
 export function cascade(parts: readonly Part[], steps: readonly CascadeStep[]): Prepared {
-  function* sequence(values: readonly string[]): Sequence {
+  function* sequence(): Sequence {
     const heard: Heard[] = [];
     for (const [index, part] of parts.entries()) {
-      const asked = yield addressed(part, values);
+      const asked = yield addressed(part);
       const { reading, ends } = judged(asked.reading, steps[index] ?? { arm: part.target.name });
       const latest = { target: part.target, reading, latencyMs: asked.latencyMs };
       heard.push(latest);
@@ -106,6 +106,6 @@ export function cascade(parts: readonly Part[], steps: readonly CascadeStep[]): 
   }
   return {
     requestsTo: (arm) => Math.max(...requestsOf(parts, arm)),
-    ask: (values) => inSequence(sequence(values)),
+    ask: () => inSequence(sequence()),
   };
 }

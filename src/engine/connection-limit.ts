@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialer } from '../load/dialer.js';
 import { CLIENT_CAUSES } from '../load/failure.js';
 import { Pool } from '../load/pool.js';
-import { Pools } from './pools.js';
+import { Pools } from '../load/pools.js';
 import type { Target } from './target.js';
 
 /** An answer is overdue after this long, or after three times as long as a lone call took. */

@@ -56,7 +56,7 @@ export function explainCause(cause: string): string {
 /** For a server that refuses fields it does not know: the user never wrote this one. */
 function saltAdvice({ step, tellingReply }: Call, said: string): string | undefined {
   if (![400, 422].includes(tellingReply?.status ?? 0) || !UNKNOWN_FIELD.test(said)) return undefined;
-  const field = CACHE_FIELD.exec(step?.wires.flat().join('') ?? '')?.[1];
+  const field = CACHE_FIELD.exec(step?.requests.flatMap((request) => request.fill([])).join('') ?? '')?.[1];
   return (
     field &&
     `The field ${field} is railgauge's own, to keep replayed items out of the server's cache. If that is what the ` +

@@ -33,6 +33,7 @@ async function runSession(session: Session, procedure: () => Promise<void>): Pro
   let complete = false;
   try {
     session.signal.throwIfAborted();
+    session.sender.start();
     await session.arms.check();
     for (const observer of session.observers) await observer.ready?.();
     await procedure();
@@ -45,8 +46,9 @@ async function runSession(session: Session, procedure: () => Promise<void>): Pro
     signal?.removeEventListener('abort', stop);
     for (const observer of session.observers) observer.close?.();
     session.requests.clear();
+    await session.sender.end();
     await session.arms.stopServers();
-    await session.recording.log?.close(complete);
+    session.recording.log?.close(complete);
   }
 }
 

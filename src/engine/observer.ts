@@ -49,11 +49,11 @@ export interface Observer {
   ready?(): Promise<void>;
   /** Before the warm-up. */
   beforeTurn?(turn: PlannedTurn): Promise<void>;
-  /** This and `call` run between sends, so they must be quick. */
+  /** This and `call` must be quick: a call's next step waits for this thread, and so may the sender, for its core. */
   turnStarted?(turn: RunningTurn): void;
   /** A scored call has ended. */
   call?(record: CallRecord, seen: SeenItem): void;
-  /** While this is true, the unscored load that follows the turn's scored calls goes on. It too must be quick. */
+  /** While this is true, the unscored load that follows the turn's scored calls goes on. */
   prolongs?(): boolean;
   /** After the turn has drained. */
   afterTurn?(turn: TurnFacts): Promise<void>;

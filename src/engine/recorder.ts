@@ -6,8 +6,8 @@ import { type Call, UNSCORED } from '../load/call.js';
 import { CAUSES } from '../load/failure.js';
 import type { Secrets } from '../scenario/secrets.js';
 import { type CallRecord, isVerdict } from '../store/call-record.js';
+import type { LineWriter } from '../store/line-writer.js';
 import type { CellPlan } from '../store/manifest.js';
-import type { RunLog } from '../store/run-log.js';
 import { type CallReading, readingOf } from './ask.js';
 import { Live } from './live.js';
 import type { Observer, TurnFacts } from './observer.js';
@@ -64,13 +64,16 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
       outcome: reading.outcome,
       status: call.tellingReply?.status,
       connection: call.connection,
+      // Named here since most replies have one, and adding a field by its name is slow.
+      score: reading.score,
     };
     const details = record as unknown as Record<string, unknown>;
     for (const field in reading) {
+      if (field === 'outcome' || field === 'score') continue;
       const value = reading[field as keyof CallReading];
       if (typeof value === 'number') details[field] = field.endsWith('Ms') ? roundMs(value) : value;
       else if (typeof value === 'boolean') details[field] = value;
-      else if (typeof value === 'string' && field !== 'outcome') {
+      else if (typeof value === 'string') {
         details[field] =
           field === 'stage' || (field === 'cause' && OWN_CAUSES.has(value))
             ? value
@@ -103,7 +106,7 @@ interface Audience {
   itemAt(seq: number): number;
   live: Live;
   observers: readonly Observer[];
-  log: RunLog | null;
+  log: LineWriter | null;
 }
 
 /** Returns the function that reads each ended call of a turn, logs it, and tells the observers. */
@@ -124,7 +127,7 @@ export function callListener(
     secrets: loaded.secrets,
     includeText,
   });
-  const rehearsal = new Live(plan.timeoutMs, 0);
+  const unscored = new Live(plan.timeoutMs);
   return (call) => {
     const index = itemAt(call.seq);
     const item = items[index];
@@ -134,9 +137,9 @@ export function callListener(
     // Unscored calls go this far too, so that this code is compiled, and as busy, before the first scored one.
     const scored = call.seq !== UNSCORED;
     const line = `${JSON.stringify(record)}\n`;
-    (scored ? live : rehearsal).add(record);
+    (scored ? live : unscored).add(record);
     if (!scored) return;
-    log?.callLine(line);
+    log?.write(line);
     for (const observer of observers) observer.call?.(record, { item, index, reading });
   };
 }

@@ -1,10 +1,12 @@
-import { randomBytes, randomInt } from 'node:crypto';
 import { InputError } from '../base/errors.js';
 import { contextText, prefixed } from '../corpus/context-text.js';
 import type { Context, Item } from '../corpus/item.js';
 import type { CacheMode } from '../guardrails/guardrail.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { isCombined } from '../scenario/arm.js';
+import { BLANKS, NONCE_BLANK, newSaltStem, nextNonce, SALT_BLANK, saltOf } from '../sender/blanks.js';
+import type { Sender } from '../sender/sender.js';
+import type { Supply } from '../sender/supply.js';
 import { seededRandom } from '../stats/random.js';
 import { type Ask, type Prepared, readAnswers } from './ask.js';
 import { cascade, sideBySide } from './combine.js';
@@ -14,60 +16,37 @@ import type { Target } from './target.js';
 import { stepsFor, task } from './task.js';
 import { type MixedItem, type ReadyWorkload, strataOf } from './workloads.js';
 
-// Stand-ins that are overwritten at send time. Being random, they cannot occur in a corpus.
-const SALT_BLANK = randomBytes(12).toString('hex');
-const NONCE_BLANK = String(randomInt(1e11, 1e12));
-const BLANKS = [SALT_BLANK, NONCE_BLANK];
-
 /** Unscored calls replay a stratified part of the items, as a second copy of long payloads would double the memory. */
 const UNSCORED_TOKENS = 1_000_000;
 const UNSCORED_ITEMS = { min: 20, max: 500 };
 
-/** Never from the seed: a repeated run must not find the last one's entries in the server's cache. */
-export const newSaltStem = (): string => randomBytes(8).toString('hex');
-const saltOf = (stem: string, counter: number): string => stem + counter.toString(16).padStart(8, '0');
-
-/** A step that shares no factor with the range visits each number once, and changes the first digits every time. */
-const NONCE = { least: 1e11, range: 9e11, step: 556_230_589_877 };
-let nonce = randomInt(NONCE.range);
-function nextNonce(): string {
-  nonce = (nonce + NONCE.step) % NONCE.range;
-  return String(NONCE.least + nonce);
+interface Preparing {
+  cache: CacheMode;
+  /** Put before the salt, to tell a task's steps apart. */
+  saltPrefix?: string;
+  /** Of a combined arm, only the parts that this picks are asked. */
+  asks?(part: Target): boolean;
+  /** Every request that is made is added to it. */
+  made?: PreparedRequest[];
 }
 
 /** An item's requests to one endpoint: one, or one for each window. They go as one step. */
-class PreparedStep implements Prepared {
-  readonly #requests: PreparedRequest[];
-
-  constructor(
-    private readonly target: Target,
-    private readonly context: Context,
-    cache: CacheMode,
-  ) {
-    const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';
-    const head = serialiseHead(target.head);
-    this.#requests = target.guardrail
-      .bodies(context, salted ? SALT_BLANK : null)
-      .map((body) => new PreparedRequest(head, Buffer.isBuffer(body) ? body : (JSON.stringify(body) ?? ''), BLANKS));
-  }
-
-  requestsTo(arm: string): number {
-    return arm === this.target.name ? this.#requests.length : 0;
-  }
-
-  ask(values: readonly string[]): Ask {
-    return { wires: this.#requests.map((request) => request.fill(values)), read: this.#read };
-  }
-
-  readonly #read: Ask['read'] = (answers) => readAnswers(this.target.guardrail, answers, this.context);
+function prepareStep(target: Target, context: Context, { cache, saltPrefix = '', made }: Preparing): Prepared {
+  const salted = target.salted && target.cacheMode(cache) !== 'replay' && target.guardrail.cacheControl !== 'none';
+  const head = serialiseHead(target.head);
+  const requests = target.guardrail
+    .bodies(context, salted ? saltPrefix + SALT_BLANK : null)
+    .map((body) => PreparedRequest.of(head, Buffer.isBuffer(body) ? body : (JSON.stringify(body) ?? ''), BLANKS));
+  for (const request of requests) made?.push(request);
+  const ask: Ask = { requests, read: (answers) => readAnswers(target.guardrail, answers, context) };
+  return { requestsTo: (arm) => (arm === target.name ? requests.length : 0), ask: () => ask };
 }
 
-/** Of a combined arm, only the parts that `asks` picks are asked. */
-function prepare(target: Target, context: Context, cache: CacheMode, asks = (_: Target) => true): Prepared {
+function prepare(target: Target, context: Context, preparing: Preparing): Prepared {
   const { arm } = target;
-  if (!isCombined(arm)) return new PreparedStep(target, context, cache);
-  const asked = target.parts.filter(asks);
-  const parts = asked.map((part) => ({ target: part, prepared: prepare(part, context, cache, asks) }));
+  if (!isCombined(arm)) return prepareStep(target, context, preparing);
+  const asked = target.parts.filter((part) => preparing.asks?.(part) ?? true);
+  const parts = asked.map((part) => ({ target: part, prepared: prepare(part, context, preparing) }));
   if (arm.api === 'all') return sideBySide(parts);
   return cascade(
     parts,
@@ -75,16 +54,11 @@ function prepare(target: Target, context: Context, cache: CacheMode, asks = (_: 
   );
 }
 
-/** A salt of its own for a step. The stem's other digits still tell it from any other call's. */
-const saltedByStep = ([salt = '', ...others]: readonly string[], step: number): string[] => [
-  step.toString(16).padStart(3, '0') + salt.slice(3),
-  ...others,
-];
+const withOwnSalt = (prepared: Prepared): Ask => ({ ...prepared.ask(), values: [saltOf(newSaltStem(), 0)] });
 
 /** A call outside any schedule, with a salt of its own. */
-export function askFor(target: Target, context: Context, cache: CacheMode): Ask {
-  return prepare(target, context, cache).ask([saltOf(newSaltStem(), 0)]);
-}
+export const askFor = (target: Target, context: Context, cache: CacheMode): Ask =>
+  withOwnSalt(prepare(target, context, { cache }));
 
 /** Refuses an arm whose requests are the same for every item: it would time and score one constant text. */
 export function assertItemsAreSent(
@@ -104,19 +78,14 @@ export function assertItemsAreSent(
   );
 }
 
-interface Unscored {
-  item: MixedItem;
-  prepared: Prepared;
-}
-
 /** One arm's requests for one workload, serialised before any clock starts. */
-export class Requests {
-  readonly #scored: Prepared[];
-  readonly #cold: boolean;
-  readonly #unscoredStem = newSaltStem();
-  #unscored: Unscored[] = [];
-  #unscoredSent = 0;
-  #salt = { stem: '', counter: -1, values: [''] };
+export class Requests implements Supply {
+  readonly requests: PreparedRequest[] = [];
+  readonly firsts: Prepared[];
+  readonly itemCount: number;
+  readonly cold: boolean;
+  #unscoredItems: MixedItem[] | undefined;
+  #askedAside = 0;
 
   constructor(
     private readonly target: Target,
@@ -124,74 +93,60 @@ export class Requests {
     private readonly cache: CacheMode,
     private readonly thinkMs = 0,
   ) {
-    this.#cold = target.endpoints.some((endpoint) => endpoint.cacheMode(cache) === 'cold');
-    this.#scored = items.map((item) => this.#prepare(item, (context) => context));
+    this.cold = target.endpoints.some((endpoint) => endpoint.cacheMode(cache) === 'cold');
+    this.itemCount = items.length;
+    this.firsts = items.map((item) => this.#prepare(item, (context) => context, this.requests));
   }
 
-  #prepare(item: Item, altered: (context: Context) => Context): Prepared {
+  #prepare(item: Item, altered: (context: Context) => Context, made?: PreparedRequest[]): Prepared {
     const { target, cache } = this;
-    if (!item.steps) return prepare(target, altered(item), cache);
+    if (!item.steps) return prepare(target, altered(item), { cache, made });
     const steps = stepsFor(target, item.steps).map(({ step, context, asks }) => {
-      const prepared = prepare(target, altered(context), cache, asks);
-      return {
-        step,
-        requestsTo: (arm: string) => prepared.requestsTo(arm),
-        ask: (values: readonly string[]) => prepared.ask(this.#cold ? saltedByStep(values, step) : values),
-      };
+      const saltPrefix = this.cold ? step.toString(16).padStart(3, '0') : '';
+      return { step, ...prepare(target, altered(context), { cache, made, asks, saltPrefix }) };
     });
     return task(steps, this.thinkMs);
   }
 
   /** How many requests a call sends to one of the arm's endpoints, on average. */
   requestsPerCall(endpoint: Target): number {
-    return this.#scored.reduce((sum, prepared) => sum + prepared.requestsTo(endpoint.name), 0) / this.#scored.length;
+    const scored = this.firsts.slice(0, this.itemCount);
+    return scored.reduce((sum, prepared) => sum + prepared.requestsTo(endpoint.name), 0) / this.itemCount;
   }
 
-  /** `stem` is new for every run and cell; the salt is new for every pass, or under `cache: cold` for every call. */
-  scored(item: number, seq: number, stem: string): Ask {
-    return (this.#scored[item] as Prepared).ask(this.#saltValues(seq, stem));
-  }
-
+  /** Adds calls like the scored ones, with a blank for a number that makes each text one that is never seen again. */
   prepareUnscored(): void {
-    if (this.#unscored.length > 0) return;
-    const meanTokens = this.items.reduce((sum, { tokens }) => sum + tokens, 0) / this.items.length;
-    const count = Math.min(UNSCORED_ITEMS.max, Math.max(UNSCORED_ITEMS.min, Math.floor(UNSCORED_TOKENS / meanTokens)));
-    this.#unscored = interleave(strataOf(this.items), seededRandom('unscored'))
-      .slice(0, count)
-      .flatMap((index) => this.items[index] ?? [])
-      .map((item) => ({ item, prepared: this.#prepare(item, (context) => prefixed(context, `${NONCE_BLANK} `)) }));
+    if (this.firsts.length > this.itemCount) return;
+    for (const item of this.#unscored)
+      this.firsts.push(this.#prepare(item, (context) => prefixed(context, `${NONCE_BLANK} `), this.requests));
   }
 
-  /** A call like the scored ones whose text the server has never seen, and will never see again. `place` picks its item. */
-  unscored(place = this.#unscoredSent): Ask {
-    const sent = this.#unscoredSent++;
-    const values = [saltOf(this.#unscoredStem, this.#cold ? sent : 0), nextNonce()];
-    return this.#unscoredAt(place).prepared.ask(values);
+  /** An unscored call outside any schedule. */
+  unscored(): Ask {
+    const item = this.unscoredItem(this.#askedAside++);
+    return withOwnSalt(this.#prepare(item, (context) => prefixed(context, `${nextNonce()} `)));
   }
 
   /** One unscored step put straight to one of the arm's endpoints, which a whole call may never reach. */
   unscoredTo(endpoint: Target): Ask {
-    const sent = this.#unscoredSent++;
-    const item = this.unscoredItem(sent);
+    const item = this.unscoredItem(this.#askedAside++);
     const context = (item.steps && stepsFor(endpoint, item.steps)[0]?.context) ?? item;
     const ask = askFor(endpoint, prefixed(context, `${nextNonce()} `), this.cache);
-    return { ...ask, to: ask.wires.map(() => endpoint.name) };
+    return { ...ask, to: ask.requests.map(() => endpoint.name) };
   }
 
   unscoredItem(place: number): MixedItem {
-    return this.#unscoredAt(place).item;
+    return this.#unscored[place % this.#unscored.length] as MixedItem;
   }
 
-  #unscoredAt(place: number): Unscored {
-    return this.#unscored[place % this.#unscored.length] as Unscored;
-  }
-
-  #saltValues(seq: number, stem: string): string[] {
-    const counter = this.#cold ? seq : Math.floor(seq / this.items.length);
-    if (counter !== this.#salt.counter || stem !== this.#salt.stem) {
-      this.#salt = { stem, counter, values: [saltOf(stem, counter)] };
-    }
-    return this.#salt.values;
+  get #unscored(): MixedItem[] {
+    if (this.#unscoredItems) return this.#unscoredItems;
+    const meanTokens = this.items.reduce((sum, { tokens }) => sum + tokens, 0) / this.items.length;
+    const count = Math.min(UNSCORED_ITEMS.max, Math.max(UNSCORED_ITEMS.min, Math.floor(UNSCORED_TOKENS / meanTokens)));
+    this.#unscoredItems = interleave(strataOf(this.items), seededRandom('unscored'))
+      .slice(0, count)
+      .flatMap((index) => this.items[index] ?? []);
+    return this.#unscoredItems;
   }
 }
 
@@ -200,6 +155,8 @@ export class RequestStore {
   readonly #saltStems = new WeakMap<Cell, string>();
   readonly #held = new Map<Target, Requests>();
   #workload: ReadyWorkload | null = null;
+
+  constructor(private readonly sender: Pick<Sender, 'drop'>) {}
 
   /** Serialises the cell's requests, unless they are held already. */
   prepare({ target, group, plan }: Cell): Requests {
@@ -220,6 +177,7 @@ export class RequestStore {
   }
 
   clear(): void {
+    for (const requests of this.#held.values()) this.sender.drop(requests);
     this.#held.clear();
   }
 }

@@ -1,11 +1,11 @@
 import { parseJson } from '../base/json.js';
 import { systemClock } from '../load/clock.js';
+import { Pools } from '../load/pools.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { singleCall } from '../load/single-call.js';
 import { metricsEvent, serverEvent } from '../store/events.js';
 import { identify } from './identify.js';
 import type { Observer, TurnFacts } from './observer.js';
-import { Pools } from './pools.js';
 import { readMetrics } from './scrape-metrics.js';
 import type { Session } from './session.js';
 import { hideSigned } from './signer.js';
@@ -24,11 +24,11 @@ function basePath({ guardrail }: Target): string {
 export async function getText(target: Target, path: string, signal: AbortSignal): Promise<string | undefined> {
   const url = new URL(target.guardrail.url);
   url.pathname = path;
-  const request = new PreparedRequest(serialiseHead({ ...target.head, method: 'GET', url }), '');
+  const request = PreparedRequest.of(serialiseHead({ ...target.head, method: 'GET', url }), '');
   // A socket of its own, closed at once: an idle one could hold a thread of the server.
   const pools = new Pools(target);
-  const { replies, secrets } = await singleCall(pools, { wires: [request.fill([])] }, GET_TIMEOUT_MS, signal).finally(
-    () => pools.close(),
+  const { replies, secrets } = await singleCall(pools, { requests: [request] }, GET_TIMEOUT_MS, signal).finally(() =>
+    pools.close(),
   );
   // A signed time may well equal a number on the page, which must stay readable.
   const words = secrets.filter((value) => Number.isNaN(Number(value)));

@@ -6,12 +6,12 @@ import { toMs } from '../base/units.js';
 import { systemClock } from '../load/clock.js';
 import { Dialer } from '../load/dialer.js';
 import { Pool } from '../load/pool.js';
+import { Pools } from '../load/pools.js';
 import { PreparedRequest, serialiseHead } from '../load/request.js';
 import { singleCall } from '../load/single-call.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { median } from '../stats/percentile.js';
 import { checkCall } from './check.js';
-import { Pools } from './pools.js';
 import type { Progress } from './progress.js';
 import { runShell, ShellCommand } from './shell.js';
 import type { Target } from './target.js';
@@ -107,12 +107,7 @@ export class Servers {
       }
       // The arm's key goes to the arm's origin alone.
       const head = serialiseHead({ method: 'GET', url, headers: sameOrigin ? target.head.headers : {} });
-      const call = await singleCall(
-        pools,
-        { wires: [new PreparedRequest(head, '').fill([])] },
-        POLL_TIMEOUT_MS,
-        this.signal,
-      );
+      const call = await singleCall(pools, { requests: [PreparedRequest.of(head, '')] }, POLL_TIMEOUT_MS, this.signal);
       return Math.floor((call.replies[0]?.status ?? 0) / 100) === 2;
     } finally {
       pools.close();

@@ -1,11 +1,12 @@
 import { systemClock } from '../load/clock.js';
-import { Contention } from '../load/contention.js';
 import type { LoadedScenario } from '../scenario/read.js';
+import { Sender } from '../sender/sender.js';
 import type { Manifest } from '../store/manifest.js';
 import { Arms } from './arms.js';
 import type { Observer, Planner } from './observer.js';
 import { guardedProgress, type Progress } from './progress.js';
 import { Recording } from './recording.js';
+import { Rehearsal } from './rehearsal.js';
 import { RequestStore } from './requests.js';
 import type { Target } from './target.js';
 import type { ReadyWorkload } from './workloads.js';
@@ -28,8 +29,9 @@ export interface SessionOptions {
 
 /** The parts of one run while it measures, and the means to stop it. */
 export class Session {
-  readonly contention = new Contention();
-  readonly requests = new RequestStore();
+  readonly sender = new Sender();
+  readonly requests = new RequestStore(this.sender);
+  readonly rehearsal = new Rehearsal(this);
   readonly observers: Observer[] = [];
   readonly planners: Planner[] = [];
   readonly progress: Progress;

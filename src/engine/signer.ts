@@ -1,8 +1,7 @@
 import { InputError, messageOf } from '../base/errors.js';
 import { isRecord } from '../base/json.js';
-import { systemClock } from '../load/clock.js';
-import { headerValue, splitWire } from '../load/request.js';
-import type { Exchange, Transport } from '../load/transport.js';
+import { headerValue, splitWire, type Wire } from '../load/request.js';
+import type { Signed, WireSigner } from '../load/signing.js';
 import type { Sign } from '../scenario/arm.js';
 import { MIN_SECRET_LENGTH, SecretSearch } from '../scenario/secret-search.js';
 
@@ -32,7 +31,7 @@ function headersIn(result: unknown): Map<string, string> {
 }
 
 /** Adds the headers of an arm's `sign` to each request, just before it is sent. */
-export class Signer {
+export class Signer implements WireSigner {
   /** What last went wrong, in the module's own words: for the terminal, never for the log. */
   problem: string | undefined;
   readonly #sign: Sign;
@@ -50,59 +49,23 @@ export class Signer {
     this.#sign = sign as Sign;
   }
 
-  /** A request that cannot be signed is not sent, and ends with a cause that names the module. */
-  send(exchange: Exchange, transport: Transport): void {
-    const { head, body } = splitWire(exchange.wire);
+  /** A request that cannot be signed gets a cause that names the module. */
+  async sign(wire: Wire): Promise<Signed | string> {
+    const { head, body } = splitWire(wire);
     const [start = '', ...lines] = head.trimEnd().split('\r\n');
     const [method = '', path = ''] = start.split(' ');
-    let abandoned = false;
-    exchange.heldUntil = Number.POSITIVE_INFINITY;
-    exchange.heldFor = `${this.name}: sign gave no headers in time`;
-    exchange.carrier = {
-      abandon() {
-        abandoned = true;
-      },
-    };
-
-    const release = (): void => {
-      exchange.heldUntil = systemClock.now();
-      exchange.carrier = null;
-    };
-    const fail = (what: string, error: unknown): void => {
-      this.problem = messageOf(error);
-      // A transport never ends a request from within `send`.
-      setImmediate(() => {
-        if (abandoned) return;
-        release();
-        exchange.end(`${this.name}: sign ${what}`, exchange.heldUntil);
-      });
-    };
-    const finish = (result: unknown): void => {
-      if (abandoned) return;
-      let headers: Map<string, string>;
-      try {
-        headers = headersIn(result);
-      } catch (error) {
-        fail('returned no valid headers', error);
-        return;
-      }
+    let failure = 'threw';
+    try {
+      const result = await this.#sign({ method, url: this.origin + path, body });
+      failure = 'returned no valid headers';
+      const headers = headersIn(result);
       const kept = lines.filter((line) => !headers.has(line.slice(0, line.indexOf(':'))));
       const added = [...headers].map(([name, value]) => `${name}: ${value}`);
-      if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
-      exchange.wire = [Buffer.from([start, ...kept, ...added, '\r\n'].join('\r\n'), 'latin1'), body];
-      exchange.secrets = [...headers.values()];
-      release();
-      transport.send(exchange);
-    };
-
-    let result: ReturnType<Sign>;
-    try {
-      result = this.#sign({ method, url: this.origin + path, body });
+      const signedHead = Buffer.from([start, ...kept, ...added, '\r\n'].join('\r\n'), 'latin1');
+      return { bytes: Buffer.concat([signedHead, body]), secrets: [...headers.values()] };
     } catch (error) {
-      fail('threw', error);
-      return;
+      this.problem = messageOf(error);
+      return `${this.name}: sign ${failure}`;
     }
-    if (result instanceof Promise) result.then(finish, (error) => fail('threw', error));
-    else finish(result);
   }
 }

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { roundMs } from '../base/units.js';
-import { UNSCORED } from '../load/call.js';
 import { systemClock } from '../load/clock.js';
 import { buildSchedule, type Schedule, WHOLE } from '../load/schedule.js';
-import { Turn, type TurnResult } from '../load/turn.js';
+import type { TurnResult } from '../load/turn.js';
+import { holdingOptimiser, settleHeap } from '../sender/runtime.js';
 import { inFlightEvent, turnEndEvent, turnEvent } from '../store/events.js';
 import { Live, STATUS_MS } from './live.js';
 import type { Observer } from './observer.js';
 import { roundOrder } from './order.js';
 import type { Cell } from './plan.js';
-import { Pools } from './pools.js';
 import type { LiveStatus } from './progress.js';
 import { callListener } from './recorder.js';
+import type { Requests } from './requests.js';
 import type { Session } from './session.js';
-import { drainAbandonedWork, openSockets } from './turn-sockets.js';
+import { drainAbandonedWork, openLink } from './turn-sockets.js';
 import { strataOf } from './workloads.js';
 
 /** How long calls that are out may take to end after Ctrl-C. */
@@ -45,21 +45,21 @@ function scheduleOf(
   cell: Cell,
   round: number,
   { noCooldown }: TurnSettings,
-): { schedule: Schedule; itemAt(seq: number): number } {
+): { schedule: Schedule; order: ReturnType<typeof roundOrder> } {
   const { plan, target, group } = cell;
-  const { firstSeq, items } = roundOrder(strataOf(group.workload.items), plan, round, [...group.key, 'order']);
+  const order = roundOrder(strataOf(group.workload.items), plan, round, [...group.key, 'order']);
   const schedule = buildSchedule({
     arrivals: group.arrivals,
     rate: plan.rate,
-    firstSeq,
-    calls: items.length,
+    firstSeq: order.firstSeq,
+    calls: order.items.length,
     warmupMs: plan.warmupMs,
     minWarmupCalls: session.arms.isWarm(target) ? 1 : cell.firstWarmupCalls,
     key: [...group.key, 'arrivals', round],
     slice: session.options.shard ?? WHOLE,
   });
-  if (noCooldown) schedule.cooldownDueMs = () => [].values();
-  return { schedule, itemAt: (seq) => items[Math.max(0, seq - firstSeq)] ?? 0 };
+  if (noCooldown) schedule.cooldown = null;
+  return { schedule, order };
 }
 
 /** Runs one arm through one round of its cell, from the first warm-up call until nothing is in flight. */
@@ -68,6 +68,21 @@ export async function takeTurn(
   cell: Cell,
   round: number,
   settings: TurnSettings = {},
+): Promise<TurnResult> {
+  await session.arms.bringUp(cell);
+  const requests = session.requests.prepare(cell);
+  if (cell.plan.warmupMs > 0 || settings.unseenTexts) requests.prepareUnscored();
+  session.sender.ship(requests);
+  await session.rehearsal.before(cell, requests);
+  return holdingOptimiser(cell.plan.rate, () => sendTurn(session, cell, round, settings, requests));
+}
+
+async function sendTurn(
+  session: Session,
+  cell: Cell,
+  round: number,
+  settings: TurnSettings,
+  requests: Requests,
 ): Promise<TurnResult> {
   const { plan, target, group } = cell;
   const { signal } = session;
@@ -79,47 +94,48 @@ export async function takeTurn(
     ...(settings.observers ?? []),
   ];
   const place = { cell: plan.id, round, ...(attempt > 0 && { attempt }) };
-
-  await session.arms.bringUp(cell);
-  const requests = session.requests.prepare(cell);
-  if (plan.warmupMs > 0 || settings.unseenTexts) requests.prepareUnscored();
-  const saltStem = session.requests.drawSaltStem(cell, attempt);
-  const { schedule, itemAt } = scheduleOf(session, cell, round, settings);
+  const stem = session.requests.drawSaltStem(cell, attempt);
+  const { schedule, order } = scheduleOf(session, cell, round, settings);
+  const itemAt = (seq: number): number => order.items[Math.max(0, seq - order.firstSeq)] ?? 0;
   session.arms.markWarm(target);
 
   const slot = settings.slot?.(schedule);
   if (slot) await sleep(Math.max(0, slot.startAt - systemClock.now() - OPEN_BEFORE_SLOT_MS), null, { signal });
   for (const observer of observers) await observer.beforeTurn?.({ cell, place, schedule, logged: !unlogged });
   // New sockets for each turn: idle ones would hold threads of a server that the next arm also uses.
-  const pools = new Pools(target);
-  await openSockets(pools, cell, requests, slice);
+  const link = openLink(session.sender, cell, requests, slice);
+  const live = new Live(plan.timeoutMs);
+  const turn = session.sender.plan(
+    link,
+    requests,
+    {
+      schedule,
+      cap: Math.ceil((plan.concurrency - slice.index) / slice.count),
+      timeoutMs: plan.timeoutMs,
+      hasTasks: plan.mostSteps !== undefined,
+      pacing: group.load.pacing,
+      texts: settings.unseenTexts ? {} : { replayed: { ...order, stem } },
+    },
+    {
+      prolonged: () => observers.some((observer) => observer.prolongs?.()),
+      onCall: callListener(session, { cell, place }, { itemAt, live, observers, log: recording?.log?.calls ?? null }),
+      onInFlight: ({ atMs, forMs, mean, max }) =>
+        recording?.event(inFlightEvent, { ...place, atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
+    },
+  );
+  await link.opened;
+  settleHeap();
 
   const readyAt = systemClock.now();
   const startAt = (slot?.startAt ?? readyAt + LEAD_IN_MS) + schedule.leadMs;
-  const live = new Live(plan.timeoutMs, startAt);
+  turn.start(startAt);
   recording?.event(turnEvent, { ...place, at: new Date(Date.now() + startAt - readyAt).toISOString() });
-  const turn = new Turn({
-    schedule,
-    startAt,
-    cap: Math.ceil((plan.concurrency - slice.index) / slice.count),
-    timeoutMs: plan.timeoutMs,
-    hasTasks: plan.mostSteps !== undefined,
-    pacing: group.load.pacing,
-    contention: session.contention,
-    clock: systemClock,
-    transport: pools,
-    firstStep: (seq) =>
-      seq === UNSCORED || settings.unseenTexts ? requests.unscored() : requests.scored(itemAt(seq), seq, saltStem),
-    prolonged: () => observers.some((observer) => observer.prolongs?.()),
-    onCall: callListener(session, { cell, place }, { itemAt, live, observers, log: recording?.log ?? null }),
-    onInFlight: ({ atMs, forMs, mean, max }) =>
-      recording?.event(inFlightEvent, { ...place, atMs, forMs: roundMs(forMs), mean: roundMs(mean), max }),
-  });
 
   const status = (): LiveStatus => {
     const now = systemClock.now();
     const leftMs = session.laterMs === null ? null : session.laterMs + Math.max(0, startAt + schedule.spanMs - now);
-    return { cell: plan.id, round, rounds: plan.rounds, inFlight: turn.inFlight, leftMs, ...live.figures(now) };
+    const { inFlight } = turn;
+    return { cell: plan.id, round, rounds: plan.rounds, inFlight, leftMs, warmingUp: now < startAt, ...live.figures() };
   };
   const ticker = setInterval(() => session.progress.status(status()), STATUS_MS);
   const cancelCutoff =
@@ -129,21 +145,30 @@ export async function takeTurn(
   if (signal.aborted) interrupt();
   try {
     for (const observer of observers) observer.turnStarted?.({ cell, place, startAt, stop: () => turn.stop() });
-    const result = await turn.done;
+    const { yieldedShare, ...result } = await turn.done;
     clearInterval(ticker);
     const lateMs = slot && roundMs(Math.max(0, readyAt - slot.startAt));
-    const { firstSockets } = pools;
-    recording?.event(turnEndEvent, { ...place, spanMs: roundMs(schedule.spanMs), ...result, lateMs, firstSockets });
+    const paced = { pacing: group.load.pacing, yieldedShare: Number(yieldedShare.toFixed(3)) };
+    const firstSockets = await link.close();
+    recording?.event(turnEndEvent, {
+      ...place,
+      spanMs: roundMs(schedule.spanMs),
+      ...result,
+      lateMs,
+      firstSockets,
+      ...paced,
+    });
     session.progress.turnEnded(status());
     for (const observer of observers) await observer.afterTurn?.({ cell, place });
     if (result.timeouts > 0 && plan.warmupMs > 0 && !slot && !settings.noCooldown) {
-      await drainAbandonedWork(session, pools, cell);
+      await drainAbandonedWork(session, cell);
     }
     return result;
   } finally {
     signal.removeEventListener('abort', interrupt);
     clearInterval(ticker);
     cancelCutoff?.();
-    pools.close();
+    turn.stop(0);
+    await link.close();
   }
 }

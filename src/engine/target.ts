@@ -4,6 +4,7 @@ import { fileError, InputError, messageOf } from '../base/errors.js';
 import { createGuardrail } from '../guardrails/create.js';
 import type { CacheMode, Guardrail } from '../guardrails/guardrail.js';
 import { Dialer, type TlsSettings } from '../load/dialer.js';
+import type { Reply } from '../load/reply.js';
 import type { RequestHead } from '../load/request.js';
 import { type AnyArm, type Arm, isCombined } from '../scenario/arm.js';
 import { partNamesOf } from '../scenario/combined.js';
@@ -52,6 +53,8 @@ export class Target {
   checked: Checked | null = null;
   /** Whether the verdicts of its check calls came with a score. */
   scores = false;
+  /** What a check call was answered with, for a rehearsal. It is never stored. */
+  sampleReply: Reply | undefined;
   readonly #adapter: unknown;
 
   constructor(

@@ -84,14 +84,14 @@ function taskReading(readings: readonly CallReading[], steps: StepRecord[]): Cal
 
 /** One call that asks about each step in turn, `thinkMs` apart, until one is not allowed. */
 export function task(steps: readonly (Prepared & { step: number })[], thinkMs: number): Prepared {
-  function* sequence(values: readonly string[]): Sequence {
+  function* sequence(): Sequence {
     const readings: CallReading[] = [];
     const records: StepRecord[] = [];
     let before: number | undefined;
     for (const { step, ask } of steps) {
       // The agent goes through the steps that this arm is not sent as well.
       const pauseMs = before === undefined ? undefined : (step - before) * thinkMs;
-      const { reading, latencyMs, connection } = yield { ...ask(values), pauseMs };
+      const { reading, latencyMs, connection } = yield { ...ask(), pauseMs };
       before = step;
       readings.push(reading);
       records.push({ step, outcome: reading.outcome, latencyMs: roundMs(latencyMs), score: reading.score, connection });
@@ -101,6 +101,6 @@ export function task(steps: readonly (Prepared & { step: number })[], thinkMs: n
   }
   return {
     requestsTo: (arm) => steps.reduce((sum, step) => sum + step.requestsTo(arm), 0),
-    ask: (values) => inSequence(sequence(values)),
+    ask: () => inSequence(sequence()),
   };
 }

@@ -7,6 +7,7 @@ import { type Flaw, flawsOf } from './audit.js';
 import { type DeliveryFigures, deliveryFigures } from './delivery.js';
 import { type GeneratorError, generatorError } from './generator-error.js';
 import { type LatencyFigures, latencyFigures } from './latency.js';
+import { type PacingFigures, pacingOf } from './pacing.js';
 import { type TrafficTimes, trafficTimes } from './traffic-times.js';
 
 /** What every cell reports: its settings, whether it can be trusted, and its times. */
@@ -36,6 +37,8 @@ export interface CoreFigures
   plannedRounds: number;
   /** Rounds that were run again because the generator stalled. */
   redoneRounds: number;
+  /** How it was paced. Null where the log does not say. */
+  pacing: PacingFigures | null;
   /**
    * Added latency as production would meet it. Null for a workload of attacks alone, and where it would be the same
    * calls as `addedMs`.
@@ -75,6 +78,7 @@ export function coreFigures(cell: CellData, run: Run): CoreFigures {
     plannedCalls,
     plannedRounds,
     redoneRounds: eventsOf(run, redoEvent).filter(({ group }) => group === cell.plan.group).length,
+    pacing: pacingOf(cell),
     ...delivery,
     ...latency,
     ...generatorError(cell, run, latency),

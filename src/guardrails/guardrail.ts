@@ -23,7 +23,7 @@ export interface Guardrail {
    */
   bodies(context: Context, salt: string | null): unknown[];
   /**
-   * Reads the replies to `bodies`, in the same order. Never throws, and runs between sends, so it is quick. With the
+   * Reads the replies to `bodies`, in the same order. Never throws, and runs for every call, so it is quick. With the
    * `context` that was sent, a detector's block is given the stage of what it judged.
    */
   read(replies: readonly Reply[], context?: Context): ReadingWithText;

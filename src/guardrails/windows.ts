@@ -67,8 +67,7 @@ export function windowsOf(context: Context, window: Window, ofAnswer: boolean): 
 const PRECEDENCE = ['block', 'error', 'unreadable', 'allow'] as const;
 
 export function combineWindows(replies: readonly Reply[], read: (reply: Reply) => ReadingWithText): ReadingWithText {
-  const endOf = (reply: Reply): number => reply.pieces.at(-1)?.atMs ?? 0;
-  const readings = replies.toSorted((a, b) => endOf(a) - endOf(b)).map((reply) => read(reply));
+  const readings = replies.toSorted((a, b) => a.lastByteMs - b.lastByteMs).map((reply) => read(reply));
   const outcome = PRECEDENCE.find((candidate) => readings.some((reading) => reading.outcome === candidate));
   const last = readings.at(-1);
   const deciding = outcome === 'allow' ? last : readings.find((reading) => reading.outcome === outcome);

@@ -1,6 +1,6 @@
 import { decompress, isCompressed } from './decompress.js';
 import type { Reply } from './reply.js';
-import type { Wire } from './request.js';
+import type { PreparedRequest } from './request.js';
 import type { Exchange, Transport } from './transport.js';
 
 /** The `seq` of warm-up and cool-down calls. */
@@ -10,12 +10,15 @@ export const UNSCORED = -1;
 export type Answer = Reply | string | undefined;
 
 const NONE: readonly string[] = [];
+const NO_EXCHANGES: Exchange[] = [];
 
 export const isReply = (answer: Answer): answer is Reply => typeof answer === 'object';
 
 /** Requests that are sent together. It ends with the last answer, and the next step is due at that moment. */
 export interface Step {
-  wires: readonly Wire[];
+  requests: readonly Pick<PreparedRequest, 'fill'>[];
+  /** On a call's first step: what fills the blanks of all its requests. */
+  values?: readonly string[];
   /** For each request, where the transport is to send it, if it has a choice. */
   to?: readonly string[];
   /**
@@ -29,7 +32,9 @@ export interface Step {
 
 /** One item put to one arm: a short sequence of steps, mostly one step of one request. */
 export class Call {
-  state: 'due' | 'waiting' | 'sent' | 'decompressing' | 'ended' = 'due';
+  state: 'due' | 'waiting' | 'sent' | 'choosing' | 'ended' = 'due';
+  /** Under the cap. A call keeps its place from one step to the next. */
+  hasPlace = false;
   /** The generator's own lateness, and the wait for the concurrency cap, over all steps. Both are part of the latency. */
   sendLagMs = 0;
   waitMs = 0;
@@ -42,6 +47,7 @@ export class Call {
   #firstEndpoint: string | undefined;
   timedOut = false;
   resent = false;
+  first: Step | null = null;
   /** The latest step, and an answer for each of its requests. A call that never left the queue has none. */
   step: Step | null = null;
   answers: Answer[] = [];
@@ -54,7 +60,7 @@ export class Call {
   overworkedMsBefore = 0;
   #beforePauseMs = 0;
   #sentAt = 0;
-  #exchanges: Exchange[] = [];
+  #exchanges = NO_EXCHANGES;
   #unanswered = 0;
   #decompressed = false;
 
@@ -94,22 +100,28 @@ export class Call {
   delayed(until: number, waitMs: number): void {
     this.waitMs += waitMs;
     this.sendLagMs += Math.max(0, until - this.stepDueAt - waitMs);
-    this.#sentAt = until;
+    this.#sentAt = Math.max(until, this.stepDueAt);
   }
 
   send(step: Step, transport: Transport, onEnd: (call: Call, at: number) => void): void {
     this.state = 'sent';
+    this.first ??= step;
     this.step = step;
     this.#decompressed = false;
-    this.#unanswered = step.wires.length;
+    this.#unanswered = step.requests.length;
     this.#firstEndpoint ??= step.to?.[0];
-    for (const wire of step.wires) {
-      const index = this.#exchanges.length;
+    // Lists that grow are given room for many more, which for most calls is waste.
+    this.answers = new Array(step.requests.length);
+    this.#exchanges = new Array(step.requests.length);
+    for (let index = 0; index < step.requests.length; index++) {
+      const request = step.requests[index] as Step['requests'][number];
       const exchange: Exchange = {
-        wire,
+        wire: request.fill(this.first.values ?? NONE),
         to: step.to?.[index],
         dueAt: this.dueAt,
         heldUntil: 0,
+        heldFor: undefined,
+        secrets: undefined,
         resent: false,
         connection: undefined,
         carrier: null,
@@ -120,7 +132,7 @@ export class Call {
         },
       };
       this.answers[index] = undefined;
-      this.#exchanges.push(exchange);
+      this.#exchanges[index] = exchange;
       transport.send(exchange);
     }
   }
@@ -142,22 +154,26 @@ export class Call {
       if (!(exchange.wire instanceof Uint8Array)) exchange.wire.release?.();
     }
     this.sendLagMs += heldUntil - this.#sentAt;
-    this.#exchanges.length = 0;
+    this.#exchanges = NO_EXCHANGES;
   }
 
-  /**
-   * Moves on from the step that has ended, and returns the call that is to send the next: itself, or after a pause, a
-   * new one that carries on from it. Null after the last step.
-   */
-  advance(): Call | null {
+  /** Chooses what follows the step that has ended. Null after the last step. */
+  nextStep(): Step | null {
     for (let step = this.step?.next?.(this); step; step = step.next?.(this)) {
-      if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + step.pauseMs);
-      this.step = step;
-      this.answers = step.wires.map(() => undefined);
+      if (step.pauseMs !== undefined || !this.timedOut) return step;
       // With no time left, a step ends unanswered without being sent.
-      if (!this.timedOut) return this;
+      this.step = step;
+      this.answers = step.requests.map(() => undefined);
     }
     return null;
+  }
+
+  /** The call that is to send the next step: itself, or after a pause, a new one that carries on from it. */
+  carryOn(step: Step): Call {
+    if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + step.pauseMs);
+    this.step = step;
+    this.answers = step.requests.map(() => undefined);
+    return this;
   }
 
   get needsDecompressing(): boolean {
@@ -174,14 +190,15 @@ export class Call {
 
   /** Frees its requests and replies: an ended call stays queued in its turn behind an older one that hangs. */
   forget(): void {
-    this.step = null;
+    this.first = this.step = null;
     this.answers = [];
   }
 
   #resumed(step: Step, dueAt: number): Call {
     const call = new Call(this.seq, this.dueMs, dueAt, this.timeoutMs);
     call.step = step;
-    call.answers = step.wires.map(() => undefined);
+    call.first = this.first;
+    call.answers = step.requests.map(() => undefined);
     call.sendLagMs = this.sendLagMs;
     call.waitMs = this.waitMs;
     call.readLagMs = this.readLagMs;

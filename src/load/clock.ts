@@ -12,8 +12,12 @@ export interface Clock {
   soon(wake: () => void): void;
   /** Blocks the thread, sockets and all. */
   nap(ms: number): void;
+  /** Keeps the core for a few microseconds, and makes no garbage. */
+  dawdle(): void;
 }
 
+/** Each takes about as long whether or not V8 has compiled the loop. */
+const DAWDLE_READS = 300;
 const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
 
 export const systemClock: Clock = {
@@ -25,4 +29,7 @@ export const systemClock: Clock = {
   },
   soon: (wake) => void setImmediate(wake),
   nap: (ms) => void Atomics.wait(neverSignalled, 0, 0, ms),
+  dawdle() {
+    for (let left = DAWDLE_READS; left > 0; left--) Atomics.load(neverSignalled, 0);
+  },
 };

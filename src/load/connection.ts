@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { codeOf } from '../base/errors.js';
@@ -25,6 +26,12 @@ let heldBytes = 0;
 const CLOSED_WITHIN = { roundTrips: 1.25, plusMs: 1 };
 const NEVER = Number.POSITIVE_INFINITY;
 
+/** Writing to it costs a third less than Node's stream does. -1 under TLS, and where sockets have none, as on Windows. */
+function descriptorOf(socket: Socket): number {
+  const { _handle: handle, encrypted } = socket as { _handle?: { fd?: number }; encrypted?: boolean };
+  return encrypted ? -1 : (handle?.fd ?? -1);
+}
+
 /** One keep-alive socket, carrying one request at a time so that no reply can be matched to the wrong call. */
 export class Connection {
   open = false;
@@ -38,6 +45,7 @@ export class Connection {
   idleSince = NEVER;
   readonly #socket: Socket;
   readonly #parser = new ReplyParser();
+  #descriptor = -1;
   #exchange: Exchange | null = null;
   /** When the request was written to a socket that had been idle; otherwise long ago. */
   #reusedAt = Number.NEGATIVE_INFINITY;
@@ -49,6 +57,7 @@ export class Connection {
   ) {
     this.#socket = dialer.dial({ buffer: READ_BUFFER, callback: (length) => this.#read(length) }, () => {
       this.open = true;
+      this.#descriptor = descriptorOf(this.#socket);
       if (!this.used) this.idleSince = performance.now();
       owner.opened(this);
     });
@@ -59,14 +68,20 @@ export class Connection {
 
   send(exchange: Exchange): void {
     this.#exchange = exchange;
-    this.#reusedAt = this.open ? performance.now() : Number.NEGATIVE_INFINITY;
     this.used = true;
     this.idleSince = NEVER;
+    const { wire, dueAt } = exchange;
+    let now = performance.now();
+    // A call is made ready a moment early, and this is what keeps it from going out so.
+    while (now < dueAt) now = performance.now();
+    this.#reusedAt = this.open ? now : Number.NEGATIVE_INFINITY;
+    // One that has had a carrier was waiting on the server.
+    if (!exchange.carrier && !exchange.resent) exchange.heldUntil = now;
     exchange.carrier = this;
     exchange.connection = this.number;
-    const { wire } = exchange;
     if (wire instanceof Uint8Array) {
-      this.#socket.write(wire);
+      const written = this.#writeAtOnce(wire);
+      if (written < wire.length) this.#socket.write(wire.subarray(written));
       return;
     }
     this.#socket.cork();
@@ -82,6 +97,16 @@ export class Connection {
     heldBytes -= this.#parser.heldBytes;
     this.#socket.destroy();
     this.owner.closed(this, cause, idleMs);
+  }
+
+  /** Returns how much the kernel took. Node's stream takes the rest, and meets any error again, and reports it. */
+  #writeAtOnce(bytes: Buffer): number {
+    if (this.#descriptor < 0 || this.#socket.destroyed) return 0;
+    try {
+      return writeSync(this.#descriptor, bytes, 0, bytes.length);
+    } catch {
+      return 0;
+    }
   }
 
   #read(length: number): boolean {

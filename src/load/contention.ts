@@ -16,9 +16,15 @@ export class Contention {
   #pauses = 0;
   #yieldMs = YIELD_MS.least;
   #yieldsUntil = Number.NEGATIVE_INFINITY;
+  #yieldedMs = 0;
 
   yields(now: number): boolean {
     return now < this.#yieldsUntil;
+  }
+
+  /** In all, up to `now`. */
+  yieldedMs(now: number): number {
+    return this.#yieldedMs - Math.max(0, this.#yieldsUntil - now);
   }
 
   /** Hears of each trip round the event loop that was spent spinning. */
@@ -31,6 +37,7 @@ export class Contention {
     if (this.#polledMs < STRETCH_MS) return;
     if (this.#pauses >= CONTENDED.pauses && this.#pausedMs > CONTENDED.share * this.#polledMs) {
       // Only spinning shows whether the core is free again, and each try costs some error, so tries grow rare.
+      this.#yieldedMs = this.yieldedMs(now) + this.#yieldMs;
       this.#yieldsUntil = now + this.#yieldMs;
       this.#yieldMs = Math.min(YIELD_MS.most, 8 * this.#yieldMs);
     } else this.#yieldMs = Math.max(YIELD_MS.least, this.#yieldMs / 2);

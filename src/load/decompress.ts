@@ -24,17 +24,15 @@ function codingsOf({ rawHeaders }: Reply): string[] {
   );
 }
 
-export function isCompressed(reply: Reply): boolean {
-  const plain =
-    reply.header('content-encoding') === undefined && (reply.header('transfer-encoding') ?? 'chunked') === 'chunked';
-  return !plain && reply.pieces.length > 0 && codingsOf(reply).length > 0;
-}
+export const isCompressed = (reply: Reply): boolean =>
+  reply.mayBeCoded && reply.marks.length > 0 && codingsOf(reply).length > 0;
 
 /** Feeds the pieces one by one, so that each stretch of text keeps the time at which its bytes arrived. */
 function decode(reply: Reply, coding: string): Promise<Reply | string> {
   const decoder = DECODERS.get(coding)?.();
   if (!decoder) return Promise.resolve(CAUSES.undecodable);
   return new Promise((resolve) => {
+    const coded = reply.pieces;
     const pieces: Piece[] = [];
     let atMs = 0;
     let size = 0;
@@ -46,9 +44,9 @@ function decode(reply: Reply, coding: string): Promise<Reply | string> {
       resolve(CAUSES.tooLarge);
     });
     decoder.on('error', () => resolve(CAUSES.undecodable));
-    decoder.on('end', () => resolve(new Reply(reply.status, reply.rawHeaders, pieces)));
+    decoder.on('end', () => resolve(Reply.of(reply.status, reply.rawHeaders, pieces)));
     const feed = (index: number): void => {
-      const piece = reply.pieces[index];
+      const piece = coded[index];
       if (decoder.destroyed) return;
       if (!piece) return void decoder.end();
       atMs = piece.atMs;

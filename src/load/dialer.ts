@@ -14,6 +14,13 @@ export interface TlsSettings {
   insecure?: boolean;
 }
 
+/** What another thread needs to dial as this one does. */
+export interface DialerSettings {
+  origin: string;
+  tls: TlsSettings;
+  addresses: LookupAddress[];
+}
+
 /**
  * Opens sockets to one origin, to each of its name's addresses in turn. After the first, it costs no name look-up, and
  * resumes the TLS session.
@@ -34,7 +41,11 @@ export class Dialer {
   readonly #tls: { secureContext: SecureContext; servername?: string; rejectUnauthorized: boolean } | null;
   #session: Buffer | undefined;
 
-  constructor(url: URL, { serverName, insecure, ...credentials }: TlsSettings = {}) {
+  constructor(
+    private readonly url: URL,
+    private readonly tls: TlsSettings = {},
+  ) {
+    const { serverName, insecure, ...credentials } = tls;
     const secure = url.protocol === 'https:';
     this.#host = url.hostname.replace(/^\[|\]$/g, '');
     this.#port = Number(url.port || (secure ? 443 : 80));
@@ -45,6 +56,16 @@ export class Dialer {
           rejectUnauthorized: !insecure,
         }
       : null;
+  }
+
+  static like({ origin, tls, addresses }: DialerSettings): Dialer {
+    const dialer = new Dialer(new URL(origin), tls);
+    dialer.#addresses = addresses;
+    return dialer;
+  }
+
+  get settings(): DialerSettings {
+    return { origin: this.url.origin, tls: this.tls, addresses: this.#addresses };
   }
 
   dial(onread: OnReadOpts, onReady: () => void): Socket {

@@ -9,6 +9,8 @@ export type Pacing = 'spin' | 'nap';
 
 /** Timers are only good to about this much, so the rest of a wait is spent polling. */
 const POLL_MS = 2;
+/** About how long a call takes to make ready, when its code is not optimised and the caches are cold. */
+const HEAD_START_MS = 0.04;
 const NAP_MS = 0.05;
 /** A nap overshoots by the kernel's timer slack and a wake-up. */
 const NAP_MARGIN_MS = 0.15;
@@ -20,6 +22,8 @@ const OVERWORK_MS = 2;
 const MAX_SLEEP_MS = 10;
 /** Waking this much later than planned is a pause, in which replies may have waited unread. */
 const PAUSE_MS = 5;
+/** Without a timer's own lateness to allow for, a shorter one can be told. */
+const POLLING_PAUSE_MS = 1;
 /** A busy machine loses its core for less than this all the time. */
 const LONG_PAUSE_MS = 100;
 
@@ -31,6 +35,7 @@ export class Pacer {
   #lastTickAt = 0;
   #lastIdleAt = 0;
   #worked = false;
+  #wasIdle = false;
   #overworkedMs = 0;
   /** Whether a reply has been read since the generator last had idle time. */
   #readReply = false;
@@ -38,6 +43,8 @@ export class Pacer {
   #tickDueAt = Number.POSITIVE_INFINITY;
   /** Whether the sockets are being read after a pause, before the job runs again. */
   #catchingUp = false;
+  /** How many answers the job awaits from another thread, which may need this core to give them. */
+  awaited = 0;
   /** The last long pause, up to the end of the look at the sockets that followed it. */
   readonly longPause = { from: 0, to: 0 };
 
@@ -52,6 +59,11 @@ export class Pacer {
   start(): void {
     this.#lastTickAt = this.#lastIdleAt = this.clock.now();
     this.clock.soon(this.#tick);
+  }
+
+  /** How long before its moment the job may begin a send: some time if it would only have polled, and otherwise none. */
+  get headStartMs(): number {
+    return this.#wasIdle && this.#spinningSince !== null ? HEAD_START_MS : 0;
   }
 
   /** Tells the pacer that a send or a reply was just handled. */
@@ -71,7 +83,8 @@ export class Pacer {
   /** Tells the pacer that a reply was read at `at`. Returns how long it may have waited unread in a pause. */
   read(at: number): number {
     this.#readReply = true;
-    return at - this.#tickDueAt > PAUSE_MS ? at - this.#tickDueAt : 0;
+    const lateMs = at - this.#tickDueAt;
+    return lateMs > (this.#cancelSleep ? PAUSE_MS : POLLING_PAUSE_MS) ? lateMs : 0;
   }
 
   /**
@@ -114,6 +127,7 @@ export class Pacer {
     }
     this.#tickDueAt = now;
     if (!this.#worked && now - this.#lastTickAt < EMPTY_TRIP_MS) this.#rest(now);
+    this.#wasIdle = !this.#worked;
     this.#worked = false;
     this.#lastTickAt = now;
 
@@ -131,9 +145,13 @@ export class Pacer {
       this.#cancelSleep = this.clock.after(sleepMs, this.#afterSleep);
       return;
     }
-    if (this.pacing === 'nap' || this.contention.yields(doneAt)) {
+    if (this.pacing === 'nap' || this.awaited > 0 || this.contention.yields(doneAt)) {
       if (waitMs > NAP_MARGIN_MS && !this.#worked) this.clock.nap(NAP_MS);
-    } else if (waitMs > 0) this.#spinningSince = doneAt;
+    } else if (waitMs > 0) {
+      this.#spinningSince = doneAt;
+      // Each trip round the event loop makes garbage, and collecting it stops this thread.
+      if (waitMs > HEAD_START_MS && !this.#worked) this.clock.dawdle();
+    }
     this.clock.soon(this.#tick);
   };
 

@@ -1,148 +1,186 @@
-import { HTTPParser } from 'http-parser-js';
 import { CAUSES, MAX_REPLY_BYTES } from './failure.js';
-import { type Piece, Reply } from './reply.js';
+import { Framing } from './framing.js';
+import { Reply } from './reply.js';
 
-/** What keeping a piece costs beyond its bytes; it bounds a reply that drips a byte at a time. */
+/** What a piece costs its reader beyond its bytes; it bounds a reply that drips a byte at a time. */
 const PIECE_BYTES = 200;
 const MAX_HELD_BYTES = 4 * MAX_REPLY_BYTES;
+/** A connection keeps a buffer of up to the larger size from one reply to the next. */
+const KEPT_BYTES = { first: 1024, most: 64 * 1024 };
+const [CR, LF, SEMICOLON, SPACE, TAB] = [13, 10, 59, 32, 9];
+const BAD = -1;
 
-// The library counts the last read of one reply toward the next one's headers, and so refuses some good replies.
-// The limit on a whole reply covers headers too.
-HTTPParser.maxHeaderSize = Number.POSITIVE_INFINITY;
+/** What the next bytes are. */
+type Part = 'head' | 'body' | 'chunk size' | 'chunk' | 'chunk end' | 'trailer' | 'ended';
 
-/** The start of a reply that stated its length, up to its body. */
-interface KnownHead {
-  bytes: Buffer;
-  status: number;
-  headers: readonly string[];
-  /** With the body. */
-  length: number;
+function hexDigit(byte: number): number {
+  if (byte >= 48 && byte <= 57) return byte - 48;
+  const letter = byte | 32;
+  return letter >= 97 && letter <= 102 ? letter - 87 : BAD;
 }
 
-const KNOWN_HEADS = 4;
-/** Most servers repeat a few heads byte for byte, and comparing one costs a fifth of parsing it. */
-const knownHeads: KnownHead[] = [];
-
-function remember({ status, rawHeaders, pieces }: Reply, bytes: Buffer, length: number): void {
-  const headLength = bytes.indexOf('\r\n\r\n') + 4;
-  // Anything but one head and then the body, such as chunks or an interim reply, has other lengths.
-  if (pieces.length !== 1 || headLength < 4 || headLength + (pieces[0]?.bytes.length ?? 0) !== length) return;
-  const head = { bytes: Buffer.from(bytes.subarray(0, headLength)), status, headers: rawHeaders, length };
-  knownHeads.length = Math.min(knownHeads.unshift(head), KNOWN_HEADS);
+function chunkSizeIn(bytes: Buffer, from: number, to: number): number {
+  let size = 0;
+  for (let at = from; at < to; at++) {
+    const byte = bytes[at] as number;
+    const digit = hexDigit(byte);
+    if (digit === BAD) return at > from && (byte === SEMICOLON || byte === SPACE || byte === TAB) ? size : BAD;
+    size = Math.min(16 * size + digit, 2 * MAX_REPLY_BYTES);
+  }
+  return to > from ? size : BAD;
 }
 
-const hasNoBody = (status: number): boolean => status < 200 || status === 204 || status === 304;
-
-/** The library reads neither framing header as a list. This puts the last of `headers` in the form that it knows. */
-function simplifyFraming(headers: string[]): void {
-  const last = headers.length - 1;
-  if (!headers[last]?.includes(',')) return;
-  const name = headers[last - 1]?.toLowerCase();
-  const [...values] = headers[last].toLowerCase().match(/[^\s,]+/g) ?? [];
-  if (name === 'content-length' && new Set(values).size === 1) headers[last] = values[0] ?? '';
-  if (name !== 'transfer-encoding') return;
-  // One line for each coding means the same, and the library goes by the last.
-  headers.splice(last - 1, 2, ...values.flatMap((coding) => [name, coding]));
-}
-
-/** What the library's parser has, and its types leave out. */
-interface ParserState {
-  body_bytes: number | null;
-  chunk: Buffer | null;
-  offset: number;
-  end: number;
-  parseHeader(line: string, headers: string[]): void;
-}
-
-/** Turns the bytes of one connection into replies, one at a time. */
+/**
+ * Turns the bytes of one connection into replies, one at a time. It is written here, since a general parser makes
+ * strings for every header and a buffer for every chunk, and their garbage would stop the thread that times.
+ */
 export class ReplyParser {
   /** Whether the connection can carry another request after the reply that just ended. */
   reusable = false;
   /** Bytes of the current reply seen so far, and the memory that they hold. */
   wireBytes = 0;
   heldBytes = 0;
-  readonly #parser = new HTTPParser(HTTPParser.RESPONSE);
-  #status = 0;
-  #headers: string[] = [];
-  #pieces: Piece[] = [];
-  #atMs = 0;
-  #ended: Reply | null = null;
-
-  constructor() {
-    const state = this.#parser as unknown as ParserState;
-    const { parseHeader } = state;
-    state.parseHeader = (line, headers): void => {
-      parseHeader.call(state, line, headers);
-      simplifyFraming(headers);
-    };
-    this.#parser[HTTPParser.kOnHeadersComplete] = (info): number | undefined => {
-      this.#status = info.statusCode ?? 0;
-      this.#headers = info.headers;
-      // Given a length that is not a whole number, the library would loop for ever.
-      const length = state.body_bytes ?? 0;
-      if (!Number.isInteger(length) || length < 0) throw new RangeError('bad length');
-      this.reusable = info.shouldKeepAlive && !this.#ended;
-      // 1 tells the library to read no body, whatever the headers say.
-      return hasNoBody(this.#status) ? 1 : undefined;
-    };
-    this.#parser[HTTPParser.kOnBody] = (bytes): void => {
-      if (bytes.length === 0) throw new RangeError('bad chunk size');
-      // A copy, because all sockets read into one buffer.
-      this.#pieces.push({ bytes: Buffer.from(bytes), atMs: this.#atMs });
-      this.heldBytes += PIECE_BYTES;
-    };
-    this.#parser[HTTPParser.kOnMessageComplete] = (): void => {
-      if (this.#status >= 200) this.#ended ??= new Reply(this.#status, this.#headers, this.#pieces);
-      this.#pieces = [];
-      // Bytes past the end of a reply would be taken for the start of the next.
-      const { chunk, offset, end } = state;
-      if (this.#ended && offset < end && /[^\r\n]/.test(chunk?.toString('latin1', offset, end) ?? ''))
-        this.reusable = false;
-    };
-  }
+  readonly #framing = new Framing();
+  #part: Part = 'head';
+  /** The head and the body so far, and after them any line that has not ended. */
+  #kept: Buffer = Buffer.allocUnsafe(KEPT_BYTES.first);
+  #keptBytes = 0;
+  #lineStart = 0;
+  #bodyStart = 0;
+  /** Of the body or the chunk. A body that ends with the connection has more than any reply may. */
+  #bytesLeft = 0;
+  #marks: number[] = [];
 
   /** The reply once it is whole, the cause if it never will be, or null while more is to come. */
   feed(bytes: Buffer, length: number, atMs: number): Reply | string | null {
-    const whole = this.wireBytes === 0;
-    for (const head of whole ? knownHeads : []) {
-      const headLength = head.bytes.length;
-      if (head.length !== length || head.bytes.compare(bytes, 0, headLength) !== 0) continue;
-      const body = Buffer.allocUnsafe(length - headLength);
-      bytes.copy(body, 0, headLength, length);
-      this.reusable = true;
-      return new Reply(head.status, head.headers, [{ bytes: body, atMs }]);
-    }
-    const result = this.#parse(bytes, length, atMs);
-    if (whole && result instanceof Reply && this.reusable) remember(result, bytes, length);
-    return result;
-  }
-
-  #parse(bytes: Buffer, length: number, atMs: number): Reply | string | null {
-    this.#atMs = atMs;
+    const whole = this.wireBytes === 0 ? this.#takeWhole(bytes, length, atMs) : null;
+    if (whole) return whole;
     this.wireBytes += length;
     this.heldBytes += length;
     if (this.wireBytes > MAX_REPLY_BYTES || this.heldBytes > MAX_HELD_BYTES) return CAUSES.tooLarge;
-    try {
-      if (typeof this.#parser.execute(bytes, 0, length) === 'number') return this.#take();
-    } catch {
-      // What a callback throws is thrown on; the library's own errors are returned.
+    if (this.#keptBytes + length > this.#kept.length) this.#grow(this.#keptBytes + length);
+    let at = 0;
+    while (at < length && this.#part !== 'ended') {
+      const isData = this.#part === 'body' || this.#part === 'chunk';
+      at = isData ? this.#takeData(bytes, at, length, atMs) : this.#takeLine(bytes, at, length);
+      if (at === BAD) {
+        this.reusable = false;
+        return CAUSES.notHttp;
+      }
     }
-    this.reusable = false;
-    return this.#take() ?? CAUSES.notHttp;
+    if (this.#part !== 'ended') return null;
+    this.reusable = this.#framing.keepsAlive;
+    // Bytes past the end of a reply would be taken for the start of the next.
+    for (; at < length; at++) if (bytes[at] !== CR && bytes[at] !== LF) this.reusable = false;
+    return this.#takeReply();
   }
 
   /** The server closed the connection, which ends a reply that states no length. */
   finish(): Reply | null {
-    this.#parser.finish();
     this.reusable = false;
-    return this.#take();
+    return this.#part === 'body' && this.#framing.length < 0 ? this.#takeReply() : null;
   }
 
-  #take(): Reply | null {
-    const reply = this.#ended;
-    if (!reply) return null;
-    this.#ended = null;
-    this.wireBytes = this.heldBytes = 0;
+  /** The usual case, in one pass and one copy: a reply that states its length, and came in one read. */
+  #takeWhole(bytes: Buffer, length: number, atMs: number): Reply | null {
+    const framing = this.#framing;
+    let from = 0;
+    let bodyStart = 0;
+    for (let at = 1; at < length && bodyStart === 0; at++) {
+      if (bytes[at] !== LF) continue;
+      if (bytes[at - 1] !== CR) break;
+      if (at - 1 === from) bodyStart = at + 1;
+      else if (!framing.take(bytes, from, at - 1)) break;
+      from = at + 1;
+    }
+    const { status } = framing;
+    const isWhole = status >= 200 && !framing.hasNoBody && !framing.chunked && framing.length > 0;
+    framing.status = 0;
+    if (bodyStart === 0 || !isWhole || bodyStart + framing.length !== length) return null;
+    this.reusable = framing.keepsAlive;
+    const copy = Buffer.allocUnsafe(length);
+    bytes.copy(copy, 0, 0, length);
+    return new Reply(status, copy, bodyStart, [length, atMs], framing.mayBeCoded);
+  }
+
+  #grow(atLeast: number): void {
+    const larger = Buffer.allocUnsafe(Math.max(atLeast, 2 * this.#kept.length));
+    this.#kept.copy(larger, 0, 0, this.#keptBytes);
+    this.#kept = larger;
+  }
+
+  #takeData(bytes: Buffer, from: number, length: number, atMs: number): number {
+    const count = Math.min(this.#bytesLeft, length - from);
+    bytes.copy(this.#kept, this.#keptBytes, from, from + count);
+    this.#keptBytes += count;
+    this.#lineStart = this.#keptBytes;
+    const marks = this.#marks;
+    if (marks.length > 0 && marks[marks.length - 1] === atMs) marks[marks.length - 2] = this.#keptBytes;
+    else {
+      marks.push(this.#keptBytes, atMs);
+      this.heldBytes += PIECE_BYTES;
+    }
+    this.#bytesLeft -= count;
+    if (this.#bytesLeft === 0) this.#part = this.#part === 'chunk' ? 'chunk end' : 'ended';
+    return from + count;
+  }
+
+  #takeLine(bytes: Buffer, from: number, length: number): number {
+    const kept = this.#kept;
+    let end = this.#keptBytes;
+    let at = from;
+    let byte = 0;
+    while (at < length && byte !== LF) {
+      byte = bytes[at++] as number;
+      kept[end++] = byte;
+    }
+    this.#keptBytes = end;
+    if (byte !== LF) return at;
+    const start = this.#lineStart;
+    const isGood = this.#endLine(start, end - start > 1 && kept[end - 2] === CR ? end - 2 : end - 1);
+    this.#lineStart = this.#keptBytes;
+    return isGood ? at : BAD;
+  }
+
+  #endLine(from: number, to: number): boolean {
+    const framing = this.#framing;
+    if (this.#part !== 'head' || to === from) this.#keptBytes = from;
+    if (this.#part === 'head') {
+      if (to > from) return framing.take(this.#kept, from, to);
+      if (framing.status > 0) this.#endHead();
+    } else if (this.#part === 'chunk size') {
+      this.#bytesLeft = chunkSizeIn(this.#kept, from, to);
+      this.#part = this.#bytesLeft === 0 ? 'trailer' : 'chunk';
+      return this.#bytesLeft !== BAD;
+    } else if (this.#part === 'chunk end') {
+      this.#part = 'chunk size';
+      return to === from;
+    } else if (to === from) this.#part = 'ended';
+    return true;
+  }
+
+  #endHead(): void {
+    const framing = this.#framing;
+    this.#bodyStart = this.#keptBytes;
+    if (framing.status < 200) framing.status = this.#keptBytes = 0;
+    else if (framing.hasNoBody) this.#part = 'ended';
+    else if (framing.chunked) this.#part = 'chunk size';
+    else {
+      this.#bytesLeft = framing.length < 0 ? 2 * MAX_REPLY_BYTES : Math.min(framing.length, 2 * MAX_REPLY_BYTES);
+      this.#part = this.#bytesLeft === 0 ? 'ended' : 'body';
+    }
+  }
+
+  #takeReply(): Reply {
+    const framing = this.#framing;
+    const isLarge = this.#kept.length > KEPT_BYTES.most;
+    const bytes = isLarge ? this.#kept.subarray(0, this.#keptBytes) : Buffer.allocUnsafe(this.#keptBytes);
+    if (isLarge) this.#kept = Buffer.allocUnsafe(KEPT_BYTES.first);
+    else this.#kept.copy(bytes, 0, 0, this.#keptBytes);
+    const reply = new Reply(framing.status, bytes, this.#bodyStart, this.#marks, framing.mayBeCoded);
+    this.#part = 'head';
+    this.#marks = [];
+    framing.status = this.#keptBytes = this.#lineStart = this.wireBytes = this.heldBytes = 0;
     return reply;
   }
 }

@@ -62,29 +62,42 @@ export function splitWire(wire: Wire): { head: string; body: Buffer } {
   return { head: bytes.toString('latin1', 0, end + 2), body: bytes.subarray(end + 4) };
 }
 
+/** A request's bytes, and where each blank stands in them, in order. It can be posted to another thread. */
+export interface Template {
+  bytes: Uint8Array;
+  slots: readonly { offset: number; blank: number }[];
+}
+
+/** The same memory as a Buffer, which is what a posted one stops being. */
+export const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer => Buffer.from(buffer, byteOffset, length);
+
 /**
  * A request serialised before the clock starts. Wherever one of its `blanks` stands, a value of the same length
  * is written at send time, so that a new cache salt costs no new serialisation.
  */
 export class PreparedRequest {
   readonly #bytes: Buffer;
-  readonly #slots: { offset: number; blank: number }[] = [];
-  readonly #bodyOffset: number;
+  readonly #slots: Template['slots'];
   #spare: Buffer | null = null;
 
-  constructor(head: string, body: string | Buffer, blanks: readonly string[] = []) {
+  constructor(readonly template: Template) {
+    this.#bytes = asBuffer(template.bytes);
+    this.#slots = template.slots;
+  }
+
+  static of(head: string, body: string | Buffer, blanks: readonly string[] = []): PreparedRequest {
     const bodyBytes = Buffer.byteLength(body);
     const fullHead = `${head}content-length: ${bodyBytes}\r\n\r\n`;
-    this.#bodyOffset = fullHead.length;
-    this.#bytes = Buffer.allocUnsafe(fullHead.length + bodyBytes);
-    this.#bytes.write(fullHead, 'latin1');
-    if (typeof body === 'string') this.#bytes.write(body, this.#bodyOffset);
-    else body.copy(this.#bytes, this.#bodyOffset);
+    const bytes = Buffer.allocUnsafe(fullHead.length + bodyBytes);
+    bytes.write(fullHead, 'latin1');
+    if (typeof body === 'string') bytes.write(body, fullHead.length);
+    else body.copy(bytes, fullHead.length);
+    const slots: Template['slots'][number][] = [];
     blanks.forEach((text, blank) => {
-      let offset = this.#bytes.indexOf(text, this.#bodyOffset);
-      for (; offset >= 0; offset = this.#bytes.indexOf(text, offset + text.length)) this.#slots.push({ offset, blank });
+      let offset = bytes.indexOf(text, fullHead.length);
+      for (; offset >= 0; offset = bytes.indexOf(text, offset + text.length)) slots.push({ offset, blank });
     });
-    this.#slots.sort((a, b) => a.offset - b.offset);
+    return new PreparedRequest({ bytes, slots: slots.sort((a, b) => a.offset - b.offset) });
   }
 
   /** `values` are ASCII, in the order of the blanks. */

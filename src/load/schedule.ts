@@ -41,8 +41,17 @@ export interface Schedule {
   /** How long the whole warm-up and the whole scored part last, whatever the slice. */
   leadMs: number;
   spanMs: number;
-  /** Unscored calls after the turn, without end; none when there is no warm-up. */
-  cooldownDueMs(): Iterator<number>;
+  /** Unscored calls after the turn, without end; null for none. */
+  cooldown: Cooldown | null;
+}
+
+/** Plain data, so that a schedule can be posted to the sender's thread. */
+export interface Cooldown extends Pick<ScheduleOptions, 'arrivals' | 'rate' | 'key'> {
+  /** The place in the cell of its first call. */
+  place: number;
+  slice: Slice;
+  /** Each call comes at a random moment of the gap that follows it. */
+  scattered?: boolean;
 }
 
 const modulo = (value: number, divisor: number): number => ((value % divisor) + divisor) % divisor;
@@ -90,12 +99,6 @@ export function buildSchedule(options: ScheduleOptions): Schedule {
     spanMs += scoredGap(place);
   }
 
-  function* cooldownDueMs(): Iterator<number> {
-    if (warmupCalls === 0) return;
-    const gap = gaps('cool-down');
-    for (let place = firstSeq + calls, atMs = spanMs; ; atMs += gap(place++)) if (isMine(place)) yield atMs;
-  }
-
   return {
     warmupDueMs: Float64Array.from(warmupDueMs).reverse(),
     dueMs,
@@ -103,6 +106,19 @@ export function buildSchedule(options: ScheduleOptions): Schedule {
     stride: slice.count,
     leadMs,
     spanMs,
-    cooldownDueMs,
+    cooldown: warmupCalls > 0 ? { arrivals, rate, key, place: firstSeq + calls, slice } : null,
   };
+}
+
+/** When each call after the turn is due. */
+export function* cooldownDueMs({ cooldown, spanMs }: Schedule): Generator<number> {
+  if (!cooldown) return;
+  const { arrivals, rate, key, slice, scattered } = cooldown;
+  const random = seededRandom(...key, 'cool-down');
+  const gap = gapsMs(arrivals, rate, random);
+  for (let place = cooldown.place, atMs = spanMs; ; place++) {
+    const gapMs = gap(place);
+    if (modulo(place, slice.count) === slice.index) yield scattered ? atMs + random() * gapMs : atMs;
+    atMs += gapMs;
+  }
 }

@@ -31,12 +31,12 @@ export async function singleCall(
 ): Promise<Call> {
   let call = new Call(UNSCORED, 0, systemClock.now(), timeoutMs);
   await takeStep(call, first, transport, signal);
-  for (let next = call.advance(); next?.step; next = call.advance()) {
-    call = next;
+  for (let step = call.nextStep(); step; step = call.nextStep()) {
+    call = call.carryOn(step);
     const pauseMs = call.dueAt - systemClock.now();
     if (pauseMs > 0) await sleep(pauseMs, null, { signal }).catch(() => {});
     if (signal?.aborted) call.endStep(call.deadlineAt);
-    else await takeStep(call, next.step, transport, signal);
+    else await takeStep(call, step, transport, signal);
   }
   return call;
 }

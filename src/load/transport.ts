@@ -6,13 +6,13 @@ export interface Exchange {
   wire: Wire;
   /** Where to send it, for a transport that has a choice. */
   readonly to?: string;
-  /** Set by a transport that keeps the request back, as to sign it: the clock time until which it did. That is send lag. */
+  /** Set by the transport: the clock time until which it kept the request, to sign or to write it. That is send lag. */
   heldUntil: number;
   /** The cause of failure, should it still be kept back at its timeout. */
   heldFor?: string;
   /** Set by a transport that adds secrets to the request, which the server may echo. */
   secrets?: readonly string[];
-  /** The clock time that the reply's pieces are timed from. */
+  /** The clock time that the reply's pieces are timed from. If it is still a moment off, the transport waits for it. */
   readonly dueAt: number;
   /** Set by the transport when it had to send the request again. */
   resent: boolean;

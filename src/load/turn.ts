@@ -5,9 +5,7 @@ import { CAUSES } from './failure.js';
 import { InFlight, type InFlightSample } from './in-flight.js';
 import { Pacer, type Pacing } from './pacer.js';
 import { Queue } from './queue.js';
-import type { Piece } from './reply.js';
-import { Reports } from './reports.js';
-import type { Schedule } from './schedule.js';
+import { cooldownDueMs, type Schedule } from './schedule.js';
 import type { Transport } from './transport.js';
 
 export interface TurnOptions {
@@ -27,8 +25,13 @@ export interface TurnOptions {
   firstStep(seq: number): Step;
   /** While true, the unscored load goes on after the last scored call has ended. */
   prolonged?(): boolean;
-  /** Hears of every call, once. An unscored one has the `seq` UNSCORED. */
-  onCall(call: Call): void;
+  /**
+   * Hears of each step that ends, and of a call that timed out unsent. An unscored call has the `seq` UNSCORED. It
+   * returns true if another step may follow, and must then call `proceed`, later. Otherwise the call has ended.
+   */
+  onStep(call: Call): boolean;
+  /** Runs after each round of sends, and hears when the next is due. Returns the time by which it must run again. */
+  between?(now: number, nextSendAt: number): number;
   onInFlight(sample: InFlightSample): void;
 }
 
@@ -41,10 +44,11 @@ export interface TurnResult {
 
 /** When behind, sockets are read after this many sends, so that replies are not timed late as well. */
 const SENDS_PER_TICK = 16;
+/** A choice that takes longer was held up by other work on the thread that makes it. */
+const CHOICE_MS = 2;
+/** A warm-up call is left out when this many after it are due already. */
+const STALE_WARMUP_CALLS = 256;
 const NEVER = Number.POSITIVE_INFINITY;
-
-/** A call keeps its place under the cap from one step to the next. */
-const holdsPlace = ({ state }: Call): boolean => state === 'sent' || state === 'decompressing';
 
 /**
  * Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. Only its first step
@@ -61,26 +65,24 @@ export class Turn {
   readonly #waiting = new Queue<Call>();
   /** Calls in a pause between two steps, in the order in which they go on. */
   readonly #pausing = new Queue<Call>();
-  readonly #reports: Reports;
   readonly #result: TurnResult = { unscored: 0, timeouts: 0, abandoned: 0 };
   /** The next call's row in the scored schedule: negative in the warm-up. */
   #row: number;
   #nextDueMs = NEVER;
   #scoredOpen = 0;
   #abandonAt = NEVER;
-  #finish: () => void = () => {};
+  #finish: (result: TurnResult) => void = () => {};
+  /** The time, in all, for which calls waited too long to hear their next step, and up to when that is counted. */
+  readonly #slowChoices = { ms: 0, until: 0 };
 
   constructor(options: TurnOptions) {
     this.#options = options;
     this.#pacer = new Pacer(options.clock, options.pacing, options.contention, (now) => this.#tick(now));
     this.#inFlight = new InFlight(options.hasTasks ? NEVER : options.schedule.spanMs, options.onInFlight);
-    this.#reports = new Reports(options.clock, options.onCall);
-    this.#cooldown = options.schedule.cooldownDueMs();
+    this.#cooldown = cooldownDueMs(options.schedule);
     this.#row = -options.schedule.warmupDueMs.length - 1;
     this.#advance();
-    this.done = new Promise<void>((resolve) => (this.#finish = resolve))
-      .then(() => this.#reports.finish())
-      .then(() => this.#result);
+    this.done = new Promise((resolve) => (this.#finish = resolve));
     this.#pacer.start();
   }
 
@@ -92,6 +94,27 @@ export class Turn {
   stop(drainMs = NEVER): void {
     this.#nextDueMs = NEVER;
     this.#abandonAt = Math.min(this.#abandonAt, this.#options.clock.now() + drainMs);
+    this.#pacer.wake();
+  }
+
+  /** Takes the choice that `onStep` promised: the call's next step, or null to end it. */
+  proceed(call: Call, step: Step | null): void {
+    const now = this.#options.clock.now();
+    const slow = this.#slowChoices;
+    if (now - call.waitingSince > CHOICE_MS) {
+      slow.ms += now - Math.max(slow.until, call.waitingSince);
+      slow.until = now;
+    }
+    this.#pacer.awaited--;
+    this.#pacer.worked();
+    const next = step && call.carryOn(step);
+    if (next === call) this.#send(call);
+    else if (!next) this.#end(call, now);
+    else {
+      this.#close(call, now);
+      this.#pausing.insert(next, ({ dueAt }) => dueAt <= next.dueAt);
+    }
+    this.#release();
     this.#pacer.wake();
   }
 
@@ -107,7 +130,7 @@ export class Turn {
     const { startAt, schedule } = this.#options;
     for (let call = this.#open.first; call; call = this.#open.first) {
       if (call.state !== 'ended') {
-        if (call.state === 'decompressing') break;
+        if (call.state === 'choosing') break;
         if (now >= call.deadlineAt) this.#endStep(call, now);
         else if (now >= this.#abandonAt) this.#abandon(call, now);
         else break;
@@ -118,24 +141,35 @@ export class Turn {
     if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0 && !this.#options.prolonged?.())
       this.#nextDueMs = NEVER;
     if (this.#pausing.first) this.#dropPausing(now);
+    if (this.#row < 0) this.#skipStaleWarmup(now);
+    const hasRoom = this.#inFlight.count < this.#options.cap;
+    if (hasRoom && now + this.#pacer.headStartMs >= this.#nextDueAt) this.#begin();
     for (let sends = 0; sends < SENDS_PER_TICK && now >= this.#nextDueAt; sends++) this.#begin();
     const isScored = this.#row >= schedule.dueMs.length && this.#scoredOpen === 0;
     const sampledToMs = isScored ? this.#inFlight.endBy(Math.max(schedule.spanMs, now - startAt)) : now - startAt;
 
-    if (this.#reports.pending) {
-      this.#reports.deliverSome();
-      this.#pacer.worked();
-      if (this.#reports.pending) return now;
-    }
+    const againAt = this.#options.between?.(now, this.#nextDueAt) ?? NEVER;
 
     while (this.#open.first?.state === 'ended') this.#open.drop();
     const oldest = this.#open.first;
-    if (oldest || this.#pausing.first) return Math.min(this.#nextDueAt, oldest?.deadlineAt ?? NEVER, this.#abandonAt);
-    if (this.#nextDueMs !== NEVER) return this.#nextDueAt;
+    if (oldest || this.#pausing.first || this.#nextDueMs !== NEVER) {
+      // Nothing can be done about a call until its choice comes, which wakes the pacer.
+      const giveUpAt = oldest?.state === 'choosing' ? NEVER : Math.min(oldest?.deadlineAt ?? NEVER, this.#abandonAt);
+      return Math.min(this.#nextDueAt, giveUpAt, againAt);
+    }
     this.#inFlight.change(0, sampledToMs);
     this.#inFlight.flush();
-    this.#finish();
+    this.#finish(this.#result);
     return null;
+  }
+
+  /** Catching up on a warm-up would only carry the sender's own backlog into the scored calls. */
+  #skipStaleWarmup(now: number): void {
+    const { schedule, startAt } = this.#options;
+    const { warmupDueMs } = schedule;
+    const isStale = (): boolean =>
+      startAt + (warmupDueMs[warmupDueMs.length + this.#row + STALE_WARMUP_CALLS] ?? NEVER) <= now;
+    while (this.#nextDueMs !== NEVER && isStale()) this.#advance();
   }
 
   /** When the next call is due, or the next pause ends. */
@@ -178,7 +212,7 @@ export class Turn {
     }
     call.state = 'waiting';
     call.waitingSince = clock.now();
-    call.overworkedMsBefore = this.#pacer.overworkedMs(call.waitingSince);
+    call.overworkedMsBefore = this.#overworkedMs(call.waitingSince);
     this.#waiting.push(call);
   }
 
@@ -187,20 +221,24 @@ export class Turn {
     if (call.seq === UNSCORED && !call.step) this.#result.unscored++;
     const step = call.step ?? firstStep(call.seq);
     const now = clock.now();
-    const hasPlace = holdsPlace(call);
     this.#splitDelay(call, now);
     call.send(step, transport, this.#answered);
-    if (!hasPlace) this.#inFlight.change(1, now - startAt);
+    if (!call.hasPlace) this.#inFlight.change(1, now - startAt);
+    call.hasPlace = true;
   }
 
   /** Waiting for the cap is the server's doing, except while the generator had no idle time to read replies in. */
   #splitDelay(call: Call, now: number): void {
     let waitMs = 0;
     if (call.state === 'waiting') {
-      const overworkedMs = this.#pacer.overworkedMs(now) - call.overworkedMsBefore;
+      const overworkedMs = this.#overworkedMs(now) - call.overworkedMsBefore;
       waitMs = Math.max(0, now - call.waitingSince - Math.max(0, overworkedMs));
     }
     call.delayed(now, waitMs);
+  }
+
+  #overworkedMs(now: number): number {
+    return this.#pacer.overworkedMs(now) + this.#slowChoices.ms;
   }
 
   /** Sends waiting calls while the cap has room. */
@@ -229,43 +267,32 @@ export class Turn {
   #earlierReadLagMs({ dueAt, stepDueAt, answers }: Call): number {
     const { from, to } = this.#pacer.longPause;
     if (stepDueAt >= to) return 0;
-    const waited = ({ atMs }: Piece): boolean => dueAt + atMs > from && dueAt + atMs <= to;
-    return answers.some((answer) => isReply(answer) && answer.pieces.some(waited)) ? to - from : 0;
+    const waited = (atMs: number, index: number): boolean =>
+      index % 2 === 1 && dueAt + atMs > from && dueAt + atMs <= to;
+    return answers.some((answer) => isReply(answer) && answer.marks.some(waited)) ? to - from : 0;
   }
 
   #endStep(call: Call, at: number): void {
     if (call.state === 'waiting') {
       this.#splitDelay(call, Math.max(call.waitingSince, call.deadlineAt));
-      call.answers = (call.step?.wires ?? [null]).map(() => CAUSES.neverSent);
+      call.answers = (call.step?.requests ?? [null]).map(() => CAUSES.neverSent);
     }
     call.endStep(at);
     if (call.timedOut) this.#result.timeouts++;
-    if (!call.step?.next || !call.needsDecompressing) {
-      this.#goOn(call, at);
+    this.#pacer.worked();
+    if (!this.#options.onStep(call)) {
+      this.#end(call, at);
       return;
     }
-    call.state = 'decompressing';
-    void call.decompress().then(() => {
-      this.#goOn(call, this.#options.clock.now());
-      this.#release();
-      this.#pacer.wake();
-    });
+    call.state = 'choosing';
+    call.waitingSince = at;
+    this.#pacer.awaited++;
   }
 
-  /** After a step: the next one, a pause, or the end of the call. */
-  #goOn(call: Call, at: number): void {
-    const next = call.advance();
-    this.#pacer.worked();
-    if (next === call) {
-      this.#send(call);
-      return;
-    }
+  #end(call: Call, at: number): void {
     this.#close(call, at);
-    if (next) this.#pausing.insert(next, ({ dueAt }) => dueAt <= next.dueAt);
-    else {
-      if (call.seq !== UNSCORED) this.#scoredOpen--;
-      this.#reports.add(call);
-    }
+    if (call.seq !== UNSCORED) this.#scoredOpen--;
+    call.forget();
   }
 
   #abandon(call: Call, now: number): void {
@@ -278,7 +305,7 @@ export class Turn {
   }
 
   #close(call: Call, at: number): void {
-    if (holdsPlace(call)) this.#inFlight.change(-1, at - this.#options.startAt);
+    if (call.hasPlace) this.#inFlight.change(-1, at - this.#options.startAt);
     call.state = 'ended';
   }
 }

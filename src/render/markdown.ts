@@ -16,7 +16,7 @@ export function markdownReport(summary: Summary, manifest: Manifest, features: r
       .map((note) => `- ${markdownText(note)}`)
       .join('\n'),
     markdownWarnings(summary.warnings),
-    ...[...furtherTables(summary), provenanceTable(manifest)].map((table) => markdownTable(table)),
+    ...[...furtherTables(summary), provenanceTable(manifest, summary)].map((table) => markdownTable(table)),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }

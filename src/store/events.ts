@@ -25,6 +25,10 @@ export const turnEndEvent = defineEvent('turnEnd', {
   lateMs: z.number().optional(),
   /** Of the sockets that it opened first: how many were `tried`, and how many were `lost` without serving a call. */
   firstSockets: z.object({ tried: z.number(), lost: z.number() }).optional(),
+  /** How the sender waited for each call's moment. */
+  pacing: z.enum(['spin', 'nap']).optional(),
+  /** Under `spin`: the share of the turn in which it napped all the same, since something else wanted its core. */
+  yieldedShare: z.number().optional(),
 });
 
 /** The calls in flight over one stretch of a turn. */

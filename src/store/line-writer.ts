@@ -1,29 +1,19 @@
-import { appendFile, closeSync, openSync } from 'node:fs';
-import { promisify } from 'node:util';
+import { appendFileSync, closeSync } from 'node:fs';
 
 const FLUSH_MS = 500;
-/** Small enough that turning a batch into bytes does not delay a send. */
+/** Small enough that writing a batch takes a shared core from the sender for only a moment. */
 const BATCH_CHARS = 32 * 1024;
 
-const append = promisify(appendFile);
-
-/**
- * Appends lines to a new file in batches, with the writing done off the sending thread. It is no stream, as one would
- * share the sockets' code, and make V8 compile that again in the middle of a turn.
- */
+/** Appends lines to an open file in batches. */
 export class LineWriter {
-  readonly #file: number;
   readonly #timer = setInterval(() => this.flush(), FLUSH_MS).unref();
-  #written = Promise.resolve();
   #failed = false;
   #batch = '';
 
   constructor(
-    path: string,
+    private readonly file: number,
     private readonly onError: (error: Error) => void,
-  ) {
-    this.#file = openSync(path, 'wx');
-  }
+  ) {}
 
   /** `line` ends with a line break. */
   write(line: string): void {
@@ -31,27 +21,22 @@ export class LineWriter {
     if (this.#batch.length >= BATCH_CHARS) this.flush();
   }
 
+  /** Afterwards every line so far is in the file. */
   flush(): void {
-    if (this.#batch === '') return;
-    const bytes = Buffer.from(this.#batch);
+    const batch = this.#batch;
     this.#batch = '';
-    this.#written = this.#written
-      .then(() => (this.#failed ? undefined : append(this.#file, bytes)))
-      .catch((error: Error) => {
-        this.#failed = true;
-        this.onError(error);
-      });
+    if (batch === '' || this.#failed) return;
+    try {
+      appendFileSync(this.file, batch);
+    } catch (error) {
+      this.#failed = true;
+      this.onError(error as Error);
+    }
   }
 
-  /** Resolves once every line so far is in the file. */
-  written(): Promise<void> {
-    this.flush();
-    return this.#written;
-  }
-
-  async close(): Promise<void> {
+  close(): void {
     clearInterval(this.#timer);
-    await this.written();
-    closeSync(this.#file);
+    this.flush();
+    closeSync(this.file);
   }
 }

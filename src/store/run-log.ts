@@ -1,3 +1,4 @@
+import { openSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileError } from '../base/errors.js';
 import { toJson } from '../base/json.js';
@@ -11,7 +12,7 @@ import type { Manifest } from './manifest.js';
 export class RunLog {
   /** The first write that failed, such as on a full disk. */
   failure: Error | null = null;
-  readonly #calls: LineWriter;
+  readonly calls: LineWriter;
   readonly #events: LineWriter;
 
   constructor(
@@ -20,8 +21,8 @@ export class RunLog {
     private readonly onFailure: () => void = () => {},
   ) {
     try {
-      this.#calls = new LineWriter(join(folder, FILES.calls), this.#fail);
-      this.#events = new LineWriter(join(folder, FILES.events), this.#fail);
+      this.calls = new LineWriter(openSync(join(folder, FILES.calls), 'wx'), this.#fail);
+      this.#events = new LineWriter(openSync(join(folder, FILES.events), 'wx'), this.#fail);
     } catch (error) {
       throw fileError(folder, error);
     }
@@ -37,25 +38,21 @@ export class RunLog {
     }
   }
 
-  /** A CallRecord as JSON, with its line break. */
-  callLine(line: string): void {
-    this.#calls.write(line);
-  }
-
   event(event: RunEvent): void {
     this.#events.write(`${JSON.stringify(event)}\n`);
   }
 
-  /** Resolves once the folder can be read back as it is now. */
-  async written(): Promise<void> {
-    await Promise.all([this.#calls.written(), this.#events.written()]);
+  /** Afterwards the folder can be read back as it is now. */
+  flush(): void {
+    this.calls.flush();
+    this.#events.flush();
   }
 
   /** A run is complete only if it says so last of all, after its calls are on disk. */
-  async close(complete: boolean): Promise<void> {
-    await this.#calls.close();
+  close(complete: boolean): void {
+    this.calls.close();
     this.event(newEvent(endEvent, { at: new Date().toISOString(), complete: complete && this.failure === null }));
-    await this.#events.close();
+    this.#events.close();
   }
 
   readonly #fail = (error: Error): void => {

@@ -59,8 +59,8 @@ test('a request is sent again once when its socket was closed before it came, ho
   const { url, server } = await serve();
   server.on('connection', (socket) => sockets.push(socket));
   const pool = new Pool(new Dialer(new URL(url)));
-  const request = new PreparedRequest(serialiseHead({ method: 'POST', url: new URL(url), headers: {} }), '{}');
-  const ask = () => singleCall(pool, { wires: [request.fill([])] }, 10_000);
+  const request = PreparedRequest.of(serialiseHead({ method: 'POST', url: new URL(url), headers: {} }), '{}');
+  const ask = () => singleCall(pool, { requests: [request] }, 10_000);
   expect(await ask()).toMatchObject({ resent: false, connection: 0 });
   sockets[0].destroy();
   const pending = ask();

@@ -1,6 +1,5 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import type { Cell } from '../../src/engine/plan.js';
-import { Pools } from '../../src/engine/pools.js';
 import { RequestStore } from '../../src/engine/requests.js';
 import type { Session } from '../../src/engine/session.js';
 import { Target } from '../../src/engine/target.js';
@@ -20,26 +19,24 @@ async function cascadeBefore(answer: (seen: Seen) => unknown) {
   const target = new Target(arm as AnyArm, '.', {}, parts);
   const workload = { items: [{ id: 'a', text: 'Hello', label: 'benign', tokens: 1 }] };
   const cell = { target, plan: { id: 'cell', timeoutMs: 300 }, group: { workload, load: { cache: 'cold' } } } as Cell;
-  const [warn, requests, pools] = [vi.fn(), new RequestStore(), new Pools(target)];
-  onTestFinished(() => pools.close());
-  requests.prepare(cell).prepareUnscored();
+  const [warn, requests] = [vi.fn(), new RequestStore({ drop() {} })];
   const session = { requests, signal: new AbortController().signal, recording: { warn } } as unknown as Session;
-  return { session, pools, cell, warn, seen: big.seen };
+  return { session, cell, warn, seen: big.seen };
 }
 
 const afterOneTimeout = ({ index }: Seen) => (index > 0 ? moderation(false) : undefined);
 
 test('a turn waits for the backlog of a later part', async () => {
-  const { session, pools, cell, warn, seen } = await cascadeBefore(afterOneTimeout);
-  await drainAbandonedWork(session, pools, cell);
+  const { session, cell, warn, seen } = await cascadeBefore(afterOneTimeout);
+  await drainAbandonedWork(session, cell);
   expect(seen.length).toBeGreaterThan(1);
   expect(new Set(seen.map(({ raw }) => raw)).size).toBe(seen.length);
   expect(warn).not.toHaveBeenCalled();
 });
 
 test('a part that stays silent is named', async () => {
-  const { session, pools, cell, warn } = await cascadeBefore(() => undefined);
-  await drainAbandonedWork(session, pools, cell);
+  const { session, cell, warn } = await cascadeBefore(() => undefined);
+  await drainAbandonedWork(session, cell);
   expect(warn.mock.calls).toMatchObject([[{ code: 'not-drained', message: expect.stringContaining('of big') }]]);
 });
 

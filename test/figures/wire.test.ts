@@ -180,7 +180,7 @@ describe("a server's message", () => {
 
   test('is masked before it is shortened, and an answer is not one', () => {
     const hide = (said: string) => said.replaceAll('sk-secret', '***');
-    const reply = (body: object) => new Reply(200, [], [{ bytes: Buffer.from(JSON.stringify(body)), atMs: 0 }]);
+    const reply = (body: object) => Reply.of(200, [], [{ bytes: Buffer.from(JSON.stringify(body)), atMs: 0 }]);
     const message = `${'x'.repeat(235)}sk-secret and more`;
     expect(messageIn(reply({ error: { message } }), hide, false)).toBe(`${'x'.repeat(235)}*** a…`);
     expect(messageIn(reply({ choices: [{ text: 'An answer' }] }), hide, false)).toBe('');

@@ -8,7 +8,7 @@ const counted = (completion_tokens: number) => ({ usage: { prompt_tokens: 9, com
 
 /** A stream whose pieces come at the given times. */
 const timed = (pieces: Record<number, string>) =>
-  new Reply(
+  Reply.of(
     200,
     ['content-type', 'text/event-stream'],
     Object.entries(pieces).map(([atMs, piece]) => ({ bytes: Buffer.from(piece), atMs: Number(atMs) })),

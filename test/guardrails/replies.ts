@@ -5,7 +5,7 @@ export const arm = (options: Record<string, unknown> = {}) =>
   createGuardrail({ api: 'chat', url: 'http://127.0.0.1:1', ...options });
 
 export const json = (body: unknown, status = 200, atMs = 5) =>
-  new Reply(
+  Reply.of(
     status,
     ['Content-Type', 'application/json'],
     [{ bytes: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)), atMs }],
@@ -24,7 +24,7 @@ export const END = event(delta({}, { finish_reason: 'stop' })) + event('[DONE]')
 
 /** A stream whose pieces arrive 10 ms apart, the first at 10 ms. */
 export const stream = (...pieces: (string | Buffer)[]) =>
-  new Reply(
+  Reply.of(
     200,
     ['content-type', 'text/event-stream; charset=utf-8'],
     pieces.map((piece, index) => ({ bytes: Buffer.from(piece), atMs: 10 * (index + 1) })),

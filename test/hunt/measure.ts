@@ -10,6 +10,7 @@ import { UNSCORED } from '../../src/load/call.js';
 import { Contention } from '../../src/load/contention.js';
 import type { Dialer } from '../../src/load/dialer.js';
 import { Pool } from '../../src/load/pool.js';
+import { PreparedRequest } from '../../src/load/request.js';
 import { buildSchedule, WHOLE } from '../../src/load/schedule.js';
 import { Turn } from '../../src/load/turn.js';
 import { DEFAULT_CONNECTIONS } from '../../src/scenario/load.js';
@@ -105,7 +106,9 @@ export async function measureCell(name: string, server: Server, setup: Setup): P
   const plan: CellPlan = { ...place, ...load, cache: 'template', timeoutMs: TIMEOUT_MS, warmupMs: 1000 };
   const asks = items.map(
     (item): Ask => ({
-      wires: [Buffer.from(JSON.stringify(guardrail.bodies(item, null)[0]))],
+      requests: [
+        new PreparedRequest({ bytes: Buffer.from(JSON.stringify(guardrail.bodies(item, null)[0])), slots: [] }),
+      ],
       read: (answers) => readAnswers(guardrail, answers, item),
     }),
   );
@@ -144,9 +147,10 @@ export async function measureCell(name: string, server: Server, setup: Setup): P
       ...{ cap: plan.concurrency, timeoutMs: TIMEOUT_MS, pacing: 'nap', contention: new Contention() },
       firstStep: (seq) =>
         asks[seq === UNSCORED ? (order.items[unscored++ % order.items.length] as number) : itemAt(seq)] as Ask,
-      onCall(call) {
-        if (call.seq === UNSCORED) return;
-        calls.put(toRecord(call, items[itemAt(call.seq)] as Item, readingOf(call)), itemAt(call.seq));
+      onStep(call) {
+        if (call.seq !== UNSCORED)
+          calls.put(toRecord(call, items[itemAt(call.seq)] as Item, readingOf(call)), itemAt(call.seq));
+        return false;
       },
       onInFlight() {},
     });

@@ -19,7 +19,7 @@ describe('a module', () => {
   const guardrail = (changes: object) =>
     createGuardrail({ api: 'module', module: './a.mjs', url: 'http://127.0.0.1', adapter: { ...plain, ...changes } });
   const read = (changes: object, status: number, text: string) =>
-    guardrail(changes).read([new Reply(status, [], [{ bytes: Buffer.from(text), atMs: 1 }])]);
+    guardrail(changes).read([Reply.of(status, [], [{ bytes: Buffer.from(text), atMs: 1 }])]);
 
   test.each([
     [200, '{"bad":false}', 'allow'],

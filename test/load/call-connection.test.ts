@@ -12,7 +12,7 @@ test("a call keeps its first endpoint's connection, so that a cascade's second s
   };
   const call = new Call(0, 0, 0, 1000);
   for (const to of ['small', 'big']) {
-    call.send({ wires: [new Uint8Array(1)], to: [to] }, transport, () => {});
+    call.send({ requests: [{ fill: () => Buffer.alloc(1) }], to: [to] }, transport, () => {});
     call.endStep(1);
   }
   expect(call.connection).toBe(3);

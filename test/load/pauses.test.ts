@@ -34,7 +34,7 @@ test('a stream whose first token waited through a pause is marked, although it e
   const send = Call.prototype.send;
   vi.spyOn(Call.prototype, 'send').mockImplementation(function (this: Call, step, transport, onEnd) {
     send.call(this, step, transport, (call, at) => {
-      call.answers = [new Reply(200, [], [{ bytes: Buffer.from('token'), atMs: 320 }])];
+      call.answers = [Reply.of(200, [], [{ bytes: Buffer.from('token'), atMs: 320 }])];
       onEnd(call, at);
     });
   });

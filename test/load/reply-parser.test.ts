@@ -92,19 +92,19 @@ test('compressed replies read the same however they are cut', async () => {
   await fc.assert(
     fc.asyncProperty(text, fc.constantFrom('gzip', 'deflate', 'br' as const), places, async (body, encoding, at) => {
       const pieces = cut(encoders[encoding](body), at).map((bytes) => ({ bytes, atMs: 0 }));
-      expect(await decompress(new Reply(200, ['Content-Encoding', encoding], pieces))).toMatchObject({ text: body });
+      expect(await decompress(Reply.of(200, ['Content-Encoding', encoding], pieces))).toMatchObject({ text: body });
     }),
   );
 });
 
 test('a compressed reply that stops short is refused', async () => {
   const pieces = [{ bytes: gzipSync('early', { finishFlush: constants.Z_SYNC_FLUSH }), atMs: 5 }];
-  expect(await decompress(new Reply(200, ['content-encoding', 'gzip'], pieces))).toBe(CAUSES.undecodable);
+  expect(await decompress(Reply.of(200, ['content-encoding', 'gzip'], pieces))).toBe(CAUSES.undecodable);
 });
 
 test('decompressed text keeps the time at which its bytes came', async () => {
   const members = [gzipSync('early'), gzipSync('late')].map((bytes, index) => ({ bytes, atMs: 5 + 200 * index }));
-  const reply = (await decompress(new Reply(200, ['content-encoding', 'gzip'], members))) as Reply;
+  const reply = (await decompress(Reply.of(200, ['content-encoding', 'gzip'], members))) as Reply;
   expect(reply.pieces.map(({ bytes, atMs }) => [String(bytes), atMs])).toEqual([
     ['early', 5],
     ['late', 205],
@@ -116,7 +116,7 @@ test('filling blanks equals serialising the values, at any size', () => {
     fc.property(text, fc.constantFrom(0, 20_000), fc.nat(4), (words, padding, nonces) => {
       const body = (salt: string, nonce: string) =>
         JSON.stringify({ salt, text: nonce.repeat(nonces) + words, pad: 'é'.repeat(padding) });
-      const wire = new PreparedRequest('POST / HTTP/1.1\r\n', body('SALTSALT', 'NONCE!'), ['SALTSALT', 'NONCE!']).fill([
+      const wire = PreparedRequest.of('POST / HTTP/1.1\r\n', body('SALTSALT', 'NONCE!'), ['SALTSALT', 'NONCE!']).fill([
         '12345678',
         'abcdef',
       ]);
@@ -130,11 +130,11 @@ test('filling blanks equals serialising the values, at any size', () => {
 
 test('a long request with many blanks keeps its values until its call ends, and only then gives up its memory', () => {
   const body = (nonce: string) => `${nonce} ${'word '.repeat(1000)}`.repeat(5);
-  const request = new PreparedRequest('POST / HTTP/1.1\r\n', body('NONCE!'), ['NONCE!']);
+  const request = PreparedRequest.of('POST / HTTP/1.1\r\n', body('NONCE!'), ['NONCE!']);
   const sent = (nonce: string) => {
     const wire = request.fill([nonce]);
     const call = new Call(UNSCORED, 0, 0);
-    call.send({ wires: [wire] }, { send() {} }, () => {});
+    call.send({ requests: [{ fill: () => wire }] }, { send() {} }, () => {});
     return { call, bytes: [wire].flat()[0] };
   };
   const bodyOf = ({ bytes }: ReturnType<typeof sent>) => String(bytes).split('\r\n\r\n')[1];
@@ -182,4 +182,60 @@ test('a reply that is longer than it says ends its connection, so that it cannot
   const parser = new ReplyParser();
   expect(feed(parser, [replyOf('200 OK\r\nContent-Length: 2', '{"a":1}')])).toMatchObject([{ text: '{"' }]);
   expect(parser.reusable).toBe(false);
+});
+
+test.each([
+  ['1.1 200 OK\r\nConnection: Close', false],
+  ['1.1 200 OK\r\nconnection: close\r\nconnection: keep-alive', false],
+  ['1.1 200 OK\r\nConnection: Upgrade, close', false],
+  ['1.1 200', true],
+  ['1.0 200 OK', false],
+  ['1.0 200 OK\r\nConnection: Keep-Alive', true],
+])('after HTTP/%j the connection is reusable: %s', (head, reusable) => {
+  const wire = Buffer.from(`HTTP/${head}\r\ncontent-length:2 \r\n\r\n{}`);
+  for (const parts of [[wire], cut(wire, [3, 20])]) {
+    const parser = new ReplyParser();
+    expect(feed(parser, parts)).toMatchObject([{ status: 200, text: '{}' }]);
+    expect(parser.reusable).toBe(reusable);
+  }
+});
+
+test('a head with bare line feeds, a colon in its reason and a folded header is read', () => {
+  const wire = Buffer.from('\r\nHTTP/1.1 403 No: sorry\nX-Why: one\n two\nContent-Length: 2\n\n{}');
+  expect(feed(new ReplyParser(), [wire])).toMatchObject([
+    { status: 403, text: '{}', rawHeaders: ['X-Why', 'one two', 'Content-Length', '2'] },
+  ]);
+});
+
+test('each read of a chunked body is a piece with its own time', () => {
+  const reads = [
+    'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n',
+    '2\r\nab\r\n1\r\nc\r\n3\r\nd',
+    'ef\r\n',
+    '0\r\n\r\n',
+  ];
+  const [reply] = feed(
+    new ReplyParser(),
+    reads.map((text) => Buffer.from(text)),
+  ) as Reply[];
+  expect(reply.pieces.map(({ bytes, atMs }) => [String(bytes), atMs])).toEqual([
+    ['abcd', 1],
+    ['ef', 2],
+  ]);
+});
+
+test.each([
+  ['two lengths', 'HTTP/1.1 200 OK\r\ncontent-length: 2\r\ncontent-length: 3\r\n\r\n{}'],
+  ['a chunk that is longer than it says', 'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n1\r\nab\r\n0\r\n\r\n'],
+  ['another protocol', 'SSH-2.0-OpenSSH\r\n'],
+])('%s is refused', (_, wire) => {
+  expect(feed(new ReplyParser(), [Buffer.from(wire)])).toEqual([CAUSES.notHttp]);
+});
+
+test('a reply that the connection cuts short is no reply', () => {
+  for (const framing of ['content-length: 9\r\n\r\n{}', 'transfer-encoding: chunked\r\n\r\n2\r\n{}\r\n']) {
+    const parser = new ReplyParser();
+    feed(parser, [Buffer.from(`HTTP/1.1 200 OK\r\n${framing}`)]);
+    expect(parser.finish()).toBeNull();
+  }
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Arrivals, buildSchedule, type ScheduleOptions } from '../../src/load/schedule.js';
+import { type Arrivals, buildSchedule, cooldownDueMs, type ScheduleOptions } from '../../src/load/schedule.js';
 
 const base: ScheduleOptions = {
   arrivals: { kind: 'constant' },
@@ -28,13 +28,13 @@ test('constant arrivals run on through the warm-up and the cool-down', () => {
   const schedule = buildSchedule({ ...base, warmupMs: 30 });
   expect([...schedule.warmupDueMs]).toEqual([-30, -20, -10]);
   expect([...schedule.dueMs]).toEqual([0, 10, 20, 30, 40]);
-  expect(take(schedule.cooldownDueMs(), 2)).toEqual([50, 60]);
+  expect(take(cooldownDueMs(schedule), 2)).toEqual([50, 60]);
 });
 
 test('no warm-up means no unscored load at all', () => {
   const schedule = buildSchedule({ ...base, minWarmupCalls: 20 });
   expect(schedule.warmupDueMs).toHaveLength(0);
-  expect(schedule.cooldownDueMs().next().done).toBe(true);
+  expect(cooldownDueMs(schedule).next().done).toBe(true);
 });
 
 test('a slow rate still gets its least number of warm-up calls', () => {
@@ -55,7 +55,7 @@ test('due times never fall, and depend only on the options', () => {
     fc.property(anyOptions, (options) => {
       const all = () => {
         const schedule = buildSchedule(options);
-        return [...schedule.warmupDueMs, ...schedule.dueMs, ...take(schedule.cooldownDueMs(), 10)];
+        return [...schedule.warmupDueMs, ...schedule.dueMs, ...take(cooldownDueMs(schedule), 10)];
       };
       expect(all()).toEqual(all().sort((a, b) => a - b));
     }),

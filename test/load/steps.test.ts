@@ -8,9 +8,9 @@ import { Reply } from '../../src/load/reply.js';
 import { singleCall } from '../../src/load/single-call.js';
 import { simulate } from '../support/simulation.js';
 
-const wires = [Buffer.alloc(0)];
+const requests = [{ fill: () => Buffer.alloc(0) }];
 const chain = (steps: number, pauseMs?: number): Step => ({
-  wires,
+  requests,
   pauseMs,
   next: steps > 1 ? () => chain(steps - 1, pauseMs) : undefined,
 });
@@ -51,10 +51,17 @@ describe('a call of several steps', () => {
           clock.time += 7;
         };
       },
-      firstStep: () => ({ wires, next: () => slowly() ?? { wires } }),
+      firstStep: () => ({ requests, next: () => slowly() ?? { requests } }),
       answerAt: (at) => at + 20,
     });
     expect([calls[0].latencyMs, calls[0].sendLagMs]).toEqual(near([47, 7]));
+  });
+
+  test('does not blame the server for a place under the cap that a slow choice held', async () => {
+    const setting = { calls: 2, cap: 1, choiceMs: 50, firstStep: () => chain(2), answerAt: (at: number) => at + 20 };
+    const { calls } = await simulate(setting);
+    // The first call holds the place for 20 + 50 + 20 ms. The second is due after 10, and has a slow choice of its own.
+    expect([calls[1].waitMs, calls[1].sendLagMs]).toEqual(near([30, 100]));
   });
 
   test('leaves a pause out of its latency, its timeout and the cap', async () => {
@@ -96,12 +103,12 @@ describe('a call of several steps', () => {
 });
 
 const verdict = (flagged: boolean, status = 200) =>
-  new Reply(status, [], [{ bytes: Buffer.from(JSON.stringify({ results: [{ flagged }] })), atMs: 1 }]);
+  Reply.of(status, [], [{ bytes: Buffer.from(JSON.stringify({ results: [{ flagged }] })), atMs: 1 }]);
 
 test('a sequence hears each part’s own reading and time, through a timeout and a pause', async () => {
   const heard: Asked[] = [];
   const ask = (pauseMs?: number): Ask => ({
-    wires,
+    requests,
     pauseMs,
     read: ([answer]) => ({ outcome: answer ? 'allow' : 'timeout' }),
   });
@@ -122,13 +129,16 @@ test('a sequence hears each part’s own reading and time, through a timeout and
 });
 
 test('a compressed reply is opened, once, before the next step is chosen from it', async () => {
-  const ask: Ask = { wires, read: ([answer]) => ({ outcome: (answer as Reply).text === 'bad' ? 'block' : 'allow' }) };
+  const ask: Ask = {
+    requests,
+    read: ([answer]) => ({ outcome: (answer as Reply).text === 'bad' ? 'block' : 'allow' }),
+  };
   function* sequence(): Sequence {
     const first = yield ask;
     return first.reading.outcome === 'block' ? (yield ask).reading : first.reading;
   }
   let sent = 0;
-  const reply = new Reply(200, ['content-encoding', 'gzip'], [{ bytes: gzipSync('bad'), atMs: 1 }]);
+  const reply = Reply.of(200, ['content-encoding', 'gzip'], [{ bytes: gzipSync('bad'), atMs: 1 }]);
   const call = await singleCall(
     { send: (exchange) => void setImmediate(() => ++sent && exchange.end(reply, systemClock.now())) },
     inSequence(sequence()),

@@ -129,9 +129,11 @@ test('stopping sends nothing more, drains briefly, and counts what it had to lea
   expect(clock.time).toBeCloseTo(1305, 0);
 });
 
-test('replies that come together are all timed before any is read', async () => {
-  const arrivals = { kind: 'bursts', size: 50, overMs: 0 } as const;
-  const { calls } = await simulate({ arrivals, calls: 50, readMs: 2, answerAt: () => 1100 });
-  expect(calls).toHaveLength(50);
-  expect(most(calls.map(({ latencyMs }) => latencyMs))).toBeCloseTo(100, 1);
+test('a warm-up that the sender fell far behind on is cut short, and leaves the scored calls on time', async () => {
+  const setting = { rate: 10_000, calls: 100, warmupMs: 500, sendMs: 0.09, answerAt: (at: number) => at + 1 };
+  // The pause leaves 3,000 calls due, and at this cost each the sender would take 2.7 s to catch up on them.
+  const { calls, unscored } = await simulate({ ...setting, lostMs: (at) => (at > 510 && at < 510.11 ? 300 : 0) });
+  expect(unscored).toBeLessThan(2500);
+  expect(calls).toHaveLength(100);
+  expect(most(calls.map(({ sendLagMs }) => sendLagMs))).toBeLessThan(26);
 });

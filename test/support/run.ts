@@ -48,7 +48,7 @@ export async function runScenario(
   return { ...exit, ...runIn(cwd) };
 }
 
-/** The same with the built library, at a fraction of the cost. The test's servers then share the sender's thread. */
+/** The same with the built library, at a fraction of the cost. The test's servers then share the thread that reads. */
 export async function runInProcess(
   scenario: Record<string, unknown>,
   options: { files?: Record<string, string | Buffer> } = {},

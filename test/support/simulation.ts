@@ -27,6 +27,8 @@ export class FakeClock implements Clock {
     this.time += ms + 0.05;
   };
 
+  dawdle = () => {};
+
   at(at: number, run: () => void) {
     const event = { at, run };
     this.events.splice(this.events.findLastIndex((other) => other.at <= at) + 1, 0, event);
@@ -57,8 +59,10 @@ export interface Simulation
   sendMs?: number;
   /** How long a send loses the core for, given the time and whether the generator has napped since the last one. */
   lostMs?(at: number, napped: boolean): number;
-  /** What reading each verdict costs it. */
+  /** What handing on each reply costs it. */
   readMs?: number;
+  /** How long the other thread takes to choose a next step. */
+  choiceMs?: number;
   requests?: number;
   prepare?(clock: FakeClock, turn: Turn): void;
 }
@@ -68,6 +72,7 @@ export async function simulate({
   answerAt,
   sendMs = 0,
   readMs = 0,
+  choiceMs = 0,
   lostMs,
   requests = 1,
   prepare,
@@ -79,7 +84,11 @@ export async function simulate({
   const sentAt: number[] = [];
   const nappedBefore: boolean[] = [];
   let naps = 0;
-  const turn = new Turn({
+  const report = (call: Call) => {
+    // The turn empties a call once it has ended.
+    if (call.seq !== UNSCORED) calls.push({ ...call, cause: call.cause } as Call);
+  };
+  const turn: Turn = new Turn({
     schedule: buildSchedule({
       arrivals: { kind: 'constant' },
       rate: 100,
@@ -98,19 +107,30 @@ export async function simulate({
     clock,
     transport: {
       send(exchange) {
+        clock.time = Math.max(clock.time, exchange.dueAt);
         const at = answerAt(clock.time, sentAt.push(clock.time) - 1);
         nappedBefore.push(clock.naps > naps);
         clock.time += sendMs + (lostMs?.(clock.time, clock.naps > naps) ?? 0);
         naps = clock.naps;
         if (at !== null)
-          exchange.carrier = { abandon: clock.at(at, () => exchange.end(new Reply(200, [], []), clock.time)) };
+          exchange.carrier = { abandon: clock.at(at, () => exchange.end(Reply.of(200, [], []), clock.time)) };
       },
     },
-    firstStep: options.firstStep ?? (() => ({ wires: Array.from({ length: requests }, () => Buffer.alloc(0)) })),
-    onCall(call) {
-      // The turn empties a call once it is reported.
-      if (call.seq !== UNSCORED) calls.push({ ...call, cause: call.cause } as Call);
+    firstStep:
+      options.firstStep ??
+      (() => ({ requests: Array.from({ length: requests }, () => ({ fill: () => Buffer.alloc(0) })) })),
+    onStep(call) {
       clock.time += readMs;
+      if (!call.step?.next) {
+        report(call);
+        return false;
+      }
+      clock.at(clock.time + choiceMs, () => {
+        const step = call.nextStep();
+        if (!step) report(call);
+        turn.proceed(call, step);
+      });
+      return true;
     },
     onInFlight: (sample) => samples.push(sample),
   });

@@ -8,7 +8,7 @@ import type { Load } from '../../scenario/load.js';
 import type { CellPlan } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { callsEvent, sourceEvent, sourceWords } from './events.js';
-import { cellFor, Sender } from './sender.js';
+import { cellFor, Feed } from './feed.js';
 import { type Source, sourcesOf } from './sources.js';
 
 /** A source runs alone for as long as a turn, or until it has had both this time and these calls. */
@@ -42,7 +42,7 @@ class Background implements Observer {
   readonly #sources = new Map<Load, Source[]>();
   readonly #announced = new Set<string>();
   readonly #ranAlone = new Set<string>();
-  #held: { sources: Source[]; senders: Sender[] } = { sources: [], senders: [] };
+  #held: { sources: Source[]; feeds: Feed[] } = { sources: [], feeds: [] };
   #turn: PlannedTurn | null = null;
 
   constructor(private readonly session: Session) {
@@ -55,7 +55,7 @@ class Background implements Observer {
       workload.marks = { ...workload.marks, beside: listed(words, words.length) };
     }
     session.signal.addEventListener('abort', () => {
-      for (const sender of this.#held.senders) sender.stop(INTERRUPT_DRAIN_MS);
+      for (const feed of this.#held.feeds) feed.stop(INTERRUPT_DRAIN_MS);
     });
   }
 
@@ -72,11 +72,11 @@ class Background implements Observer {
   async beforeTurn(turn: PlannedTurn): Promise<void> {
     const { cell, place, schedule, logged } = turn;
     const { recording, signal } = this.session;
-    const senders = this.#sendersFor(cell.group);
-    if (senders.length === 0) return;
+    const feeds = this.#feedsFor(cell.group);
+    if (feeds.length === 0) return;
     if (logged && !this.#announced.has(place.cell)) {
       this.#announced.add(place.cell);
-      for (const [source, { facts }] of senders.entries())
+      for (const [source, { facts }] of feeds.entries())
         recording.event(sourceEvent, { cell: place.cell, source, ...facts });
     }
     const round = `${cell.group.id} ${place.round} ${place.attempt}`;
@@ -85,7 +85,7 @@ class Background implements Observer {
       await this.#runAlone(turn);
     }
     await this.#begin(turn);
-    await sleep(Math.max(0, warmupMs(senders.map((sender) => sender.cell)) - schedule.leadMs), null, { signal });
+    await sleep(Math.max(0, warmupMs(feeds.map((feed) => feed.cell)) - schedule.leadMs), null, { signal });
     this.#turn = turn;
   }
 
@@ -95,7 +95,7 @@ class Background implements Observer {
 
   /** The guardrail's load goes on until the sources' scored calls have ended, or the last of them would have it easy. */
   prolongs(): boolean {
-    return this.#held.senders.some(({ isScoring }) => isScoring);
+    return this.#held.feeds.some(({ isScoring }) => isScoring);
   }
 
   async afterTurn(): Promise<void> {
@@ -105,15 +105,17 @@ class Background implements Observer {
   }
 
   close(): void {
-    for (const sender of this.#held.senders) sender.close();
+    for (const feed of this.#held.feeds) feed.close();
   }
 
   /** Only one workload's requests are held at a time, since long payloads fill memory. */
-  #sendersFor(group: Group): Sender[] {
+  #feedsFor(group: Group): Feed[] {
     const sources = this.#sources.get(group.workload.load) ?? [];
-    if (sources !== this.#held.sources)
-      this.#held = { sources, senders: sources.map((source) => new Sender(this.session, source, group)) };
-    return this.#held.senders;
+    if (sources !== this.#held.sources) {
+      for (const feed of this.#held.feeds) feed.drop();
+      this.#held = { sources, feeds: sources.map((source) => new Feed(this.session, source, group)) };
+    }
+    return this.#held.feeds;
   }
 
   #keyOf({ cell, place }: PlannedTurn, source: number): (string | number)[] {
@@ -122,21 +124,21 @@ class Background implements Observer {
 
   async #begin(turn: PlannedTurn): Promise<void> {
     this.session.signal.throwIfAborted();
-    await Promise.all(this.#held.senders.map((sender, source) => sender.begin(this.#keyOf(turn, source))));
+    await Promise.all(this.#held.feeds.map((feed, source) => feed.begin(this.#keyOf(turn, source))));
   }
 
   #score(turn: PlannedTurn, startAt: number, spanMs: number): void {
     const { plan } = turn.cell;
-    for (const [source, sender] of this.#held.senders.entries()) {
+    for (const [source, feed] of this.#held.feeds.entries()) {
       // Each round goes on through the items from about where the last one ended.
-      const perRound = Math.ceil((sender.facts.rate * plan.calls) / plan.rounds / plan.rate);
-      sender.score(startAt, spanMs, this.#keyOf(turn, source), turn.place.round * perRound);
+      const perRound = Math.ceil((feed.facts.rate * plan.calls) / plan.rounds / plan.rate);
+      feed.score(startAt, spanMs, this.#keyOf(turn, source), turn.place.round * perRound);
     }
   }
 
   async #runAlone(turn: PlannedTurn): Promise<void> {
     const { signal } = this.session;
-    const cells = this.#held.senders.map(({ cell }) => cell);
+    const cells = this.#held.feeds.map(({ cell }) => cell);
     await this.#begin(turn);
     this.#score(turn, systemClock.now() + LEAD_IN_MS + warmupMs(cells), aloneMs(cells, turn.schedule.spanMs));
     while (this.prolongs()) await sleep(POLL_MS, null, { signal });
@@ -144,7 +146,7 @@ class Background implements Observer {
   }
 
   async #end(place: TurnPlace | null, alone: boolean): Promise<void> {
-    const results = await Promise.all(this.#held.senders.map((sender) => sender.end()));
+    const results = await Promise.all(this.#held.feeds.map((feed) => feed.end()));
     for (const [source, result] of results.entries())
       if (place) this.session.recording.event(callsEvent, { ...place, source, alone, ...result });
   }

@@ -1,4 +1,4 @@
-import type { Schedule } from '../../load/schedule.js';
+import { type Schedule, WHOLE } from '../../load/schedule.js';
 import { type Random, seededRandom } from '../../stats/random.js';
 import type { SourceEvent } from './events.js';
 
@@ -35,6 +35,9 @@ export function scheduleFor(pace: Pace, leadMs: number, spanMs: number, key: rea
     stride: 1,
     leadMs,
     spanMs,
-    cooldownDueMs: () => from('cool-down', spanMs),
+    cooldown: {
+      ...{ rate: pace.rate, key, place: 0, slice: WHOLE, scattered: true },
+      arrivals: { kind: pace.arrivals === 'even' ? 'constant' : 'poisson' },
+    },
   };
 }

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readingOf } from '../../engine/ask.js';
 import { type Cell, meanTokens } from '../../engine/plan.js';
-import { Pools } from '../../engine/pools.js';
 import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
 import { systemClock } from '../../load/clock.js';
+import { Pools } from '../../load/pools.js';
 import { singleCall } from '../../load/single-call.js';
 import { isVerdict } from '../../store/call-record.js';
 
@@ -15,7 +15,6 @@ const PAUSE_MS = 200;
 async function recoverEndpoint(session: Session, cell: Cell, target: Target): Promise<boolean> {
   const { plan, group } = cell;
   const requests = session.requests.prepare(cell);
-  requests.prepareUnscored();
   const promptMs = PROMPT.latencies * target.expectedMs(meanTokens(group.workload)) + PROMPT.slackMs;
   const giveUpAt = systemClock.now() + PATIENCE_TIMEOUTS * plan.timeoutMs;
   const pools = new Pools(target);

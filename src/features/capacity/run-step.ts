@@ -80,8 +80,8 @@ export async function runStep(
           if (!isArm) baselineMs = Math.max(baselineMs, record.latencyMs);
           if (stopped || !isHopeless?.(record)) return;
           stopped = true;
-          // The calls that are out still run to their end: they are the slow ones. Not from inside the turn's own tick.
-          setImmediate(() => running?.stop());
+          // The calls that are out still run to their end: they are the slow ones.
+          running?.stop();
         },
       };
       const { timeouts } = await takeTurn(session, cell, round, { observers: [observer] });

@@ -60,7 +60,7 @@ class UntilDecided {
     const holds = (group: Group, id: string): boolean => group.cells.some(({ plan }) => plan.id === id);
     const isEarly = (id: string): boolean => groups.some((group) => holds(group, id) && this.#isEarly(group));
     while (recording.log && !signal.aborted) {
-      await recording.log.written();
+      recording.log.flush();
       const result = await this.gateSoFar(recording.log.folder);
       const open = openCells(result, ids, isEarly);
       const wanted = groups.filter((group) => open.some((id) => holds(group, id)));

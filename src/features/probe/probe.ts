@@ -9,7 +9,6 @@ import { type Ask, type CallReading, readingOf } from '../../engine/ask.js';
 import { checkCall, learnFrom } from '../../engine/check.js';
 import { diagnose, shownUrl } from '../../engine/diagnose.js';
 import { interleave } from '../../engine/order.js';
-import { Pools } from '../../engine/pools.js';
 import { type Progress, SILENT } from '../../engine/progress.js';
 import { askFor } from '../../engine/requests.js';
 import { getJson } from '../../engine/scrape.js';
@@ -21,6 +20,7 @@ import { type ReadyWorkload, readyWorkloads, strataOf } from '../../engine/workl
 import type { CacheMode, Guardrail } from '../../guardrails/guardrail.js';
 import { dependsOnServer } from '../../guardrails/recognise.js';
 import type { Call } from '../../load/call.js';
+import { Pools } from '../../load/pools.js';
 import { requestHeaders, splitWire } from '../../load/request.js';
 import { singleCall } from '../../load/single-call.js';
 import { isCombined } from '../../scenario/arm.js';
@@ -176,7 +176,7 @@ async function probeArm(
       calls.push({
         item: item.id,
         label: item.label,
-        requests: ask.wires.map((wire) => splitWire(wire).body.toString()),
+        requests: ask.requests.map((request) => splitWire(request.fill(ask.values ?? [])).body.toString()),
         replies: replies.map(({ status, text }) => ({ status, text })),
         latencyMs: call.latencyMs,
         reading: shown,

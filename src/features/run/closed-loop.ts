@@ -2,7 +2,7 @@ import { InputError } from '../../base/errors.js';
 import { roundMs } from '../../base/units.js';
 import { roundOrder } from '../../engine/order.js';
 import { type Cell, cellsOf, meanTokens } from '../../engine/plan.js';
-import { newSaltStem } from '../../engine/requests.js';
+import { Requests } from '../../engine/requests.js';
 import { type ScenarioRunOptions, scoredMs } from '../../engine/scenario-run.js';
 import type { Session } from '../../engine/session.js';
 import type { Target } from '../../engine/target.js';
@@ -11,6 +11,9 @@ import { percentilesOf } from '../../figures/sections.js';
 import { systemClock } from '../../load/clock.js';
 import { requestHeaders, splitWire } from '../../load/request.js';
 import { isCombined } from '../../scenario/arm.js';
+import { newSaltStem } from '../../sender/blanks.js';
+import { Stock } from '../../sender/stock.js';
+import { Shipment } from '../../sender/supply.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { closedLoopEvent } from '../../store/events.js';
 
@@ -35,7 +38,10 @@ function assertClosedLoopCanRun(targets: readonly Target[]): void {
 async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
   const { plan, target, group } = cell;
   await session.arms.bringUp(cell);
-  const requests = session.requests.prepare(cell);
+  // Those that the run used now belong to the sender's thread.
+  const requests = new Requests(target, group.workload.items, group.load.cache);
+  const stock = new Stock(requests.itemCount, requests.cold);
+  for (const delivery of new Shipment(0, requests).deliveries()) stock.add(delivery);
   if (requests.requestsPerCall(target) !== 1) {
     const message = 'No closed-loop contrast: autocannon cannot time a call that is made of several requests.';
     return session.recording.warn({ code: 'closed-loop-skipped', message, cell: plan.id });
@@ -46,7 +52,7 @@ async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
     ...group.key,
     'order',
   ]);
-  const stem = newSaltStem();
+  const texts = { replayed: { ...order, stem: newSaltStem() } };
   const overallRate = Math.max(1, Math.round(plan.rate));
   const needed = Math.ceil((plan.rate * target.expectedMs(meanTokens(group.workload))) / 1000);
   const connections = Math.min(plan.concurrency, plan.calls, overallRate, Math.max(CONNECTIONS, needed));
@@ -73,8 +79,8 @@ async function repeatClosedLoop(session: Session, cell: Cell): Promise<void> {
         requests: [
           {
             setupRequest: (request) => {
-              const { wires } = requests.scored(order.items[seq % plan.calls] ?? 0, seq++, stem);
-              return { ...request, body: wires.map(splitWire)[0]?.body };
+              const step = stock.first(seq++ % plan.calls, texts);
+              return { ...request, body: step.requests.map((one) => splitWire(one.fill(step.values ?? [])))[0]?.body };
             },
           },
         ],

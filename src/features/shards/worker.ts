@@ -1,11 +1,11 @@
 import { InputError, MeasurementError, messageOf } from '../../base/errors.js';
 import { defineCommand } from '../../command/define.js';
-import { preferShortPauses } from '../../command/measuring.js';
 import { type ScenarioFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { measureInto } from '../../engine/experiment.js';
 import type { LiveStatus } from '../../engine/progress.js';
 import { measureScenario, planScenario, type ScenarioRunOptions } from '../../engine/scenario-run.js';
 import type { Features } from '../../product/feature.js';
+import { claimProcess } from '../../sender/runtime.js';
 import { noteSlots } from './shard.js';
 
 export interface WorkerJob {
@@ -27,7 +27,7 @@ export type FromWorker =
 
 /** The body of a worker process: one shard, which learns its start time from the parent once all are ready. */
 function serveAsWorker(features: Features): void {
-  preferShortPauses();
+  claimProcess();
   const stopper = new AbortController();
   const tell = (message: FromWorker, sent: () => void = () => {}): void => void process.send?.(message, sent);
   let start = (_: { startAt: string; out: string }): void => {};

@@ -173,8 +173,7 @@ export class InFlightPlanner implements Planner {
         table.put(record, item);
         if (stopped || !isOverloaded(record.latencyMs)) return;
         stopped = true;
-        // Not from inside the turn's own tick.
-        setImmediate(() => running?.stop());
+        running?.stop();
       },
     };
     await takeTurn(this.session, cell, 0, { observers: [observer], unlogged: true, unseenTexts: true });

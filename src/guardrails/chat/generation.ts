@@ -95,12 +95,10 @@ function readStream(generation: Generation, dialect: Dialect, reply: Reply): Rea
   return answered ? undefined : unreadable(`no ${dialect.needs} in the stream`);
 }
 
-const lastByteMs = (reply: Reply): number => reply.pieces.at(-1)?.atMs ?? 0;
-
 function readWhole(generation: Generation, dialect: Dialect, reply: Reply): Reading | undefined {
   const json = parseJson(reply.text);
   if (json === undefined) return unreadable('the reply is not JSON');
-  if (absorb(generation, dialect, json, lastByteMs(reply))) return undefined;
+  if (absorb(generation, dialect, json, reply.lastByteMs)) return undefined;
   return generation.error ? failed(`an error object under HTTP ${reply.status}`) : unreadable(`no ${dialect.needs}[0]`);
 }
 
@@ -122,7 +120,7 @@ export function readGeneration(reply: Reply, dialect: Dialect = CHAT): Generatio
   generation.problem = (streamed ? readStream : readWhole)(generation, dialect, reply);
   if (reply.status < 200 || reply.status > 299) {
     generation.problem = failed(`HTTP ${reply.status}`);
-    generation.error ??= { json: parseJson(reply.text) ?? reply.text, atMs: lastByteMs(reply) };
+    generation.error ??= { json: parseJson(reply.text) ?? reply.text, atMs: reply.lastByteMs };
   } else if (generation.finishReason === 'abort' || generation.finishReason === 'error') {
     // vLLM and SGLang end a request that the engine dropped like any other, but for this reason.
     generation.problem ??= failed('the server gave up on the request');

@@ -185,7 +185,7 @@ export function runPage(
     rest: [rest, cut],
     sections: sectionsOf(sections, subject, further),
     method: [
-      htmlTable({ ...provenanceTable(run.manifest), detail: false }, { bytes: BYTES.provenance }),
+      htmlTable({ ...provenanceTable(run.manifest, summary), detail: false }, { bytes: BYTES.provenance }),
       htmlTable(cellsTable(summary), { bytes: BYTES.cells, anchor: ([id]) => anchorOf(id) }),
       htmlRepeat(run.manifest, said('repeat')),
     ],

@@ -11,7 +11,7 @@ const result = (flagged: boolean, score?: number) => ({ results: [{ flagged, cat
 describe('threshold', () => {
   const read = (arm: object, json: unknown) =>
     createGuardrail({ api: 'moderations', url, ...arm }).read([
-      new Reply(200, [], [{ bytes: Buffer.from(JSON.stringify(json)), atMs: 1 }]),
+      Reply.of(200, [], [{ bytes: Buffer.from(JSON.stringify(json)), atMs: 1 }]),
     ]);
 
   test.each([

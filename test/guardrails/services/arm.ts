@@ -13,7 +13,7 @@ export function arm(api: string, options: Record<string, unknown> = {}) {
       JSON.parse(JSON.stringify(guardrail.bodies(context, salt)[0])),
     reading(body: unknown, status = 200, headers: Record<string, string> = {}) {
       const text = typeof body === 'string' ? body : JSON.stringify(body);
-      return guardrail.read([new Reply(status, Object.entries(headers).flat(), [piece(text, 1)])]);
+      return guardrail.read([Reply.of(status, Object.entries(headers).flat(), [piece(text, 1)])]);
     },
     /** Event n, from 1, arrives after 10n ms. */
     streamReading(events: unknown[], headers: Record<string, string> = {}) {
@@ -21,7 +21,7 @@ export function arm(api: string, options: Record<string, unknown> = {}) {
         piece(`data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`, 10 * (index + 1)),
       );
       const rawHeaders = Object.entries({ 'content-type': 'text/event-stream', ...headers }).flat();
-      return guardrail.read([new Reply(200, rawHeaders, pieces)]);
+      return guardrail.read([Reply.of(200, rawHeaders, pieces)]);
     },
   };
 }

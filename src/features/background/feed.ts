@@ -1,16 +1,15 @@
 import { readingOf } from '../../engine/ask.js';
 import { type Cell, planGroup } from '../../engine/plan.js';
-import { Pools } from '../../engine/pools.js';
 import { recorder } from '../../engine/recorder.js';
 import { Requests } from '../../engine/requests.js';
 import type { Session } from '../../engine/session.js';
-import { openSockets } from '../../engine/turn-sockets.js';
+import { openLink } from '../../engine/turn-sockets.js';
 import { type Call, UNSCORED } from '../../load/call.js';
 import { systemClock } from '../../load/clock.js';
-import { Contention } from '../../load/contention.js';
 import { type Schedule, WHOLE } from '../../load/schedule.js';
-import { Turn } from '../../load/turn.js';
 import { LOAD_LIMITS, type Load } from '../../scenario/load.js';
+import type { Link } from '../../sender/sender.js';
+import type { TurnHandle } from '../../sender/turn-handle.js';
 import type { CallRecord } from '../../store/call-record.js';
 import { type CallsEvent, callSchema, type SourceEvent } from './events.js';
 import { scheduleFor } from './schedule.js';
@@ -26,14 +25,12 @@ export function cellFor({ entry: { rate, timeout }, target, workload }: Source, 
 }
 
 /** Sends one source, open-loop, from `begin` until `end`. Its texts are never seen twice, so that it primes no cache. */
-export class Sender {
+export class Feed {
   readonly facts: Omit<SourceEvent, 'cell' | 'source'>;
   readonly cell: Cell;
   readonly #requests: Requests;
-  /** Its own, since time that two pacers both count would look like a core that was lost. */
-  readonly #contention = new Contention();
-  #pools: Pools | null = null;
-  #turns: Turn[] = [];
+  #link: Link | null = null;
+  #turns: TurnHandle[] = [];
   #records: CallRecord[] = [];
   #planned = 0;
 
@@ -57,18 +54,21 @@ export class Sender {
 
   /** Starts load that does not count, and that goes on until `score` takes over. */
   async begin(key: Key): Promise<void> {
-    this.#pools = new Pools(this.cell.target);
-    await openSockets(this.#pools, this.cell, this.#requests, WHOLE);
-    this.#send(this.#pools, scheduleFor(this.facts, 0, 0, [...key, 'lead']), systemClock.now());
+    const { sender } = this.session;
+    sender.ship(this.#requests);
+    const link = openLink(sender, this.cell, this.#requests, WHOLE);
+    this.#link = link;
+    await link.opened;
+    this.#send(link, scheduleFor(this.facts, 0, 0, [...key, 'lead']), systemClock.now());
   }
 
   /** The calls that are due in `spanMs` from `startAt` count. The same key gives the same times and items. */
   score(startAt: number, spanMs: number, key: Key, firstItem: number): void {
-    if (!this.#pools) return;
+    if (!this.#link) return;
     for (const turn of this.#turns) turn.stop();
     const schedule = scheduleFor(this.facts, Math.max(0, startAt - systemClock.now()), spanMs, key);
     this.#planned = schedule.dueMs.length;
-    this.#send(this.#pools, schedule, startAt, firstItem);
+    this.#send(this.#link, schedule, startAt, firstItem);
   }
 
   /** Sends no more, and gives the calls that are out `drainMs` to end; by default, until their timeout. */
@@ -86,11 +86,16 @@ export class Sender {
 
   close(): void {
     this.stop(0);
-    this.#pools?.close();
-    [this.#pools, this.#turns, this.#records, this.#planned] = [null, [], [], 0];
+    void this.#link?.close();
+    [this.#link, this.#turns, this.#records, this.#planned] = [null, [], [], 0];
   }
 
-  #send(transport: Pools, schedule: Schedule, startAt: number, firstItem = 0): void {
+  /** It cannot be used again. */
+  drop(): void {
+    this.session.sender.drop(this.#requests);
+  }
+
+  #send(link: Link, schedule: Schedule, startAt: number, firstItem = 0): void {
     const { plan, target, group } = this.cell;
     const { items } = group.workload;
     const { secrets } = this.session.loaded;
@@ -101,21 +106,14 @@ export class Sender {
       if (call.seq !== UNSCORED)
         records.push(toRecord(call, this.#requests.unscoredItem(firstItem + call.seq), readingOf(call)));
     };
-    this.#turns.push(
-      new Turn({
-        schedule,
-        startAt,
-        cap: plan.concurrency,
-        timeoutMs: plan.timeoutMs,
-        pacing: group.load.pacing,
-        contention: this.#contention,
-        clock: systemClock,
-        transport,
-        firstStep: (seq) => this.#requests.unscored(seq === UNSCORED ? undefined : firstItem + seq),
-        prolonged: () => true,
-        onCall,
-        onInFlight: () => {},
-      }),
+    const { concurrency: cap, timeoutMs } = plan;
+    const turn = this.session.sender.plan(
+      link,
+      this.#requests,
+      { schedule, cap, timeoutMs, pacing: group.load.pacing, texts: { unseenFrom: firstItem } },
+      { onCall, prolonged: () => true },
     );
+    turn.start(startAt);
+    this.#turns.push(turn);
   }
 }

@@ -1,0 +1,60 @@
+// V8's settings hold for a whole process. So only a process that is railgauge's own changes them, and the library never does.
+import { performance } from 'node:perf_hooks';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+/** V8 would keep the sender's young generation at a few MB, and so stop it twenty times a second to empty it. */
+export const SEMI_SPACE_MB = 16;
+/** The optimiser may work from this rate, and while reading takes over this share of the time. */
+const NEEDED = { rate: 5000, busyShare: 0.5, lookEveryMs: 125 };
+
+let isOurs = false;
+let collect: ((options: { type: 'minor' }) => void) | undefined;
+
+/** Says that no other program runs in this process. */
+export function claimProcess(): void {
+  isOurs = true;
+  // Less inlining makes each compilation short, and one thread empties so small a heap sooner than several.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  setFlagsFromString('--no-parallel-scavenge');
+  // For the sender's thread, which is not yet started.
+  setFlagsFromString(`--min-semi-space-size=${SEMI_SPACE_MB}`);
+}
+
+/** Whether a load at this rate is sent with the optimiser held. */
+export const holdsOptimiserAt = (rate: number): boolean => isOurs && rate < NEEDED.rate;
+
+/** Moves what preparing a turn left in this thread's young generation, which would make its next two collections slow. */
+export function settleHeap(): void {
+  if (!isOurs) return;
+  if (!collect) setFlagsFromString('--expose-gc');
+  collect ??= runInNewContext('gc');
+  for (let times = 0; times < 2; times++) collect?.({ type: 'minor' });
+}
+
+/**
+ * Keeps V8 from optimising while `send` sends a light load. Optimising takes a core for up to 25 ms at a
+ * time, which is the sender's or the guardrail's where there are few, and a light load has no need of it. Code that is
+ * optimised stays so.
+ */
+export async function holdingOptimiser<Result>(rate: number, send: () => Promise<Result>): Promise<Result> {
+  if (!holdsOptimiserAt(rate)) return send();
+  let isAllowed = true;
+  const allow = (allowed: boolean): void => {
+    if (allowed !== isAllowed) setFlagsFromString(allowed ? '--opt' : '--no-opt');
+    isAllowed = allowed;
+  };
+  allow(false);
+  let before = performance.eventLoopUtilization();
+  const timer = setInterval(() => {
+    const now = performance.eventLoopUtilization();
+    allow(performance.eventLoopUtilization(now, before).utilization > NEEDED.busyShare);
+    before = now;
+  }, NEEDED.lookEveryMs).unref();
+  try {
+    return await send();
+  } finally {
+    clearInterval(timer);
+    allow(true);
+  }
+}
