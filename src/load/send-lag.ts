@@ -1,6 +1,3 @@
-import { roundMs } from '../base/units.js';
-import { nearestRank } from '../stats/percentile.js';
-
 export type LagGrade = 'fine' | 'noticeable' | 'spoiled';
 
 /** Send lag up to this never voids a cell. */
@@ -23,26 +20,6 @@ export interface ReadLag {
 
 /** Read lag is an upper bound, and a busy machine gives some all the time, so these are wider than for send lag. */
 const SPOILING_READ_LAG = { p99ShiftMs: 25, onceMs: 500, doubtfulTimeouts: 0.1 };
-
-/** Each list has an entry for every call. A lag is NaN or 0 where there was none. */
-export function readLagOf(
-  latenciesMs: ArrayLike<number>,
-  lagsMs: ArrayLike<number>,
-  timedOut: (index: number) => boolean,
-): ReadLag {
-  let [maxMs, timeouts, doubtful] = [0, 0, 0];
-  const withoutMs = Float64Array.from(latenciesMs, (ms, index) => {
-    const lagMs = lagsMs[index] || 0;
-    maxMs = Math.max(maxMs, lagMs);
-    if (!timedOut(index)) return ms - lagMs;
-    timeouts++;
-    if (lagMs > 0) doubtful++;
-    return ms;
-  });
-  const p99 = (values: Float64Array): number => nearestRank(values.sort(), 0.99) ?? 0;
-  const p99ShiftMs = roundMs(p99(Float64Array.from(latenciesMs)) - p99(withoutMs));
-  return { maxMs, p99ShiftMs, doubtfulTimeouts: doubtful / Math.max(1, timeouts) };
-}
 
 export function gradeReadLag({ maxMs, p99ShiftMs, doubtfulTimeouts }: ReadLag, answeredMs: number): LagGrade {
   const limits = SPOILING_READ_LAG;

@@ -9,7 +9,8 @@ export const SEMI_SPACE_MB = 16;
 const NEEDED = { rate: 5000, busyShare: 0.5, lookEveryMs: 125 };
 
 let isOurs = false;
-let collect: ((options: { type: 'minor' }) => void) | undefined;
+/** A thread that is started after `claimProcess` has it from the start. */
+let collect = (globalThis as { gc?: (options: { type: 'minor' }) => void }).gc;
 
 /** Says that no other program runs in this process. */
 export function claimProcess(): void {
@@ -17,7 +18,9 @@ export function claimProcess(): void {
   // Less inlining makes each compilation short, and one thread empties so small a heap sooner than several.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
   setFlagsFromString('--no-parallel-scavenge');
-  // For the sender's thread, which is not yet started.
+  // For the sender's thread, which is not yet started. V8 would take its light load for idleness, and compact its heap.
+  setFlagsFromString('--no-memory-reducer');
+  setFlagsFromString('--expose-gc');
   setFlagsFromString(`--min-semi-space-size=${SEMI_SPACE_MB}`);
 }
 
@@ -26,9 +29,7 @@ export const holdsOptimiserAt = (rate: number): boolean => isOurs && rate < NEED
 
 /** Moves what preparing a turn left in this thread's young generation, which would make its next two collections slow. */
 export function settleHeap(): void {
-  if (!isOurs) return;
-  if (!collect) setFlagsFromString('--expose-gc');
-  collect ??= runInNewContext('gc');
+  if (isOurs) collect ??= runInNewContext('gc');
   for (let times = 0; times < 2; times++) collect?.({ type: 'minor' });
 }
 

@@ -7,6 +7,7 @@ import { Pools } from '../load/pools.js';
 import type { Signed, WireSigner } from '../load/signing.js';
 import { Job } from './job.js';
 import { type Answers, type EndpointPlan, type News, type Order, sharedNow } from './messages.js';
+import { settleHeap } from './runtime.js';
 import { StandIn } from './stand-in.js';
 import { Stock } from './stock.js';
 
@@ -53,6 +54,7 @@ async function open(id: number, plans: EndpointPlan[]): Promise<void> {
       return ahead && pools.of(name).openAhead(ahead.count, ahead.withinMs, ahead.sparesUpTo);
     }),
   );
+  settleHeap();
   answer(id, null);
 }
 

@@ -9,11 +9,15 @@ import type { Listening } from './listen.js';
  * Runs `railgauge serve …` or `railgauge proxy …` in another process, which ends when this one does.
  * The URL is the first that it prints.
  */
-export function startChildServer(args: readonly string[], env: Record<string, string> = {}): Promise<Listening> {
+export function startChildServer(
+  args: readonly string[],
+  env: Record<string, string> = {},
+  nodeFlags: readonly string[] = [],
+): Promise<Listening> {
   const main = fileURLToPath(packageFile('dist/cli/main.js'));
   const child = spawn(
     process.execPath,
-    ['--import', packageFile('dist/serve/end-with-parent.js').href, main, ...args],
+    [...nodeFlags, '--import', packageFile('dist/serve/end-with-parent.js').href, main, ...args],
     {
       env: { ...process.env, NO_COLOR: '1', ...env },
       // Its own process group keeps Ctrl-C from it, so that it still answers while the parent drains.
@@ -42,7 +46,10 @@ export function startChildServer(args: readonly string[], env: Record<string, st
   });
 }
 
+/** V8's work in the background would put stalls in a quick detector's tail that differ from process to process. */
+const STEADY_V8 = ['--no-opt', '--no-memory-reducer', '--no-parallel-scavenge'];
+
 /** Hosts a guardrail module through `serve`, on a free loopback port. */
 export function serveInChild(module: string, env: Record<string, string> = {}): Promise<Listening> {
-  return startChildServer(['serve', module, '--port', '0'], env);
+  return startChildServer(['serve', module, '--port', '0'], env, STEADY_V8);
 }

@@ -5,6 +5,7 @@ import type { RunResult } from '../../product/measuring.js';
 import { value } from '../../render/estimate-text.js';
 import { runScenario } from '../run/index.js';
 import { CAUGHT_CORPUS, type DemoOptions, withDemoTools } from './tools.js';
+import { warm } from './warm.js';
 
 /** Measures vard on whole inputs against vard on the first 512 tokens. */
 export function runDemo(features: Features, options: DemoOptions): Promise<RunResult> {
@@ -17,6 +18,7 @@ export function runDemo(features: Features, options: DemoOptions): Promise<RunRe
     const arms = await Promise.all(
       ['vard', 'vard-512'].map(async (name) => ({ name, api: 'moderations', url: await serve(`bundled:${name}`) })),
     );
+    await Promise.all(arms.map(({ url }) => warm(url)));
     const loaded = await load({
       name: 'demo',
       arms,
