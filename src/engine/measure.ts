@@ -15,6 +15,8 @@ interface Round {
 
 /** Between fixed slots: time to close sockets, prepare the next turn and open new ones. */
 const SLOT_GAP_MS = 500;
+/** With this long until its first slot, a shard has time to rehearse. */
+const REHEARSING_MS = 3000;
 
 /** Those that are still to be taken. */
 const roundsOf = ({ cells, roundsTaken = 0 }: Group): number[] =>
@@ -112,6 +114,8 @@ export async function measure(session: Session, groups: readonly Group[], redo =
 
   // Shards cannot wait for each other to drain, so each turn has a slot that all of them work out alike.
   let slotAt = shard ? systemClock.now() + Date.parse(shard.startAt) - Date.now() : 0;
+  for (const cell of shard ? (groups[0]?.cells ?? []) : [])
+    if (slotAt - systemClock.now() > REHEARSING_MS) await session.rehearsal.before(cell);
   const slotFor =
     ({ cells }: Round): TurnSettings['slot'] =>
     (schedule) => {

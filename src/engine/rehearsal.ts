@@ -42,27 +42,33 @@ function scenesOf(lastsMs: number): Scene[] {
   return [calm, ...Array<Scene>(turns).fill(busy)];
 }
 
+/** The calls a second that this process sends of a cell. */
+export const ownRate = ({ options }: Session, { plan }: Cell): number => plan.rate / (options.shard?.count ?? 1);
+
 /** Gets the code that sends an arm's calls and reads their replies hot, once for each kind of arm in a run. */
 export class Rehearsal {
   readonly #rehearsed = new Set<string>();
 
   constructor(private readonly session: Session) {}
 
-  async before(cell: Cell, requests: Requests): Promise<void> {
+  async before(cell: Cell): Promise<void> {
     const { plan, target } = cell;
-    const isLong = !holdsOptimiserAt(plan.rate);
+    const rate = ownRate(this.session, cell);
+    const isLong = !holdsOptimiserAt(rate);
     const kind = [isLong, ...target.endpoints.map(({ arm }) => arm.api)].join();
     const lastsMs = Math.min(isLong ? LASTS_MS.long : LASTS_MS.short, (WORTH.share * 1000 * plan.calls) / plan.rate);
     if (lastsMs < WORTH.leastMs || this.#rehearsed.has(kind)) return;
     this.#rehearsed.add(kind);
 
     const { sender, signal } = this.session;
+    const requests = this.session.requests.prepare(cell);
+    if (plan.warmupMs > 0) requests.prepareUnscored();
     const standIns = await Promise.all(target.endpoints.map(({ sampleReply }) => sender.standIn(canned(sampleReply))));
     const endpoints = target.endpoints.flatMap(({ name }, index) => {
       const standIn = standIns[index];
       return standIn ? [{ name, dialer: new Dialer(standIn.url), signer: undefined }] : [];
     });
-    await holdingOptimiser(plan.rate, async () => {
+    await holdingOptimiser(rate, async () => {
       for (const scene of endpoints.length === standIns.length ? scenesOf(lastsMs) : [])
         if (!signal.aborted) await this.#play(scene, endpoints, cell, requests);
     });
@@ -89,7 +95,6 @@ export class Rehearsal {
         schedule,
         cap: CAP,
         timeoutMs: plan.timeoutMs,
-        hasTasks: undefined,
         pacing: group.load.pacing,
         texts: { replayed: { firstSeq: 0, items, stem: newSaltStem() } },
       },

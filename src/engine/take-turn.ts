@@ -11,6 +11,7 @@ import { roundOrder } from './order.js';
 import type { Cell } from './plan.js';
 import type { LiveStatus } from './progress.js';
 import { callListener } from './recorder.js';
+import { ownRate } from './rehearsal.js';
 import type { Requests } from './requests.js';
 import type { Session } from './session.js';
 import { drainAbandonedWork, openLink } from './turn-sockets.js';
@@ -73,8 +74,9 @@ export async function takeTurn(
   const requests = session.requests.prepare(cell);
   if (cell.plan.warmupMs > 0 || settings.unseenTexts) requests.prepareUnscored();
   session.sender.ship(requests);
-  await session.rehearsal.before(cell, requests);
-  return holdingOptimiser(cell.plan.rate, () => sendTurn(session, cell, round, settings, requests));
+  // A slot cannot wait, and an unlogged turn may be timing a recovery.
+  if (!settings.slot && !settings.unlogged) await session.rehearsal.before(cell);
+  return holdingOptimiser(ownRate(session, cell), () => sendTurn(session, cell, round, settings, requests));
 }
 
 async function sendTurn(

@@ -47,7 +47,10 @@ function serveAsWorker(features: Features): void {
     await measureInto(features, await scenarioOf(flags, features), options, (session) => {
       const groups = planScenario(session, options);
       return async () => {
-        for (const cell of groups[0]?.cells ?? []) session.requests.prepare(cell).prepareUnscored();
+        for (const cell of groups[0]?.cells ?? []) {
+          session.requests.prepare(cell).prepareUnscored();
+          await session.rehearsal.before(cell);
+        }
         session.signal.throwIfAborted();
         await new Promise<void>((resolve, reject) => {
           session.signal.addEventListener('abort', reject);
