@@ -128,7 +128,7 @@ async function findSheddingLimit(
 
 /**
  * Makes a check call while as many sockets are open as a turn will have. Only if that goes badly are further calls
- * made, with `askShort`, to find how many connections the server serves at once.
+ * made, with `askShort`, to find how many connections the server serves at once. A limit above `sockets` is not found.
  */
 export async function askAndFindLimit<Result extends Answer>(
   target: Target,

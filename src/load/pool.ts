@@ -84,6 +84,7 @@ export class Pool implements Transport, ConnectionOwner {
       this.#hold(exchange);
       return;
     }
+    // With none ready the call opens its own, and the handshake is on its clock.
     (ready ?? this.#addInUse()).send(exchange);
     // Only after finding one ready: a server that refuses or closes connections should not get twice as many.
     const ranOut = ready?.open && this.#inUse.free + this.#spare.length === 0;
