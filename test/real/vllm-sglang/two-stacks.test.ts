@@ -6,19 +6,18 @@ import { expectMeasured, runScenario } from '../../support/run.js';
 import { VERSIONS } from './install.js';
 import { STACKS, sumOf } from './servers.js';
 
-const [shipped, kept] = ['scenarios/vllm-vs-sglang.yaml', 'reports/vllm-vs-sglang/scenario.yaml'].map((path) =>
+const [shipped, onCpu] = ['scenarios/vllm-vs-sglang.yaml', 'test/real/vllm-sglang/two-stacks.yaml'].map((path) =>
   parse(readFileSync(path, 'utf8')),
 );
 
 describe.runIf(STACKS.length === 2)('the shipped scenario', () => {
-  test('has the arms of the kept one, but for their flags', () => {
+  test('has the arms of the one for a CPU, but for their flags', () => {
     const withoutFlags = ({ arms }) => arms.map(({ start, ...arm }) => ({ ...arm, start: start.split(' --')[0] }));
-    expect(withoutFlags(kept)).toEqual(withoutFlags(shipped));
+    expect(withoutFlags(onCpu)).toEqual(withoutFlags(shipped));
   });
 
   test('starts both in turn, and compare shows what each did', { timeout: 2_400_000 }, async () => {
-    const load = { ...kept.load, rate: 0.5, rounds: 1, warmup: '0s', timeout: '5m' };
-    const run = await runScenario({ ...kept, workloads: [{ name: 'prompts', sample: 10 }], load });
+    const run = await runScenario(onCpu);
     expectMeasured(run);
     expect(run.stderr.match(/Starting \w+…/g)).toEqual(['Starting vllm…', 'Starting sglang…']);
     expect(run.stderr).toContain('Starting servers takes about');

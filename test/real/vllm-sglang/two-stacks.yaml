@@ -1,5 +1,5 @@
 # scenarios/vllm-vs-sglang.yaml on a CPU, with a stand-in model. Only the servers' flags and the sizes differ.
-# test/real/vllm-sglang/isolated.ts provides the two commands, $MODEL and $TEMPLATE; see README.md.
+# isolated.ts provides the two commands, $MODEL and $TEMPLATE.
 name: vllm-vs-sglang
 arms:
   - name: vllm
@@ -29,15 +29,5 @@ arms:
       --enable-cache-report --enable-metrics
     ready: {url: /health, timeout: 15m}
 workloads:
-  - {name: prompts, sample: 36}
-  - name: rag
-    sample: 12
-    rag: {tokens: [256]}
-    load: {rate: 0.3, passes: 1}
-load:
-  rate: [1]
-  arrivals: poisson
-  passes: 1
-  rounds: 6
-  warmup: 1s
-  timeout: 30s
+  - {name: prompts, sample: 10}
+load: {rate: 0.5, arrivals: poisson, passes: 1, rounds: 1, warmup: 0s, timeout: 5m}
