@@ -27,8 +27,8 @@ jobs:
         run: |
           npm ci
           npm ci --prefix base
-          railgauge serve base/guardrail.js --port 9001 > before.log 2>&1 &
-          railgauge serve guardrail.js --port 9002 > after.log 2>&1 &
+          railgauge serve base/guardrail.js --port 9001 > old.log 2>&1 &
+          railgauge serve guardrail.js --port 9002 > new.log 2>&1 &
           for port in 9001 9002; do
             curl --fail --silent --retry 60 --retry-delay 1 --retry-connrefused "http://127.0.0.1:$port/health"
           done

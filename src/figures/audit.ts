@@ -17,8 +17,11 @@ export type Flaw =
 const yardstickMs = ({ answeredP99Ms, outcomeMs }: DeliveryFigures): number =>
   answeredP99Ms ?? Math.max(0, ...Object.values(outcomeMs).map(({ p99 }) => p99 ?? 0));
 
+/** Too few calls to move a p99 can still be all of a cell's errors, and under `onFailure: closed` its false blocks. */
+export const causedTimeouts = ({ timeoutsSentLate = 0 }: DeliveryFigures): boolean => timeoutsSentLate > 0.1;
+
 export const sendLagOf = (delivery: DeliveryFigures): LagGrade =>
-  gradeSendLag(delivery.sendLagMs.p99 ?? 0, yardstickMs(delivery));
+  causedTimeouts(delivery) ? 'spoiled' : gradeSendLag(delivery.sendLagMs.p99 ?? 0, yardstickMs(delivery));
 
 export const pausesOf = (delivery: DeliveryFigures): LagGrade =>
   delivery.readLag ? gradeReadLag(delivery.readLag, yardstickMs(delivery)) : 'fine';

@@ -4,7 +4,7 @@ import { CLIENT_CAUSES } from '../load/failure.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 import { adviceText, causesKey, causesText } from './advice.js';
-import { type Flaw, pausesOf, sendLagOf } from './audit.js';
+import { causedTimeouts, type Flaw, pausesOf, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
 import { burstSizeOf, STRETCHES } from './saturation.js';
@@ -24,12 +24,12 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
   /**
    * @warning generator-overloaded The p99 of send lag is past both 10 ms and a quarter of the p99 of answered calls. Or
    * read lag raises the p99 by both 25 ms and a quarter, one pause passes both 500 ms and a quarter of the p99, or over
-   * a tenth of the timeouts had a reply waiting.
+   * a tenth of the timeouts had a reply waiting, or lost a quarter of their time to send lag.
    */
   'generator-overloaded': (cell) =>
     sendLagOf(cell) !== 'spoiled'
       ? `Not valid: ${pauseOf(cell)}, so the figures describe this machine rather than the server. Free up its cores and memory, keep it awake, and run again.`
-      : `Not valid: railgauge itself sent late (send lag with ${lagOf(cell)}), so the figures describe this machine ` +
+      : `Not valid: railgauge itself sent late (${causedTimeouts(cell) ? `by up to ${figure(cell.sendLagMs.max)} ms, in calls that then timed out` : `send lag with ${lagOf(cell)}`}), so the figures describe this machine ` +
         'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
   'client-exhausted': (cell) =>
     `Not valid: ${cell.causes.find(({ cause }) => CLIENT_CAUSES.includes(cause))?.cause}. That is this machine's ` +

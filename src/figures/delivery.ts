@@ -1,12 +1,12 @@
 import { significant } from '../base/format.js';
 import { roundMs } from '../base/units.js';
 import { CAUSES } from '../load/failure.js';
-import type { ReadLag } from '../load/send-lag.js';
+import { type ReadLag, SPOILING_LAG_MS } from '../load/send-lag.js';
 import type { Estimate, Percentiles } from '../stats/estimate.js';
 import { nearestRank } from '../stats/percentile.js';
 import { ratio, wilson } from '../stats/proportion.js';
 import { quantileOf, withSorted } from '../stats/workspace.js';
-import { hasVerdict, OUTCOMES, type Outcome } from '../store/call-record.js';
+import { hasVerdict, OUTCOMES, type Outcome, TIMEOUT } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { eventsOf } from '../store/event.js';
 import { inFlightEvent } from '../store/events.js';
@@ -50,6 +50,11 @@ export interface DeliveryFigures {
   byConnection?: ConnectionFigures;
   /** How far railgauge's own pauses delayed replies. Absent when no reply was read after a pause. */
   readLag?: ReadLag;
+  /**
+   * Of the calls that timed out, wholly or in a part: the share whose send lag took over a quarter of the timeout.
+   * Absent when there are none.
+   */
+  timeoutsSentLate?: number;
   /** How late railgauge itself sent calls. */
   sendLagMs: { p50: Known; p99: Known; max: Known };
   /** How long calls waited for the `concurrency` cap. */
@@ -163,6 +168,17 @@ export function errorRateOf(
   return { estimate: { ...shareOf(failed), high: shareOf(failed + doubtful).high }, calls: total };
 }
 
+function timeoutsSentLate({ calls, plan }: CellData): Pick<DeliveryFigures, 'timeoutsSentLate'> {
+  const lateMs = Math.max(SPOILING_LAG_MS, plan.timeoutMs / 4);
+  let [timeouts, late] = [0, 0];
+  for (let row = 0; row < calls.length; row++) {
+    if (calls.outcome[row] !== TIMEOUT && !calls.word('partFailure', row)?.endsWith(': timeout')) continue;
+    timeouts++;
+    if (calls.packed.sendLagMs.at(row) > lateMs) late++;
+  }
+  return late > 0 ? { timeoutsSentLate: late / timeouts } : {};
+}
+
 function resentCalls(calls: CallTable): number {
   const resent = calls.column('resent');
   let sum = 0;
@@ -205,6 +221,7 @@ export function deliveryFigures(cell: CellData): DeliveryFigures {
         outcome: (row) => calls.outcome[row],
       }),
     }),
+    ...timeoutsSentLate(cell),
     sendLagMs: spread(calls.packed.sendLagMs, calls.length),
     waitMs: spread(calls.packed.waitMs, calls.length),
     inFlight: inFlight(cell),

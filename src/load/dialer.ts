@@ -1,7 +1,12 @@
 import dns, { type LookupAddress } from 'node:dns';
 import { connect, isIP, type LookupFunction, type OnReadOpts, type Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
-import { type ConnectionOptions, connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
+import nodeTls, {
+  type ConnectionOptions,
+  connect as connectTls,
+  createSecureContext,
+  type SecureContext,
+} from 'node:tls';
 
 export interface TlsSettings {
   /** PEM contents. */
@@ -19,7 +24,12 @@ export interface DialerSettings {
   origin: string;
   tls: TlsSettings;
   addresses: LookupAddress[];
+  defaultCas: string | undefined;
 }
+
+/** From Node 22.15 a flag or a program can change what a thread trusts, and a new thread does not inherit that. */
+const defaultCas = (): string | undefined =>
+  (nodeTls as { getCACertificates?(): string[] }).getCACertificates?.().join('\n');
 
 /**
  * Opens sockets to one origin, to each of its name's addresses in turn. After the first, it costs no name look-up, and
@@ -58,14 +68,17 @@ export class Dialer {
       : null;
   }
 
-  static like({ origin, tls, addresses }: DialerSettings): Dialer {
-    const dialer = new Dialer(new URL(origin), tls);
+  static like({ origin, tls, addresses, defaultCas: theirs }: DialerSettings): Dialer {
+    const ca = tls.ca ?? (theirs === undefined || theirs === defaultCas() ? undefined : Buffer.from(theirs));
+    const dialer = new Dialer(new URL(origin), { ...tls, ca });
     dialer.#addresses = addresses;
     return dialer;
   }
 
   get settings(): DialerSettings {
-    return { origin: this.url.origin, tls: this.tls, addresses: this.#addresses };
+    const { url, tls } = this;
+    const trusted = this.#tls && !tls.ca ? defaultCas() : undefined;
+    return { origin: url.origin, tls, addresses: this.#addresses, defaultCas: trusted };
   }
 
   dial(onread: OnReadOpts, onReady: () => void): Socket {

@@ -109,7 +109,7 @@ export class BatchReader {
   #at = 0;
   #byteAt: number;
 
-  constructor(private readonly batch: ArrayBuffer) {
+  constructor(readonly batch: ArrayBuffer) {
     const count = new Float64Array(batch, 0, 1)[0] as number;
     this.#numbers = new Float64Array(batch, NUMBER_BYTES, count);
     this.#byteAt = (1 + count) * NUMBER_BYTES;

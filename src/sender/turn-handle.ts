@@ -1,12 +1,15 @@
 import type { Call, Step } from '../load/call.js';
 import { systemClock } from '../load/clock.js';
 import type { InFlightSample } from '../load/in-flight.js';
+import { Queue } from '../load/queue.js';
 import type { TurnResult } from '../load/turn.js';
 import { BatchReader } from './batch.js';
 import { GAUGES, kibOf, type News, type Order, type Paced, sharedNow } from './messages.js';
 import type { Shipment } from './supply.js';
 
 const PROLONG_POLL_MS = 20;
+/** Reading can fall behind, and must then still leave this thread free to hear of a Ctrl-C or a time limit. */
+const READING_SLICE_MS = 5;
 
 export interface TurnListener {
   /** Hears of every call, once, some time after it has ended. An unscored one has the `seq` UNSCORED. */
@@ -24,6 +27,9 @@ export class TurnHandle {
   fail: (error: unknown) => void = () => {};
   /** By ticket, the step that each call of several steps is at. */
   readonly #steps = new Map<number, Step>();
+  readonly #unread = new Queue<BatchReader>();
+  #isReading = false;
+  #result: (TurnResult & Paced) | null = null;
   readonly #decompressing = new Set<Promise<void>>();
   #finish: (result: TurnResult & Paced) => void = () => {};
   #poll: NodeJS.Timeout | undefined;
@@ -58,9 +64,14 @@ export class TurnHandle {
   }
 
   hear(news: Extract<News, { kind: 'steps' | 'in flight' | 'done' }>): void {
-    if (news.kind === 'steps') this.#read(news.batch);
-    else if (news.kind === 'in flight') this.listener.onInFlight?.(news.sample);
-    else Promise.all(this.#decompressing).then(() => this.#finish(news.result), this.fail);
+    if (news.kind === 'in flight') {
+      this.listener.onInFlight?.(news.sample);
+      return;
+    }
+    if (news.kind === 'steps') this.#unread.push(new BatchReader(news.batch));
+    else this.#result = news.result;
+    if (!this.#isReading) setImmediate(this.#readSome);
+    this.#isReading = true;
   }
 
   #watchProlonged(): void {
@@ -68,16 +79,32 @@ export class TurnHandle {
     else this.post({ kind: 'release', id: this.id });
   }
 
-  #read(batch: ArrayBuffer): void {
-    const reader = new BatchReader(batch);
-    const { firsts } = this.shipment.supply;
-    for (let ended = reader.next(); ended; ended = reader.next()) {
-      const { call, place, ticket } = ended;
-      if (place >= 0) call.step = (ticket >= 0 && this.#steps.get(ticket)) || (firsts[place]?.ask() ?? null);
-      if (call.needsDecompressing) this.#decompressFirst(call, ticket);
-      else this.#goOn(call, ticket);
+  readonly #readSome = (): void => {
+    const until = systemClock.now() + READING_SLICE_MS;
+    try {
+      while (this.#unread.first && systemClock.now() < until) this.#readNext(this.#unread.first);
+    } catch (error) {
+      this.fail(error);
+      return;
     }
-    Atomics.sub(this.gauges, GAUGES.unreadKiB, kibOf(batch));
+    const result = this.#result;
+    if (this.#unread.first) setImmediate(this.#readSome);
+    else if (result) Promise.all(this.#decompressing).then(() => this.#finish(result), this.fail);
+    else this.#isReading = false;
+  };
+
+  #readNext(reader: BatchReader): void {
+    const ended = reader.next();
+    if (!ended) {
+      this.#unread.drop();
+      Atomics.sub(this.gauges, GAUGES.unreadKiB, kibOf(reader.batch));
+      return;
+    }
+    const { call, place, ticket } = ended;
+    const { firsts } = this.shipment.supply;
+    if (place >= 0) call.step = (ticket >= 0 && this.#steps.get(ticket)) || (firsts[place]?.ask() ?? null);
+    if (call.needsDecompressing) this.#decompressFirst(call, ticket);
+    else this.#goOn(call, ticket);
   }
 
   #decompressFirst(call: Call, ticket: number): void {

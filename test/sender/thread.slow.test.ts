@@ -51,7 +51,36 @@ test('a cascade whose caller is blocked when it must choose is not valid, and th
   expect(warnings.map(({ code }) => code)).toContain('generator-overloaded');
 });
 
-test("the library changes none of its host's settings, and leaves no thread behind", async () => {
+test('timeouts that a short block of the caller caused are not put down to the server', async () => {
+  const { url } = await serveSlowly(100);
+  const parts = ['small', 'big'].map((name) => ({ name, api: 'moderations', url, measure: false }));
+  const arms = [...parts, { name: 'staged', cascade: [{ arm: 'small' }, { arm: 'big' }] }];
+  const scenario = { arms, load: { rate: 50, passes: 3, timeout: `${BLOCKED_MS}ms` } };
+  const { cells } = await program<Summary>(blockedOnce, scenario);
+  expect(cells).toMatchObject([{ valid: false, timeoutsSentLate: 1 }]);
+});
+
+test('a run whose reading has fallen behind stops sending when it is told to', async () => {
+  const { url, seen } = await serve();
+  // Reading all 4,000 calls would take 80 s. Were the abort not heard between them, most would be sent.
+  const source = `
+    const read = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20) && { outcome: 'allow' };
+    const module = { route: '/', body: ({ text }) => ({ text }), read };
+    const stopper = new AbortController();
+    const { interrupted } = await run(
+      {
+        arms: [{ name: 'slow', api: 'module', module, url: ${JSON.stringify(url)} }],
+        workloads: [{ name: 'prompts', corpus: 'items.jsonl' }],
+        load: { rate: 200, passes: 100, rounds: 1, warmup: '0s', pacing: 'nap' },
+      },
+      { out: 'out', signal: stopper.signal, progress: { status: ({ calls }) => calls > 40 && stopper.abort() } },
+    );
+    console.log(interrupted);`;
+  expect(await program(source, {})).toBe(true);
+  expect(seen.length).toBeLessThan(600);
+});
+
+test("the library changes none of its host's settings", async () => {
   const { url } = await serve();
   // The tag is a hash of V8's flags.
   const source = `
