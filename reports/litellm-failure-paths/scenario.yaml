@@ -14,7 +14,7 @@ arms:
     headers: {authorization: "Bearer ${LITELLM_KEY}"}
 workloads:
   - {name: prompts, corpus: items.jsonl, sample: all}
-load: {rate: 5, passes: 1, warmup: 3s, timeout: 10s, pacing: nap}
+load: {rate: 10, passes: 1, warmup: 2s, timeout: 10s, pacing: nap}
 faults:
   listen: ${PROXY_ADDRESS}
   upstream: ${DETECTOR_URL}
