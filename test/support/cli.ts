@@ -22,12 +22,14 @@ export function scratch(files: Record<string, string | Buffer> = {}) {
   return folder;
 }
 
+/** Whether this test is being tried again, in which case the command gets the steady clock. */
+export const isRetry = () => (TestRunner.getCurrentTest()?.result?.retryCount ?? 0) > 0;
+
 /** Starts the built command. It is killed if it outlives the test. */
 export function start(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {
-  const isRetry = (TestRunner.getCurrentTest()?.result?.retryCount ?? 0) > 0;
   const child: ChildProcess = spawn(process.execPath, [MAIN, ...args], {
     cwd: options.cwd ?? scratch(),
-    env: { ...process.env, ...(isRetry && { NODE_OPTIONS: STEADY_CLOCK }), ...options.env },
+    env: { ...process.env, ...(isRetry() && { NODE_OPTIONS: STEADY_CLOCK }), ...options.env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   onTestFinished(() => void child.kill('SIGKILL'));

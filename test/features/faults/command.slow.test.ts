@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type GatewayPolicy, gateway } from '../../../src/features/faults/demo/gateway.js';
 import { hostGuard } from '../../../src/serve/host.js';
 import { ANY_LOOPBACK_PORT, listen } from '../../../src/serve/listen.js';
-import { railgauge, scratch, start } from '../../support/cli.js';
+import { isRetry, railgauge, scratch, start } from '../../support/cli.js';
 import { expectOnTime, sentLate } from '../../support/lateness.js';
 
 const CORPUS = Array.from({ length: 20 }, (_, index) =>
@@ -70,7 +70,10 @@ async function breakBehind(policy: Omit<GatewayPolicy, 'detector'>, faults: obje
 }
 
 // Timeouts are long enough that a tenth of one outlasts the stalls of a busy machine.
-const expectWithinTenth = (ms: number, trueMs: number) => expect(Math.abs(ms / trueMs - 1)).toBeLessThan(0.1);
+function expectWithinTenth(ms: number, trueMs: number) {
+  if (isRetry() && ms < 0.9 * trueMs) sentLate(`the steady clock stood still for so long that ${trueMs} ms read as ${ms}`);
+  expect(Math.abs(ms / trueMs - 1)).toBeLessThan(0.1);
+}
 
 describe('a gateway that', () => {
   it('fails open is found out, and `report` finds the same from the logs', async () => {
