@@ -14,7 +14,7 @@ const NO_EXCHANGES: Exchange[] = [];
 
 export const isReply = (answer: Answer): answer is Reply => typeof answer === 'object';
 
-/** Requests that are sent together. It ends with the last answer, and the next step is due at that moment. */
+/** Requests that are sent together. It ends with the last answer, and the next step is due once it is chosen. */
 export interface Step {
   requests: readonly Pick<PreparedRequest, 'fill'>[];
   /** On a call's first step: what fills the blanks of all its requests. */
@@ -38,7 +38,7 @@ export class Call {
   /** The generator's own lateness, and the wait for the concurrency cap, over all steps. Both are part of the latency. */
   sendLagMs = 0;
   waitMs = 0;
-  /** From when it was due to the end of the latest step, less its pauses. */
+  /** From when it was due to the end of the latest step, less its pauses and the time to choose its steps. */
   latencyMs = 0;
   /** Up to this much of the latency may have been a reply waiting for a pause of the generator to end. */
   readLagMs = 0;
@@ -59,6 +59,7 @@ export class Call {
   waitingSince = 0;
   overworkedMsBefore = 0;
   #beforePauseMs = 0;
+  #choosingMs = 0;
   #sentAt = 0;
   #exchanges = NO_EXCHANGES;
   #unanswered = 0;
@@ -140,7 +141,7 @@ export class Call {
   /** Stops the step's clock, and gives up on any request that is still out. */
   endStep(at: number): void {
     this.timedOut = at >= this.deadlineAt;
-    this.latencyMs = this.#beforePauseMs + (this.timedOut ? this.timeoutMs : at - this.dueAt);
+    this.latencyMs = this.#beforePauseMs + (this.timedOut ? this.timeoutMs : at - this.dueAt - this.#choosingMs);
     this.stepDueAt = Math.min(at, this.deadlineAt);
     let heldUntil = this.#sentAt;
     for (const exchange of this.#exchanges) {
@@ -168,9 +169,14 @@ export class Call {
     return null;
   }
 
-  /** The call that is to send the next step: itself, or after a pause, a new one that carries on from it. */
-  carryOn(step: Step): Call {
-    if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + step.pauseMs);
+  /**
+   * The call that is to send the next step: itself, or after a pause, a new one that carries on from it. The first
+   * `choosingMs` after the last step are no part of the latency.
+   */
+  carryOn(step: Step, choosingMs = 0): Call {
+    if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + Math.max(step.pauseMs, choosingMs));
+    this.stepDueAt += choosingMs;
+    this.#choosingMs += choosingMs;
     this.step = step;
     this.answers = step.requests.map(() => undefined);
     return this;

@@ -44,7 +44,10 @@ export interface TurnResult {
 
 /** When behind, sockets are read after this many sends, so that replies are not timed late as well. */
 const SENDS_PER_TICK = 16;
-/** A choice that takes longer was held up by other work on the thread that makes it. */
+/**
+ * Up to this much of the time to choose a next step is left out of a call's latency, as it is none of the server's. A
+ * longer wait could bunch the steps together and so slow the server, and the rest of it counts as send lag.
+ */
 const CHOICE_MS = 2;
 /** A warm-up call is left out when this many after it are due already. */
 const STALE_WARMUP_CALLS = 256;
@@ -52,7 +55,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 /**
  * Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. Only its first step
- * is scheduled: a later one is due when the one before it ends.
+ * is scheduled: a later one is due when it has been chosen.
  */
 export class Turn {
   readonly done: Promise<TurnResult>;
@@ -101,13 +104,14 @@ export class Turn {
   proceed(call: Call, step: Step | null): void {
     const now = this.#options.clock.now();
     const slow = this.#slowChoices;
-    if (now - call.waitingSince > CHOICE_MS) {
+    const choosingMs = now - call.waitingSince;
+    if (choosingMs > CHOICE_MS) {
       slow.ms += now - Math.max(slow.until, call.waitingSince);
       slow.until = now;
     }
     this.#pacer.awaited--;
     this.#pacer.worked();
-    const next = step && call.carryOn(step);
+    const next = step && call.carryOn(step, Math.min(CHOICE_MS, choosingMs));
     if (next === call) this.#send(call);
     else if (!next) this.#end(call, now);
     else {

@@ -5,6 +5,8 @@ import { runInNewContext } from 'node:vm';
 
 /** V8 would keep the sender's young generation at a few MB, and so stop it twenty times a second to empty it. */
 export const SEMI_SPACE_MB = 16;
+/** V8 would first collect the sender's whole heap after a few seconds of streams, which takes its core for 20 ms. */
+const FIRST_FULL_COLLECTION_MB = 64;
 /** The optimiser may work from this rate, and while reading takes over this share of the time. */
 const NEEDED = { rate: 5000, busyShare: 0.5, lookEveryMs: 125 };
 
@@ -20,6 +22,7 @@ export function claimProcess(): void {
   setFlagsFromString('--no-parallel-scavenge');
   // For the sender's thread, which is not yet started. V8 would take its light load for idleness, and compact its heap.
   setFlagsFromString('--no-memory-reducer');
+  setFlagsFromString(`--initial-old-space-size=${FIRST_FULL_COLLECTION_MB}`);
   setFlagsFromString('--expose-gc');
   setFlagsFromString(`--min-semi-space-size=${SEMI_SPACE_MB}`);
 }

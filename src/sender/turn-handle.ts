@@ -28,7 +28,8 @@ export class TurnHandle {
   /** By ticket, the step that each call of several steps is at. */
   readonly #steps = new Map<number, Step>();
   readonly #unread = new Queue<BatchReader>();
-  #isReading = false;
+  /** What is left of the time for reading. When it is used up, a trip round the event loop renews it. */
+  #sliceMs = READING_SLICE_MS;
   #result: (TurnResult & Paced) | null = null;
   readonly #decompressing = new Set<Promise<void>>();
   #finish: (result: TurnResult & Paced) => void = () => {};
@@ -70,8 +71,7 @@ export class TurnHandle {
     }
     if (news.kind === 'steps') this.#unread.push(new BatchReader(news.batch));
     else this.#result = news.result;
-    if (!this.#isReading) setImmediate(this.#readSome);
-    this.#isReading = true;
+    if (this.#sliceMs > 0) this.#readSome();
   }
 
   #watchProlonged(): void {
@@ -79,8 +79,13 @@ export class TurnHandle {
     else this.post({ kind: 'release', id: this.id });
   }
 
-  readonly #readSome = (): void => {
-    const until = systemClock.now() + READING_SLICE_MS;
+  readonly #readAfresh = (): void => {
+    this.#sliceMs = READING_SLICE_MS;
+    this.#readSome();
+  };
+
+  #readSome(): void {
+    const until = systemClock.now() + this.#sliceMs;
     try {
       while (this.#unread.first && systemClock.now() < until) this.#readNext(this.#unread.first);
     } catch (error) {
@@ -88,10 +93,10 @@ export class TurnHandle {
       return;
     }
     const result = this.#result;
-    if (this.#unread.first) setImmediate(this.#readSome);
+    this.#sliceMs = until - systemClock.now();
+    if (this.#sliceMs <= 0) setImmediate(this.#readAfresh);
     else if (result) Promise.all(this.#decompressing).then(() => this.#finish(result), this.fail);
-    else this.#isReading = false;
-  };
+  }
 
   #readNext(reader: BatchReader): void {
     const ended = reader.next();

@@ -42,26 +42,24 @@ describe('a call of several steps', () => {
     expect([sentAt.length, timeouts]).toEqual([2, 1]);
   });
 
-  test('counts the time to choose the next step as send lag', async () => {
-    let slowly = () => {};
-    const { calls } = await simulate({
-      calls: 1,
-      prepare(clock) {
-        slowly = () => {
-          clock.time += 7;
-        };
-      },
-      firstStep: () => ({ requests, next: () => slowly() ?? { requests } }),
-      answerAt: (at) => at + 20,
-    });
-    expect([calls[0].latencyMs, calls[0].sendLagMs]).toEqual(near([47, 7]));
-  });
+  test.each([undefined, 0])(
+    'leaves out 2 ms of choosing a step, and counts more as send lag (pause %s)',
+    async (pauseMs) => {
+      const timesAt = async (choiceMs: number) => {
+        const setting = { calls: 1, choiceMs, firstStep: () => chain(2, pauseMs), answerAt: (at: number) => at + 20 };
+        const [{ latencyMs, sendLagMs }] = (await simulate(setting)).calls;
+        return [latencyMs, sendLagMs];
+      };
+      expect(await timesAt(1.5)).toEqual(near([40, 0]));
+      expect(await timesAt(7)).toEqual(near([45, 5]));
+    },
+  );
 
   test('does not blame the server for a place under the cap that a slow choice held', async () => {
     const setting = { calls: 2, cap: 1, choiceMs: 50, firstStep: () => chain(2), answerAt: (at: number) => at + 20 };
     const { calls } = await simulate(setting);
     // The first call holds the place for 20 + 50 + 20 ms. The second is due after 10, and has a slow choice of its own.
-    expect([calls[1].waitMs, calls[1].sendLagMs]).toEqual(near([30, 100]));
+    expect([calls[1].waitMs, calls[1].sendLagMs]).toEqual(near([30, 98]));
   });
 
   test('leaves a pause out of its latency, its timeout and the cap', async () => {

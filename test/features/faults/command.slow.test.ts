@@ -71,7 +71,8 @@ async function breakBehind(policy: Omit<GatewayPolicy, 'detector'>, faults: obje
 
 // Timeouts are long enough that a tenth of one outlasts the stalls of a busy machine.
 function expectWithinTenth(ms: number, trueMs: number) {
-  if (isRetry() && ms < 0.9 * trueMs) sentLate(`the steady clock stood still for so long that ${trueMs} ms read as ${ms}`);
+  if (isRetry() && ms < 0.9 * trueMs)
+    sentLate(`the steady clock stood still for so long that ${trueMs} ms read as ${ms}`);
   expect(Math.abs(ms / trueMs - 1)).toBeLessThan(0.1);
 }
 
