@@ -42,8 +42,14 @@ function scenesOf(lastsMs: number): Scene[] {
   return [calm, ...Array<Scene>(turns).fill(busy)];
 }
 
-/** The calls a second that this process sends of a cell. */
-export const ownRate = ({ options }: Session, { plan }: Cell): number => plan.rate / (options.shard?.count ?? 1);
+/** A reply of this many pieces costs about as much again as a plain call. */
+const PIECES_IN_A_CALL = 8;
+
+/** The plain calls a second that would be as much work as this process's share of a cell. */
+export function workRate({ options }: Session, { plan, target }: Cell): number {
+  const pieces = (target.sampleReply?.marks.length ?? 0) / 2;
+  return (plan.rate / (options.shard?.count ?? 1)) * Math.max(1, pieces / PIECES_IN_A_CALL);
+}
 
 /** Gets the code that sends an arm's calls and reads their replies hot, once for each kind of arm in a run. */
 export class Rehearsal {
@@ -53,7 +59,7 @@ export class Rehearsal {
 
   async before(cell: Cell): Promise<void> {
     const { plan, target } = cell;
-    const rate = ownRate(this.session, cell);
+    const rate = workRate(this.session, cell);
     const isLong = !holdsOptimiserAt(rate);
     const kind = [isLong, ...target.endpoints.map(({ arm }) => arm.api)].join();
     const lastsMs = Math.min(isLong ? LASTS_MS.long : LASTS_MS.short, (WORTH.share * 1000 * plan.calls) / plan.rate);

@@ -11,7 +11,7 @@ import { roundOrder } from './order.js';
 import type { Cell } from './plan.js';
 import type { LiveStatus } from './progress.js';
 import { callListener } from './recorder.js';
-import { ownRate } from './rehearsal.js';
+import { workRate } from './rehearsal.js';
 import type { Requests } from './requests.js';
 import type { Session } from './session.js';
 import { drainAbandonedWork, openLink } from './turn-sockets.js';
@@ -76,7 +76,7 @@ export async function takeTurn(
   session.sender.ship(requests);
   // A slot cannot wait, and an unlogged turn may be timing a recovery.
   if (!settings.slot && !settings.unlogged) await session.rehearsal.before(cell);
-  return holdingOptimiser(ownRate(session, cell), () => sendTurn(session, cell, round, settings, requests));
+  return holdingOptimiser(workRate(session, cell), () => sendTurn(session, cell, round, settings, requests));
 }
 
 async function sendTurn(

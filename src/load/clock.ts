@@ -17,7 +17,7 @@ export interface Clock {
 }
 
 /** Each takes about as long whether or not V8 has compiled the loop. */
-const DAWDLE_READS = 150;
+const DAWDLE_READS = 300;
 const neverSignalled = new Int32Array(new SharedArrayBuffer(4));
 
 export const systemClock: Clock = {

@@ -42,8 +42,11 @@ export interface TurnResult {
   abandoned: number;
 }
 
-/** When behind, sockets are read after this many sends, so that replies are not timed late as well. */
-const SENDS_PER_TICK = 16;
+/**
+ * When behind, sockets are read after this many sends, so that replies are not timed late as well. Hundreds of streams
+ * take milliseconds to read, and a few sends in between would never catch up.
+ */
+const SENDS_PER_TICK = { least: 16, ofInFlight: 1 / 8 };
 /**
  * Up to this much of the time to choose a next step is left out of a call's latency, as it is none of the server's. A
  * longer wait could bunch the steps together and so slow the server, and the rest of it counts as send lag.
@@ -148,7 +151,8 @@ export class Turn {
     if (this.#row < 0) this.#skipStaleWarmup(now);
     const hasRoom = this.#inFlight.count < this.#options.cap;
     if (hasRoom && now + this.#pacer.headStartMs >= this.#nextDueAt) this.#begin();
-    for (let sends = 0; sends < SENDS_PER_TICK && now >= this.#nextDueAt; sends++) this.#begin();
+    const mostSends = Math.max(SENDS_PER_TICK.least, this.#inFlight.count * SENDS_PER_TICK.ofInFlight);
+    for (let sends = 0; sends < mostSends && now >= this.#nextDueAt; sends++) this.#begin();
     const isScored = this.#row >= schedule.dueMs.length && this.#scoredOpen === 0;
     const sampledToMs = isScored ? this.#inFlight.endBy(Math.max(schedule.spanMs, now - startAt)) : now - startAt;
 

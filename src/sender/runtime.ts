@@ -7,8 +7,10 @@ import { runInNewContext } from 'node:vm';
 export const SEMI_SPACE_MB = 16;
 /** V8 would first collect the sender's whole heap after a few seconds of streams, which takes its core for 20 ms. */
 const FIRST_FULL_COLLECTION_MB = 64;
-/** The optimiser may work from this rate, and while reading takes over this share of the time. */
-const NEEDED = { rate: 5000, busyShare: 0.5, lookEveryMs: 125 };
+/** The optimiser may work from this rate, and once reading takes over this share of the time. */
+const NEEDED = { rate: 5000, busyShare: 0.5 };
+/** Each look wakes this thread, so they grow rare while all is well. */
+const LOOK_AFTER_MS = { first: 250, most: 2000 };
 
 let isOurs = false;
 /** A thread that is started after `claimProcess` has it from the start. */
@@ -43,22 +45,23 @@ export function settleHeap(): void {
  */
 export async function holdingOptimiser<Result>(rate: number, send: () => Promise<Result>): Promise<Result> {
   if (!holdsOptimiserAt(rate)) return send();
-  let isAllowed = true;
-  const allow = (allowed: boolean): void => {
-    if (allowed !== isAllowed) setFlagsFromString(allowed ? '--opt' : '--no-opt');
-    isAllowed = allowed;
-  };
-  allow(false);
+  setFlagsFromString('--no-opt');
   let before = performance.eventLoopUtilization();
-  const timer = setInterval(() => {
-    const now = performance.eventLoopUtilization();
-    allow(performance.eventLoopUtilization(now, before).utilization > NEEDED.busyShare);
-    before = now;
-  }, NEEDED.lookEveryMs).unref();
+  const look = (afterMs: number): void => {
+    timer = setTimeout(() => {
+      const now = performance.eventLoopUtilization();
+      const { utilization } = performance.eventLoopUtilization(now, before);
+      before = now;
+      if (utilization > NEEDED.busyShare) setFlagsFromString('--opt');
+      else look(Math.min(LOOK_AFTER_MS.most, 2 * afterMs));
+    }, afterMs).unref();
+  };
+  let timer: NodeJS.Timeout | undefined;
+  look(LOOK_AFTER_MS.first);
   try {
     return await send();
   } finally {
-    clearInterval(timer);
-    allow(true);
+    clearTimeout(timer);
+    setFlagsFromString('--opt');
   }
 }

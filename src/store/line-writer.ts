@@ -1,8 +1,8 @@
 import { appendFileSync, closeSync } from 'node:fs';
 
-const FLUSH_MS = 500;
-/** Small enough that writing a batch takes a shared core from the sender for only a moment. */
-const BATCH_CHARS = 32 * 1024;
+const FLUSH_MS = 1000;
+/** Each write can take a shared core from the sender, so at most rates only the timer brings one. */
+const BATCH_CHARS = 256 * 1024;
 
 /** Appends lines to an open file in batches. */
 export class LineWriter {
