@@ -57,9 +57,9 @@ async function installedLocally(spec: string): Promise<string> {
   return join(project, 'node_modules/.bin/railgauge');
 }
 
-async function installedGlobally(spec: string, ...flags: string[]): Promise<string> {
+async function installedGlobally(spec: string): Promise<string> {
   const prefix = scratch();
-  await npm(scratch(), 'install', '--global', '--prefix', prefix, ...flags, spec);
+  await npm(scratch(), 'install', '--global', '--prefix', prefix, spec);
   return join(prefix, 'bin/railgauge');
 }
 
@@ -81,13 +81,16 @@ describe.runIf(wanted('installs'))('from a tarball that was packed in a fresh cl
 describe.runIf(wanted('installs'))('from a git URL', () => {
   test('the demo runs in a project', async () => expectDemoRuns(await installedLocally(gitUrl)));
 
-  test('the demo runs globally, with --install-links', async () =>
-    expectDemoRuns(await installedGlobally(gitUrl, '--install-links')));
+  test('the demo runs globally, by way of npm pack', async () => {
+    const packed = scratch();
+    await npm(packed, 'pack', gitUrl);
+    await expectDemoRuns(await installedGlobally(join(packed, readdirSync(packed)[0] ?? 'no tarball')));
+  });
 
   // An npm that no longer links to its temporary clone needs no advice.
-  test('a global install without --install-links works, or says what to do', async () => {
+  test('a direct global install works, or says what to do', async () => {
     const installed: string | Error = await installedGlobally(gitUrl).catch((error) => error);
-    if (installed instanceof Error) expect(installed.message).toContain('Add --install-links');
+    if (installed instanceof Error) expect(installed.message).toContain('npm pack GIT-URL');
     else await expectDemoRuns(installed);
   });
 });
