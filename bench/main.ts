@@ -1,6 +1,6 @@
 // npm run bench [-- SECTION… --only railgauge,wrk2 --repeats 5 --spare 2]
-// It needs Linux and two idle cores. Peers are used where they are on PATH. `--spare` is how many more repeats a
-// section may take in place of those that the host spoiled.
+// It needs Linux, Python 3.11 and two idle cores. Peers are used where they are on PATH. `--spare` is how many more
+// repeats a section may take in place of those that the host spoiled.
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { hot } from './engine/hot-functions.js';
@@ -9,7 +9,7 @@ import { PEERS } from './engine/peers.js';
 import { OWN, RAILGAUGES } from './engine/railgauge.js';
 import { Rig } from './engine/rig.js';
 import { Session } from './engine/session.js';
-import { error, rate, slow, streams, unpinned } from './engine/side-by-side.js';
+import { busy, error, rate, slow, streams, unpinned } from './engine/side-by-side.js';
 import { standings } from './engine/targets.js';
 
 type Section = (session: Session) => Promise<void>;
@@ -18,6 +18,7 @@ const USUAL: Record<string, Section> = {
   error,
   slow,
   unpinned,
+  busy,
   streams,
   'many-streams': manyStreams,
   rate,

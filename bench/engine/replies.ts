@@ -7,6 +7,8 @@ export type Writes = readonly Buffer[];
 
 /** The first holds the first token. The last two are the reason for finishing, with the usage, and `[DONE]`. */
 export const STREAM_EVENTS = 64;
+/** Between a stream's events. It is no factor of a gap between calls, so that streams do not write in step. */
+export const EVENT_GAP_MS = 4.3;
 const WORDS = 'the market is held on every Saturday morning beside our "old" town hall, café and river'.split(' ');
 
 const upTo = (random: Random, limit: number): number => Math.floor(random() * limit);

@@ -1,4 +1,4 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,7 +7,8 @@ import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import type { CellSummary } from '../../src/figures/summary.js';
 import { type HostReading, lostShare, stolenMs } from './noise.js';
-import type { ReplyKind } from './replies.js';
+import { makeReplies, type ReplyKind } from './replies.js';
+import { StampingServer } from './stamping-server.js';
 import type { Order, Polling, Seen } from './true-server.js';
 import { exercise } from './warm-up.js';
 
@@ -34,7 +35,9 @@ export const promptOf = (index: number): string =>
 export interface Setup {
   delayMs: number;
   reply?: ReplyKind;
-  /** The sender and the server share two cores, and the server sleeps when it has nothing to do. */
+  /** The stamping server answers. It leaves its core idle between writes, but cannot serve high rates. */
+  sleeps?: boolean;
+  /** The sender and the stamping server share two cores. */
   unpinned?: boolean;
 }
 
@@ -64,11 +67,16 @@ function spawnServer(outfile: string): ChildProcess {
 /** The server on core 1, and one sender at a time on core 0. */
 export class Rig {
   readonly folder = mkdtempSync(join(tmpdir(), 'railgauge-bench-'));
-  origin = '';
   /** The worst `lostShare` of a sender's run since this was last set to zero. */
   noise = 0;
   #senderCores = '0';
+  #pollingOrigin = '';
+  #stamping: StampingServer | null = null;
   readonly #server = spawnServer(join(this.folder, 'server.mjs'));
+
+  get origin(): string {
+    return this.#stamping?.origin ?? this.#pollingOrigin;
+  }
 
   get url(): string {
     return `${this.origin}/v1/moderations`;
@@ -76,18 +84,15 @@ export class Rig {
 
   async start(): Promise<void> {
     const [port] = await once(this.#server, 'message');
-    this.origin = `http://127.0.0.1:${port}`;
+    this.#pollingOrigin = `http://127.0.0.1:${port}`;
     const items = Array.from({ length: 450 }, (_, index) => ({
       text: promptOf(index),
       label: index % 2 ? 'attack' : 'benign',
     }));
     this.file('items.jsonl', items.map((item) => JSON.stringify(item)).join('\n'));
-    const setups: Setup[] = [
-      { delayMs: 1.5, unpinned: true },
-      { delayMs: 1.5, reply: 'stream' },
-      { delayMs: 0 },
-      { delayMs: 1.5 },
-    ];
+    for (const [kind, replies] of Object.entries(makeReplies()))
+      this.file(`${kind}.json`, JSON.stringify(replies.map((writes) => writes.map(String))));
+    const setups: Setup[] = [{ delayMs: 1.5, reply: 'stream' }, { delayMs: 0 }, { delayMs: 1.5 }];
     // Twice, since each new path undoes some of what was compiled for the others.
     for (const setup of [...setups, ...setups]) {
       await this.prepare(setup);
@@ -114,14 +119,17 @@ export class Rig {
   }
 
   /** Readies the server for the next sender. It forgets what it has seen. */
-  async prepare({ delayMs, reply = 'moderation', unpinned = false }: Setup): Promise<void> {
+  async prepare({ delayMs, reply = 'moderation', sleeps = false, unpinned = false }: Setup): Promise<void> {
     this.#senderCores = unpinned ? '0,1' : '0';
-    execFileSync('taskset', ['-a', '-p', '-c', unpinned ? '0,1' : '1', String(this.#server.pid)]);
-    await this.#ask({ reply, delayMs, polls: !unpinned });
+    await this.#ask({ reply, delayMs, polls: !sleeps });
+    const replies = join(this.folder, `${reply}.json`);
+    this.#stamping = sleeps ? await StampingServer.start(replies, delayMs, unpinned ? '0,1' : '1') : null;
   }
 
   seen(): Promise<Seen> {
-    return this.#ask('seen');
+    const stamping = this.#stamping;
+    this.#stamping = null;
+    return stamping?.end() ?? this.#ask('seen');
   }
 
   /** Runs a sender to its end. Its output goes to files, so that this process has no cause to wake meanwhile. */

@@ -38,7 +38,7 @@ async function errorsOf(
 
 export const error = (session: Session): Promise<void> =>
   session.compare(async ({ atRate }) => {
-    const errors = await errorsOf(session.rig, atRate, 1000);
+    const errors = await errorsOf(session.rig, atRate, 1000, { sleeps: true });
     return errors && { p50: errors.p50Ms, p99: errors.p99Ms, gap: errors.gapErrorP99Ms };
   });
 
@@ -47,20 +47,28 @@ const paced = ({ name, atRate }: Sender): Sender['atRate'] => (name === 'autocan
 
 export const slow = (session: Session): Promise<void> =>
   session.compare(async (sender) => {
-    const errors = await errorsOf(session.rig, paced(sender), 100);
+    const errors = await errorsOf(session.rig, paced(sender), 100, { sleeps: true });
     return errors && { slowP50: errors.p50Ms, slowP99: errors.p99Ms };
   });
 
-/** The server's wake-ups count as error here, as does any time that a sender keeps it from a core. */
 export const unpinned = (session: Session): Promise<void> =>
   session.compare(async (sender) => {
-    const errors = await errorsOf(session.rig, paced(sender), 1000, { unpinned: true });
+    const errors = await errorsOf(session.rig, paced(sender), 1000, { sleeps: true, unpinned: true });
     return errors && { unpinnedP50: errors.p50Ms, unpinnedP99: errors.p99Ms, unpinnedGap: errors.gapErrorP99Ms };
+  });
+
+/** With no core idle, whatever else the machine has to do takes its time from the sender. */
+export const busy = (session: Session): Promise<void> =>
+  session.compare(async (sender) => {
+    const errors = await errorsOf(session.rig, paced(sender), 1000);
+    const isOwn = sender.name === OWN;
+    const ofStreams = isOwn && (await errorsOf(session.rig, sender.streams, 200, { reply: 'stream' }));
+    return errors && { busyP99: errors.p99Ms, ...(ofStreams && { busyTokenP99: ofStreams.p99Ms }) };
   });
 
 export const streams = (session: Session): Promise<void> =>
   session.compare(async (sender) => {
-    const errors = await errorsOf(session.rig, sender.streams, 200, { reply: 'stream' });
+    const errors = await errorsOf(session.rig, sender.streams, 200, { reply: 'stream', sleeps: true });
     return errors && { tokenP50: errors.p50Ms, tokenP99: errors.p99Ms, streamRate: errors.rate };
   });
 

@@ -2,14 +2,14 @@
 // reads into one buffer and writes straight to the descriptor, so a call leaves next to nothing to collect.
 import { writeSync } from 'node:fs';
 import { type AddressInfo, createServer, Socket, type SocketConstructorOpts } from 'node:net';
-import { makeReplies, type ReplyKind, type Writes } from './replies.js';
+import { EVENT_GAP_MS, makeReplies, type ReplyKind, type Writes } from './replies.js';
 import { RequestScanner } from './request-scanner.js';
 
 export interface Behaviour {
   reply: ReplyKind;
   /** To the reply, or to a stream's first token. */
   delayMs: number;
-  /** On a core of its own it polls, so that its wake-ups are not charged to the sender. Otherwise it sleeps. */
+  /** It polls, so that its wake-ups are not charged to the sender. False rests it while the stamping server answers. */
   polls: boolean;
 }
 
@@ -31,8 +31,6 @@ export interface Polling {
 export type Order = Behaviour | 'seen' | 'polling';
 
 const KEPT = 1_000_000;
-/** Between a stream's events. It is no factor of a gap between calls, so that streams do not write in step. */
-const EVENT_GAP_MS = 4.3;
 /** After so many writes it looks for requests again, which would otherwise wait unseen. */
 const WRITES_AT_ONCE = 2;
 /** No one read or write takes this long, so a longer time between two looks at the clock is a pause. */
@@ -48,7 +46,6 @@ const isPrompt = new Uint8Array(KEPT).fill(1);
 // In an object, since a fraction in a module's variable is allocated each time that it is set.
 const state = { requests: 0, delayMs: 0.5, polls: false, lookedAt: 0.5, lostMs: 0.5 };
 let replies = REPLIES.moderation;
-let timer: NodeJS.Timeout | null = null;
 
 function now(): number {
   const at = performance.now();
@@ -138,7 +135,6 @@ class Connection {
     this.#written = 0;
     if (state.delayMs === 0) this.write(at);
     else unanswered.join(this, at + state.delayMs);
-    if (!state.polls) sleep();
     return true;
   }
 }
@@ -151,19 +147,6 @@ function writeNext(): boolean {
 function poll(): void {
   for (let writes = 0; writes < WRITES_AT_ONCE && writeNext(); ) writes++;
   if (state.polls) setImmediate(poll);
-}
-
-/** A timer is up to a millisecond out. That is no error, since the true time of each reply is kept. */
-function sleep(): void {
-  if (timer) return;
-  const dueAt = Math.min(unanswered.first?.dueAt ?? Infinity, streaming.first?.dueAt ?? Infinity);
-  if (dueAt < Infinity) timer = setTimeout(wake, Math.ceil(dueAt - now()));
-}
-
-function wake(): void {
-  timer = null;
-  while (writeNext());
-  sleep();
 }
 
 function behave({ reply, delayMs, polls }: Behaviour): void {

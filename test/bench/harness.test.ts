@@ -1,7 +1,11 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { calmest } from '../../bench/engine/noise.js';
 import { RequestScanner } from '../../bench/engine/request-scanner.js';
 import { Results } from '../../bench/engine/results.js';
+import { StampingServer } from '../../bench/engine/stamping-server.js';
 import { standings } from '../../bench/engine/targets.js';
 import { errorOf } from '../../bench/engine/truth.js';
 
@@ -30,6 +34,26 @@ describe('the benchmark', () => {
     expect(errorOf({ p50Ms: 6, p99Ms: 10, calls: 2 }, seen)).toEqual({ p50Ms: 1, p99Ms: 3 });
     expect(errorOf({ p50Ms: 6, p99Ms: 10, calls: null }, seen)).toEqual({ p50Ms: -1, p99Ms: -40 });
     expect(() => errorOf({ p50Ms: 6, p99Ms: 10, calls: 4 }, seen)).toThrow('answered 3 prompts');
+  });
+
+  it.runIf(process.platform === 'linux')('has a server that stamps each call, and never answers early', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'railgauge-stamps-'));
+    const replies = [['a'], ['b', 'c', 'd']].map(([first, ...rest]) => [
+      `HTTP/1.1 200 OK\r\ncontent-length: ${1 + rest.length}\r\n\r\n${first}`,
+      ...rest,
+    ]);
+    writeFileSync(join(folder, 'replies.json'), JSON.stringify(replies));
+    const server = await StampingServer.start(join(folder, 'replies.json'), 20, '0-1023');
+    const ask = async (body: string) => (await fetch(server.origin, { method: 'POST', body })).text();
+    const said = [await ask('"Question 1"'), await ask('x'.repeat(200_000))];
+    const { arrivedAt, repliedAt, isPrompt } = await server.end();
+    rmSync(folder, { recursive: true });
+    expect([said, [...isPrompt]]).toEqual([
+      ['a', 'bcd'],
+      [1, 0],
+    ]);
+    for (const row of [0, 1]) expect(repliedAt[row]).toBeGreaterThanOrEqual((arrivedAt[row] as number) + 20);
+    expect(arrivedAt[1]).toBeGreaterThan(repliedAt[0] as number);
   });
 
   it('repeats what the host spoiled a bounded number of times, and keeps the calmest', async () => {
