@@ -14,6 +14,7 @@ import type { Observer, TurnFacts } from './observer.js';
 import { messageIn, withoutEcho } from './server-message.js';
 import type { Session } from './session.js';
 import { hideSigned } from './signer.js';
+import { streamLags } from './stream-lags.js';
 
 /** Words that a server chose, such as a model's name, are cut to this. */
 const MAX_WORD_CHARS = 200;
@@ -83,6 +84,8 @@ export function recorder(options: RecorderOptions): (call: Call, item: Item, rea
     if (reading.parts) record.parts = reading.parts;
     if (reading.steps) record.steps = reading.steps;
     if (call.readLagMs > 0) record.readLagMs = roundMs(call.readLagMs);
+    if (call.pausesMs.length > 0 && reading.firstTokenMs !== undefined)
+      Object.assign(record, streamLags(call, reading.firstTokenMs));
     if (reading.cause !== undefined) record.serverMessage = serverMessage(call, item, reading.cause);
     if (call.resent) record.resent = true;
     if (attempt > 0) record.attempt = attempt;

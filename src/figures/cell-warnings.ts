@@ -1,12 +1,14 @@
 import { figure, percent, setting } from '../base/format.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
 import { CLIENT_CAUSES } from '../load/failure.js';
+import { gradeSendLag } from '../load/send-lag.js';
 import { PERCENTILE_NAMES } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 import { adviceText, causesKey, causesText } from './advice.js';
 import { causedTimeouts, type Flaw, pausesOf, sendLagOf } from './audit.js';
 import type { CoreFigures } from './cell.js';
 import { MIN_CALLS } from './intervals.js';
+import { MEASURES } from './measures.js';
 import { burstSizeOf, STRETCHES } from './saturation.js';
 import { populationText, takesTwoTimes } from './traffic-times.js';
 
@@ -30,7 +32,7 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
     sendLagOf(cell) !== 'spoiled'
       ? `Not valid: ${pauseOf(cell)}, so the figures describe this machine rather than the server. Free up its cores and memory, keep it awake, and run again.`
       : `Not valid: railgauge itself sent late (${causedTimeouts(cell) ? `by up to ${figure(cell.sendLagMs.max)} ms, in calls that then timed out` : `send lag with ${lagOf(cell)}`}), so the figures describe this machine ` +
-        'rather than the server. Free up its cores, lower the rate, or use more of them with --workers.',
+        'rather than the server. Free up its cores, lower the rate, or spread a `run` over more of them with --workers.',
   'client-exhausted': (cell) =>
     `Not valid: ${cell.causes.find(({ cause }) => CLIENT_CAUSES.includes(cause))?.cause}. That is this machine's ` +
     "limit, not the server's fault. Raise it (ulimit -n, or the local port range), or lower `concurrency`.",
@@ -44,13 +46,15 @@ const FLAWS: Record<Flaw, (cell: CoreFigures) => string> = {
     skipped ? `Skipped: ${skipped}.` : 'Not valid: the run ended before any call of this cell did.',
 };
 
+const STREAM_TIMES = ['firstTokenMs', 'longestGapMs'] as const;
+
 type Check = (cell: CoreFigures) => string | false;
 
 /** By code. Each gives the symptom, the likely cause and what to try. */
 const CHECKS: Partial<Record<WarningCode, Check>> = {
   /**
    * @warning send-lag For sends, the p99 of the lag is past both 1 ms and a tenth of the p99 of answered calls, or past
-   * 50 ms.
+   * 50 ms. The same holds for its share of a stream's first token and longest pause.
    */
   'send-lag': (cell) => {
     const advice = 'This machine is probably busy: stop other work on it, or run from another.';
@@ -60,7 +64,13 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
         isQueued(cell) ? `Most calls waited longer for the cap of ${cell.inFlight.cap}: raise \`concurrency\`.` : advice
       }`;
     }
-    return pausesOf(cell) === 'noticeable' && `${pauseOf(cell)}, so the tail reads high. ${advice}`;
+    if (pausesOf(cell) === 'noticeable') return `${pauseOf(cell)}, so the tail reads high. ${advice}`;
+    const [late] = STREAM_TIMES.flatMap((time) => {
+      const errorMs = cell.generatorErrorIn[time]?.p99 ?? 0;
+      if (cell.saturated || gradeSendLag(errorMs, cell[time]?.p99.value ?? 0) === 'fine') return [];
+      return `railgauge itself ran late, so the p99 of the ${MEASURES[time].name} reads high by up to ${figure(errorMs)} ms. ${advice}`;
+    });
+    return late ?? false;
   },
   /** @warning slow-connections Their median is over 1.5 times the rest's plus 2 ms, and chance cannot explain it. */
   'slow-connections': ({ byConnection }) => {
@@ -109,7 +119,7 @@ const CHECKS: Partial<Record<WarningCode, Check>> = {
     const unbounded = PERCENTILE_NAMES.filter((name) => calls < MIN_CALLS[name]);
     return (
       unbounded.length > 0 &&
-      `Too few calls (${calls}${calls < cell.calls ? ' not blocked' : ''}) to give the ${unbounded.join(' or ')} an ` +
+      `Too few ${cell.mostSteps ? 'tasks' : 'calls'} (${calls}${calls < cell.calls ? ' not blocked' : ''}) to give the ${unbounded.join(' or ')} an ` +
         `upper bound: a p99 needs ${MIN_CALLS.p99}, and a p95 ${MIN_CALLS.p95}. Add passes or items.`
     );
   },

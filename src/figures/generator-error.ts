@@ -10,8 +10,13 @@ import { percentilesOf } from './sections.js';
 
 type Errors = Percentiles<number | null>;
 
-/** The other times that run from when a call was due. A pause between tokens does not, so it holds no send lag. */
-export const OTHER_ERRING_TIMES = ['addedMs', 'firstTokenMs', 'addedFirstTokenMs'] as const;
+export const OTHER_ERRING_TIMES = [
+  'addedMs',
+  'firstTokenMs',
+  'addedFirstTokenMs',
+  'longestGapMs',
+  'addedLongestGapMs',
+] as const;
 
 /** Each percentile, minus the same with every call's own lags taken out. Null where it is censored, or of no calls. */
 export interface GeneratorError {
@@ -27,17 +32,20 @@ export interface GeneratorError {
   generatorErrorIn: Record<(typeof OTHER_ERRING_TIMES)[number], Errors | null>;
 }
 
-type FromDue = 'latencyMs' | 'firstTokenMs';
+/** For each time, the field of a call that says how much of it may be read lag. */
+const READ_LAGS = { latencyMs: 'readLagMs', firstTokenMs: 'firstTokenLagMs', longestGapMs: 'gapLagMs' } as const;
+type Erring = keyof typeof READ_LAGS;
 
 /** A call without a verdict stays censored, whatever its lag. */
-function withoutLag(calls: CallTable, measure: FromDue): RowMs {
+function withoutLag(calls: CallTable, measure: Erring): RowMs {
   const msAt = rankedMs(calls, measure);
-  const readLagsMs = calls.column('readLagMs');
-  const firstTokensMs = measure === 'firstTokenMs' ? calls.column(measure) : undefined;
+  const [readLagsMs, wholeLagsMs] = [calls.column(READ_LAGS[measure]), calls.column(READ_LAGS.latencyMs)];
+  // A gap does not run from when the call was due, so it holds no send lag.
+  if (measure === 'longestGapMs') return (row) => Math.max(0, msAt(row) - (readLagsMs?.at(row) || 0));
+  const firstTokensMs = calls.column('firstTokenMs');
   return (row) => {
-    // Read lag is known of a reply as a whole, and may have come long after its first token.
     const isWholeReply = Number.isNaN(firstTokensMs?.at(row) ?? Number.NaN);
-    const readLagMs = (isWholeReply && readLagsMs?.at(row)) || 0;
+    const readLagMs = (isWholeReply ? wholeLagsMs : readLagsMs)?.at(row) || 0;
     return Math.max(0, msAt(row) - calls.packed.sendLagMs.at(row) - readLagMs);
   };
 }
@@ -54,7 +62,7 @@ function percentilesIn(most: number, each: (take: (ms: number) => void) => void)
   return eachPercentile((name) => found[name] ?? Number.NaN);
 }
 
-function wholeWithoutLag(calls: CallTable, measure: FromDue): Percentiles<number> {
+function wholeWithoutLag(calls: CallTable, measure: Erring): Percentiles<number> {
   const msAt = withoutLag(calls, measure);
   return percentilesIn(calls.length, (take) => {
     for (let row = 0; row < calls.length; row++) take(msAt(row));
@@ -62,7 +70,7 @@ function wholeWithoutLag(calls: CallTable, measure: FromDue): Percentiles<number
 }
 
 /** Over the calls that added latency rests on: those that both cells have, and that the arm did not block. */
-function addedWithoutLag(calls: CallTable, base: CallTable, measure: FromDue): Percentiles<number> {
+function addedWithoutLag(calls: CallTable, base: CallTable, measure: Erring): Percentiles<number> {
   const [ownMs, baseMs] = [withoutLag(calls, measure), withoutLag(base, measure)];
   const side = (isOwn: boolean): Percentiles<number> =>
     percentilesIn(calls.length, (take) =>
@@ -86,9 +94,8 @@ function errorsOf(measured: Percentiles, without: Percentiles<number>): Errors {
 export function generatorError(cell: CellData, run: Run, figures: LatencyFigures): GeneratorError {
   const { calls } = cell;
   const baseline = baselineOf(cell, run);
-  const whole = (measure: FromDue, measured: Percentiles): Errors =>
-    errorsOf(measured, wholeWithoutLag(calls, measure));
-  const added = (measure: FromDue, inWhole: Errors | null): Errors | null => {
+  const whole = (measure: Erring, measured: Percentiles): Errors => errorsOf(measured, wholeWithoutLag(calls, measure));
+  const added = (measure: Erring, inWhole: Errors | null): Errors | null => {
     const measured = figures[MEASURES[measure].added];
     if (!measured || figures.addedBasis === 'whole-call') return measured && inWhole;
     if (!baseline) return eachPercentile(() => null);
@@ -96,12 +103,15 @@ export function generatorError(cell: CellData, run: Run, figures: LatencyFigures
   };
   const generatorErrorMs = whole('latencyMs', figures.latencyMs);
   const firstTokenMs = figures.firstTokenMs && whole('firstTokenMs', figures.firstTokenMs);
+  const longestGapMs = figures.longestGapMs && whole('longestGapMs', figures.longestGapMs);
   return {
     generatorErrorMs,
     generatorErrorIn: {
       addedMs: added('latencyMs', generatorErrorMs),
       firstTokenMs,
       addedFirstTokenMs: added('firstTokenMs', firstTokenMs),
+      longestGapMs,
+      addedLongestGapMs: added('longestGapMs', longestGapMs),
     },
   };
 }

@@ -10,6 +10,7 @@ export const UNSCORED = -1;
 export type Answer = Reply | string | undefined;
 
 const NONE: readonly string[] = [];
+const NO_TIMES: readonly number[] = [];
 const NO_EXCHANGES: Exchange[] = [];
 
 export const isReply = (answer: Answer): answer is Reply => typeof answer === 'object';
@@ -42,6 +43,8 @@ export class Call {
   latencyMs = 0;
   /** Up to this much of the latency may have been a reply waiting for a pause of the generator to end. */
   readLagMs = 0;
+  /** The generator's pauses while its last step was out: each one's start and end, from when the call was due. */
+  pausesMs = NO_TIMES;
   /** The connection of the request that ended last, of those to its first endpoint. Each endpoint numbers its own. */
   connection: number | undefined = undefined;
   #firstEndpoint: string | undefined;
@@ -163,8 +166,7 @@ export class Call {
     for (let step = this.step?.next?.(this); step; step = step.next?.(this)) {
       if (step.pauseMs !== undefined || !this.timedOut) return step;
       // With no time left, a step ends unanswered without being sent.
-      this.step = step;
-      this.answers = step.requests.map(() => undefined);
+      this.#moveTo(step);
     }
     return null;
   }
@@ -177,8 +179,7 @@ export class Call {
     if (step.pauseMs !== undefined) return this.#resumed(step, this.stepDueAt + Math.max(step.pauseMs, choosingMs));
     this.stepDueAt += choosingMs;
     this.#choosingMs += choosingMs;
-    this.step = step;
-    this.answers = step.requests.map(() => undefined);
+    this.#moveTo(step);
     return this;
   }
 
@@ -200,11 +201,15 @@ export class Call {
     this.answers = [];
   }
 
+  #moveTo(step: Step): void {
+    this.step = step;
+    this.answers = step.requests.map(() => undefined);
+  }
+
   #resumed(step: Step, dueAt: number): Call {
     const call = new Call(this.seq, this.dueMs, dueAt, this.timeoutMs);
-    call.step = step;
+    call.#moveTo(step);
     call.first = this.first;
-    call.answers = step.requests.map(() => undefined);
     call.sendLagMs = this.sendLagMs;
     call.waitMs = this.waitMs;
     call.readLagMs = this.readLagMs;

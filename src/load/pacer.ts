@@ -2,8 +2,8 @@ import type { Clock } from './clock.js';
 import type { Contention } from './contention.js';
 
 /**
- * `spin` keeps a core busy just before each send, unless others want that core; `nap` gives most of it back, for a
- * little more error.
+ * `spin` keeps a core busy just before each send and while a quick reply is due, unless others want that core; `nap`
+ * gives most of it back, for a little more error.
  */
 export type Pacing = 'spin' | 'nap';
 
@@ -24,8 +24,16 @@ const MAX_SLEEP_MS = 10;
 const PAUSE_MS = 5;
 /** Without a timer's own lateness to allow for, a shorter one can be told. */
 const POLLING_PAUSE_MS = 1;
-/** A busy machine loses its core for less than this all the time. */
-const LONG_PAUSE_MS = 100;
+/** A stream that meets more pauses than this is told only of the last. */
+const PAUSES_KEPT = 64;
+
+/** From the last look at the sockets before it, to the end of the first look after it. */
+export interface Pause {
+  from: number;
+  to: number;
+}
+
+const NO_PAUSES: readonly Pause[] = [];
 
 /** Wakes a job at the moments that it asks for, and keeps count of the time in which it had no rest. */
 export class Pacer {
@@ -43,10 +51,12 @@ export class Pacer {
   #tickDueAt = Number.POSITIVE_INFINITY;
   /** Whether the sockets are being read after a pause, before the job runs again. */
   #catchingUp = false;
+  readonly #pauses: Pause[] = [];
+  #lastPauseEndedAt = Number.NEGATIVE_INFINITY;
   /** How many answers the job awaits from another thread, which may need this core to give them. */
   awaited = 0;
-  /** The last long pause, up to the end of the look at the sockets that followed it. */
-  readonly longPause = { from: 0, to: 0 };
+  /** Up to when a reply is expected that is too quick to be timed from a sleep, of which waking takes 0.2 ms. */
+  listensUntil = 0;
 
   /** `job` does what is due and returns when it next has something to do, or null when it has ended. */
   constructor(
@@ -87,6 +97,14 @@ export class Pacer {
     return lateMs > (this.#cancelSleep ? PAUSE_MS : POLLING_PAUSE_MS) ? lateMs : 0;
   }
 
+  /** The pauses that ended after `since`, with the one that may be ending `now`. */
+  pausesBetween(since: number, now: number): readonly Pause[] {
+    const isEnding = now - this.#tickDueAt > PAUSE_MS;
+    if (!isEnding && since >= this.#lastPauseEndedAt) return NO_PAUSES;
+    const ended = this.#pauses.filter(({ to }) => to > since);
+    return isEnding ? [...ended, { from: this.#lastTickAt, to: now }] : ended;
+  }
+
   /**
    * The total of the stretches, up to `now`, in which the generator had replies to read and no idle time. Losing the
    * core while no reply has come keeps no call waiting for the cap.
@@ -117,8 +135,10 @@ export class Pacer {
 
   readonly #tick = (): void => {
     const now = this.clock.now();
-    if (this.#catchingUp && now - this.#tickDueAt > LONG_PAUSE_MS)
-      Object.assign(this.longPause, { from: this.#tickDueAt, to: now });
+    if (this.#catchingUp) {
+      if (this.#pauses.push({ from: this.#lastTickAt, to: now }) > PAUSES_KEPT) this.#pauses.shift();
+      this.#lastPauseEndedAt = now;
+    }
     this.#catchingUp = !this.#catchingUp && now - this.#tickDueAt > PAUSE_MS;
     if (this.#catchingUp) {
       // The sockets are read first: a call whose reply is waiting must not be given up as unanswered.
@@ -138,14 +158,15 @@ export class Pacer {
     // With the job's own time: the core is mostly lost inside a send, which wakes the server.
     if (this.#spinningSince !== null) this.contention.polled(doneAt - this.#spinningSince, doneAt);
     this.#spinningSince = null;
-    if (waitMs >= POLL_MS + 1) {
+    const naps = this.pacing === 'nap' || this.awaited > 0 || this.contention.yields(doneAt);
+    if (waitMs >= POLL_MS + 1 && (naps || doneAt >= this.listensUntil)) {
       this.#seenIdleMs = this.clock.idleMs();
       const sleepMs = Math.min(MAX_SLEEP_MS, Math.floor(waitMs - POLL_MS));
       this.#tickDueAt += sleepMs;
       this.#cancelSleep = this.clock.after(sleepMs, this.#afterSleep);
       return;
     }
-    if (this.pacing === 'nap' || this.awaited > 0 || this.contention.yields(doneAt)) {
+    if (naps) {
       if (waitMs > NAP_MARGIN_MS && !this.#worked) this.clock.nap(NAP_MS);
     } else if (waitMs > 0) {
       this.#spinningSince = doneAt;

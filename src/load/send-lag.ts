@@ -2,11 +2,13 @@ export type LagGrade = 'fine' | 'noticeable' | 'spoiled';
 
 /** Send lag up to this never voids a cell. */
 export const SPOILING_LAG_MS = 10;
+/** Send lag up to this never brings a warning. */
+export const NOTICEABLE_LAG_MS = 1;
 
 /** How far the generator's own lateness disturbed the calls that it timed. Both are p99s. */
 export function gradeSendLag(lagMs: number, answeredMs: number): LagGrade {
   if (lagMs > SPOILING_LAG_MS && lagMs > answeredMs / 4) return 'spoiled';
-  return lagMs > 50 || (lagMs > 1 && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
+  return lagMs > 50 || (lagMs > NOTICEABLE_LAG_MS && lagMs > answeredMs / 10) ? 'noticeable' : 'fine';
 }
 
 /** How much of the calls' times may have been replies waiting, unread, for a pause of the generator to end. */

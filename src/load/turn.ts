@@ -3,9 +3,10 @@ import type { Clock } from './clock.js';
 import type { Contention } from './contention.js';
 import { CAUSES } from './failure.js';
 import { InFlight, type InFlightSample } from './in-flight.js';
-import { Pacer, type Pacing } from './pacer.js';
+import { Pacer, type Pacing, type Pause } from './pacer.js';
 import { Queue } from './queue.js';
-import { cooldownDueMs, type Schedule } from './schedule.js';
+import type { Schedule } from './schedule.js';
+import { ScheduleCursor } from './schedule-cursor.js';
 import type { Transport } from './transport.js';
 
 export interface TurnOptions {
@@ -52,9 +53,20 @@ const SENDS_PER_TICK = { least: 16, ofInFlight: 1 / 8 };
  * longer wait could bunch the steps together and so slow the server, and the rest of it counts as send lag.
  */
 const CHOICE_MS = 2;
-/** A warm-up call is left out when this many after it are due already. */
-const STALE_WARMUP_CALLS = 256;
+/** While replies come within this, the thread stays awake for them. Waking adds under 1% to a slower one. */
+const QUICK_MS = 20;
+/** A busy machine loses its core for less than this all the time. */
+const LONG_PAUSE_MS = 100;
 const NEVER = Number.POSITIVE_INFINITY;
+
+/** A stream that ended on time may still have had tokens waiting through a long pause. */
+function earlierReadLagMs({ dueAt, answers }: Call, pauses: readonly Pause[]): number {
+  const pause = pauses.length > 0 && pauses.findLast(({ from, to }) => to - from > LONG_PAUSE_MS);
+  if (!pause) return 0;
+  const waited = (atMs: number, index: number): boolean =>
+    index % 2 === 1 && dueAt + atMs > pause.from && dueAt + atMs <= pause.to;
+  return answers.some((answer) => isReply(answer) && answer.marks.some(waited)) ? pause.to - pause.from : 0;
+}
 
 /**
  * Sends one schedule at one arm. A call's clock runs from when it was due, however late it went out. Only its first step
@@ -65,17 +77,15 @@ export class Turn {
   readonly #options: TurnOptions;
   readonly #pacer: Pacer;
   readonly #inFlight: InFlight;
-  readonly #cooldown: Iterator<number>;
+  readonly #next: ScheduleCursor;
   /** Calls in the order in which they were due, which is also the order of their deadlines. */
   readonly #open = new Queue<Call>();
   readonly #waiting = new Queue<Call>();
   /** Calls in a pause between two steps, in the order in which they go on. */
   readonly #pausing = new Queue<Call>();
   readonly #result: TurnResult = { unscored: 0, timeouts: 0, abandoned: 0 };
-  /** The next call's row in the scored schedule: negative in the warm-up. */
-  #row: number;
-  #nextDueMs = NEVER;
   #scoredOpen = 0;
+  #isQuick = true;
   #abandonAt = NEVER;
   #finish: (result: TurnResult) => void = () => {};
   /** The time, in all, for which calls waited too long to hear their next step, and up to when that is counted. */
@@ -85,9 +95,7 @@ export class Turn {
     this.#options = options;
     this.#pacer = new Pacer(options.clock, options.pacing, options.contention, (now) => this.#tick(now));
     this.#inFlight = new InFlight(options.hasTasks ? NEVER : options.schedule.spanMs, options.onInFlight);
-    this.#cooldown = cooldownDueMs(options.schedule);
-    this.#row = -options.schedule.warmupDueMs.length - 1;
-    this.#advance();
+    this.#next = new ScheduleCursor(options.schedule);
     this.done = new Promise((resolve) => (this.#finish = resolve));
     this.#pacer.start();
   }
@@ -98,7 +106,7 @@ export class Turn {
 
   /** No further call becomes due. Those already due have `drainMs` to end; by default, until their timeout. */
   stop(drainMs = NEVER): void {
-    this.#nextDueMs = NEVER;
+    this.#next.end();
     this.#abandonAt = Math.min(this.#abandonAt, this.#options.clock.now() + drainMs);
     this.#pacer.wake();
   }
@@ -125,14 +133,6 @@ export class Turn {
     this.#pacer.wake();
   }
 
-  #advance(): void {
-    const { warmupDueMs, dueMs } = this.#options.schedule;
-    const row = ++this.#row;
-    if (row < 0) this.#nextDueMs = warmupDueMs[warmupDueMs.length + row] ?? NEVER;
-    else if (row < dueMs.length) this.#nextDueMs = dueMs[row] ?? NEVER;
-    else this.#nextDueMs = this.#cooldown.next().value ?? NEVER;
-  }
-
   #tick(now: number): number | null {
     const { startAt, schedule } = this.#options;
     for (let call = this.#open.first; call; call = this.#open.first) {
@@ -145,22 +145,20 @@ export class Turn {
     }
     this.#release();
 
-    if (this.#row >= schedule.dueMs.length && this.#scoredOpen === 0 && !this.#options.prolonged?.())
-      this.#nextDueMs = NEVER;
+    if (this.#isScored && !this.#options.prolonged?.()) this.#next.end();
     if (this.#pausing.first) this.#dropPausing(now);
-    if (this.#row < 0) this.#skipStaleWarmup(now);
+    this.#next.skipStaleWarmup(now - startAt);
     const hasRoom = this.#inFlight.count < this.#options.cap;
     if (hasRoom && now + this.#pacer.headStartMs >= this.#nextDueAt) this.#begin();
     const mostSends = Math.max(SENDS_PER_TICK.least, this.#inFlight.count * SENDS_PER_TICK.ofInFlight);
     for (let sends = 0; sends < mostSends && now >= this.#nextDueAt; sends++) this.#begin();
-    const isScored = this.#row >= schedule.dueMs.length && this.#scoredOpen === 0;
-    const sampledToMs = isScored ? this.#inFlight.endBy(Math.max(schedule.spanMs, now - startAt)) : now - startAt;
+    const sampledToMs = this.#isScored ? this.#inFlight.endBy(Math.max(schedule.spanMs, now - startAt)) : now - startAt;
 
     const againAt = this.#options.between?.(now, this.#nextDueAt) ?? NEVER;
 
     while (this.#open.first?.state === 'ended') this.#open.drop();
     const oldest = this.#open.first;
-    if (oldest || this.#pausing.first || this.#nextDueMs !== NEVER) {
+    if (oldest || this.#pausing.first || !this.#next.hasEnded) {
       // Nothing can be done about a call until its choice comes, which wakes the pacer.
       const giveUpAt = oldest?.state === 'choosing' ? NEVER : Math.min(oldest?.deadlineAt ?? NEVER, this.#abandonAt);
       return Math.min(this.#nextDueAt, giveUpAt, againAt);
@@ -171,23 +169,19 @@ export class Turn {
     return null;
   }
 
-  /** Catching up on a warm-up would only carry the sender's own backlog into the scored calls. */
-  #skipStaleWarmup(now: number): void {
-    const { schedule, startAt } = this.#options;
-    const { warmupDueMs } = schedule;
-    const isStale = (): boolean =>
-      startAt + (warmupDueMs[warmupDueMs.length + this.#row + STALE_WARMUP_CALLS] ?? NEVER) <= now;
-    while (this.#nextDueMs !== NEVER && isStale()) this.#advance();
+  /** Whether every scored call has ended. */
+  get #isScored(): boolean {
+    return this.#next.isPastScored && this.#scoredOpen === 0;
   }
 
   /** When the next call is due, or the next pause ends. */
   get #nextDueAt(): number {
-    return Math.min(this.#options.startAt + this.#nextDueMs, this.#pausing.first?.dueAt ?? NEVER);
+    return Math.min(this.#options.startAt + this.#next.dueMs, this.#pausing.first?.dueAt ?? NEVER);
   }
 
   /** Nobody waits out the pauses of unscored calls once the scored ones have ended, nor any once time is up. */
   #dropPausing(now: number): void {
-    if (now < this.#abandonAt && (this.#scoredOpen > 0 || this.#nextDueMs !== NEVER)) return;
+    if (now < this.#abandonAt && (this.#scoredOpen > 0 || !this.#next.hasEnded)) return;
     for (let call = this.#pausing.first; call; call = this.#pausing.first) {
       this.#pausing.drop();
       this.#abandon(call, now);
@@ -195,18 +189,16 @@ export class Turn {
   }
 
   #takeNextDue(): Call {
-    const { schedule, startAt, timeoutMs } = this.#options;
+    const { startAt, timeoutMs } = this.#options;
+    const { seq, dueMs } = this.#next;
     const pausing = this.#pausing.first;
-    if (pausing && pausing.dueAt <= startAt + this.#nextDueMs) {
+    if (pausing && pausing.dueAt <= startAt + dueMs) {
       this.#pausing.drop();
       return pausing;
     }
-    const scored = this.#row >= 0 && this.#row < schedule.dueMs.length;
-    const seq = scored ? schedule.firstSeq + this.#row * schedule.stride : UNSCORED;
-    const call = new Call(seq, this.#nextDueMs, startAt + this.#nextDueMs, timeoutMs);
-    if (scored) this.#scoredOpen++;
-    this.#advance();
-    return call;
+    if (seq !== UNSCORED) this.#scoredOpen++;
+    this.#next.advance();
+    return new Call(seq, dueMs, startAt + dueMs, timeoutMs);
   }
 
   #begin(): void {
@@ -233,6 +225,7 @@ export class Turn {
     call.send(step, transport, this.#answered);
     if (!call.hasPlace) this.#inFlight.change(1, now - startAt);
     call.hasPlace = true;
+    if (this.#isQuick) this.#pacer.listensUntil = now + QUICK_MS;
   }
 
   /** Waiting for the cap is the server's doing, except while the generator had no idle time to read replies in. */
@@ -265,20 +258,15 @@ export class Turn {
   }
 
   readonly #answered = (call: Call, at: number): void => {
-    call.readLagMs += Math.min(this.#pacer.read(at) || this.#earlierReadLagMs(call), at - call.stepDueAt);
+    const pauses = this.#pacer.pausesBetween(call.stepDueAt, at);
+    if (pauses.length > 0) call.pausesMs = pauses.flatMap(({ from, to }) => [from - call.dueAt, to - call.dueAt]);
+    call.readLagMs += Math.min(this.#pacer.read(at) || earlierReadLagMs(call, pauses), at - call.stepDueAt);
+    this.#isQuick = at - call.stepDueAt < QUICK_MS;
     this.#endStep(call, at);
+    if (this.#inFlight.count === 0) this.#pacer.listensUntil = 0;
     this.#release();
     this.#pacer.wake();
   };
-
-  /** A stream that ended on time may still have had tokens waiting through a pause. */
-  #earlierReadLagMs({ dueAt, stepDueAt, answers }: Call): number {
-    const { from, to } = this.#pacer.longPause;
-    if (stepDueAt >= to) return 0;
-    const waited = (atMs: number, index: number): boolean =>
-      index % 2 === 1 && dueAt + atMs > from && dueAt + atMs <= to;
-    return answers.some((answer) => isReply(answer) && answer.marks.some(waited)) ? to - from : 0;
-  }
 
   #endStep(call: Call, at: number): void {
     if (call.state === 'waiting') {

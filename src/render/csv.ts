@@ -108,6 +108,8 @@ const NUMBERS: (keyof CallRecord)[] = [
   'resent',
   'succeeded',
   ...STAGES.flatMap((stage) => [`${stage}StageMs`, `${stage}StageTokens`] as const),
+  'firstTokenLagMs',
+  'gapLagMs',
 ];
 
 function callRow({ plan, workload, calls }: CellData, row: number): CsvField[] {

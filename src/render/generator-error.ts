@@ -17,20 +17,25 @@ export const generatorErrorOf = (cell: CellSummary, time: ErringTime, name: Perc
 
 /** Whether the generator's error is over a twentieth of this percentile. */
 export function hasGeneratorError(cell: CellSummary, name: PercentileName, time: ErringTime = 'latencyMs'): boolean {
-  const isDifference = cell.addedBasis === 'baseline' && (time === 'addedMs' || time === 'addedFirstTokenMs');
+  const isDifference = cell.addedBasis === 'baseline' && time.startsWith('added');
   const sizeMs = Math.max(Math.abs(cell[time]?.[name].value ?? 0), isDifference ? LEAST_DIFFERENCE_MS : 0);
   return Math.abs(generatorErrorOf(cell, time, name) ?? 0) > NOTABLE_SHARE * sizeMs;
 }
 
 /** In the order of a scorecard: the time to decide by comes first. */
 function timesOf({ addedBasis }: CellSummary): ErringTime[] {
-  if (addedBasis === 'baseline') return ['addedFirstTokenMs', 'addedMs', 'firstTokenMs', 'latencyMs'];
-  return addedBasis === 'whole-call' ? ['latencyMs', 'firstTokenMs'] : ['firstTokenMs', 'latencyMs'];
+  if (addedBasis === 'baseline')
+    return ['addedFirstTokenMs', 'addedLongestGapMs', 'addedMs', 'firstTokenMs', 'latencyMs'];
+  return addedBasis === 'whole-call'
+    ? ['latencyMs', 'firstTokenMs', 'longestGapMs']
+    : ['firstTokenMs', 'longestGapMs', 'latencyMs'];
 }
 
 function nameOf({ addedBasis, firstTokenMs }: CellSummary, time: ErringTime): string {
   if (time === 'addedFirstTokenMs') return 'added time to first token';
   if (time === 'firstTokenMs') return 'time to first token';
+  if (time === 'addedLongestGapMs') return 'added longest pause';
+  if (time === 'longestGapMs') return 'longest pause';
   const whole = firstTokenMs ? 'time to the whole answer' : 'latency';
   return time === 'addedMs' ? `added ${whole}` : addedBasis === 'baseline' ? `total ${whole}` : whole;
 }

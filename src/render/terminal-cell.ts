@@ -53,8 +53,8 @@ export const isDoubted = ({ objections, timeObjections, loadObjections }: CellSu
   Boolean(objections?.length || timeObjections?.length || loadObjections?.length);
 
 export function erringTime({ addedBasis }: CellSummary, measure: Measure): ErringTime {
-  if (measure === 'firstTokenMs') return addedBasis === 'baseline' ? 'addedFirstTokenMs' : measure;
-  return addedBasis === 'baseline' ? 'addedMs' : 'latencyMs';
+  const erring = measure === 'tokenMs' ? 'latencyMs' : measure;
+  return addedBasis === 'baseline' ? MEASURES[erring].added : erring;
 }
 
 /** The percentiles of which railgauge's own lateness is a notable part. */

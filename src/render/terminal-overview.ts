@@ -20,12 +20,22 @@ import {
 } from './terminal-cell.js';
 import { markedTime, withLegend } from './terminal-marks.js';
 
+const STREAM_COLUMNS = { 'whole\np95': 'latencyMs', 'pause\np95': 'longestGapMs' } as const;
+
+const streamColumnsOf = (cell: CellSummary): [head: string, measure: Measure][] =>
+  leadingMeasure(cell) === 'firstTokenMs' ? Object.entries(STREAM_COLUMNS) : [];
+
 function latenessNote(cells: readonly CellSummary[]): string {
   const errorsMs = cells.flatMap((cell) => {
     const errors = (measure: Measure, names: readonly PercentileName[]): number[] =>
       names.map((name) => generatorErrorOf(cell, erringTime(cell, measure), name) ?? 0);
-    const whole = lateIn(cell, 'latencyMs').filter((name) => name === 'p95');
-    return [...errors(leadingMeasure(cell), lateIn(cell)), ...errors('latencyMs', whole)];
+    const others = streamColumnsOf(cell).flatMap(([, measure]) =>
+      errors(
+        measure,
+        lateIn(cell, measure).filter((name) => name === 'p95'),
+      ),
+    );
+    return [...errors(leadingMeasure(cell), lateIn(cell)), ...others];
   });
   if (errorsMs.length === 0) return '';
   const ways = [errorsMs.some((ms) => ms > 0) && 'high', errorsMs.some((ms) => ms < 0) && 'low'].filter(Boolean);
@@ -44,7 +54,6 @@ function withheldAs(cell: CellSummary, additions: readonly RowAddition[]): strin
 /** A row, by the heads of its columns. */
 type Row = Record<string, string>;
 const STATE = '';
-const STREAM_COLUMNS = { 'whole\np95': 'latencyMs', 'pause\np95': 'longestGapMs' } as const;
 
 function rowsOf(cell: CellSummary, additions: readonly RowAddition[], complete: boolean): Row[] {
   const { arm, workload, accuracy, saturated, role } = cell;
@@ -64,14 +73,13 @@ function rowsOf(cell: CellSummary, additions: readonly RowAddition[], complete: 
   // A bare model is not a guardrail that misses everything.
   const share = (rate: Estimate): string =>
     role === 'model' || rate.value === null ? NONE : `${value(rate, percent)}${cell.objections?.length ? '?' : ''}`;
-  const streams = leadingMeasure(cell) === 'firstTokenMs' ? Object.entries(STREAM_COLUMNS) : [];
   const row = {
     ...place,
     ...percentiles(timesOf(cell), lateIn(cell)),
     ...Object.fromEntries(
-      streams.map(([head, measure]) => [
+      streamColumnsOf(cell).map(([head, measure]) => [
         head,
-        `${time(timesOf(cell, measure)?.p95)}${measure === 'latencyMs' && lateIn(cell, measure).includes('p95') ? '*' : ''}`,
+        `${time(timesOf(cell, measure)?.p95)}${lateIn(cell, measure).includes('p95') ? '*' : ''}`,
       ]),
     ),
     TPR: share(accuracy.tpr),

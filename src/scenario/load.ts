@@ -143,7 +143,8 @@ const coreKeys = z
     /** @default `template` */
     cache: cacheSchema.describe('A new cache salt for each pass (template), for each call (cold), or none (replay)'),
     /**
-     * It adds a little error. `spin` naps too while its core is contended.
+     * It adds a little error. `spin` keeps a core busy for 2 ms before each send, and while it waits for a reply from a
+     * server that answers within 20 ms. It naps too while its core is contended.
      * @default `spin`
      */
     pacing: z.enum(['spin', 'nap']).describe('nap spares the CPU when the guardrail shares the machine'),

@@ -3,7 +3,7 @@
 import { type Answer, Call } from '../load/call.js';
 import { Reply } from '../load/reply.js';
 
-const FLAGS = { timedOut: 1, resent: 2, hasSecrets: 4 };
+const FLAGS = { timedOut: 1, resent: 2, hasSecrets: 4, hasPauses: 8 };
 /** In the place of a reply's status. */
 const KINDS = { none: -1, cause: -2 };
 const NUMBER_BYTES = Float64Array.BYTES_PER_ELEMENT;
@@ -31,7 +31,7 @@ export class BatchWriter {
   }
 
   add(call: Call, place: number, ticket: number): void {
-    const { answers, secrets } = call;
+    const { answers, secrets, pausesMs } = call;
     const at = this.#reserve(11);
     const numbers = this.#numbers;
     numbers[at] = place;
@@ -44,9 +44,13 @@ export class BatchWriter {
     numbers[at + 7] = call.readLagMs;
     numbers[at + 8] = call.connection ?? NO_CONNECTION;
     numbers[at + 9] =
-      (call.timedOut ? FLAGS.timedOut : 0) | (call.resent ? FLAGS.resent : 0) | (secrets.length ? FLAGS.hasSecrets : 0);
+      (call.timedOut ? FLAGS.timedOut : 0) |
+      (call.resent ? FLAGS.resent : 0) |
+      (secrets.length ? FLAGS.hasSecrets : 0) |
+      (pausesMs.length ? FLAGS.hasPauses : 0);
     numbers[at + 10] = answers.length;
     if (secrets.length > 0) this.#addBytes(Buffer.from(JSON.stringify(secrets)));
+    if (pausesMs.length > 0) for (const number of [pausesMs.length, ...pausesMs]) this.#addNumber(number);
     for (const answer of answers) {
       if (typeof answer === 'object') this.#addReply(answer);
       else this.#addNumber(answer === undefined ? KINDS.none : KINDS.cause);
@@ -132,6 +136,7 @@ export class BatchReader {
     call.resent = (flags & FLAGS.resent) !== 0;
     const answers = this.#whole();
     if (flags & FLAGS.hasSecrets) call.secrets = JSON.parse(this.#bytes().toString());
+    if (flags & FLAGS.hasPauses) call.pausesMs = Array.from({ length: this.#whole() }, () => this.#number());
     call.answers = answers === 1 ? [this.#answer()] : Array.from({ length: answers }, () => this.#answer());
     return { call, place, ticket };
   }

@@ -55,6 +55,10 @@ export interface CallRecord extends Omit<ReadingWithText, 'outcome'> {
   connection?: number;
   /** Up to this much of the latency may have been its reply waiting for a pause of the generator to end. */
   readLagMs?: number;
+  /** The same for a stream's `firstTokenMs`. Only pauses of over 5 ms are seen. */
+  firstTokenLagMs?: number;
+  /** The same for its `longestGapMs`. */
+  gapLagMs?: number;
   /** On a turn's first call to fail with its cause: what the server said, masked, and less what it echoed. */
   serverMessage?: string;
   /** Sent again because a reused idle socket proved closed. */

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync } from 'node:fs';
 
 const FLUSH_MS = 1000;
-/** Each write can take a shared core from the sender, so at most rates only the timer brings one. */
+/** Even a small write can take a shared core from the sender for 0.5 ms, so at most rates only the timer brings one. */
 const BATCH_CHARS = 256 * 1024;
 
 /** Appends lines to an open file in batches. */

@@ -59,8 +59,9 @@ test('a mix sends its workloads by weight in one cell, and times each apart', as
     { workload: 'short', calls: 40 },
     { workload: 'long', calls: 4 },
   ]);
-  expect(long?.latencyMs.p50.value).toBeGreaterThan(1490);
-  expect(short?.latencyMs.p50.value).toBeLessThan(1490);
+  // Halfway between the two, since the steady clock of a second try reads short.
+  expect(long?.latencyMs.p50.value).toBeGreaterThan(750);
+  expect(short?.latencyMs.p50.value).toBeLessThan(750);
 });
 
 test('a mix of a workload that does not exist names the nearest', async () => {

@@ -2,6 +2,7 @@ import { parseHTML } from 'linkedom';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
 import { coreFigures } from '../../src/figures/cell.js';
+import { cellWarnings } from '../../src/figures/cell-warnings.js';
 import type { CellSummary } from '../../src/figures/summary.js';
 import { cellsCsv } from '../../src/render/csv.js';
 import { generatorErrorNotes, hasGeneratorError } from '../../src/render/generator-error.js';
@@ -32,6 +33,8 @@ describe('the error in a percentile of latency', () => {
       addedMs: { p50: 2, p95: 2, p99: 102 },
       firstTokenMs: null,
       addedFirstTokenMs: null,
+      longestGapMs: null,
+      addedLongestGapMs: null,
     });
     expect(notesOf(cell)).toEqual([
       "a: railgauge's own lateness makes the latency read about 102 ms high at p99 (201 ms).",
@@ -133,8 +136,23 @@ describe('in the time to first token', () => {
       () => ({ latencyMs: 2000, firstTokenMs: 24, sendLagMs: 1, readLagMs: 8 }),
       () => ({ latencyMs: 1000, firstTokenMs: 20 }),
     );
-    expect(cell.generatorErrorIn).toEqual({ addedMs: all(9), firstTokenMs: all(1), addedFirstTokenMs: all(1) });
+    expect(cell.generatorErrorIn).toMatchObject({ addedMs: all(9), firstTokenMs: all(1), addedFirstTokenMs: all(1) });
     expect(notesOf(cell)[0]).toContain('added time to first token read about 1.00 ms high at p50 (4.00 ms), ');
+  });
+
+  test('a pause counts for the first token and for the longest gap, and is warned of though the total is exact', () => {
+    const stream = { latencyMs: 2000, firstTokenMs: 20, longestGapMs: 15, sendLagMs: 0 };
+    const paused = (late: Partial<CallRecord>) => alone((seq) => ({ ...stream, ...(seq < 3 && late) }));
+    const [first, gap] = [
+      paused({ firstTokenMs: 50, firstTokenLagMs: 30 }),
+      paused({ longestGapMs: 75, gapLagMs: 60 }),
+    ];
+    expect([first.generatorErrorIn.firstTokenMs?.p99, first.generatorErrorIn.longestGapMs?.p99]).toEqual([30, 0]);
+    expect([gap.generatorErrorIn.firstTokenMs?.p99, gap.generatorErrorIn.longestGapMs?.p99]).toEqual([0, 60]);
+    const lagWarning = (cell: CellSummary) => cellWarnings(cell).find(({ code }) => code === 'send-lag')?.message;
+    expect(lagWarning(first)).toContain('time to first token reads high by up to 30.0 ms');
+    expect(lagWarning(gap)).toContain('longest pause reads high by up to 60.0 ms');
+    expect(lagWarning(paused({}))).toBeUndefined();
   });
 
   test('an answer that came whole counts with its read lag, and a block without a token is left out', () => {

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { streamLags } from '../../src/engine/stream-lags.js';
 import { Call } from '../../src/load/call.js';
 import { Reply } from '../../src/load/reply.js';
 import { type FakeClock, simulate } from '../support/simulation.js';
@@ -27,6 +28,16 @@ test('losing the core while the server works is no part of the send lag of calls
   const { calls } = await simulate({ rate: 60, calls: 60, cap: 1, answerAt: (at) => at + 50, lostMs: () => 6 });
   expect(calls[59].waitMs).toBeGreaterThan(1900);
   expect(calls[59].sendLagMs).toBeLessThan(20);
+});
+
+test('a short pause is put down to the first token or to a gap, by where in the stream it fell', async () => {
+  // The second call is due at 2,000 ms, and the pause lasts from 100 to 140 ms into it. It is seen up to 10 ms longer.
+  const { calls } = await simulate({ ...slowly, answerAt: (at) => at + 500, prepare: pause(2100, 40) });
+  const about40 = expect.toSatisfy((ms: number) => ms >= 40 && ms < 53);
+  expect(calls.map(({ pausesMs }) => pausesMs.length)).toEqual([0, 2, 0]);
+  expect(streamLags(calls[1], 140)).toEqual({ firstTokenLagMs: about40 });
+  expect(streamLags(calls[1], 20)).toEqual({ gapLagMs: about40 });
+  expect(streamLags(calls[1], 300)).toEqual({});
 });
 
 test('a stream whose first token waited through a pause is marked, although it ended on time', async () => {

@@ -17,6 +17,17 @@ test('it sleeps through most of a long gap', async () => {
   expect(clock.idle / clock.time).toBeGreaterThan(0.99);
 });
 
+test('it stays awake for quick replies, and sleeps through slow ones or when told to nap', async () => {
+  const asleep = async (ms: number, pacing: 'spin' | 'nap' = 'spin') => {
+    const { clock } = await simulate({ rate: 10, calls: 50, answerAt: after(ms), pacing });
+    // The turn starts at 1,000 ms, and each call has 100 ms, of which the last 2 or 3 are spent polling.
+    return (clock.idle - 1000) / 49;
+  };
+  expect(await asleep(15)).toSatisfy((ms: number) => ms > 80 && ms < 85);
+  expect(await asleep(40)).toBeGreaterThan(95);
+  expect(await asleep(15, 'nap')).toBeGreaterThan(95);
+});
+
 test('napping makes far fewer trips round the loop, and still sends on time', async () => {
   const spin = await simulate({ rate: 1000, answerAt: after(0.2) });
   const nap = await simulate({ rate: 1000, answerAt: after(0.2), pacing: 'nap' });
