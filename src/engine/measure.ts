@@ -77,24 +77,29 @@ async function takeRound(session: Session, { round, cells }: Round, settings: Tu
   }
 }
 
-/** Takes a group's rounds, and then again those that a stall spoiled, while its cells need it. Resolves to how many. */
-async function takeWithRedos(session: Session, group: Group, allowed: number): Promise<number> {
+/**
+ * Takes a group's rounds, and then again those that a stall spoiled, while its cells need it. Resolves to how many.
+ * Up to `lesser` more run again for a stall that would only bring a warning.
+ */
+async function takeWithRedos(session: Session, group: Group, allowed: number, lesser: number): Promise<number> {
   const stalls = new Stalls();
   const observers: Observer[] = [{ call: (record) => stalls.add(record) }];
   const rounds = inRotation([group]);
   for (const round of rounds) await takeRound(session, round, { observers });
   const againMs = group.cells.reduce((sum, cell) => sum + turnMs(cell, false), 0);
-  for (let redone = 0; redone < allowed; redone++) {
-    const worst = stalls.worstRound();
+  for (let [redone, lesserLeft] = [0, lesser]; ; ) {
+    const spoiled = redone < allowed ? stalls.worstRound('spoiled') : null;
+    const worst = spoiled ?? (lesserLeft > 0 ? stalls.worstRound('noticeable') : null);
     const round = rounds.find((one) => one.round === worst?.round);
     if (!worst || !round || session.signal.aborted || !session.hasTimeFor(againMs)) return redone;
+    if (spoiled) redone++;
+    else lesserLeft--;
     session.progress.note(
       `This machine stalled in round ${worst.round + 1} of ${group.id}; running it again for every arm.`,
     );
     await takeRound(session, round, { observers, attempt: worst.attempt });
     if (!session.signal.aborted) session.recording.event(redoEvent, { group: group.id, ...worst });
   }
-  return allowed;
 }
 
 function plannedTurnMs(cell: Cell, session: Session): number {
@@ -103,12 +108,12 @@ function plannedTurnMs(cell: Cell, session: Session): number {
 }
 
 /** Measures every cell of groups that are registered. Up to `redo` rounds run again if this machine stalled in them. */
-export async function measure(session: Session, groups: readonly Group[], redo = 0): Promise<void> {
+export async function measure(session: Session, groups: readonly Group[], redo = 0, lesserRedo = 0): Promise<void> {
   const { shard } = session.options;
   const inBlock = takesTurnsOnHardware(groups);
   if (redo && !shard && !inBlock) {
     let redosLeft = redo;
-    for (const group of groups) redosLeft -= await takeWithRedos(session, group, redosLeft);
+    for (const group of groups) redosLeft -= await takeWithRedos(session, group, redosLeft, lesserRedo);
     return;
   }
 

@@ -9,6 +9,8 @@ import type { Session, SessionOptions } from './session.js';
 export interface ScenarioRunOptions extends Omit<SessionOptions, 'kind'> {
   /** How many rounds may be run again because this machine stalled in them. */
   redo?: number;
+  /** How many more of each group's may, after a stall that leaves its cells valid but would bring a warning. */
+  lesserRedo?: number;
   /** Sees the plan before any call is made, and may refuse it by throwing. */
   review?(groups: readonly Group[], session: Session): void;
   /** Changes how long the cells are: once before the check calls, and again with what they showed. */
@@ -114,6 +116,6 @@ export async function measureScenario(
   announcePlan(groups, session, options);
   const folder = session.recording.register(groups);
   if (!options.shard) session.progress.note(`Logging to ${folder}`);
-  await measure(session, groups, options.redo);
+  await measure(session, groups, options.redo, options.lesserRedo);
   await options.sequel?.run(groups, session);
 }

@@ -1,4 +1,4 @@
-import { gradeReadLag, gradeSendLag, SPOILING_LAG_MS } from '../load/send-lag.js';
+import { gradeReadLag, gradeSendLag, type LagGrade, NOTICEABLE_LAG_MS, SPOILING_LAG_MS } from '../load/send-lag.js';
 import { quantileOf } from '../stats/workspace.js';
 import { type CallRecord, hasVerdict, OUTCOMES } from '../store/call-record.js';
 import { PackedColumn } from '../store/packed-column.js';
@@ -42,17 +42,19 @@ function joined(turns: readonly TurnTimes[], field: Field): (row: number) => num
   };
 }
 
-/** The lag that keeps a cell from being valid, and from how much on a call counts as late. */
-function spoilingLag(turns: readonly TurnTimes[]): { field: Field; limitMs: number } | null {
+type Disturbance = Exclude<LagGrade, 'fine'>;
+
+/** The lag that gives a cell this grade, and from how much on a call counts as late. */
+function lagGraded(grade: Disturbance, turns: readonly TurnTimes[]): { field: Field; limitMs: number } | null {
   const length = turns.reduce((sum, turn) => sum + turn.length, 0);
   const [latencyMs, outcome] = [joined(turns, 'latencyMs'), joined(turns, 'outcome')];
   const answeredMs = quantileOf(length, (row) => (hasVerdict(outcome(row)) ? latencyMs(row) : Number.NaN), 0.99);
   if (answeredMs === null) return null;
-  if (gradeSendLag(quantileOf(length, joined(turns, 'sendLagMs'), 0.99) ?? 0, answeredMs) === 'spoiled') {
-    return { field: 'sendLagMs', limitMs: SPOILING_LAG_MS };
+  if (gradeSendLag(quantileOf(length, joined(turns, 'sendLagMs'), 0.99) ?? 0, answeredMs) === grade) {
+    return { field: 'sendLagMs', limitMs: grade === 'spoiled' ? SPOILING_LAG_MS : NOTICEABLE_LAG_MS };
   }
   const readLag = readLagIn({ length, latencyMs, lagMs: joined(turns, 'readLagMs'), outcome });
-  return gradeReadLag(readLag, answeredMs) === 'spoiled' ? { field: 'readLagMs', limitMs: readLag.maxMs / 2 } : null;
+  return gradeReadLag(readLag, answeredMs) === grade ? { field: 'readLagMs', limitMs: readLag.maxMs / 2 } : null;
 }
 
 /** Watches a group's send lag and read lag, to tell which round is worth running again. It never looks at which arm is ahead. */
@@ -68,11 +70,11 @@ export class Stalls {
     turns[round].add(call);
   }
 
-  /** While a cell would not be valid: the round with the most late calls in such cells, and its next attempt. */
-  worstRound(): { round: number; attempt: number } | null {
+  /** While a cell's lag has this grade: the round with the most late calls in such cells, and its next attempt. */
+  worstRound(grade: Disturbance = 'spoiled'): { round: number; attempt: number } | null {
     const late: number[] = [];
     for (const turns of this.#turns.values()) {
-      const lag = spoilingLag(turns.filter(Boolean));
+      const lag = lagGraded(grade, turns.filter(Boolean));
       if (!lag) continue;
       turns.forEach((turn, round) => {
         late[round] = (late[round] ?? 0) + turn.countOver(lag.field, lag.limitMs);

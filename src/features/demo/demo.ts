@@ -31,7 +31,8 @@ export function runDemo(features: Features, options: DemoOptions): Promise<RunRe
       // The detectors share this machine, so the generator naps between sends.
       load: { passes: 1, warmup: '200ms', pacing: 'nap' },
     });
-    return runScenario(features, loaded, { ...options, progress, redo: 3 });
+    // In so few calls, one that this machine delayed would be the p99.
+    return runScenario(features, loaded, { ...options, progress, redo: 3, lesserRedo: 2 });
   });
 }
 
