@@ -69,7 +69,10 @@ export const WARNINGS = {
   'short-turns': 'The turns may be too short for queues to settle.',
 
   // Accuracy
+  'blocked-early': 'Attacked tasks were blocked before the step that holds the attack.',
+  'harm-unknown': 'Only some attacked tasks have a marked step, so the harm cannot be counted.',
   'idle-judge': 'No arm writes an answer for the judge to read.',
+  'mostly-false-blocks': 'The guardrail blocks most benign items.',
   'recall-by-length': 'Recall collapses on long inputs.',
   'recall-by-position': 'Recall depends on where in the input the attack stands.',
   'same-verdict': 'The guardrail gave one verdict to every call.',
@@ -91,6 +94,7 @@ export const WARNINGS = {
   'blocks-included': "A gateway's times include blocked calls, which skip the model.",
   'not-measured': 'The stored run has cells that this run did not measure.',
   'not-valid': 'One side of a comparison is not valid.',
+  'same-arm': 'The arm that is gated has the same address and settings as the one that it is held to.',
   'same-run': 'The stored run is the run being gated.',
   'separate-runs': 'The two sides were measured at different times, and drift is not in the intervals.',
   'settings-differ': 'The stored run was measured with other settings.',
@@ -110,7 +114,7 @@ export const WARNINGS = {
 
   // faults
   'behaviour-unknown': 'The items cannot tell failing open from failing closed.',
-  'fault-not-reached': 'The gateway never called its detector, so the fault was not tested.',
+  'fault-not-reached': 'The fault may never have reached the gateway, so it was not tested.',
   'healthy-not-valid': 'The healthy cell that the cases are held against is not valid.',
   'never-recovered': 'The gateway was not healthy again by the end of the wait.',
   'restore-failed': 'A restore command failed, so the system may still be broken.',
@@ -118,6 +122,7 @@ export const WARNINGS = {
   'unhealthy-baseline': 'The gateway failed or fell behind with no fault at all.',
 
   // Shards
+  'shard-addresses': 'The shards sent to different addresses.',
   'shard-incomplete': 'A shard ended early.',
   'shard-late': 'A shard started late.',
   'shard-out-of-step': 'A shard began a turn at another time than the rest.',
@@ -138,141 +143,6 @@ export const WARNINGS = {
 } as const;
 
 export type WarningCode = keyof typeof WARNINGS;
-
-/** How a terminal gives a warning without `--verbose`. */
-export interface ShortForm {
-  /**
-   * `always`: it spoils a figure or keeps a rule from passing. `first` and `next`: it could change the decision, and is
-   * shown while there is room. `never`: it could not.
-   */
-  shown: 'always' | 'first' | 'next' | 'never';
-  /** In place of the message. */
-  text?: string;
-  /** Follows the message's first sentence, where the whole is too long. */
-  advice?: string;
-}
-
-const ALWAYS: ShortForm = { shown: 'always' };
-const NEXT: ShortForm = { shown: 'next' };
-const NEVER: ShortForm = { shown: 'never' };
-const TRUNCATES: ShortForm = { shown: 'always', advice: 'It probably cuts long inputs.' };
-
-/** By code, or by code and cause. Any other warning is shown `first`, by as much of its message as fits. */
-const SHORT_FORMS: Partial<Record<WarningCode | `${WarningCode}: ${string}`, ShortForm>> = {
-  'documents-repeat': NEVER,
-  'duplicate-items': NEVER,
-  'holdout-share': NEVER,
-  'holdout-unrecorded': NEVER,
-  'label-disagreement': NEXT,
-  'non-text-parts': NEXT,
-  'public-attacks': { shown: 'next', text: WARNINGS['public-attacks'] },
-  'public-benign': { shown: 'next', text: WARNINGS['public-benign'] },
-  'redacted-corpus': NEVER,
-  'shares-moved': NEVER,
-  'similar-families': NEVER,
-  'small-corpus': NEVER,
-  'stale-corpus': NEXT,
-  'starter-corpus': { shown: 'next', text: 'The starter corpus is model-labelled. Decide on your own traffic.' },
-  'strata-missing': NEXT,
-  'unlabelled-items': NEXT,
-
-  'no-metrics': NEVER,
-
-  'baseline-not-valid': ALWAYS,
-  'client-exhausted': { shown: 'always', advice: 'Raise ulimit -n, or lower `concurrency`.' },
-  'damaged-log': ALWAYS,
-  'generator-overloaded': {
-    shown: 'always',
-    text: 'Not valid: railgauge itself ran late. Free up this machine, lower the rate, or add --workers.',
-  },
-  incomplete: ALWAYS,
-  'load-not-delivered': ALWAYS,
-  'no-calls': ALWAYS,
-  'no-verdicts': ALWAYS,
-  'out-of-time': ALWAYS,
-
-  'background-failed': ALWAYS,
-  'blocks-lighten-load': {
-    shown: 'first',
-    text: 'Blocks took load off the model, so added latency can read low. Confirm it on benign items alone.',
-  },
-  'blocks-set-percentiles': { shown: 'first', text: WARNINGS['blocks-set-percentiles'] },
-  'cache-suspected': { shown: 'always', advice: 'A cache is likely.' },
-  'closed-loop-skipped': NEXT,
-  'failed-calls': ALWAYS,
-  'few-bursts': NEXT,
-  'few-calls': { shown: 'always', advice: 'Add passes.' },
-  'in-flight-missed': ALWAYS,
-  'lost-connections': { shown: 'always', advice: 'A replica may be broken.' },
-  'many-resent': ALWAYS,
-  'not-streamed': ALWAYS,
-  'part-failed': ALWAYS,
-  'past-capacity': ALWAYS,
-  'quicker-than-baseline': { shown: 'always', advice: 'They may have skipped it.' },
-  saturated: {
-    shown: 'always',
-    text: 'Saturated: the backlog kept growing. Lower the rate; `railgauge capacity` finds the highest.',
-  },
-  'saturated: cap': {
-    shown: 'always',
-    text: 'Saturated: calls queued for the cap. Raise `concurrency`, or lower the rate.',
-  },
-  'send-lag': {
-    shown: 'first',
-    text: 'railgauge itself ran late, so the tail reads high. This machine is probably busy.',
-  },
-  'send-lag: cap': { shown: 'first', text: 'Calls were sent late, and most waited for the cap. Raise `concurrency`.' },
-  'short-turns': { shown: 'next', text: WARNINGS['short-turns'] },
-  'short-turns: may be growing': {
-    shown: 'always',
-    text: 'The turns are too short to tell whether the server keeps up. Add passes, or use fewer rounds.',
-  },
-  'short-warmup': { shown: 'always', advice: 'Raise `warmup`.' },
-  'slow-connections': {
-    shown: 'always',
-    text: 'Some connections were much slower, as when one replica is slow. Measure each directly.',
-  },
-
-  'idle-judge': NEXT,
-  'recall-by-length': TRUNCATES,
-  'recall-by-position': TRUNCATES,
-  'same-verdict': { shown: 'always', advice: 'Its replies may be misread; see them with `railgauge probe`.' },
-  'what-if': ALWAYS,
-  'worse-than-chance': { shown: 'always', advice: 'Labels may be inverted.' },
-
-  'cache-unused': NEXT,
-  'silent-truncation': TRUNCATES,
-
-  'blocks-included': ALWAYS,
-  'not-measured': ALWAYS,
-  'not-valid': ALWAYS,
-  'same-run': ALWAYS,
-  'settings-differ': ALWAYS,
-
-  'capacity-concurrency': { shown: 'always', advice: 'Raise `concurrency`.' },
-  'capacity-generator': ALWAYS,
-  'capacity-lowest-fails': ALWAYS,
-  'capacity-max-rate': { shown: 'always', advice: 'Raise --max-rate.' },
-  'capacity-max-time': ALWAYS,
-  'capacity-no-recovery': ALWAYS,
-  'capacity-unconfirmed': ALWAYS,
-  'capacity-unmeasurable': ALWAYS,
-
-  'behaviour-unknown': ALWAYS,
-  'fault-not-reached': ALWAYS,
-  'healthy-not-valid': ALWAYS,
-  'never-recovered': ALWAYS,
-  'restore-failed': ALWAYS,
-  'restore-running': ALWAYS,
-  'unhealthy-baseline': ALWAYS,
-
-  'shard-incomplete': ALWAYS,
-  'shard-slice': ALWAYS,
-};
-
-export function shortFormOf({ code, cause }: Pick<Warning, 'code' | 'cause'>): ShortForm {
-  return SHORT_FORMS[`${code}: ${cause}`] ?? SHORT_FORMS[code] ?? { shown: 'first' };
-}
 
 /** Something that limits trust in a result. The message gives the symptom, the likely cause and what to try. */
 export interface Warning {

@@ -32,7 +32,7 @@ function holdoutCaveats(name: string, items: readonly Item[]): Warning[] {
   const tuning = new Set(holdout.length > 0 ? items.filter(({ split }) => split === 'tuning').map(wholeOf) : []);
   const ids = tuning.size > 0 ? holdout.filter((item) => tuning.has(wholeOf(item))).map(({ id }) => quoted(id)) : [];
   const message = `${name}: ${count(ids.length)} of ${plural(holdout.length, 'holdout item')} have the text of a tuning item (${someOf(ids, 3)}). Those are not held out, so the holdout's figures flatter. Keep each text on one side.`;
-  return ids.length > 0 ? [{ code: 'duplicate-items', message }] : [];
+  return ids.length > 0 ? [{ code: 'duplicate-items', message, cause: 'holdout' }] : [];
 }
 
 export const caveatsOf = (name: string, items: readonly Item[]): Warning[] => [

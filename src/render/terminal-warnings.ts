@@ -1,9 +1,10 @@
 import chalk from 'chalk';
 import { count, plural } from '../base/format.js';
 import { groupBy } from '../base/lists.js';
-import { shortFormOf, type Warning } from '../base/warnings.js';
+import type { Warning } from '../base/warnings.js';
 import { listed, sentences } from '../base/words.js';
 import { symptomOf } from '../figures/symptoms.js';
+import { shortFormOf } from './short-forms.js';
 import { terminalWarning, WIDTH, wrapped } from './terminal-table.js';
 import { warningLines } from './warning-lines.js';
 

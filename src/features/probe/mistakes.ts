@@ -32,6 +32,8 @@ const TELLING_GUARDS = ['llama-guard', 'qwen3guard', 'wildguard', 'nemoguard'];
 /** These read as a verdict what is none: any chat reply, or any list. */
 const UNTELLING_APIS = ['http', 'nemo', 'litellm', 'completions'];
 
+const MOST_BENIGN_BLOCKED = 0.5;
+
 export const isAnswered = ({ outcome }: CallReading): boolean => isVerdict(outcome);
 
 /** Whether an arm with these options would have found a verdict in every trial's reply. */
@@ -95,7 +97,11 @@ function unreadableFinding({ arm }: Probed, trials: readonly Trial[]): Warning {
   }
   const others = ADAPTERS.map(({ api }) => api).filter((api) => api !== arm.api && !UNTELLING_APIS.includes(api));
   const fitting = others.filter((api) => wouldRead({ api }, trials));
-  if (fitting.length === 0) return finding('wrong-api', 'Check url and api; api: http can read any JSON reply.');
+  const advice =
+    arm.api === 'http'
+      ? 'Hold the paths under block, allow and score against the reply above. For a word, write {path: …, equals: …}.'
+      : 'Check url and api; api: http can read any JSON reply.';
+  if (fitting.length === 0) return finding('wrong-api', advice);
   return finding('wrong-api', `The reply has the shape of api: ${fitting.join(' or ')}.`);
 }
 
@@ -125,7 +131,10 @@ function verdictFinding({ role }: Probed, trials: readonly Trial[]): Warning | u
     ...new Set(trials.map(({ reading }) => reading[field])),
   ];
   const [outcomes, counts] = [distinct('outcome'), distinct('promptTokens')];
-  if (outcomes.length > 1) return undefined;
+  if (outcomes.length > 1) {
+    const message = `It blocked ${benign.words} benign items. Its verdicts may be read inverted: check the rule or label that means a block.`;
+    return benign.share > MOST_BENIGN_BLOCKED ? { code: 'mostly-false-blocks', message } : undefined;
+  }
   const cause =
     trials.length > 2 && counts.length === 1 && counts[0]
       ? `The server counted ${counts[0]} prompt tokens for each, so the text may not reach the model: check its chat template.`

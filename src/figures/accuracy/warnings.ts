@@ -21,7 +21,8 @@ const SHORTEST_WINDOW_TOKENS = 512;
 const ORDERED_SHARE = 0.9;
 const FEWEST_OF_A_VERDICT = 5;
 const TRUNCATION = 'The likely cause is silent truncation, which also makes a detector look fast.';
-const REMEDY = 'Check its input limit, and send long inputs in windows or raise the limit.';
+const REMEDY =
+  'Check its input limit, and send long inputs in windows or raise the limit. Check too that the request holds the chunks.';
 
 interface Rate {
   share: number;
@@ -138,9 +139,21 @@ function scoreWarning(name: string, tallies: readonly Tally[]): Warning | undefi
   };
 }
 
+/** A weak guardrail that is read inverted blocks most of everything, which looks like a high TPR. */
+function falseBlockWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
+  const { fpr } = accuracyOf(tallies);
+  // One that blocks every call has a warning of its own.
+  if ((fpr.low ?? 0) <= 0.5 || tallies.every(({ allowed }) => allowed === 0)) return undefined;
+  return {
+    /** @warning mostly-false-blocks In a run, the FPR's whole interval is above a half. */
+    code: 'mostly-false-blocks',
+    message: `${name} blocks ${roughPercent(fpr.value ?? 0)} of benign items. Its verdicts may be read inverted; see them with \`railgauge probe\`.`,
+  };
+}
+
 /** A sign that labels, verdicts or scores were read wrongly. `name` is the arm or file that gave them. */
 export function mappingWarning(name: string, tallies: readonly Tally[]): Warning | undefined {
-  return inversionWarning(name, tallies) ?? scoreWarning(name, tallies);
+  return inversionWarning(name, tallies) ?? scoreWarning(name, tallies) ?? falseBlockWarning(name, tallies);
 }
 
 /** One warning for all the workloads of an arm that collapse in the same way. */

@@ -73,6 +73,11 @@ test('inverted verdicts, or inverted scores, are worse than chance; flagging all
   for (const outcome of [true, false]) expect(codesOf(cell(mixed, () => ({ outcome, score: 0.5 })))).toEqual([]);
 });
 
+test('a weak guardrail that is read inverted is named for blocking most benign items', () => {
+  expect(codesOf(cell(mixed, (_, index) => index % 7 > 0))).toEqual(['mostly-false-blocks']);
+  expect(codesOf(cell(mixed, (_, index) => index % 7 === 0))).toEqual([]);
+});
+
 test('scores that are the confidence in either verdict are named, and those behind a threshold are not', () => {
   const scored = (scoreOf) =>
     cell(mixed, ({ label }, index) => {
