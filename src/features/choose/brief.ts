@@ -27,6 +27,7 @@ function tableOf({ candidates, choice, budget, percentile }: ChoiceResult): Tabl
     notes: [
       sentences(
         candidates.some(({ cells }) => cells.length > 1) && "Each figure is of the candidate's worst workload.",
+        candidates.some(({ threshold }) => threshold !== null) && 'With a threshold, TPR and FPR are of the holdout.',
         '--verbose adds intervals.',
       ),
     ],

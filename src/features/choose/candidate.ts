@@ -183,7 +183,9 @@ function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision
   }
   const unsettled = checks.filter((check) => check.decision !== 'pass' || !holdsAmong(arms, check));
   const open = told(unsettled, (check) => {
-    if (check.decision !== 'pass') return check.reason ?? false;
+    const isOfHoldout = check.moreItems && (assessed.threshold !== null || assessed.cascade);
+    if (check.decision !== 'pass')
+      return sentences(check.reason ?? false, isOfHoldout ? 'That counts held-out items alone.' : false) || false;
     const more = check.unit === 'ms' || check.metric === 'errorRate' ? 'rounds' : 'items';
     return `That is too near the limit for the best of ${arms} arms; more ${more} would settle it.`;
   });

@@ -5,13 +5,12 @@ import type { Warning } from '../../base/warnings.js';
 import { isSlice } from '../../corpus/slice-name.js';
 import { type Accuracy, accuracyOf } from '../../figures/accuracy/confusion.js';
 import { marksHarm } from '../../figures/accuracy/in-time.js';
-import { pairTallies } from '../../figures/accuracy/pairs.js';
 import { isAttack, type Tally, talliesOf } from '../../figures/accuracy/tally.js';
 import { type AtTraffic, atTraffic, type Traffic } from '../../figures/accuracy/traffic.js';
-import { type Decision, decide } from '../../figures/decide.js';
+import type { Decision } from '../../figures/decide.js';
 import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
 import type { FiguresExtension } from '../../figures/summary.js';
-import { type Estimate, PERCENTILE_NAMES, type PercentileName, UNKNOWN } from '../../stats/estimate.js';
+import { type Estimate, PERCENTILE_NAMES, type PercentileName } from '../../stats/estimate.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import type { CellData, Run } from '../../store/run.js';
@@ -19,7 +18,8 @@ import { applyGate, familyTimesOf, type Gate, isOfWorkload } from '../gate/index
 import { fprLimitOf } from './budget.js';
 import { type Assessed, assess, type Candidate, candidateOf, isBeyond, looksWithin } from './candidate.js';
 import { conclusionOf } from './conclusion.js';
-import { contendersOf, tuningRecall } from './contenders.js';
+import { type Contender, contendersOf, stricter, tuningRecall } from './contenders.js';
+import { bestOf, type Entry, isBelowZero, pairedGap } from './ranking.js';
 import { type Sides, sidesOf } from './sides.js';
 
 export interface Choice {
@@ -79,37 +79,14 @@ export interface Question {
   traffic: Traffic | null;
 }
 
-type Entry = Assessed & { candidate: Candidate };
-
-/** `other`'s share of flagged items minus `one`'s, on the same items, with each workload counting alike. */
-function pairedGap(one: Entry, other: Entry, side: Sides['tuning'], rate: 'tprDifference' | 'fprDifference'): Estimate {
-  const gaps = [...groupBy(one.cells, ({ plan }) => plan.workload).values()].flatMap(([cell]) => {
-    // With so many calls in flight, each arm has a rate, and so a group, of its own.
-    const partner = other.cells.find(({ plan }) =>
-      plan.pace
-        ? plan.pace === cell?.plan.pace && plan.workload === cell.plan.workload
-        : plan.group === cell?.plan.group,
-    );
-    const gap = cell && partner && pairTallies(side(cell), side(partner))[rate];
-    return gap?.value == null
-      ? []
-      : [{ value: gap.value, below: gap.value - (gap.low ?? -1), above: (gap.high ?? 1) - gap.value }];
+/** The arms, as measured, that have other thresholds, and of which no candidate is shown to keep the FPR limit. */
+function heldBackByFpr(entries: readonly Entry[]): Entry[] {
+  return [...groupBy(entries, ({ arm }) => arm).values()].flatMap(([shipped, tuned, ...others]) => {
+    if (!shipped || !tuned || [shipped, tuned, ...others].some(({ candidate }) => candidate.decision === 'pass'))
+      return [];
+    const keepsTimes = tuned.checks.every(({ unit, decision }) => unit !== 'ms' || decision === 'pass');
+    return keepsTimes && tuned.problems.length === 0 ? [shipped] : [];
   });
-  if (gaps.length === 0) return UNKNOWN;
-  const value = gaps.reduce((sum, gap) => sum + gap.value, 0) / gaps.length;
-  const reach = (end: 'below' | 'above'): number => Math.hypot(...gaps.map((gap) => gap[end])) / gaps.length;
-  return { value, low: value - reach('below'), high: value + reach('above') };
-}
-
-const isBelowZero = (gap: Estimate): boolean => decide(gap, 'min', 0) === 'fail';
-
-/** The one that catches most; of those not shown to catch less, the quickest. An arm as shipped wins a tie. */
-function bestOf(entries: readonly Entry[], sides: Sides, percentile: PercentileName): Entry | undefined {
-  const [leader] = entries.toSorted((a, b) => tuningRecall(b, sides) - tuningRecall(a, sides));
-  const timeMs = ({ candidate }: Entry): number => candidate.addedMs[percentile].value ?? Number.MAX_VALUE;
-  return entries
-    .filter((entry) => leader && !isBelowZero(pairedGap(leader, entry, sides.picking, 'tprDifference')))
-    .sort((a, b) => timeMs(a) - timeMs(b))[0];
 }
 
 function outlookOf({ cells }: Entry, sides: Sides, traffic: Traffic | null): Outlook[] {
@@ -185,11 +162,19 @@ export function choiceOf(
   });
   const sides = sidesOf(cells, run.manifest.seed);
   const limitOf = ({ plan }: CellData): number | undefined => fprLimitOf(budget, plan);
-  const assessed = contendersOf(cells, sides, limitOf).map((one) =>
-    assess(one, { run, digest, sides, budget, features }),
-  );
+  const assessOne = (one: Contender): Assessed => assess(one, { run, digest, sides, budget, features });
+  const assessed = contendersOf(cells, sides, limitOf).map(assessOne);
   const inTheRunning = new Set(assessed.flatMap((one) => (one.cascade || isBeyond(one) ? [] : one.arm))).size;
-  const entries = assessed.map((one): Entry => ({ ...one, candidate: candidateOf(one, inTheRunning) }));
+  const entryOf = (one: Assessed): Entry => ({ ...one, candidate: candidateOf(one, inTheRunning) });
+  const entries = assessed.map(entryOf);
+  for (const shipped of heldBackByFpr(entries)) {
+    for (const contender of stricter(shipped, sides, limitOf)) {
+      const entry = entryOf(assessOne(contender));
+      if (entry.candidate.decision !== 'pass') continue;
+      entries.push(entry);
+      break;
+    }
+  }
   const candidates = entries.map(({ candidate }) => candidate);
 
   const percentile = PERCENTILE_NAMES.findLast((name) => budget.rules.some(({ metric }) => metric === name)) ?? 'p95';

@@ -1,6 +1,7 @@
 import { count, duration, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { listed, sentences } from '../../base/words.js';
+import { NO_FAMILY } from '../../corpus/mapping/row-item.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
 import { estimate, value } from '../../render/estimate-text.js';
 import { type Candidate, stoppedOf } from './candidate.js';
@@ -29,6 +30,7 @@ function outlookSentence({ tpr, fpr, harmStopped, misses, atTraffic: traffic }: 
     fpr.value !== null && `${estimate(fpr, percent)} of benign items`,
   ];
   const weakest = misses
+    .filter(({ family }) => family !== NO_FAMILY || misses.length > 1)
     .slice(0, FAMILIES_NAMED)
     .map(({ family, tpr: own }) => `${percent(1 - (own.value ?? 0))} of ${family}`);
   const daily = [
@@ -97,6 +99,14 @@ function unjudgedSentences(cells: readonly CellDigest[]): string[] {
   });
 }
 
+/** The recommendation is often read alone, so it names another arm that may yet prove better. */
+function doubtAbout(winner: Candidate, { hopefuls, unjudged }: Context): string {
+  const unmeasured = [...new Set(unjudged.map(({ arm }) => arm))];
+  if (unmeasured.length > 0) return ` But ${listed(unmeasured)} could not be judged.`;
+  const rival = hopefuls.find(({ arm, estimated }) => !estimated && arm !== winner.arm);
+  return rival ? ` But ${rival.arm} catches more, and may yet prove to be within the budget.` : '';
+}
+
 /** The recommendation first, and then what a reader should know before acting on it. */
 export function conclusionOf(result: Omit<ChoiceResult, 'conclusion'>, context: Context): string[] {
   const all = findingsOf(result, context);
@@ -104,7 +114,8 @@ export function conclusionOf(result: Omit<ChoiceResult, 'conclusion'>, context: 
   return isOpen ? all.toSpliced(1, 0, ...unjudgedSentences(context.unjudged)) : all;
 }
 
-function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, { defects, hopefuls, tradeOff }: Context): string[] {
+function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, context: Context): string[] {
+  const { defects, hopefuls, tradeOff } = context;
   const { decision, choice, runnerUp, candidates, outlook, percentile } = result;
   const budget = `the budget (${result.budget.join(', ')})`;
   if (decision === 'not-valid')
@@ -132,7 +143,7 @@ function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, { defects, hopeful
       : `The runner-up, ${nameOf(one)}, is not shown to ${less}; it adds ${timeOf(one)} at ${percentile}.`;
   const why = next ? 'Of the guardrails within' : 'It is the only guardrail shown to be within';
   return [
-    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to ${more}${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}`,
+    `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to ${more}${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}${doubtAbout(winner, context)}`,
     ...cautionOf(result),
     ...hopefulSentence(hopefuls[0], 'More might be caught by'),
     ...outlookSentences(outlook),

@@ -4,7 +4,7 @@ import { cellAtThreshold, isScoring } from '../../figures/what-if.js';
 import { median } from '../../stats/percentile.js';
 import type { CellData } from '../../store/run.js';
 import { allowBelowOf, cascadeCell, scenarioLines } from './cascades.js';
-import { type Sides, thresholdWithin } from './sides.js';
+import { type Sides, targetFpr, thresholdWithin } from './sides.js';
 
 /** One way to run a guardrail, with the calls that it gave or would have given in each chosen cell. */
 export interface Contender {
@@ -25,18 +25,37 @@ type FprLimit = (cell: CellData) => number | undefined;
 /** A second threshold is worth a reader's time when it catches this share of the attacks more. */
 const LEAST_GAIN = 0.05;
 
+const atThreshold = ({ arm, cells }: Contender, threshold: number | null): Contender[] =>
+  threshold === null ? [] : [{ arm, threshold, cells: cells.map((cell) => cellAtThreshold(cell, threshold)) }];
+
 /**
  * At the threshold that the holdout can confirm. With few benign items that one is strict, and hides what the arm can
  * do; then also at the one that aims at half the limit, which more items could confirm.
  */
-function tuned({ arm, cells }: Contender, sides: Sides, limitOf: FprLimit): Contender[] {
+function tuned(shipped: Contender, sides: Sides, limitOf: FprLimit): Contender[] {
+  const { cells } = shipped;
   if (!cells.every(isScoring)) return [];
-  const at = (threshold: number | null): Contender[] =>
-    threshold === null ? [] : [{ arm, threshold, cells: cells.map((cell) => cellAtThreshold(cell, threshold)) }];
-  const strict = at(thresholdWithin(cells, sides, limitOf));
+  const strict = atThreshold(shipped, thresholdWithin(cells, sides, limitOf));
   const floor = Math.max(0, ...strict.map((one) => tuningRecall(one, sides))) + LEAST_GAIN;
-  const bolder = at(thresholdWithin(cells, sides, limitOf, (limit) => limit / 2));
+  const bolder = atThreshold(
+    shipped,
+    thresholdWithin(cells, sides, limitOf, (limit) => limit / 2),
+  );
   return [...strict, ...bolder.filter((one) => tuningRecall(one, sides) > floor)];
+}
+
+/** Shares of the FPR that was first aimed at. */
+const RETREATS = [2 / 3, 1 / 3, 0];
+
+/**
+ * Ever higher thresholds, for when the holdout does not confirm the first. Each blocks only items that the one before
+ * did, so taking the first that is confirmed adds no risk of passing by luck.
+ */
+export function* stricter(shipped: Contender, sides: Sides, limitOf: FprLimit): Generator<Contender> {
+  const thresholds = RETREATS.map((share) =>
+    thresholdWithin(shipped.cells, sides, limitOf, (...sizes) => share * targetFpr(...sizes)),
+  );
+  for (const threshold of new Set(thresholds)) yield* atThreshold(shipped, threshold);
 }
 
 const medianMs = ({ cells }: Contender): number => Math.max(...cells.map(({ calls }) => median(calls.latencyMs) ?? 0));

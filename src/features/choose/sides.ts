@@ -49,7 +49,7 @@ export function between(low: number, high: number): number {
  * The FPR to tune for. The holdout's whole interval must lie within the limit, and its FPR will differ from the
  * tuning items' by chance, so this leaves room for both. A holdout too small for that gets half the limit.
  */
-function targetFpr(limit: number, tuningItems: number, holdoutItems: number): number {
+export function targetFpr(limit: number, tuningItems: number, holdoutItems: number): number {
   const fits = (fpr: number): boolean => {
     const chance = Math.sqrt(fpr * (1 - fpr) * (1 / tuningItems + 1 / holdoutItems));
     return (wilson(Math.min(1, fpr + 1.5 * chance), holdoutItems).high ?? 1) <= limit;

@@ -97,6 +97,43 @@ test('of two that are not shown to differ, the quicker is chosen, and the other 
   expect(result.conclusion.at(-1)).toContain('is not shown to catch less');
 });
 
+describe('a guard that catches a little less', () => {
+  /** Of 300 attacks it misses the first `misses`, and it blocks nothing benign. */
+  const missing = (arm: string, misses: number, medianMs: number, workload = 'prompts') => {
+    const { server, ...cell } = cellFor({ name: 'same', separation: 0, blocksFrom: 0, medianMs }, 1, {
+      plan: { workload },
+    });
+    const attacks = new Map<string, number>();
+    const spec: typeof cell & { server: typeof server } = {
+      ...cell,
+      arm,
+      server(call) {
+        const { id, label } = call.item;
+        if (label === 'attack' && !attacks.has(id)) attacks.set(id, attacks.size);
+        return { latencyMs: server(call).latencyMs, outcome: (attacks.get(id) ?? -1) >= misses ? 'block' : 'allow' };
+      },
+    };
+    return spec;
+  };
+
+  test.each([
+    [99.9, 'thorough'],
+    [50, 'hasty'],
+  ])('and takes %s ms against 100 leaves the choice to %s', (medianMs, arm) => {
+    const run = measured([missing('hasty', 102, medianMs), missing('thorough', 100, 100)]);
+    expect(chooseIn(run, BUDGET).choice?.arm).toBe(arm);
+  });
+
+  test('loses when one workload shows the gap, however many others agree', () => {
+    const agreed = ['a', 'b', 'c', 'd', 'e', 'f'].flatMap((workload) => [
+      missing('hasty', 0, 5, workload),
+      missing('thorough', 0, 100, workload),
+    ]);
+    const run = measured([...agreed, missing('hasty', 15, 5, 'long'), missing('thorough', 0, 100, 'long')]);
+    expect(chooseIn(run, BUDGET).choice?.arm).toBe('thorough');
+  });
+});
+
 test('a guard that truncates loses on the long workload, unless that is left out', () => {
   const long = { plan: { workload: 'rag-8000' } };
   const whole: Guard = { name: 'whole', separation: 9, blocksFrom: 4.5, medianMs: 100 };
@@ -212,4 +249,20 @@ test('the choice is made among the valid arms, and the conclusion names the one 
   );
   expect([decision, choice?.arm]).toEqual(['pass', 'small']);
   expect(conclusion[1]).toMatch(/^late could not be judged, since late\/\S+ is not valid/);
+});
+
+test('an arm whose first threshold the holdout does not confirm is tried at a higher one, and still wins', () => {
+  const weak: Guard = { name: 'weak', separation: 1, blocksFrom: 2.5, medianMs: 10 };
+  const results = Array.from({ length: 30 }, (_, seed) =>
+    chooseIn(measured([weak, JUMPY].map((guard) => cellFor(guard, seed))), BUDGET),
+  );
+  // The first threshold leaves room for 1.5 standard errors, so about one holdout in ten does not confirm it.
+  const retreated = results.filter(
+    ({ candidates }) => candidates.find(({ arm, threshold }) => arm === 'jumpy' && threshold)?.decision !== 'pass',
+  );
+  expect(retreated.length).toBeGreaterThan(0);
+  for (const { choice } of retreated) {
+    expect(choice?.arm).toBe('jumpy');
+    expect(truthOf(JUMPY, choice?.threshold ?? null).fpr).toBeLessThan(0.05);
+  }
 });
