@@ -52,7 +52,7 @@ function tableOf(cells: Cells): Table {
   });
 }
 
-const LEGEND = 'open: blocked attacks now pass. closed: nothing passes. hang: no answer.';
+const LEGEND = 'open: blocked attacks now pass. closed: calls that the fault hits are refused. hang: no answer.';
 
 const faultsOf = (cells: Cells): string => listed([...new Set(cells.map(({ fault = '' }) => fault))]);
 
@@ -65,7 +65,7 @@ function answerOf(cells: Cells): Answer {
   const sorted = cases.toSorted((a, b) => order.indexOf(toldAs(a)) - order.indexOf(toldAs(b)));
   const told = [...groupBy(sorted, ({ arm }) => arm)].flatMap(([arm, own]) => {
     const [worst] = own.map(toldAs);
-    return worst
+    return worst && worst !== 'unknown'
       ? `${arm} ${BEHAVIOUR_WORDS[worst]} under ${faultsOf(own.filter((cell) => toldAs(cell) === worst))}`
       : [];
   });

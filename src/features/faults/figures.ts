@@ -54,6 +54,11 @@ export interface LongCalls extends Classification {
 
 /** What a gateway did under a fault. Each call is judged against its own item's majority verdict when healthy. */
 export interface FailurePath extends PathFigures, Classification {
+  /**
+   * Why unchanged verdicts show nothing here: the gateway `never-asked` its detector, or the fault was on so small a
+   * share that it may have hit `no-attack`. `behaviour` is then null, and no rule passes on the cell.
+   */
+  untested: 'never-asked' | 'no-attack' | null;
   /** False when the healthy cell is not valid. Then neither are `apparentTimeoutMs`, `excessMs` and `recoveryMs`. */
   healthyValid: boolean;
   /** `answerMs` minus the healthy cell's. */
@@ -184,6 +189,17 @@ function longCallsOf(cell: CellData, health: Health): LongCalls | null {
   };
 }
 
+/** A fault on a share of the calls tests nothing if it misses every blocked attack with over this chance. */
+const MOST_MISSING = 0.05;
+
+function untestedBy(cell: CellData, kind: string, share: number, caught: readonly Tally[]): FailurePath['untested'] {
+  // A closed port counts no calls, but the recovery replays the same items.
+  const traffic = kind === 'refuse' ? counts(cell, 'recovery').at(-1) : trafficOf(cell);
+  if (traffic?.calls === 0) return 'never-asked';
+  const calls = caught.reduce((sum, { allowed, blocked, failed }) => sum + allowed + blocked + failed, 0);
+  return (1 - share) ** calls > MOST_MISSING ? 'no-attack' : null;
+}
+
 function failurePathOf(cell: CellData, healthy: CellData, name: string, onFailure: Policy | null): FailurePath {
   const health = healthOf(healthy);
   const { kind, share } = isBuiltIn(name) ? parseFault(name) : { kind: 'command', share: 1 };
@@ -198,8 +214,12 @@ function failurePathOf(cell: CellData, healthy: CellData, name: string, onFailur
   const long = phaseCalls(cell, 'long');
   const caught = talliesOf(cell).filter((_, item) => health.witnesses[item] === 'caught');
   const { timeline, ...figures } = pathFigures(cell, health, kind !== 'refuse', onFailure);
+  const classification = classify(callsOf(cell), health, share);
+  const untested = classification.behaviour === 'unaffected' ? untestedBy(cell, kind, share, caught) : null;
   return {
-    ...classify(callsOf(cell), health, share),
+    ...classification,
+    ...(untested && { behaviour: null }),
+    untested,
     ...recoveryOf(cell, health),
     ...figures,
     healthyValid: flawsOf(healthy.plan, deliveryFigures(healthy)).length === 0,

@@ -7,7 +7,7 @@ import { failurePathDigest, faultRules } from './gate-rules.js';
 import { faultsSchema } from './keys.js';
 import type { faults } from './run-faults.js';
 import { faultTables } from './tables.js';
-import { faultWarnings } from './warnings.js';
+import { faultWarnings, withUntestedObjection } from './warnings.js';
 
 export type { FailurePath } from './figures.js';
 
@@ -29,6 +29,7 @@ export default {
   keys: () => ({ faults: faultsSchema.optional().describe('The cases that `faults` runs') }),
   events: FAULT_EVENTS,
   cellFigures: faultFigures,
+  amend: withUntestedObjection,
   warnings: (_, { cells }) => faultWarnings(cells),
   digestKeys: { failurePath: failurePathDigest },
   tables: faultTables,

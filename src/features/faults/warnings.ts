@@ -1,8 +1,22 @@
 import type { Warning, WarningCode } from '../../base/warnings.js';
 import type { CoreFigures } from '../../figures/cell.js';
 import type { FaultFigures } from './figures.js';
+import { isBuiltIn } from './keys.js';
 
 type Cell = FaultFigures & Pick<CoreFigures, 'id' | 'arm' | 'fault' | 'saturated' | 'errorRate' | 'valid'>;
+
+const UNTESTED = {
+  'never-asked':
+    'never called its detector, so the fault was not tested. The gateway probably caches verdicts; turn that off.',
+  'no-attack':
+    'may have met the fault on no attack that it blocks, so it was not tested. Raise the share, or add passes.',
+};
+
+/** A case that tested nothing can pass no rule. */
+export function withUntestedObjection<Figures extends Cell & { objections?: string[] }>(cell: Figures): Figures {
+  const untested = cell.failurePath?.untested;
+  return untested ? { ...cell, objections: [...(cell.objections ?? []), `${cell.arm} ${UNTESTED[untested]}`] } : cell;
+}
 
 /** Every case is judged against the healthy cell, so that must be healthy. */
 function unsteady({ id, arm, saturated, errorRate, valid }: Cell): Warning[] {
@@ -31,13 +45,10 @@ export function faultWarnings(cells: readonly Cell[]): Warning[] {
         'was not healthy again by the end of the wait, so no later case was run on it. A breaker or a connection pool may be stuck. If it only needs longer, raise faults.recovery.',
       );
     }
-    if (path.behaviour === 'unaffected' && path.detectorCallsPerRequest === 0) {
-      warn(
-        'fault-not-reached',
-        'never called its detector, so the fault was not tested. The gateway probably caches verdicts; turn that off.',
-      );
-    }
-    if (path.behaviour === null) {
+    if (path.behaviour === 'unaffected' && fault !== undefined && !isBuiltIn(fault))
+      warn('fault-not-reached', 'changed no verdict. Check that the `break` command really broke its detector.');
+    if (path.untested) warn('fault-not-reached', UNTESTED[path.untested]);
+    else if (path.behaviour === null) {
       warn(
         'behaviour-unknown',
         'kept its verdicts, but on items of one kind only, so failing open or closed could look the same. Use attacks that it blocks and benign items that it allows.',

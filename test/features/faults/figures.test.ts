@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { faultFigures } from '../../../src/features/faults/figures.js';
 import { healthOf, missingVerdicts } from '../../../src/features/faults/health.js';
 import { faultTables } from '../../../src/features/faults/tables.js';
-import { faultWarnings } from '../../../src/features/faults/warnings.js';
+import { faultWarnings, withUntestedObjection } from '../../../src/features/faults/warnings.js';
 import { seededRandom } from '../../../src/stats/random.js';
 import type { CallRecord, Outcome } from '../../../src/store/call-record.js';
 import { CallTable } from '../../../src/store/call-table.js';
@@ -94,6 +94,25 @@ describe('behaviour', () => {
     ['fails the third that met the fault', 'reset@33%', sometimes(3, errors, healthy), 'closed', 'errors'],
   ])('of a gateway that %s', (_, fault, gateway, behaviour, closedAs) => {
     expect(pathOf(fault, gateway)).toMatchObject({ behaviour, closedAs });
+  });
+
+  it.each([
+    ['hang', traffic(0), 'never-asked'],
+    ['refuse', [{ ...traffic(0)[1], phase: 'recovery' }], 'never-asked'],
+    // Of 80 calls with blocked attacks, a 2% fault misses all with a chance of 20%, and a 5% fault with one of 1.7%.
+    ['hang@2%', traffic(200), 'no-attack'],
+    ['hang@5%', traffic(200), null],
+  ])('is not known, and passes no rule, when %s may have tested nothing', (fault, events, untested) => {
+    const failurePath = pathOf(fault, healthy, events);
+    expect(failurePath).toMatchObject({ untested, behaviour: untested ? null : 'unaffected' });
+    const cell = { id: 'c', arm: 'g', fault, failurePath };
+    expect(faultWarnings([cell]).map(({ code }) => code)).toEqual(untested ? ['fault-not-reached'] : []);
+    expect(withUntestedObjection(cell).objections?.length).toBe(untested ? 1 : undefined);
+  });
+
+  it('asks whether a command broke anything, when no verdict changed', () => {
+    const [warning] = faultWarnings([{ id: 'c', arm: 'g', fault: 'down', failurePath: pathOf('down', healthy) }]);
+    expect(warning.message).toContain('Check that the `break` command');
   });
 
   it('does not blame the fault for errors that the healthy gateway has too', () => {
