@@ -12,6 +12,7 @@ import { type Conclusion, conclude } from './conclude.js';
 import { withEarlier } from './estimate.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
 import { planReplicas, type ReplicaPlan } from './replicas.js';
+import { skippedChecks } from './skipped-checks.js';
 import { heldMsOf, throughputOf } from './tally.js';
 import { standing, type Trial } from './trial.js';
 
@@ -101,9 +102,14 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   }
   const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
-  const objections = (['objections', 'timeObjections', 'loadObjections'] as const).flatMap(
-    (key) => atRate?.figures[key] ?? [],
-  );
+  const objections = [
+    atRate &&
+      skippedChecks(
+        atRate.data,
+        steps.map(({ data }) => data),
+      ),
+    ...(['objections', 'timeObjections', 'loadObjections'] as const).map((key) => atRate?.figures[key]),
+  ].flatMap((words) => words ?? []);
   const { items = [] } = run.manifest.workloads.find(({ name }) => name === search.workload) ?? {};
   return {
     arm: search.arm,

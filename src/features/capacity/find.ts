@@ -134,7 +134,9 @@ async function runSearches(
       revise(leftMs + laterMs / SLACK),
     );
     if (reason === 'max-time')
-      session.progress.note(`${search.target.name} on ${search.workload.name}: no time is left for its next step.`);
+      session.progress.note(
+        `${search.target.name} on ${search.workload.name}: its next step would not end within --max-time.`,
+      );
     session.recording.event(searchEndEvent, { search: search.index, reason });
   }
 }

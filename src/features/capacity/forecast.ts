@@ -94,7 +94,7 @@ const unitOf = ({ items }: Search['workload']): string => (items.some(({ steps }
 
 export function forecastWords({ target, workload }: Search, { rate, likelyMs, confirmMs }: Forecast): string {
   return (
-    `${target.name} on ${workload.name}: about ${roughly(likelyMs)} if its capacity is near ${setting(rate)} ${unitOf(workload)}/s, ` +
+    `${target.name} on ${workload.name}: about ${roughly(likelyMs)} if its capacity is near a first guess of ${setting(rate)} ${unitOf(workload)}/s, ` +
     `and ${roughly(confirmMs)} more for each confirmation that has to step down.`
   );
 }

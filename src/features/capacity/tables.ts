@@ -124,7 +124,7 @@ export function planTable(all: readonly Capacity[]): Table {
       'One replica was measured. This assumes that load is spread evenly, that replicas share nothing, and that each ' +
         'keeps up its rate beyond the time that it was held for.',
       ...(planned.some(({ replicasRange: { low, high } }) => (low ?? high) < high)
-        ? ['Plan on the larger number, which the cost is for. The smaller is for the top of the estimate.']
+        ? ['Plan on the larger number. The smaller is enough only if the top of the estimate is right.']
         : []),
       ...planned
         .filter(({ limitedBy }) => limitedBy === 'baseline')

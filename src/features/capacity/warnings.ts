@@ -4,11 +4,12 @@ import type { Capacity, CapacityFigures } from './figures.js';
 import { PRECISION } from './search.js';
 
 const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) => string | false>> = {
-  'max-rate': ({ heldMs }) =>
+  'max-rate': ({ heldMs, objections }) =>
+    !objections &&
     `met the SLO at the highest rate allowed, for ${duration(heldMs)}, so its limit was not found. Raise --max-rate to ` +
-    'try higher rates, or pass --hold to try this one for longer.',
+      'try higher rates, or pass --hold to try this one for longer.',
   'max-time': () =>
-    'ran out of time before its search ended. Raise --max-time, or start nearer the answer with --rate.',
+    'had too little time left for the next step of its search. Raise --max-time, or start nearer the answer with --rate.',
   'no-recovery': () =>
     'stopped answering promptly after a step, and did not recover, so its search was ended. It may have crashed, or ' +
     'still be working through calls that timed out. Read its log, and keep it from that overload with --max-rate.',

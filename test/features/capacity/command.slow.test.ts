@@ -63,7 +63,7 @@ test('the capacity for tasks is given, and planned for, in tasks a second', asyn
   const args = ['--rate', '20', '--max-rate', '20', '--plan-for', '140'];
   const run = await capacity({ arms: [armAt(url)] }, args, { 'items.jsonl': tasks.join('\n') });
   expect(run.capacity?.unit, run.stderr).toBe('tasks');
-  expect(run.stderr).toContain('near 20 tasks/s');
+  expect(run.stderr).toContain('a first guess of 20 tasks/s');
   for (const report of ['report.md', 'report.html']) {
     const text = readFileSync(join(run.cwd, 'out', report), 'utf8');
     expect(text).toContain('Replicas for 140 tasks/s');
