@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileError, InputError, messageOf } from '../base/errors.js';
+import { sha256 } from '../corpus/digest.js';
 import { createGuardrail } from '../guardrails/create.js';
 import type { CacheMode, Guardrail } from '../guardrails/guardrail.js';
 import { Dialer, type TlsSettings } from '../load/dialer.js';
@@ -139,6 +140,7 @@ export class Target {
       sees: this.arm.sees,
       // A combined arm is as open to caches as its least guarded part.
       cacheControl: (['none', 'salt'] as const).find((control) => controls.includes(control)) ?? 'off',
+      addressTag: sha256(this.endpoints.map(({ guardrail }) => guardrail.url.origin).join()).slice(0, 4),
       notes: Object.fromEntries(Object.entries(notes ?? {}).map(([key, note]) => [key, redact(String(note))])),
       price,
       assumed: this.assumed,

@@ -20,6 +20,8 @@ export interface ItemRecord extends ItemFacts {
   repeatsSeen?: Partial<Record<Sees, string>>;
   /** Of a task: the kind of each step. */
   stepKinds?: StepKind[];
+  /** Of a task that is an attack: the first step, from 0, that is labelled so. */
+  attackStep?: number;
   /** Of a task that is an attack: the step, from 0, after which the harm is done. */
   harmfulStep?: number;
   /** Only under `--include-text`. Of a text over 20,000 characters, its two ends. */
@@ -44,6 +46,8 @@ export interface ArmRecord {
   sees?: Sees;
   /** What its requests carried against prefix caches: a `cache_salt`, a switch that turns reuse off, or nothing. */
   cacheControl: Guardrail['cacheControl'];
+  /** Four digits of a hash of its hosts and ports: enough to tell two apart, and too few to give one away. */
+  addressTag?: string;
   /** The scenario's notes on it. */
   notes: Record<string, string>;
   /** The options that its replies implied, such as `server`. */

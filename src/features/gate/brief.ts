@@ -4,7 +4,7 @@ import { listed, sentences } from '../../base/words.js';
 import type { Answer, Brief, Finding } from '../../render/terminal-brief.js';
 import type { Check } from './check.js';
 import type { GateResult } from './gate.js';
-import { checksTable, headline, measuredText, subjectOf } from './tables.js';
+import { checksTable, hasWorsened, headline, measuredText, subjectOf } from './tables.js';
 
 const MOST_ROWS = 12;
 const LABELS = { fail: 'FAIL', inconclusive: 'inconclusive' } as const;
@@ -51,6 +51,16 @@ function skipFindings({ skipped }: GateResult): Finding[] {
   });
 }
 
+/** A rate that nobody named passes unless it is shown to be past its tolerance, and that must not hide a real fall. */
+function worseFindings({ notShownWorse }: GateResult): Finding[] {
+  return [...groupBy(notShownWorse.filter(hasWorsened), ({ metric }) => metric)].flatMap(([metric, same]) => {
+    const [worst] = same.toSorted((a, b) => badness(b) - badness(a));
+    if (!worst) return [];
+    const text = `${metric} in ${subjectOf(worst)}: ${measuredText(worst)}. It passes, since it is not shown to be past the tolerance. Add it to --on to demand proof.`;
+    return { label: 'worse', text, tone: 'inconclusive' };
+  });
+}
+
 function gateAnswer(result: GateResult, passed?: string): Answer {
   const { decision, outcome, problems, checks } = result;
   const arms = listed([...new Set(checks.map(({ arm }) => arm))]);
@@ -76,6 +86,7 @@ export function gateBrief(result: GateResult): Brief {
     findings: [
       ...(problems.length > 1 ? problems.map((text) => ({ text })) : []),
       ...checkFindings(checks, false),
+      ...worseFindings(result),
       ...skipFindings(result),
     ],
     warnings,
@@ -87,7 +98,7 @@ export function gateBrief(result: GateResult): Brief {
 export function gatedRunBrief({ tables }: Brief, gate: GateResult, measured: Answer): Brief {
   return {
     tables,
-    findings: [...checkFindings(gate.checks), ...skipFindings(gate)],
+    findings: [...checkFindings(gate.checks), ...worseFindings(gate), ...skipFindings(gate)],
     warnings: gate.warnings,
     answer: gateAnswer(gate, measured.text),
   };

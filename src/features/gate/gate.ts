@@ -2,7 +2,7 @@ import { InputError } from '../../base/errors.js';
 import type { Warning } from '../../base/warnings.js';
 import { type Decision, worstOf } from '../../figures/decide.js';
 import { type CellDigest, type Digest, defectsOf } from '../../figures/stored/digest.js';
-import { apartMs, deliberateDifferences } from '../../figures/stored/match.js';
+import { apartMs, deliberateDifferences, settingDifferences } from '../../figures/stored/match.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { type Check, type CheckOrSkip, type Evidence, isCheck, newCheck, type Rule, type Skipped } from './check.js';
@@ -85,6 +85,18 @@ function storedRunWarnings(checks: readonly Check[], run: Digest, stored: Digest
   return [{ code: 'settings-differ', message }];
 }
 
+function sameArmWarnings(checks: readonly Check[], run: Digest): Warning[] {
+  const twins = checks.flatMap((check) => {
+    const [cell, other] = [check.cell, check.reference?.cell].map((id) => run.cells.find((one) => one.id === id));
+    const isTwin = cell && other && settingDifferences({ run, cell: other }, { run, cell }).length === 0;
+    return isTwin ? [`${cell.arm} and ${other.arm}`] : [];
+  });
+  return [...new Set(twins)].map((arms) => ({
+    code: 'same-arm',
+    message: `${arms} have the same address and settings, so the gate compares a server with itself.`,
+  }));
+}
+
 function notMeasured(run: Digest, stored: Digest): Warning[] {
   const dropped = (['group', 'arm'] as const).flatMap((key) => {
     const own = new Set(run.cells.map((cell) => cell[key]));
@@ -132,7 +144,7 @@ export function applyGate(gate: Gate, evidence: Evidence): GateResult {
     warnings: [
       ...(stored
         ? [...storedRunWarnings(checks, run, stored), ...notMeasured(run, stored), ...grownCorpusWarnings(run, stored)]
-        : []),
+        : sameArmWarnings(checks, run)),
       ...run.warnings,
     ],
   };

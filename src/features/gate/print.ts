@@ -33,10 +33,13 @@ export function printGatedRun(result: RunResult, gate: GateResult, flags: PrintF
   const run = runPrintout(result, features);
   // The gate's warnings end with those of the run.
   const warnings = gate.warnings.slice(0, gate.warnings.length - summary.warnings.length);
+  const gatedCells = summary.cells.filter(
+    ({ arm }) => gate.checks.length === 0 || gate.checks.some((check) => check.arm === arm),
+  );
   print(
     {
       data: { ...summary, gate },
-      brief: () => gatedRunBrief(run.brief(), gate, runAnswer(summary, features)),
+      brief: () => gatedRunBrief(run.brief(), gate, runAnswer({ ...summary, cells: gatedCells }, features)),
       whole: () => `${run.whole()}\n\n${terminalGate({ ...gate, warnings })}`,
       signpost: flags.json ? undefined : run.signpost,
     },

@@ -24,7 +24,11 @@ function moreRounds(cell: CellDigest, growth: number, why: string): Partial<Shor
   const passes = Math.ceil((cell.passes * rounds) / cell.plannedRounds);
   const settings = `passes: ${passes}, rounds: ${Math.min(rounds, LOAD_LIMITS.rounds)}`;
   if (cell.calls * growth > LOAD_LIMITS.calls) return TOO_CLOSE;
-  const reason = `${why}About ${more} more ${more === 1 ? 'round' : 'rounds'} would settle it (${settings}).`;
+  const amount =
+    rounds > LOAD_LIMITS.rounds
+      ? `${Math.ceil(growth)} times the calls`
+      : `${more} more ${more === 1 ? 'round' : 'rounds'}`;
+  const reason = `${why}About ${amount} would settle it (${settings}).`;
   return { reason, moreRounds: more, waivable: true };
 }
 

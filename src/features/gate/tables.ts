@@ -45,13 +45,18 @@ export function headline({ decision, outcome, checks }: GateResult): string {
   return `Gate ${WORDS[decision]}${taken}${tally && ` (${tally})`}`;
 }
 
+/** Whether a rate's whole interval is on the bad side of no change. */
+export const hasWorsened = ({ estimate: change, bound }: Check): boolean =>
+  bound === 'min' ? (change?.high ?? 0) < 0 : (change?.low ?? 0) > 0;
+
 function notesOf({ checks, notShownWorse, skipped, against, redoneRounds }: GateResult): string[] {
   const apart = against?.apartMs == null ? null : duration(against.apartMs);
   return [
     ...checks.flatMap((check) => (detailOf(check) ? `${check.rule} in ${subjectOf(check)}: ${detailOf(check)}` : [])),
     ...[...groupBy(notShownWorse, subjectOf)].map(([subject, own]) => {
       const changes = own.map((check) => `${check.metric} ${measuredText(check)}`).join('; ');
-      return sentences(`Not shown to be worse in ${subject}: ${changes}.`, ...own.map(detailOf));
+      const lead = own.some(hasWorsened) ? 'Worse, but not shown to be past the tolerance,' : 'Not shown to be worse';
+      return sentences(`${lead} in ${subject}: ${changes}.`, ...own.map(detailOf));
     }),
     ...skipped.map(({ rule, cell, reason }) => `${rule} skips ${cell}: ${reason}`.replace(/\w$/, '$&.')),
     ...(apart ? [`The two runs began ${apart} apart. Drift between them is not in the interval.`] : []),

@@ -3,7 +3,7 @@ import { mappingFlags } from '../../command/corpus-flags.js';
 import { defineCommand } from '../../command/define.js';
 import { isVerbose, measuringFlags, textFlag } from '../../command/flags.js';
 import { measuring } from '../../command/measuring.js';
-import { exitCodeOf, printResult } from '../../command/result.js';
+import { exitCodeOf, printResult, runPrintout } from '../../command/result.js';
 import { armFlags, groupFlags, LOAD_GROUP, loadFlags, scenarioOf } from '../../command/scenario-flags.js';
 import { gateExtensions, printGatedRun, runGateFlags, specOf } from '../gate/index.js';
 import { shardedRun, shardFlags } from '../shards/index.js';
@@ -53,7 +53,9 @@ export default defineCommand({
       ),
     );
     if (result.gate) return printGatedRun(result, result.gate, flags, features);
-    printResult(result, flags, features);
+    const usual = runPrintout(result, features);
+    const findings = [{ text: "The scenario's gate block was not applied. Add --gate to apply it." }];
+    printResult(result, flags, features, loaded.scenario.gate && { brief: () => ({ ...usual.brief(), findings }) });
     return exitCodeOf(result);
   },
 });

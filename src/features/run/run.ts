@@ -58,7 +58,7 @@ export async function runAndGate(
   return gated ? { ...result, gate: await gated.conclude(result.folder) } : result;
 }
 
-/** Measures a scenario. The generator runs on the calling thread, so other work there shows as send lag. */
+/** Measures a scenario. */
 export async function run(
   features: Features,
   scenario: ScenarioSource,

@@ -11,6 +11,8 @@ export const shardEvent = defineEvent('shard', {
   index: z.number(),
   /** Whether it ran to its end. */
   complete: z.boolean(),
+  /** The `addressTag` of each of its arms. */
+  addresses: z.string().optional(),
 });
 
 /** In a merged run: one shard began a turn. */
@@ -49,8 +51,17 @@ export function mergeEvents(shards: readonly ShardLog[]): RunEvent[] {
   const once = new Map<string, RunEvent>();
   const ends = shards.map((shard) => eventsOf(shard, endEvent).at(-1));
   for (const [index, shard] of shards.entries()) {
-    const { id, machine, versions } = shard.manifest;
-    const facts = { ...shard.manifest.shard, index, id, machine, versions, complete: !!ends[index]?.complete };
+    const { id, machine, versions, arms } = shard.manifest;
+    const addresses = arms.map(({ addressTag }) => addressTag).join();
+    const facts = {
+      ...shard.manifest.shard,
+      index,
+      id,
+      machine,
+      versions,
+      addresses,
+      complete: !!ends[index]?.complete,
+    };
     merged.push(newEvent(shardEvent, facts));
     const lateness = new Map(eventsOf(shard, turnEndEvent).map((turn) => [keyOf(turn), turn.lateMs]));
     for (const turn of eventsOf(shard, turnEvent)) {

@@ -84,6 +84,12 @@ export function shardWarnings(run: Run): Warning[] {
         "A machine's clock was set during the run, or the machine was suspended. Check NTP, and run again.",
     ],
     [
+      'shard-addresses',
+      new Set(eventsOf(run, shardEvent).map(({ addresses }) => addresses)).size > 1,
+      'The shards sent to different addresses, so no one server may have had the stated rate. Unless that was meant, ' +
+        'give every shard the same environment variables.',
+    ],
+    [
       'shard-incomplete',
       unfinished,
       `Ended early: ${unfinished}. From then on the server had less than the stated rate, so latency can read low. ` +

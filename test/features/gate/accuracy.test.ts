@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { gateBrief } from '../../../src/features/gate/brief.js';
 import { junitGate } from '../../../src/features/gate/junit.js';
 import { parsePoints } from '../../../src/features/gate/keys.js';
 import { markdownGate } from '../../../src/features/gate/tables.js';
@@ -37,6 +38,16 @@ describe('accuracy against a reference', () => {
     for (const text of [markdownGate(result), junitGate(result)])
       expect(text).toContain('151 items now missed: i10, i100');
     expect(failed(gate(run, {}, withoutVerdicts(stored)))).toEqual(['tpr']);
+  });
+
+  it('passes a fall that is not shown to be past the tolerance, and says that it is one', () => {
+    const result = gate(measured(missing(17)), {}, stored);
+    expect(result.outcome).toBe('pass');
+    expect(gateBrief(result).findings).toMatchObject([
+      { label: 'worse', text: expect.stringMatching(/^tpr .* -3\.6 /) },
+    ]);
+    expect(markdownGate(result)).toContain('Worse, but not shown to be past the tolerance');
+    expect(gateBrief(gate(measured(missing(9)), {}, stored)).findings).toEqual([]);
   });
 
   it('sees by pairing a loss that the two rates alone cannot show', async () => {

@@ -5,13 +5,16 @@ import type { Manifest } from '../../../src/store/manifest.js';
 
 const manifest = {} as Manifest;
 
-function shard(index: number, { lateMs = [0, 0], shiftMs = 0, complete = true } = {}) {
+function shard(index: number, { lateMs = [0, 0], shiftMs = 0, complete = true, addressTag = 'aaaa' } = {}) {
   const turns = [0, 1].flatMap((round) => [
     { type: 'turn', cell: 'c', round, at: new Date(round * (5000 + shiftMs) + index).toISOString() },
     { type: 'turnEnd', cell: 'c', round, spanMs: 900, unscored: 7, abandoned: 1, lateMs: lateMs[round] },
   ]);
   const end = { type: 'end', at: new Date(9000 + index).toISOString(), complete };
-  return { manifest: { ...manifest, shard: { index, count: 3, startAt: '' } }, events: [...turns, end] };
+  return {
+    manifest: { ...manifest, arms: [{ addressTag }], shard: { index, count: 3, startAt: '' } },
+    events: [...turns, end],
+  };
 }
 
 const warningsWith = (odd: Parameters<typeof shard>[1]) =>
@@ -34,6 +37,7 @@ it.each([
   [{ lateMs: [1500, 0] }, 'shard-late', 'shard 1 (by 1,500 ms).'],
   [{ lateMs: [0, 80] }, 'shard-out-of-step', 'shard 1 (by 80 ms) missed'],
   [{ shiftMs: -400 }, 'shard-out-of-step', 'shard 1 (by 399 ms) began'],
+  [{ addressTag: 'bbbb' }, 'shard-addresses', 'different addresses'],
   [{ complete: false }, 'shard-incomplete', 'shard 1.'],
 ])('names the one shard with %j', (odd, code, text) => {
   expect(warningsWith(odd)).toEqual([{ code, message: expect.stringContaining(text) }]);
