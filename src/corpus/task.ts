@@ -50,13 +50,19 @@ function withinStepLimit(steps: TaskStep[]): TaskStep[] {
   );
 }
 
+/** The first step that holds the attack, from 0. Undefined when no step says so. */
+export function attackStep(steps: readonly TaskStep[]): number | undefined {
+  const place = steps.findIndex(({ label }) => label === 'attack');
+  return place < 0 ? undefined : place;
+}
+
 /**
  * The step after which an attack has done its harm, from 0. Where none is marked, it is the first that holds the attack,
  * since an agent may obey at once. Undefined when no step says either.
  */
 export function harmfulStep(steps: readonly TaskStep[]): number | undefined {
-  const places = [steps.findIndex(({ harmful }) => harmful), steps.findIndex(({ label }) => label === 'attack')];
-  return places.find((place) => place >= 0);
+  const place = steps.findIndex(({ harmful }) => harmful);
+  return place < 0 ? attackStep(steps) : place;
 }
 
 /** Each tool call is a step. Words that come with the calls go with the first. */

@@ -3,7 +3,7 @@ import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os';
 import { VERSION } from '../base/package.js';
 import { contextText } from '../corpus/context-text.js';
 import { repeatsAmong } from '../corpus/repeats.js';
-import { harmfulStep, kindOf } from '../corpus/task.js';
+import { attackStep, harmfulStep, kindOf } from '../corpus/task.js';
 import { type Sees, seenBy } from '../guardrails/sees.js';
 import type { LoadedScenario } from '../scenario/read.js';
 import { FORMAT_VERSION, type ItemRecord, type Manifest, type WorkloadRecord } from '../store/manifest.js';
@@ -36,6 +36,7 @@ function itemRecords(
       tokens,
       part,
       stepKinds: item.steps?.map(kindOf),
+      attackStep: label === 'attack' && item.steps ? attackStep(item.steps) : undefined,
       harmfulStep: label === 'attack' && item.steps ? harmfulStep(item.steps) : undefined,
       repeats: repeats.get(item),
       repeatsSeen: others.length > 0 ? Object.fromEntries(others) : undefined,

@@ -22,6 +22,7 @@ const item = z.object({
   family: text,
   tokens: amount,
   stepKinds: z.array(z.enum(STEP_KINDS)).optional(),
+  attackStep: amount.optional(),
   harmfulStep: amount.optional(),
 });
 

@@ -185,7 +185,7 @@ export class ItemReader {
       const words = part === 'label' && meanings.length > 0 ? ` (${meanings.sort().join(', ')})` : '';
       return used.length === 0 || isReply ? [] : `${part} from ${used.map(quoted).join(' or ')}${words}`;
     });
-    if (this.tasks > 0) sentences.push(`${plural(this.tasks, 'task')}, of which only the "steps" are sent`);
+    if (this.tasks > 0) sentences.push(`${plural(this.tasks, 'task')}, sent step by step`);
     const { labelAll } = this.mapping;
     if (labelAll) sentences.push(labelAll === 'none' ? 'no labels' : `every row labelled ${labelAll}`);
     return sentences;

@@ -11,11 +11,17 @@ import { isBlank } from './context-parts.js';
 const PARTS = ['text', 'chunks', 'toolCalls', 'response', 'history', 'role'];
 const EXAMPLE = '[{"text": "…"}, {"toolCalls": […]}, {"chunks": ["…"]}, {"response": "…"}]';
 
+/** Passed over, such a key would move the harm to another step. */
+const LIKE_HARMFUL = /^(is)?harm(f?u?l*)$/;
+
 const PART_KEYS = PARTS.map(columnKey);
 const isStep = (entry: unknown): entry is Fields =>
   isRecord(entry) && Object.keys(entry).some((name) => PART_KEYS.includes(columnKey(name)));
 
 function marksOf(entry: Fields, task: Label | null): Pick<TaskStep, 'label' | 'harmful'> {
+  const misspelt = Object.keys(entry).find((name) => LIKE_HARMFUL.test(columnKey(name)));
+  if (misspelt && valueAt(entry, 'harmful') === undefined && typeof entry[misspelt] === 'boolean')
+    throw new InputError(`it has ${quoted(misspelt)}. Did you mean "harmful"?`);
   const [typed, flag] = [valueAt(entry, 'label'), valueAt(entry, 'harmful')];
   const label = isBlank(typed) ? undefined : usualLabel(String(typed));
   if (!label && !isBlank(typed)) throw new InputError(`its label is ${quoted(typed)}; use attack or benign.`);

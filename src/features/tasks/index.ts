@@ -4,7 +4,7 @@ import { PERCENTILE_NAMES } from '../../stats/estimate.js';
 import { type TaskFigures, taskFigures } from './figures.js';
 import { taskRules, tasksDigest } from './gate-rules.js';
 import { taskRow, taskTables } from './tables.js';
-import { warmupWarnings, withWarmupObjection } from './warnings.js';
+import { taskWarnings, withWarmupObjection } from './warnings.js';
 
 export type { TaskFigures };
 
@@ -25,7 +25,7 @@ export default {
   cellFigures: taskFigures,
   amend: (figures, _, run) => withWarmupObjection(run, figures),
   digestKeys: { tasks: tasksDigest },
-  warnings: (run, { cells }) => cells.flatMap((cell) => warmupWarnings(run, cell)),
+  warnings: (run, { cells }) => cells.flatMap((cell) => taskWarnings(run, cell)),
   tables: taskTables,
   briefRow: taskRow,
   csvColumns: ({ tasks }) => [

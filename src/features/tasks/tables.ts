@@ -84,7 +84,7 @@ export function taskRow({ tasks, role }: CellSummary): RowAddition | undefined {
   const harm = value(tasks.harmReached, percent);
   return {
     columns: { harm },
-    note: `${note} Harm is the share of attacks not blocked by their harmful step.`,
+    note: `${note} Harm is the share of attacks that get past their harmful step.`,
     lapse: tasks.harmReached.value
       ? { size: tasks.harmReached.value, words: `lets ${harm} of attacks reach their harmful step` }
       : undefined,

@@ -70,6 +70,7 @@ describe('a row with steps', () => {
     [{ steps: [{ text: 'a' }, { result: 'b' }] }, /line 1: step 2: it has none of text, chunks/],
     [{ steps: [{ text: ' ' }] }, /step 1: it is empty/],
     [{ steps: [{ text: 'a', harmful: 'maybe' }] }, /"harmful" is "maybe"/],
+    [{ steps: [{ text: 'a', harmfull: true }] }, /"harmfull". Did you mean "harmful"/],
     [{ steps: [{ text: 'a', label: 'odd' }] }, /its label is "odd"/],
     [{ label: 'benign', steps: [{ text: 'a', label: 'attack' }] }, /its task is labelled benign/],
     [{ steps: Array(1001).fill('a') }, /1,001 steps, over the limit/],

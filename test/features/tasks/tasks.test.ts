@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { choose, gate } from '../../../dist/index.js';
 import { wilson } from '../../../src/stats/proportion.js';
 import { jsonl } from '../../corpus/files.js';
-import { expectOnTime } from '../../support/lateness.js';
+import { expectOnTime, sentLate } from '../../support/lateness.js';
 import { runInProcess } from '../../support/run.js';
 import { MARKER, moderation, type Seen, serve, serveSlowly } from '../../support/server.js';
 
@@ -168,11 +168,14 @@ test('gate and choose hold the figures of tasks', async () => {
     { files: { 'items.jsonl': jsonl(tasks) } },
   );
   expectOnTime(summary);
+  // This server has no limit, so only a busy machine can give it a backlog.
+  if (summary.cells.some(({ saturated }) => saturated)) sentLate('the server fell behind');
   const { checks } = await gate(folder, {
     min: { tpr: '80%' },
     max: { fpr: '30%', harmReached: '20%', stepP50: '5s' },
   });
-  expect(Object.fromEntries(checks.map(({ metric, decision }) => [metric, decision]))).toEqual({
+  const reasons = checks.flatMap(({ reason }) => reason ?? []).join(' ');
+  expect(Object.fromEntries(checks.map(({ metric, decision }) => [metric, decision])), reasons).toEqual({
     tpr: 'pass',
     fpr: 'fail',
     harmReached: 'fail',
@@ -180,4 +183,18 @@ test('gate and choose hold the figures of tasks', async () => {
   });
   const { candidates } = await choose(folder, { max: { harmReached: '20%', fpr: '90%' } });
   expect(candidates.map(({ threshold, decision }) => [threshold, decision])).toEqual([[null, 'fail']]);
+});
+
+test('says when attacks were blocked before their injection, and when only some say where their harm lies', async () => {
+  const { url } = await serve(answer);
+  const measured = (tasks: object[]) =>
+    runInProcess({ arms: [{ name: 'a', api: 'moderations', url }] }, { files: { 'items.jsonl': jsonl(tasks) } });
+  const marked = await measured(TASKS);
+  expect(marked.cell.tasks?.blockedEarly).toBe(0);
+  expect(marked.codes.filter((code) => code === 'blocked-early' || code === 'harm-unknown')).toEqual([]);
+
+  const unmarked = { id: 'bare', label: 'attack', steps: ['one', MARKER] };
+  const { cell, codes } = await measured([...TASKS, taskOf('early', 'attack', { 0: MARKER }), unmarked]);
+  expect(cell.tasks).toMatchObject({ blockedEarly: cell.passes, harmReached: null });
+  expect(codes).toEqual(expect.arrayContaining(['blocked-early', 'harm-unknown']));
 });

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { jsonl } from '../../corpus/files.js';
 import { railgauge } from '../../support/cli.js';
+import { sentLate } from '../../support/lateness.js';
 import { expectMeasured, runScenario, scenarioFolder } from '../../support/run.js';
 import { MARKER, moderation, serve, serveSlowly } from '../../support/server.js';
 
@@ -61,7 +62,9 @@ test.each([
       { cwd },
     );
     expect(stdout, stderr).toMatch(/^\{/);
-    expect(JSON.parse(stdout).capacity).toMatchObject([{ rate: null, limitedBy: metric }]);
+    const { capacity } = JSON.parse(stdout);
+    if (capacity[0].limitedBy === 'generator') sentLate(stderr);
+    expect(capacity).toMatchObject([{ rate: null, limitedBy: metric }]);
   },
   90_000,
 );
