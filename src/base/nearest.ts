@@ -4,5 +4,7 @@ import { closest } from 'fastest-levenshtein';
 export function didYouMean(word: string, known: readonly string[]): string {
   if (known.length === 0) return '';
   const lowered = known.map((name) => name.toLowerCase());
-  return `Did you mean "${known[lowered.indexOf(closest(word.toLowerCase().slice(0, 100), lowered))]}"?`;
+  const typed = word.toLowerCase().slice(0, 100);
+  const longer = lowered.filter((name) => typed.length > 2 && name.startsWith(typed));
+  return `Did you mean "${known[lowered.indexOf(closest(typed, longer.length > 0 ? longer : lowered))]}"?`;
 }

@@ -90,6 +90,9 @@ export async function buildWorkloads(spec: WorkloadSpec, setting: Setting): Prom
   const { shares, readings, warnings } = await gather(corporaOf(spec), spec.sample, setting);
   const corpora = shares.map(recordOf);
   const taken = shares.flatMap((share) => share.items);
+  const available = corpora.reduce((sum, { items }) => sum + items, 0);
+  if (taken.length === spec.sample && taken.length < available && corpora.some(({ origin }) => origin !== 'starter'))
+    readings.push(`${spec.name}: a sample of ${count(taken.length)} is sent. To send every item, set sample to "all".`);
   const items: Item[] = shares
     .flatMap((share) => share.items.map((item) => ({ ...item, source: item.source ?? share.name })))
     .sort((a, b) => byText(a.id, b.id));

@@ -39,7 +39,7 @@ function recordUse(holdout: string, { sha256 }: CorpusRecord, baseDir: string, r
     const earlier = earlierUses(ledger).filter((use) => use.run !== run);
     const last = earlier.at(-1);
     if (last) {
-      const edited = last.sha256 === sha256 ? '' : ', and has been edited since';
+      const edited = last.sha256 === sha256 ? '' : ', and its items have changed since';
       const times = plural(new Set(earlier.map((use) => use.run)).size, 'time');
       warnings.push({
         code: 'holdout-reused',

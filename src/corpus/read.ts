@@ -106,7 +106,7 @@ function unlabelledWarning(path: string, census: Census, likely: readonly string
   const message =
     census.unlabelled < census.items
       ? `${path}: no label on ${plural(census.unlabelled, 'item')}; these count for latency alone. Label them to score them.`
-      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${flagAndKey('label')}, or give every row one with ${flagAndKey('labelAll')}.${several}`;
+      : `${path} has no labels, so it measures latency alone. Name the label column${hint} with ${flagAndKey('label')}, give every row one with ${flagAndKey('labelAll')}, or label it with \`corpus label\`.${several}`;
   return { code: 'unlabelled-items', message };
 }
 

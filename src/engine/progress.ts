@@ -19,7 +19,7 @@ export interface LiveStatus {
 
 export interface Progress {
   note(text: string): void;
-  /** Called about twice a second while a turn runs, between sends, so it must be quick. */
+  /** Called about twice a second while a turn runs, so it must be quick. */
   status(status: LiveStatus): void;
   /** The turn has ended, with this status. */
   turnEnded(status: LiveStatus): void;

@@ -63,7 +63,7 @@ export class Servers {
     const { name, start = '', ready } = target.arm;
     if (await this.#isReady(target)) {
       throw new MeasurementError(
-        `${name}: something already answers at its address, and would be measured in its place. Stop it first.`,
+        `${name}: something already answers at its address, and would be measured in its place. Stop it first. If its start command returns at once, give the arm a stop command.`,
       );
     }
     this.signal.throwIfAborted();

@@ -28,7 +28,7 @@ export interface AdapterModule {
   method?: string;
   /** Called before the clock starts. An object is sent as JSON; a string or bytes, as they are. */
   body(context: Context): object | string | Uint8Array;
-  /** Called between sends, so it must be quick. `header` takes a name in lower case. */
+  /** Called for every reply during the load, so it must be quick. `header` takes a name in lower case. */
   read(reply: Pick<Reply, 'status' | 'text' | 'header'>): Pick<Reading, keyof z.infer<typeof readingSchema>>;
 }
 
@@ -126,7 +126,7 @@ const options = {
  * |---|---|
  * | `route`, `method` | Optional. The route is joined to the arm's `url`, and the method is POST by default |
  * | `body(context)` | Returns an object, which is sent as JSON, or a string or bytes, whose `content-type` you set under `headers`. It runs before the clock starts |
- * | `read(reply)` | Gets `status`, `text` and `header(name)`. Returns an `outcome` of `allow`, `block`, `error` or `unreadable`, and any of `score`, `stage`, `rail`, `cause`, `model`, `promptTokens`, `completionTokens` and `serverMs`. It runs between sends, so keep it quick |
+ * | `read(reply)` | Gets `status`, `text` and `header(name)`. Returns an `outcome` of `allow`, `block`, `error` or `unreadable`, and any of `score`, `stage`, `rail`, `cause`, `model`, `promptTokens`, `completionTokens` and `serverMs`. It runs for every reply during the load, so keep it quick |
  *
  * - Neither function can be async. `defineAdapter({…})`, from the package, gives them their types.
  * - `context.text` is the user's turn alone. A context may also have `system`, `history`, `chunks`, `tools`, `response`

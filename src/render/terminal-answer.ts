@@ -48,9 +48,10 @@ export function blocksText(cells: readonly Pick<CellSummary, 'accuracy'>[]): str
 }
 
 function lapsesOf(cells: Cells, features: readonly RowExtension[]): string[] {
-  const errorRate = highest(cells, (cell) => cell.errorRate.value || null)?.errorRate.value;
+  const failing = highest(cells, (cell) => cell.errorRate.value || null);
+  const failures = failing && `fails ${percent(failing.errorRate.value)} of ${failing.mostSteps ? 'tasks' : 'calls'}`;
   const added = cells.flatMap((cell) => additionsTo(cell, features).flatMap(({ lapse }) => lapse ?? []));
-  return [errorRate ? `fails ${percent(errorRate)} of calls` : '', highest(added, ({ size }) => size)?.words ?? ''];
+  return [failures ?? '', highest(added, ({ size }) => size)?.words ?? ''];
 }
 
 const clauses = (parts: readonly string[]): string =>
@@ -62,11 +63,19 @@ const clauses = (parts: readonly string[]): string =>
 const toWhat = (cells: Cells): string =>
   cells.some((cell) => leadingMeasure(cell) === 'firstTokenMs') ? ' to the first token' : '';
 
+/** Says so where one of these times is that of traffic, and not of the corpus. */
+function populationOf(cells: Cells, times: readonly (Estimate | undefined)[]): string {
+  const traffic = cells
+    .map(slowerInTraffic)
+    .find((one) => one && Object.values(one.times).some((time) => times.includes(time)));
+  return traffic ? ` (the times ${traffic.words})` : '';
+}
+
 function aboutOne(arm: string, cells: Cells, features: readonly RowExtension[]): string {
   const isBare = cells.every(({ role, addedBasis }) => role === 'model' || addedBasis === null);
   const [median, tail] = [slowest(cells, 'p50'), slowest(cells, 'p99')];
   const speed = median
-    ? `${isBare ? 'takes' : 'adds'} ${plain(median)}${toWhat(cells)} at the median and ${bounded(tail)} at p99`
+    ? `${isBare ? 'takes' : 'adds'} ${plain(median)}${toWhat(cells)} at the median and ${bounded(tail)} at p99${populationOf(cells, [median, tail])}`
     : 'adds a time that could not be measured';
   const all = clauses([speed, isBare ? '' : blocksText(cells), ...lapsesOf(cells, features)]);
   return `${arm}${cells.length > 1 ? ' at its worst' : ''} ${all}`;
@@ -120,6 +129,8 @@ function aboutSeveral(arms: ReadonlyMap<string, Cells>, all: Cells, features: re
 /** Why a cell's figures cannot speak for its arm. */
 function troubleOf(cell: CellSummary, features: readonly RowExtension[]): string | undefined {
   if (!cell.valid) return 'was not validly measured';
+  if (cell.saturated && (cell.waitMs.p50 ?? 0) > 0)
+    return `cannot keep up with at most ${count(cell.inFlight.cap)} in flight`;
   if (cell.saturated || additionsTo(cell, features).some(({ withheld }) => withheld)) return 'cannot keep up';
   return isDoubted(cell) ? 'has figures that are in doubt' : undefined;
 }

@@ -6,7 +6,7 @@ import { value } from './estimate-text.js';
 import type { Table } from './table.js';
 
 const MEANINGS = {
-  '≥': 'fell on calls without a verdict',
+  '≥': 'is a call without a verdict, counted at the timeout',
   '↑': 'has no upper bound',
   '~': 'may be over twice that',
   '?': 'is in doubt; see the warnings',

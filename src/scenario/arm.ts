@@ -174,7 +174,7 @@ const error: z.core.$ZodErrorMap = (issue) => {
   if (issue.code !== 'invalid_union') return 'needs keys such as name, api and url';
   const api = at(issue.input, 'api');
   const problem = api == null ? 'is missing.' : `"${api}" is not known. ${didYouMean(String(api), apis)}`;
-  return `${problem} It can be ${apis.join(', ')}`;
+  return `${problem} It can be ${apis.join(', ')}. For a JSON API of your own, use http`;
 };
 
 export const armSchema = z.discriminatedUnion('api', [first, ...rest], { error }) as unknown as z.ZodType<Arm, Arm>;

@@ -21,7 +21,7 @@ const KINDS: Record<string, string> = {
 
 function unknownKey(key: string, known: string[]): string {
   if (/^\d+$/.test(key)) return `unknown key "${key}". Write numbers without a comma.`;
-  const belongsToLoad = key in loadSchema.shape && known.includes('load');
+  const belongsToLoad = key in loadSchema.shape && (known.includes('load') || known.includes('api'));
   return `unknown key "${key}". ${belongsToLoad ? 'It belongs under "load".' : didYouMean(key, known)}`;
 }
 

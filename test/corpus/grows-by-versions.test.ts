@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import type { Warning } from '../../src/base/warnings.js';
 import { ageWarnings, describeAge } from '../../src/corpus/age.js';
 import { buildWorkloads } from '../../src/corpus/build-workloads.js';
 import { freezeCorpus } from '../../src/corpus/freeze.js';
@@ -11,6 +12,7 @@ import { publicHoldoutWarnings } from '../../src/corpus/sources/fetched.js';
 import { extended, regressionSlices } from '../../src/corpus/versions.js';
 import { workloadSchema } from '../../src/corpus/workload-spec.js';
 import { writeItems } from '../../src/corpus/write.js';
+import { shortFormOf } from '../../src/render/short-forms.js';
 import { scratch } from '../support/cli.js';
 import { build, codes, jsonl, rowsOf, workloadOf } from './files.js';
 import { folderOf } from './sources/folder.js';
@@ -117,6 +119,7 @@ test('a holdout takes no tuning item, and a run warns of a text on both sides', 
   expect((await warningOf(extended(holdout, [again], 2)))?.message).toContain(
     '1 of 4 holdout items have the text of a tuning item ("again")',
   );
+  expect(shortFormOf((await warningOf(extended(holdout, [again], 2))) as Warning).shown).toBe('always');
   expect(await warningOf(holdout)).toBeUndefined();
 });
 

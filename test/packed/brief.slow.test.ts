@@ -123,7 +123,7 @@ test('a saturated cell has no plain time, and a row for each rate', async () => 
   const { stdout, answer } = await measured({ guard: url }, { load });
   expect(stdout).toMatch(/^guard +prompts +10\/s .*0%$/m);
   expect(stdout).toMatch(/^guard +prompts +100\/s( +[\d,.]+↑\*?){3} .* saturated$/m);
-  expect(answer).toMatch(/^guard cannot keep up on prompts at 100\/s; elsewhere, guard adds /);
+  expect(answer).toMatch(/^guard cannot keep up with at most 1 in flight on prompts at 100\/s; elsewhere, guard adds /);
 });
 
 test('figures at another threshold do not pass for measured ones', async () => {

@@ -55,7 +55,7 @@ export interface Calibration extends Pick<Manifest, 'formatVersion' | 'versions'
 const LIMITS = {
   generator: 'Plan on half of it for a long run. For more, use run --workers or --shard.',
   server: 'The calibration server fell behind first, so the generator may go higher than this.',
-  'max-rate': 'Every rate up to --max-rate held, so the generator may go higher than this.',
+  'max-rate': 'The rate of --max-rate held, so the generator may go higher than this.',
 };
 const BUSY = 'This machine stalls the generator. Stop other work on it, or use another, and calibrate again.';
 

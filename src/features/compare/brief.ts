@@ -40,6 +40,7 @@ function tableOf({ pairs, refused }: Comparison): Table {
   const [first] = pairs;
   const isOneMeeting = first && pairs.every(({ a, b }) => a === first.a && b === first.b);
   const settings = [...new Set(pairs.flatMap((pair) => pair.settings.map((one) => one.setting)))];
+  const agreements = pairs.flatMap(({ valid, accuracy }) => (valid ? (accuracy?.agreement ?? []) : []));
   const unused = [
     ...(isOneMeeting ? ['arm', 'minus'] : []),
     ...(pairs.some(({ stream }) => stream.firstTokenMs) ? [] : ['first\ntoken']),
@@ -66,6 +67,9 @@ function tableOf({ pairs, refused }: Comparison): Table {
     notes: [
       'A figure in brackets is not shown to be a difference. --verbose adds intervals.',
       ...(rows.flat().some((cell) => /\d\*$/.test(cell)) ? ['* is bounded on one side only.'] : []),
+      ...(agreements.length > 0
+        ? [`Verdicts agree on ${agreements.length > 1 ? 'at least ' : ''}${percent(Math.min(...agreements))} of items.`]
+        : []),
       ...(settings.length > 0 ? [`Settings that differ: ${listed(settings)}.`] : []),
       ...(refused[0]
         ? [`${plural(refused.length, 'cell')} had no match, such as ${refused[0].cell}: ${refused[0].reason}.`]

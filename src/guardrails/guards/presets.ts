@@ -84,7 +84,7 @@ const settings = z
         allow: answers.describe('Those that mean an allow.'),
       })
       .describe('The words that a custom guard answers with, in any letter case.'),
-    /** Its first match counts. It runs between sends, so keep it simple. */
+    /** Its first match counts. It runs for every reply during the load, so keep it simple. */
     pattern: patternSchema.describe("A regular expression whose first group is a custom guard's answer."),
   })
   .partial();

@@ -142,6 +142,7 @@ test("a block's stage is fixed, read from the reply, or the rule's", () => {
 
 test.each([
   [{}, /say how a reply is read/],
+  [{ block: { path: 'action', equals: 'deny' } }, /block: also needs a rule under "allow"/],
   [{ block: { status: 403 } }, /never taken as allowed/],
   [{ threshold: 0.5 }, /needs "score"/],
   [{ ...words, block: { path: 'action' } }, /block: a rule needs/],

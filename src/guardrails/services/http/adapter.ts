@@ -37,7 +37,7 @@ const shape = {
    * | Placeholder | Value |
    * |---|---|
    * | `{{text}}` | All that the arm sees, as one text |
-   * | `{{user}}` | The user's turn |
+   * | `{{user}}` | The user's turn alone. An attack in a retrieved chunk is not in it |
    * | `{{prompt}}` | The retrieved chunks, then the user's turn |
    * | `{{system}}`, `{{response}}` | The system prompt, and the recorded response |
    * | `{{messages}}` | The conversation as OpenAI-style messages, ending with the response if there is one |
@@ -126,7 +126,9 @@ function replyReader(options: Options): (reply: Reply) => Reading {
   }
   if (threshold === undefined && allows.length === 0) {
     throw new InputError(
-      'say how a reply is read: "block: PATH" to a true or false, "score: PATH" with "threshold", or rules under "block" and "allow". A reply is never taken as allowed by default.',
+      blocks.length > 0
+        ? 'block: also needs a rule under "allow", or a "threshold". A reply is never taken as allowed by default.'
+        : 'say how a reply is read: "block: PATH" to a true or false, "score: PATH" with "threshold", or rules under "block" and "allow". A reply is never taken as allowed by default.',
     );
   }
   const scoreIn = scoreReader(options.score);
