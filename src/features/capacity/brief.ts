@@ -5,7 +5,7 @@ import type { Table } from '../../render/table.js';
 import { blocksText } from '../../render/terminal-answer.js';
 import { type Answer, type Brief, withoutUniform } from '../../render/terminal-brief.js';
 import type { Capacity } from './figures.js';
-import { capacitySentence, estimateText, planTable, rateUnitOf } from './tables.js';
+import { capacitySentence, estimateText, limiterText, planTable, rateUnitOf } from './tables.js';
 
 const UNFINISHED: Partial<Record<Capacity['outcome'], string>> = {
   'max-rate': '--max-rate',
@@ -24,14 +24,14 @@ function tableOf(all: readonly Capacity[], cells: readonly CellSummary[]): Table
     title: `Capacity for ${sloWords(all[0]?.slo ?? {})}`,
     columns: ['arm', 'workload', 'cap', rateUnitOf(all), 'held for', 'estimate (95%)', 'limited by', 'TPR', 'FPR'],
     rows: all.map((capacity) => {
-      const { arm, workload, concurrency, rate, confirmed, heldMs, outcome, limitedBy } = capacity;
+      const { arm, workload, concurrency, rate, confirmed, heldMs, outcome } = capacity;
       const accuracy = judged(capacity, cells)[0]?.accuracy;
       return [
         ...[arm, workload, count(concurrency)],
         rate === null ? NONE : `${setting(rate)}${confirmed ? '' : '?'}`,
         duration(heldMs),
         estimateText(capacity),
-        UNFINISHED[outcome] ?? limitedBy ?? NONE,
+        UNFINISHED[outcome] ?? limiterText(capacity),
         ...[accuracy?.tpr, accuracy?.fpr].map((share) => value(share, percent)),
       ];
     }),

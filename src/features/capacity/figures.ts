@@ -1,6 +1,7 @@
 import type { Accuracy } from '../../figures/accuracy/confusion.js';
 import { type AddedKey, addedTimes, MEASURES } from '../../figures/measures.js';
-import type { Slo } from '../../scenario/metrics.js';
+import { heldEstimate } from '../../figures/metrics.js';
+import { isLatencyMetric, type Slo } from '../../scenario/metrics.js';
 import { UNKNOWN } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { eventsOf } from '../../store/event.js';
@@ -44,6 +45,8 @@ export interface Capacity extends Conclusion {
    * @type map of number
    */
   slo: Slo;
+  /** The commonest cause of failed calls, such as `HTTP 429`, if those and not slow calls broke the SLO at `failsAt`. */
+  failure?: string;
   /** The cell that ran at `rate`. */
   cell: string | null;
   /** How long that cell held `rate` without a break. Nothing is known of a longer time. */
@@ -75,6 +78,15 @@ function waitedForCap(failing: CellData, lightest: CellData | undefined): boolea
   return waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * usualMs;
 }
 
+/** A failed call counts as one that took the whole timeout, so a server that turns calls away seems to be slow. */
+function failureBehind({ limitedBy }: Conclusion, failing: StepFigures | undefined): string | undefined {
+  if (!failing || !limitedBy) return undefined;
+  const { timeout, error, unreadable } = failing.outcomes;
+  const estimate = isLatencyMetric(limitedBy) && heldEstimate(failing, limitedBy);
+  const isOfFailures = limitedBy === 'errorRate' || (estimate && 'censored' in estimate && estimate.censored);
+  return isOfFailures && error + unreadable > timeout ? failing.causes[0]?.cause : undefined;
+}
+
 function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]): Capacity {
   const isMine = (event: { search: number }): boolean => event.search === search.search;
   const steps = eventsOf(run, stepEvent)
@@ -102,6 +114,8 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   }
   const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
+  const failing = counted.findLast(({ rate, result }) => rate === conclusion.failsAt && result === 'fail');
+  const failure = failureBehind(conclusion, failing?.figures);
   const objections = [
     atRate &&
       skippedChecks(
@@ -116,6 +130,7 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
     workload: search.workload,
     ...(items.some(({ stepKinds }) => stepKinds) && { unit: 'tasks' }),
     ...conclusion,
+    ...(failure && { failure }),
     ...(objections.length > 0 && { confirmed: false, objections }),
     estimate,
     concurrency: search.concurrency,

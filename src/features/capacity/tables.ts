@@ -13,7 +13,12 @@ const CAUSES: Record<string, string> = {
   baseline: 'its baseline',
   concurrency: 'the concurrency cap',
 };
-const causeOf = ({ limitedBy }: Capacity): string => CAUSES[limitedBy ?? ''] ?? limitedBy ?? NONE;
+const causeOf = ({ limitedBy, failure }: Capacity): string =>
+  failure ? `failed calls (${failure})` : (CAUSES[limitedBy ?? ''] ?? limitedBy ?? NONE);
+
+/** The same, short enough for a table. */
+export const limiterText = ({ limitedBy, failure }: Capacity): string =>
+  failure ? 'failed calls' : (limitedBy ?? NONE);
 
 /** Such as `157 (149 to 166)`. */
 export function estimateText({ estimate: { value: rate, low, high } }: Capacity): string {
@@ -101,7 +106,7 @@ function answerTable(all: readonly Capacity[]): Table {
       duration(capacity.heldMs),
       capacity.confirmed ? 'yes' : 'no',
       estimateText(capacity),
-      capacity.limitedBy ?? NONE,
+      limiterText(capacity),
     ]),
     notes: [...all.map(capacitySentence), ...(all.some(({ rate }) => rate !== null) ? [HELD_NOTE] : [])],
   };

@@ -13,9 +13,9 @@ const OUTCOME_ADVICE: Partial<Record<Capacity['outcome'], (capacity: Capacity) =
   'no-recovery': () =>
     'stopped answering promptly after a step, and did not recover, so its search was ended. It may have crashed, or ' +
     'still be working through calls that timed out. Read its log, and keep it from that overload with --max-rate.',
-  'lowest-fails': ({ failsAt, limitedBy, searchRate }) =>
+  'lowest-fails': ({ failsAt, limitedBy, failure, searchRate }) =>
     searchRate === null &&
-    `missed the SLO (${limitedBy}) even at the lowest rate tried, ${failsAt} a second. If load is not the cause, ` +
+    `missed the SLO (${failure ?? limitedBy}) even at the lowest rate tried, ${failsAt} a second. If load is not the cause, ` +
       'more replicas will not help: check the limit against `railgauge run`. Otherwise lower --min-rate.',
   generator: () =>
     'has no capacity figure, because railgauge could not keep to its own schedule before the server gave way. Free ' +

@@ -96,8 +96,9 @@ describe('a quota of 20 calls a second that allows a burst', () => {
   });
 
   test('fails under --hold, which then holds a rate near the quota', async () => {
-    const { capacity: found } = await withQuota('--hold', '4s');
-    expect(found).toMatchObject({ outcome: 'found', confirmed: true });
+    const { capacity: found, cwd } = await withQuota('--hold', '4s');
+    expect(found).toMatchObject({ outcome: 'found', confirmed: true, failure: 'HTTP 429' });
+    expect(readFileSync(join(cwd, 'out', 'report.md'), 'utf8')).toContain('limited by failed calls (HTTP 429)');
     expect(found?.rate).toBeGreaterThan(10);
     expect(found?.rate).toBeLessThan(25);
     expect(found?.heldMs).toBeGreaterThanOrEqual(4000);
@@ -109,6 +110,7 @@ test('a server that is too slow at any rate has no capacity, and its steps are s
   const scenario = { arms: [armAt(url)], slo: { p99: '100ms' }, load: { duration: '4s' } };
   const run = await capacity(scenario, ['--rate', '40', '--min-rate', '40']);
   expect(run.capacity).toMatchObject({ outcome: 'lowest-fails', rate: null, failsAt: 40, limitedBy: 'p99' });
+  expect(run.capacity).not.toHaveProperty('failure');
   expect(run.capacity?.curve.at(-1)).toMatchObject({ stopped: true });
   expect(run.capacity?.curve.at(-1)?.calls).toBeLessThan(480);
   expect(run.codes).toContain('capacity-lowest-fails');
