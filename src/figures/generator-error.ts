@@ -1,11 +1,11 @@
 import { roundMs } from '../base/units.js';
-import { eachPercentile, type Percentiles } from '../stats/estimate.js';
+import { eachPercentile, type PercentileName, type Percentiles } from '../stats/estimate.js';
 import { withWorkspace } from '../stats/workspace.js';
 import { BLOCK } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
 import { baselineOf, type CellData, type Run } from '../store/run.js';
 import { forEachPair, type LatencyFigures, type RowMs, rankedMs } from './latency.js';
-import { MEASURES } from './measures.js';
+import { type AddedKey, MEASURES, type Measure } from './measures.js';
 import { percentilesOf } from './sections.js';
 
 type Errors = Percentiles<number | null>;
@@ -30,6 +30,18 @@ export interface GeneratorError {
    * was timed later.
    */
   generatorErrorIn: Record<(typeof OTHER_ERRING_TIMES)[number], Errors | null>;
+}
+
+/** A cell's field whose percentiles hold some of the generator's lateness. */
+export type ErringTime = 'latencyMs' | (typeof OTHER_ERRING_TIMES)[number];
+
+/** Null also in a run that was stored before the error was. */
+export function generatorErrorOf(
+  cell: { generatorErrorMs?: Errors; generatorErrorIn?: Partial<Record<Measure | AddedKey, Errors | null>> },
+  time: Measure | AddedKey,
+  name: PercentileName,
+): number | null {
+  return (time === 'latencyMs' ? cell.generatorErrorMs : cell.generatorErrorIn?.[time])?.[name] ?? null;
 }
 
 /** For each time, the field of a call that says how much of it may be read lag. */

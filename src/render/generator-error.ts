@@ -1,19 +1,13 @@
 import { figure } from '../base/format.js';
 import { listed } from '../base/words.js';
-import type { GeneratorError } from '../figures/generator-error.js';
+import { type ErringTime, generatorErrorOf } from '../figures/generator-error.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { PERCENTILE_NAMES, type PercentileName } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 
-/** A cell's field whose percentiles hold some of the generator's lateness. */
-export type ErringTime = 'latencyMs' | keyof GeneratorError['generatorErrorIn'];
-
 const NOTABLE_SHARE = 1 / 20;
 /** A difference from a baseline can be zero, and any error is over a twentieth of that. */
 const LEAST_DIFFERENCE_MS = 1;
-
-export const generatorErrorOf = (cell: CellSummary, time: ErringTime, name: PercentileName): number | null =>
-  (time === 'latencyMs' ? cell.generatorErrorMs : cell.generatorErrorIn[time])?.[name] ?? null;
 
 /** Whether the generator's error is over a twentieth of this percentile. */
 export function hasGeneratorError(cell: CellSummary, name: PercentileName, time: ErringTime = 'latencyMs'): boolean {

@@ -1,10 +1,11 @@
 // Which of a cell's figures a brief speaks of, in its table and its answer alike.
 
+import type { ErringTime } from '../figures/generator-error.js';
 import { MEASURES, type Measure } from '../figures/measures.js';
 import type { CellSummary } from '../figures/summary.js';
 import { heldPercentiles, populationText, shownTraffic } from '../figures/traffic-times.js';
 import { PERCENTILE_NAMES, type PercentileName, type Percentiles } from '../stats/estimate.js';
-import { type ErringTime, hasGeneratorError } from './generator-error.js';
+import { hasGeneratorError } from './generator-error.js';
 
 /** What a feature adds to a cell's row. */
 export interface RowAddition {

@@ -1,11 +1,11 @@
 import { callRate, count, duration, NONE, percent, setting } from '../base/format.js';
 import { listed, sentences } from '../base/words.js';
+import { generatorErrorOf } from '../figures/generator-error.js';
 import type { Measure } from '../figures/measures.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { type Estimate, PERCENTILE_NAMES, type PercentileName, type Percentiles } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 import { value } from './estimate-text.js';
-import { generatorErrorOf } from './generator-error.js';
 import type { Table } from './table.js';
 import {
   additionsTo,

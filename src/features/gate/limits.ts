@@ -3,6 +3,7 @@ import { percent, plural } from '../../base/format.js';
 import { didYouMean } from '../../base/nearest.js';
 import { sentences } from '../../base/words.js';
 import { decide } from '../../figures/decide.js';
+import { generatorErrorOf } from '../../figures/generator-error.js';
 import { MEASURES, measureOf } from '../../figures/measures.js';
 import { addedKeyOf, heldEstimate, percentileOf, willWorsen } from '../../figures/metrics.js';
 import type { CellDigest } from '../../figures/stored/digest.js';
@@ -20,6 +21,7 @@ import {
   type Shortfall,
   skip,
 } from './check.js';
+import { despiteLateness } from './lateness.js';
 import { EACH } from './scope.js';
 import { SPARED_REPLICA, tooFewCalls, tooFewItems, tooWide, unbounded } from './shortfall.js';
 
@@ -77,10 +79,12 @@ function latencyCheck(rule: Limit, metric: LatencyMetric, cell: CellDigest): Che
   if (!added) return limitCheck(rule, cell, null, () => ({ reason: untimed(metric, cell) }));
   const traffic = cell.trafficTimes;
   const held = heldPercentiles(added, traffic, key)[name];
-  if (!traffic || held === added[name]) return timeCheck(rule, cell, held, cell.addedCalls ?? 0);
+  const errorMs = generatorErrorOf(cell, key, name) ?? 0;
+  if (!traffic || held === added[name])
+    return despiteLateness(timeCheck(rule, cell, held, cell.addedCalls ?? 0), errorMs, rule.limit);
   const why = (): Partial<Shortfall> =>
     unbounded(held, name, cell, traffic.calls, MIN_TRAFFIC_CALLS[name]) ?? tooWide(held, rule.limit, cell);
-  return ofTraffic(limitCheck(rule, cell, held, why), traffic);
+  return ofTraffic(despiteLateness(limitCheck(rule, cell, held, why), errorMs, rule.limit), traffic);
 }
 
 export function shareCheck(rule: Limit, cell: CellDigest, estimate: Estimate, label: 'attack' | 'benign'): Check {

@@ -1,5 +1,6 @@
 import { roundMs } from '../../base/units.js';
 import { decide } from '../../figures/decide.js';
+import { generatorErrorOf } from '../../figures/generator-error.js';
 import { measureOf } from '../../figures/measures.js';
 import { addedKeyOf, percentileOf } from '../../figures/metrics.js';
 import { differences, type Series, seriesOf } from '../../figures/stored/contrast.js';
@@ -8,6 +9,7 @@ import { trafficSeries } from '../../figures/traffic-times.js';
 import type { LatencyMetric } from '../../scenario/metrics.js';
 import { type Check, type CheckOrSkip, newCheck, type RuleHead, type Shortfall, skip } from './check.js';
 import type { Tolerance } from './keys.js';
+import { despiteLateness } from './lateness.js';
 import { IS_BASELINE, ofTraffic, untimed } from './limits.js';
 import { counterpartOf, notCompared, type Reference } from './reference.js';
 import { tooWide, unbounded } from './shortfall.js';
@@ -20,20 +22,23 @@ export interface Regression extends RuleHead {
 interface Timings {
   cell: CellDigest;
   series: Series;
+  /** The generator's error in the percentile that the rule holds. */
+  errorMs: number;
 }
 
 function slowdownCheck(
   rule: Regression,
   reference: Reference,
-  { cell, series: own }: Timings,
-  { cell: other, series: base }: Timings,
+  { cell, series: own, errorMs }: Timings,
+  { cell: other, series: base, errorMs: baseErrorMs }: Timings,
   wrapsIt: boolean,
 ): Check {
   const name = percentileOf(rule.metric);
   // What an arm adds to its own baseline is already the difference, without the calls that it blocked.
   const estimate = wrapsIt ? own.estimates[name] : differences(base, own)[name];
   const valueMs = base.estimates[name].value;
-  const limit = roundMs(Math.max(rule.tolerance.share * (valueMs ?? 0), rule.tolerance.ms));
+  const toleratedOn = (ms: number): number => roundMs(Math.max(rule.tolerance.share * ms, rule.tolerance.ms));
+  const limit = toleratedOn(valueMs ?? 0);
   const decision = decide(estimate, 'max', limit);
   const flawOf = ({ estimates }: Series, of: CellDigest): Partial<Shortfall> | null =>
     unbounded(estimates[name], name, of, of.addedCalls ?? of.calls);
@@ -54,7 +59,8 @@ function slowdownCheck(
     unit: 'ms',
     reference: { cell: other.id, valueMs },
   } as const;
-  return newCheck(rule, cell, { ...found, ...(decision === 'inconclusive' && why()) });
+  const check = newCheck(rule, cell, { ...found, ...(decision === 'inconclusive' && why()) });
+  return despiteLateness(check, wrapsIt ? errorMs : errorMs - baseErrorMs, toleratedOn((valueMs ?? 0) - baseErrorMs));
 }
 
 export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest, reference: Reference): CheckOrSkip {
@@ -65,7 +71,8 @@ export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest,
   const [name, key] = [percentileOf(rule.metric), addedKeyOf(rule.metric)];
   const wrapsIt = !reference.isStored && cell.baseline === other.arm;
   const own = seriesOf(cell, key);
-  const base = seriesOf(other, wrapsIt || other.addedMs === null ? measureOf(rule.metric) : key);
+  const baseKey = wrapsIt || other.addedMs === null ? measureOf(rule.metric) : key;
+  const base = seriesOf(other, baseKey);
   if (!own || !base)
     return newCheck(rule, cell, {
       decision: 'inconclusive',
@@ -74,14 +81,16 @@ export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest,
         : untimed(rule.metric, cell),
     });
 
-  const check = slowdownCheck(rule, reference, { cell, series: own }, { cell: other, series: base }, wrapsIt);
+  const ownSide = { cell, errorMs: generatorErrorOf(cell, key, name) ?? 0 };
+  const baseSide = { cell: other, errorMs: generatorErrorOf(other, baseKey, name) ?? 0 };
+  const check = slowdownCheck(rule, reference, { ...ownSide, series: own }, { ...baseSide, series: base }, wrapsIt);
 
   // Quick blocks can hide what happened to the calls that traffic is made of.
   const [traffic, otherTraffic] = [cell.trafficTimes, other.trafficTimes];
   const [ownMet, baseMet] = [trafficSeries(traffic, key), trafficSeries(otherTraffic, key)];
   if (wrapsIt || check.decision === 'fail' || !traffic || !ownMet || !baseMet) return check;
   if (traffic.attackShare !== otherTraffic?.attackShare) return check;
-  const met = slowdownCheck(rule, reference, { cell, series: ownMet }, { cell: other, series: baseMet }, false);
+  const met = slowdownCheck(rule, reference, { ...ownSide, series: ownMet }, { ...baseSide, series: baseMet }, false);
   const isHidden = (ownMet.estimates[name].value ?? 0) > (own.estimates[name].high ?? Number.POSITIVE_INFINITY);
   const counts = met.decision === 'fail' || (isHidden && met.decision === 'inconclusive');
   return counts ? ofTraffic(met, traffic) : check;

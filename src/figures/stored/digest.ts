@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { warningSchema } from '../../base/warnings.js';
 import { purposeSchema } from '../../store/purpose.js';
+import { OTHER_ERRING_TIMES } from '../generator-error.js';
 import { ADDED_KEYS, STREAM_MEASURES } from '../measures.js';
 import type { FiguresExtension } from '../summary.js';
 
@@ -88,6 +89,8 @@ const cell = z.object({
   latencyMs: percentilesSchema,
   ...orNull([...STREAM_MEASURES, ...ADDED_KEYS], percentilesSchema),
   addedMs: percentilesSchema.nullable(),
+  generatorErrorMs: replicate.optional(),
+  generatorErrorIn: z.object(orNull(OTHER_ERRING_TIMES, replicate)).optional(),
   unstreamedCalls: z.number().default(0),
   rounds: z.array(z.object({ latencyMs: replicate, ...orNull([...STREAM_MEASURES, ...ADDED_KEYS], replicate) })),
   trafficTimes: z

@@ -1,9 +1,10 @@
 import { count, figure, NONE, percent, plural, setting } from '../../base/format.js';
+import { type ErringTime, generatorErrorOf } from '../../figures/generator-error.js';
 import { MEASURES } from '../../figures/measures.js';
 import { populationText, shownTraffic } from '../../figures/traffic-times.js';
 import { type Estimate, PERCENTILE_NAMES, type PercentileName } from '../../stats/estimate.js';
 import { estimate } from '../estimate-text.js';
-import { type ErringTime, generatorErrorOf, hasGeneratorError } from '../generator-error.js';
+import { hasGeneratorError } from '../generator-error.js';
 import type { Column } from '../opening.js';
 import { conditionsOf } from '../scorecard.js';
 import { type Content, html, type Markup, within } from './markup.js';
