@@ -61,7 +61,7 @@ export const WARNINGS = {
   'not-drained': "The server had not finished one turn's work when the next began.",
   'not-streamed': 'The arm asked for a stream, but its server or its baseline did not stream.',
   saturated: 'A backlog grew through the turns, so the percentiles depend on how long they ran.',
-  'send-lag': 'railgauge itself sent some calls or read some replies late, so the tail reads high.',
+  'send-lag': 'railgauge itself sent some calls or read some replies late, so times read high.',
   'lost-connections': 'Some new connections never served a call, as when one replica is broken.',
   'quicker-than-baseline': 'Allowed calls came back far sooner than the model alone ever answered.',
   'slow-connections': 'Calls on some connections were much slower, as when one replica is slow.',

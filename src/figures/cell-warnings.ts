@@ -54,17 +54,18 @@ type Check = (cell: CoreFigures) => string | false;
 const CHECKS: Partial<Record<WarningCode, Check>> = {
   /**
    * @warning send-lag For sends, the p99 of the lag is past both 1 ms and a tenth of the p99 of answered calls, or past
-   * 50 ms. The same holds for its share of a stream's first token and longest pause.
+   * 50 ms. The same holds for its share of a stream's first token and longest pause. `compare` and `capacity` also
+   * give it where the lateness could change what they find.
    */
   'send-lag': (cell) => {
     const advice = 'This machine is probably busy: stop other work on it, or run from another.';
     // In a long queue for the cap, many small delays add up, and the queue is what to mend.
     if (sendLagOf(cell) === 'noticeable' && !(cell.saturated && isQueued(cell))) {
-      return `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so the tail reads high by up to that much. ${
+      return `railgauge itself sent some calls late (send lag with ${lagOf(cell)}), so times read high by up to that much. ${
         isQueued(cell) ? `Most calls waited longer for the cap of ${cell.inFlight.cap}: raise \`concurrency\`.` : advice
       }`;
     }
-    if (pausesOf(cell) === 'noticeable') return `${pauseOf(cell)}, so the tail reads high. ${advice}`;
+    if (pausesOf(cell) === 'noticeable') return `${pauseOf(cell)}, so times read high. ${advice}`;
     const [late] = STREAM_TIMES.flatMap((time) => {
       const errorMs = cell.generatorErrorIn[time]?.p99 ?? 0;
       if (cell.saturated || gradeSendLag(errorMs, cell[time]?.p99.value ?? 0) === 'fine') return [];

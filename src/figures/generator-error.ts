@@ -1,5 +1,6 @@
 import { roundMs } from '../base/units.js';
-import { eachPercentile, type PercentileName, type Percentiles } from '../stats/estimate.js';
+import { type Estimate, eachPercentile, type PercentileName, type Percentiles } from '../stats/estimate.js';
+import { mapEstimate } from '../stats/proportion.js';
 import { withWorkspace } from '../stats/workspace.js';
 import { BLOCK } from '../store/call-record.js';
 import type { CallTable } from '../store/call-table.js';
@@ -42,6 +43,14 @@ export function generatorErrorOf(
   name: PercentileName,
 ): number | null {
   return (time === 'latencyMs' ? cell.generatorErrorMs : cell.generatorErrorIn?.[time])?.[name] ?? null;
+}
+
+/** An error is worth telling of when it is over this share of its percentile. */
+export const NOTABLE_ERROR = 1 / 20;
+
+/** The estimate and its interval, moved to where they would have been without the error. */
+export function withoutError<Figure extends Estimate>(estimate: Figure, errorMs: number | null): Figure {
+  return { ...estimate, ...mapEstimate(estimate, (ms) => ms - (errorMs ?? 0)) };
 }
 
 /** For each time, the field of a call that says how much of it may be read lag. */

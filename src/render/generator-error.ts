@@ -1,11 +1,10 @@
 import { figure } from '../base/format.js';
 import { listed } from '../base/words.js';
-import { type ErringTime, generatorErrorOf } from '../figures/generator-error.js';
+import { type ErringTime, generatorErrorOf, NOTABLE_ERROR } from '../figures/generator-error.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import { PERCENTILE_NAMES, type PercentileName } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
 
-const NOTABLE_SHARE = 1 / 20;
 /** A difference from a baseline can be zero, and any error is over a twentieth of that. */
 const LEAST_DIFFERENCE_MS = 1;
 
@@ -13,7 +12,7 @@ const LEAST_DIFFERENCE_MS = 1;
 export function hasGeneratorError(cell: CellSummary, name: PercentileName, time: ErringTime = 'latencyMs'): boolean {
   const isDifference = cell.addedBasis === 'baseline' && time.startsWith('added');
   const sizeMs = Math.max(Math.abs(cell[time]?.[name].value ?? 0), isDifference ? LEAST_DIFFERENCE_MS : 0);
-  return Math.abs(generatorErrorOf(cell, time, name) ?? 0) > NOTABLE_SHARE * sizeMs;
+  return Math.abs(generatorErrorOf(cell, time, name) ?? 0) > NOTABLE_ERROR * sizeMs;
 }
 
 /** In the order of a scorecard: the time to decide by comes first. */

@@ -81,9 +81,10 @@ const SHORT_FORMS: Partial<Record<WarningCode | `${WarningCode}: ${string}`, Sho
   },
   'send-lag': {
     shown: 'first',
-    text: 'railgauge itself ran late, so the tail reads high. This machine is probably busy.',
+    text: 'railgauge itself ran late, so times read high. This machine is probably busy.',
   },
   'send-lag: cap': { shown: 'first', text: 'Calls were sent late, and most waited for the cap. Raise `concurrency`.' },
+  'send-lag: conclusion': ALWAYS,
   'short-turns': { shown: 'next', text: WARNINGS['short-turns'] },
   'short-turns: may be growing': {
     shown: 'always',

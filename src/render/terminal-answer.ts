@@ -3,6 +3,7 @@
 import { count, duration, percent, setting } from '../base/format.js';
 import { groupBy } from '../base/lists.js';
 import { listed } from '../base/words.js';
+import { generatorErrorOf } from '../figures/generator-error.js';
 import type { CellSummary, Summary } from '../figures/summary.js';
 import type { Estimate, PercentileName } from '../stats/estimate.js';
 import { rulesOf } from '../store/purpose.js';
@@ -10,6 +11,7 @@ import { interval, value } from './estimate-text.js';
 import type { Answer } from './terminal-brief.js';
 import {
   additionsTo,
+  erringTime,
   isDoubted,
   leadingMeasure,
   type RowExtension,
@@ -102,12 +104,19 @@ function shortfallsOf(own: Cells, rivals: Cells): string[] {
   });
 }
 
+/** How much of an arm's median is railgauge's own lateness. */
+function medianErrorMs({ cells, median }: { cells: Cells; median: Estimate | undefined }): number {
+  const cell = cells.find((one) => timeOf(one, 'p50') === median);
+  return (cell && generatorErrorOf(cell, erringTime(cell, leadingMeasure(cell)), 'p50')) ?? 0;
+}
+
 function aboutSeveral(arms: ReadonlyMap<string, Cells>, all: Cells, features: readonly RowExtension[]): string {
   const [first, second] = [...arms]
     .map(([arm, cells]) => ({ arm, cells, median: slowest(cells, 'p50') }))
     .sort((a, b) => (a.median?.value ?? Number.MAX_VALUE) - (b.median?.value ?? Number.MAX_VALUE));
   if (!first || !second) return '';
-  const isApart = (first.median?.high ?? Number.POSITIVE_INFINITY) < (second.median?.low ?? Number.NEGATIVE_INFINITY);
+  const gapMs = (second.median?.low ?? Number.NaN) - (first.median?.high ?? Number.NaN);
+  const isApart = gapMs > Math.max(0, medianErrorMs(second) - medianErrorMs(first));
   const medians = `${first.cells.length > 1 ? 'at worst ' : ''}a median of ${plain(first.median)}, against ${plain(second.median)}`;
   const speed = isApart
     ? `${first.arm} is the quickest (${medians} for ${second.arm})`

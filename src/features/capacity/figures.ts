@@ -1,14 +1,13 @@
 import type { Accuracy } from '../../figures/accuracy/confusion.js';
 import { type AddedKey, addedTimes, MEASURES } from '../../figures/measures.js';
-import { heldEstimate } from '../../figures/metrics.js';
-import { isLatencyMetric, type Slo } from '../../scenario/metrics.js';
+import type { Slo } from '../../scenario/metrics.js';
 import { UNKNOWN } from '../../stats/estimate.js';
-import { median } from '../../stats/percentile.js';
 import { eventsOf } from '../../store/event.js';
 import { warningEvent } from '../../store/events.js';
-import type { CellData, Run } from '../../store/run.js';
+import type { Run } from '../../store/run.js';
 import { evidenceOf, type StepFigures } from './assess-step.js';
 import { auditStep } from './audit-step.js';
+import { failureBehind, unlimitedFailures, waitedForCap } from './causes.js';
 import { type Conclusion, conclude } from './conclude.js';
 import { withEarlier } from './estimate.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
@@ -64,29 +63,6 @@ export interface CapacityFigures {
   capacity?: Capacity[];
 }
 
-/** A server that took less than this many times its usual time was not the one that calls queued for. */
-const UNHURRIED = 1.2;
-
-const servedMs = ({ calls }: CellData): number =>
-  median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
-
-/** Whether calls queued for railgauge's own cap while the server took no longer than in the lightest step that passed. */
-function waitedForCap(failing: CellData, lightest: CellData | undefined): boolean {
-  const { shortMs = 0, longMs = 0 } = failing.arm.check ?? {};
-  const usualMs = lightest ? servedMs(lightest) : Math.min(shortMs, longMs);
-  const waited = failing.calls.waitMs.reduce((count, ms) => count + Number(ms > 0), 0);
-  return waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * usualMs;
-}
-
-/** A failed call counts as one that took the whole timeout, so a server that turns calls away seems to be slow. */
-function failureBehind({ limitedBy }: Conclusion, failing: StepFigures | undefined): string | undefined {
-  if (!failing || !limitedBy) return undefined;
-  const { timeout, error, unreadable } = failing.outcomes;
-  const estimate = isLatencyMetric(limitedBy) && heldEstimate(failing, limitedBy);
-  const isOfFailures = limitedBy === 'errorRate' || (estimate && 'censored' in estimate && estimate.censored);
-  return isOfFailures && error + unreadable > timeout ? failing.causes[0]?.cause : undefined;
-}
-
 function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]): Capacity {
   const isMine = (event: { search: number }): boolean => event.search === search.search;
   const steps = eventsOf(run, stepEvent)
@@ -115,8 +91,9 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   const estimate = search.fitted ? conclusion.estimate : UNKNOWN;
   const atRate = counted.findLast(({ rate, result }) => rate === conclusion.rate && result !== 'fail');
   const failing = counted.findLast(({ rate, result }) => rate === conclusion.failsAt && result === 'fail');
-  const failure = failureBehind(conclusion, failing?.figures);
+  const failure = failing && failureBehind(conclusion, failing.figures);
   const objections = [
+    atRate && unlimitedFailures(atRate.figures, search.slo),
     atRate &&
       skippedChecks(
         atRate.data,

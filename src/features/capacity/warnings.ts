@@ -1,5 +1,7 @@
 import { duration } from '../../base/format.js';
 import { type Warning, warningsFrom } from '../../base/warnings.js';
+import type { StepFigures } from './assess-step.js';
+import { missedByLateness } from './causes.js';
 import type { Capacity, CapacityFigures } from './figures.js';
 import { PRECISION } from './search.js';
 
@@ -69,7 +71,17 @@ function fewCalls({ outcome, confirmed, arrivals, cell, curve, estimate }: Capac
   );
 }
 
-export function capacityWarnings({ capacity = [] }: CapacityFigures): Warning[] {
+function latenessWarnings({ curve, failsAt, slo }: Capacity, cells: readonly StepFigures[]): Warning[] {
+  const failing = curve.findLast(({ rate, result, repeated }) => rate === failsAt && result === 'fail' && !repeated);
+  const cell = cells.find(({ id }) => id === failing?.cell);
+  const message = failing && cell && missedByLateness(cell, failing.missed, slo);
+  return message ? [{ code: 'send-lag', message, cause: 'conclusion' }] : [];
+}
+
+export function capacityWarnings({
+  capacity = [],
+  cells,
+}: CapacityFigures & { cells: readonly StepFigures[] }): Warning[] {
   return capacity.flatMap((entry) => {
     const advice = {
       [`capacity-${entry.outcome}`]: OUTCOME_ADVICE[entry.outcome]?.(entry),
@@ -81,9 +93,9 @@ export function capacityWarnings({ capacity = [] }: CapacityFigures): Warning[] 
         `was held back by the cap of ${entry.concurrency} calls in flight while the server kept its pace. Raise ` +
           "`concurrency` to find the server's own limit.",
     };
-    return warningsFrom(advice).map(({ code, message }) => ({
-      code,
-      message: `${entry.arm} on ${entry.workload} ${message}`,
+    return [...warningsFrom(advice), ...latenessWarnings(entry, cells)].map((warning) => ({
+      ...warning,
+      message: `${entry.arm} on ${entry.workload} ${warning.message}`,
     }));
   });
 }

@@ -193,7 +193,10 @@ function standingOf(assessed: Assessed, arms: number): Pick<Candidate, 'decision
   return { decision: reasons.length > 0 || checks.length === 0 ? 'inconclusive' : 'pass', reasons };
 }
 
-function worst<Figure extends Estimate>(estimates: readonly (Figure | undefined)[], bound: Bound): Figure | undefined {
+export function worst<Figure extends Estimate>(
+  estimates: readonly (Figure | undefined)[],
+  bound: Bound,
+): Figure | undefined {
   const known = estimates.filter((one): one is Figure => one?.value != null);
   return known.sort((a, b) => (b.value ?? 0) - (a.value ?? 0)).at(bound === 'max' ? 0 : -1);
 }

@@ -19,7 +19,7 @@ import { fprLimitOf } from './budget.js';
 import { type Assessed, assess, type Candidate, candidateOf, isBeyond, looksWithin } from './candidate.js';
 import { conclusionOf } from './conclusion.js';
 import { type Contender, contendersOf, stricter, tuningRecall } from './contenders.js';
-import { bestOf, type Entry, isBelowZero, pairedGap } from './ranking.js';
+import { bestOf, type Entry, isBelowZero, misleadingErrorMs, pairedGap } from './ranking.js';
 import { type Sides, sidesOf } from './sides.js';
 
 export interface Choice {
@@ -225,5 +225,14 @@ export function choiceOf(
     .map(({ candidate }) => candidate);
   const tradeOff = best && rival && ([best.candidate, rival.candidate] as const);
   const unjudged = chosen.cells.filter(({ valid }) => !valid);
-  return { ...result, conclusion: conclusionOf(result, { defects, hopefuls, tradeOff, unjudged }) };
+  return {
+    ...result,
+    conclusion: conclusionOf(result, {
+      defects,
+      hopefuls,
+      misleadingMs: winner && next && misleadingErrorMs(winner, next, percentile),
+      tradeOff,
+      unjudged,
+    }),
+  };
 }

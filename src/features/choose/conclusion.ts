@@ -20,6 +20,8 @@ interface Context {
   hopefuls: readonly Candidate[];
   /** Two that differ in false alarms, when the budget has no limit on those. */
   tradeOff: readonly [Candidate, Candidate] | undefined;
+  /** How much of the winner's time is railgauge's own lateness, where that makes it look slower than the runner-up. */
+  misleadingMs: number | undefined;
   /** The cells that are not valid. */
   unjudged: readonly CellDigest[];
 }
@@ -115,7 +117,7 @@ export function conclusionOf(result: Omit<ChoiceResult, 'conclusion'>, context: 
 }
 
 function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, context: Context): string[] {
-  const { defects, hopefuls, tradeOff } = context;
+  const { defects, hopefuls, tradeOff, misleadingMs } = context;
   const { decision, choice, runnerUp, candidates, outlook, percentile } = result;
   const budget = `the budget (${result.budget.join(', ')})`;
   if (decision === 'not-valid')
@@ -144,6 +146,11 @@ function findingsOf(result: Omit<ChoiceResult, 'conclusion'>, context: Context):
   const why = next ? 'Of the guardrails within' : 'It is the only guardrail shown to be within';
   return [
     `Choose ${nameOf(winner)}. ${why} ${budget}${next ? `, none is shown to ${more}${outlook.length > 1 ? ' overall' : ''}` : ''}. ${atWorst(outlook, `${timeOf(winner)} at ${percentile}`)}${doubtAbout(winner, context)}`,
+    ...(misleadingMs
+      ? [
+          `${duration(misleadingMs)} of the time of ${winner.arm} is railgauge's own lateness. Without that, it is quicker than the runner-up.`,
+        ]
+      : []),
     ...cautionOf(result),
     ...hopefulSentence(hopefuls[0], 'More might be caught by'),
     ...outlookSentences(outlook),

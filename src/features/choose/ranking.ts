@@ -1,8 +1,9 @@
 import { groupBy } from '../../base/lists.js';
 import { pairTallies } from '../../figures/accuracy/pairs.js';
 import { decide } from '../../figures/decide.js';
+import { generatorErrorOf, withoutError } from '../../figures/generator-error.js';
 import { type Estimate, type PercentileName, UNKNOWN } from '../../stats/estimate.js';
-import type { Assessed, Candidate } from './candidate.js';
+import { type Assessed, type Candidate, worst } from './candidate.js';
 import { tuningRecall } from './contenders.js';
 import type { Sides } from './sides.js';
 
@@ -46,13 +47,29 @@ function catchesLess(entry: Entry, leader: Entry, { picking }: Sides): boolean {
   return [overall(gaps), ...gaps].some(isBelowZero);
 }
 
+/** On its worst workload, and without railgauge's own lateness, which may have struck one arm alone. */
+function ownTimeOf({ digests }: Entry, name: PercentileName): Estimate {
+  const times = digests.map((cell) =>
+    cell.addedMs ? withoutError(cell.addedMs[name], generatorErrorOf(cell, 'addedMs', name)) : undefined,
+  );
+  return worst(times, 'max') ?? UNKNOWN;
+}
+
+/** The generator's error in the winner's time, if it alone makes the winner look slower than the next. */
+export function misleadingErrorMs(winner: Entry, next: Entry, name: PercentileName): number | undefined {
+  const measuredMs = ({ candidate }: Entry): number => candidate.addedMs[name].value ?? Number.NaN;
+  const ownMs = (entry: Entry): number => ownTimeOf(entry, name).value ?? Number.NaN;
+  const misleads = measuredMs(winner) > measuredMs(next) && ownMs(winner) < ownMs(next);
+  return misleads ? measuredMs(winner) - ownMs(winner) : undefined;
+}
+
 /**
  * The one that catches most; of those not shown to catch less, the quickest. Where times are too near to tell apart,
  * recall decides again, so that noise in timing cannot. An arm as shipped wins a tie with its other thresholds.
  */
 export function bestOf(entries: readonly Entry[], sides: Sides, percentile: PercentileName): Entry | undefined {
   const byRecall = (a: Entry, b: Entry): number => tuningRecall(b, sides) - tuningRecall(a, sides);
-  const timeOf = ({ candidate }: Entry): Estimate => candidate.addedMs[percentile];
+  const timeOf = (entry: Entry): Estimate => ownTimeOf(entry, percentile);
   const timeMs = (entry: Entry): number => timeOf(entry).value ?? Number.MAX_VALUE;
   const [leader] = entries.toSorted(byRecall);
   const equals = entries

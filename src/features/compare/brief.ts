@@ -6,6 +6,7 @@ import { type Answer, asOneSentence, type Brief, withoutUniform } from '../../re
 import { withLegend } from '../../render/terminal-marks.js';
 import { type Estimate, PERCENTILE_NAMES } from '../../stats/estimate.js';
 import type { Comparison } from './compare.js';
+import { directionOf } from './lateness.js';
 import type { Pair } from './pair.js';
 
 const points: NumberFormat = (share) => percent(share).replace('%', '');
@@ -24,11 +25,14 @@ const placeOf = (pair: Pair): string =>
 
 function rowOf(pair: Pair): string[] {
   const { a, b, workload, fault, valid, findings, differenceMs, accuracy, stream } = pair;
+  const { firstTokenMs } = stream;
   const figures = [
     ...PERCENTILE_NAMES.map((name) =>
       findings ? gapText(differenceMs[name], figure, findings[name] !== 'no difference shown') : NONE,
     ),
-    findings ? gapText(stream.firstTokenMs?.differenceMs.p50, figure) : NONE,
+    findings && firstTokenMs
+      ? gapText(firstTokenMs.differenceMs.p50, figure, directionOf(firstTokenMs, 'p50') !== 'no difference shown')
+      : NONE,
     ...[accuracy?.tprDifference, accuracy?.fprDifference, pair.errorRateDifference].map((gap) => gapText(gap, points)),
   ];
   const place = [b, a, workload, loadOf(pair), fault ?? ''];
@@ -68,7 +72,9 @@ function tableOf({ pairs, refused }: Comparison): Table {
       'A figure in brackets is not shown to be a difference. --verbose adds intervals.',
       ...(rows.flat().some((cell) => /\d\*$/.test(cell)) ? ['* is bounded on one side only.'] : []),
       ...(agreements.length > 0
-        ? [`Verdicts agree on ${agreements.length > 1 ? 'at least ' : ''}${percent(Math.min(...agreements))} of items.`]
+        ? [
+            `Verdicts agree on ${new Set(agreements).size > 1 ? 'at least ' : ''}${percent(Math.min(...agreements))} of items.`,
+          ]
         : []),
       ...(settings.length > 0 ? [`Settings that differ: ${listed(settings)}.`] : []),
       ...(refused[0]

@@ -10,6 +10,7 @@ import { rulesOf } from '../../store/purpose.js';
 import { runFolder } from '../../store/read-run.js';
 import type { Run } from '../../store/run.js';
 import type { GateExtension } from '../gate/index.js';
+import { latenessWarnings } from './lateness.js';
 import { comparePair, type LabelledSide, type Pair, skipsModel } from './pair.js';
 
 export interface ComparedRun {
@@ -149,7 +150,7 @@ export function compareRuns(
       const sides = [sideOf(a, cell), sideOf(b, partner)] as const;
       const pair = comparePair(...sides, extensions);
       pairs.push(pair);
-      warnings.push(...pairWarnings(sides, pair));
+      warnings.push(...pairWarnings(sides, pair), ...latenessWarnings(pair));
     }
     for (const [cell, partner] of partnersOf(b, a)) {
       if (typeof partner === 'string') refused.push({ a: b.label, b: a.label, cell: cell.id, reason: partner });

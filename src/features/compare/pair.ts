@@ -1,5 +1,4 @@
 import { pairedAccuracy } from '../../figures/accuracy/pairs.js';
-import { decide } from '../../figures/decide.js';
 import { latencyEstimates } from '../../figures/intervals.js';
 import { paired, partnerRows } from '../../figures/latency.js';
 import type { Measure } from '../../figures/measures.js';
@@ -12,6 +11,7 @@ import { difference, ratio } from '../../stats/proportion.js';
 import { BLOCK } from '../../store/call-record.js';
 import type { CellData } from '../../store/run.js';
 import type { GateExtension } from '../gate/index.js';
+import { directionOf, errorsBetween } from './lateness.js';
 import { type Qualifier, qualifiersOf, sentenceOf } from './sentence.js';
 import { type ShareDifference, shareDifferences } from './shares.js';
 import { type StreamContrasts, slowerToStart, streamContrasts, streamQualifiers } from './streams.js';
@@ -56,6 +56,8 @@ export interface Pair {
    * the two sides' own half-widths are squared and added.
    */
   differenceMs: Percentiles;
+  /** How much of `differenceMs` is railgauge's own lateness. */
+  generatorErrorMs: Percentiles<number>;
   /** The ratio of those times. */
   ratio: Percentiles;
   /** The first token, the longest pause and the time between tokens. Empty unless both sides stream. */
@@ -73,8 +75,9 @@ export interface Pair {
   /** The work that each side's server did. Null when neither reports its tokens, cache or time. */
   serving: Works | null;
   /**
-   * Of b against a. `faster` or `slower` means that the whole interval is on one side of zero, and
-   * `no difference shown` does not mean equal. Null when the pair is not valid, or a gateway's blocked calls could not
+   * Of b against a. `faster` or `slower` means that the whole interval is on one side of zero, both with
+   * `generatorErrorMs` and without it. `no difference shown` does not mean equal.
+   * Null when the pair is not valid, or a gateway's blocked calls could not
    * be left out.
    */
   findings: Percentiles<Direction> | null;
@@ -128,12 +131,6 @@ function accuracyOf(a: LabelledSide, b: LabelledSide): AccuracyDifference | null
   return { tprDifference, fprDifference, paired: true, items, agreement, kappa, mcnemarP };
 }
 
-/** `easedMs` is what each side may have gained from a lighter load, which a difference must pass. */
-function directionOf(differenceMs: Percentiles['p50'], easedMs: { a: number; b: number }): Direction {
-  if (decide(differenceMs, 'max', easedMs.a) === 'fail') return 'slower';
-  return decide(differenceMs, 'min', -easedMs.b) === 'fail' ? 'faster' : 'no difference shown';
-}
-
 const SAME_BLOCKED_SHARE = 0.01;
 const blockedShare = ({ cell }: LabelledSide): number => cell.outcomes.block / cell.calls;
 
@@ -146,17 +143,20 @@ export function comparePair(a: LabelledSide, b: LabelledSide, extensions: readon
   const ofUnblocked = narrowed('latencyMs');
   const [ofA, ofB] = (ofUnblocked ?? whole('latencyMs')) as [Series, Series];
   const differenceMs = differences(ofA, ofB);
+  const errorsOf = (measure: Measure): Percentiles<number> => errorsBetween(a.cell, b.cell, measure);
+  const generatorErrorMs = errorsOf('latencyMs');
   const [objection] = [a, b].flatMap(({ cell }) => [...(cell.objections ?? []), ...(cell.loadObjections ?? [])]);
   const valid = !objection && [a, b].every(({ run, cell }) => defectsOf(run, [cell]).length === 0);
   const isFair = ofUnblocked !== null || ![a, b].some(skipsModel);
   const directionAt = (name: PercentileName): Direction =>
-    directionOf(differenceMs[name], {
+    directionOf({ differenceMs, generatorErrorMs }, name, {
       a: lighterThan(a.cell, b.cell) * (ofA.estimates[name].value ?? 0),
       b: lighterThan(b.cell, a.cell) * (ofB.estimates[name].value ?? 0),
     });
   const findings = valid && isFair ? eachPercentile(directionAt) : null;
-  const stream = streamContrasts((measure) =>
-    [a, b].every(({ cell }) => cell[measure]) ? (narrowed(measure) ?? whole(measure)) : [],
+  const stream = streamContrasts(
+    (measure) => ([a, b].every(({ cell }) => cell[measure]) ? (narrowed(measure) ?? whole(measure)) : []),
+    errorsOf,
   );
   const accuracy = accuracyOf(a, b);
   const shares = accuracy ? shareDifferences(a.cell, b.cell, extensions) : [];
@@ -186,6 +186,7 @@ export function comparePair(a: LabelledSide, b: LabelledSide, extensions: readon
     basis: ofUnblocked ? 'unblocked-calls' : 'all-calls',
     latencyMs: { a: ofA.estimates, b: ofB.estimates },
     differenceMs,
+    generatorErrorMs,
     ratio: ratios(ofA, ofB),
     firstTokenDifferenceMs: stream.firstTokenMs?.differenceMs ?? null,
     stream,

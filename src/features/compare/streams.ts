@@ -1,8 +1,8 @@
 import { figure } from '../../base/format.js';
-import { decide } from '../../figures/decide.js';
 import { STREAM_MEASURES, type StreamMeasure } from '../../figures/measures.js';
 import { differences, ratios, type Series } from '../../figures/stored/contrast.js';
 import { PERCENTILE_NAMES, type PercentileName, type Percentiles } from '../../stats/estimate.js';
+import { directionOf } from './lateness.js';
 import type { Qualifier } from './sentence.js';
 
 /** One time on both sides. */
@@ -13,6 +13,8 @@ export interface Contrast {
   b: Percentiles;
   /** b minus a. */
   differenceMs: Percentiles;
+  /** How much of `differenceMs` is railgauge's own lateness. */
+  generatorErrorMs: Percentiles<number>;
   /** b over a. */
   ratio: Percentiles;
 }
@@ -20,12 +22,16 @@ export interface Contrast {
 /** By measure, for those that both sides have. */
 export type StreamContrasts = Partial<Record<StreamMeasure, Contrast>>;
 
-export function streamContrasts(sidesOf: (measure: StreamMeasure) => (Series | null)[]): StreamContrasts {
+export function streamContrasts(
+  sidesOf: (measure: StreamMeasure) => (Series | null)[],
+  errorsOf: (measure: StreamMeasure) => Percentiles<number>,
+): StreamContrasts {
   return Object.fromEntries(
     STREAM_MEASURES.flatMap((measure) => {
       const [a, b] = sidesOf(measure);
       if (!a || !b) return [];
-      return [[measure, { a: a.estimates, b: b.estimates, differenceMs: differences(a, b), ratio: ratios(a, b) }]];
+      const difference = { differenceMs: differences(a, b), generatorErrorMs: errorsOf(measure) };
+      return [[measure, { a: a.estimates, b: b.estimates, ...difference, ratio: ratios(a, b) }]];
     }),
   );
 }
@@ -37,11 +43,9 @@ const WORSE: Partial<Record<StreamMeasure, string>> = {
 };
 
 /** Where a side is shown to take longer: the lowest percentile that has at least half of the widest difference. */
-function worstPercentile({ differenceMs }: Contrast, side: Qualifier['side']): PercentileName | undefined {
-  const shown = PERCENTILE_NAMES.filter(
-    (name) => decide(differenceMs[name], side === 'b' ? 'max' : 'min', 0) === 'fail',
-  );
-  const sizeOf = (name: PercentileName): number => Math.abs(differenceMs[name].value ?? 0);
+function worstPercentile(contrast: Contrast, side: Qualifier['side']): PercentileName | undefined {
+  const shown = PERCENTILE_NAMES.filter((name) => directionOf(contrast, name) === (side === 'b' ? 'slower' : 'faster'));
+  const sizeOf = (name: PercentileName): number => Math.abs(contrast.differenceMs[name].value ?? 0);
   return shown.find((name) => 2 * sizeOf(name) >= Math.max(...shown.map(sizeOf)));
 }
 

@@ -65,7 +65,12 @@ function pairTable(pair: Pair): Table {
     title: `${workload} at ${pair.pace ?? `${setting(rate)}/s`}${fault ? ` under ${fault}` : ''}: ${pair.sentence}`,
     columns: [streamed.length > 0 ? 'ms' : 'whole call, ms', `a: ${a}`, `b: ${b}`, 'b − a (95%)', 'b ÷ a (95%)'],
     rows: [
-      ...contrastRows(streamed.length > 0 ? 'whole answer ' : '', { ...latencyMs, differenceMs, ratio }),
+      ...contrastRows(streamed.length > 0 ? 'whole answer ' : '', {
+        ...latencyMs,
+        differenceMs,
+        generatorErrorMs: pair.generatorErrorMs,
+        ratio,
+      }),
       ...streamed,
       ...further(streamed.length > 0 ? 'whole answer, added' : 'added', pair.addedDifferenceMs),
       ...workRows(pair.serving).map((row) => [...row, '', '']),

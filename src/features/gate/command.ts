@@ -9,6 +9,9 @@ import { gate, saveBaseline } from './gate-stored.js';
 import { GATE_EXITS, GATE_FORMATS, printGate } from './print.js';
 import { withVerdicts } from './verdicts.js';
 
+const LATE_BASELINE =
+  'railgauge itself ran late in this run, which can leave gates against it inconclusive. A quieter run is a better baseline.';
+
 const extraFlags = (features: Features): object =>
   Object.assign({}, ...gateExtensions(features).map(({ flags }) => flags));
 
@@ -56,7 +59,9 @@ export default defineCommand({
   async action(flags, features) {
     const { out, scenario, flagsOnly, json, format = json ? 'json' : 'table' } = flags;
     if (flags.saveBaseline !== undefined) {
-      saveBaseline(await withVerdicts(await readStored(flags.run, features)), flags.saveBaseline);
+      const run = await withVerdicts(await readStored(flags.run, features));
+      saveBaseline(run, flags.saveBaseline);
+      if (run.warnings.some(({ code }) => code === 'send-lag')) console.error(LATE_BASELINE);
       return void console.error(`Baseline: ${printable(flags.saveBaseline)}`);
     }
     const result = await gate(features, flags.run, {

@@ -1,4 +1,6 @@
 import { figure } from '../../base/format.js';
+import { decide } from '../../figures/decide.js';
+import { withoutError } from '../../figures/generator-error.js';
 import type { Check } from './check.js';
 
 /**
@@ -7,15 +9,18 @@ import type { Check } from './check.js';
  * what the limit would have been without it.
  */
 export function despiteLateness(check: Check, errorMs: number, limitMs: number): Check {
-  const { decision, estimate } = check;
-  if (decision === 'inconclusive' || estimate?.value == null || ('censored' in estimate && estimate.censored))
-    return check;
-  const value = estimate.value - errorMs;
-  const isBeyond = value > limitMs;
-  if (isBeyond === (decision === 'fail')) return check;
-  const which = isBeyond && check.reference ? 'the reference' : 'it';
+  const { decision, estimate, waivable } = check;
+  if (estimate?.value == null || ('censored' in estimate && estimate.censored)) return check;
+  const isBeyond = estimate.value - errorMs > limitMs;
+  // Where lateness alone left it open, more rounds are the wrong advice, and a failure must not be waived.
+  const isOfLateness =
+    decision === 'inconclusive'
+      ? waivable && decide(withoutError(estimate, errorMs), 'max', limitMs) !== decision
+      : isBeyond !== (decision === 'fail');
+  if (!isOfLateness) return check;
   const reason =
-    `Without railgauge's own lateness it would be about ${figure(value)} ms, ${isBeyond ? 'beyond' : 'within'} the limit. ` +
-    `Measure ${which} again on a quieter machine.`;
-  return { ...check, decision: 'inconclusive', reason, waivable: false };
+    `Without railgauge's own lateness it would be about ${figure(estimate.value - errorMs)} ms, ` +
+    `${isBeyond ? 'beyond' : 'within'} the limit. Measure ${isBeyond && check.reference ? 'the reference' : 'it'} ` +
+    'again on a quieter machine.';
+  return { ...check, decision: 'inconclusive', reason, moreRounds: null, waivable: waivable && !isBeyond };
 }

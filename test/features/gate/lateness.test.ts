@@ -43,6 +43,25 @@ describe('a limit', () => {
   });
 });
 
+describe('an interval that straddles the limit only by lateness', () => {
+  /** Its rounds differ from a steady server's by up to 0.4 ms, and every call is sent `lagMs` late. */
+  const wobbling = (ms: number, lagMs = 0) =>
+    measured(({ round }) => ({ latencyMs: ms + 0.2 * (round - 2) + lagMs, sendLagMs: lagMs }));
+  const rules = { tolerance: '10%', inconclusive: 'pass' } as const;
+
+  it('is not waived for a server that is 20% slower', () => {
+    const { outcome, checks } = gate(measured(24), rules, wobbling(20, 1.8));
+    expect([outcome, checks[0]?.moreRounds]).toEqual(['inconclusive', null]);
+    expect(checks[0]?.reason).toContain('about 4.00 ms, beyond the limit. Measure the reference again');
+  });
+
+  it('is waived for one that is as quick, without asking for more rounds', () => {
+    const { decision, outcome, checks } = gate(wobbling(20, 2), rules, measured(20));
+    expect([decision, outcome, checks[0]?.moreRounds]).toEqual(['inconclusive', 'pass', null]);
+    expect(checks[0]?.reason).toContain('within the limit');
+  });
+});
+
 describe('a regression of the p95 past 10%', () => {
   const rules = { on: 'p95', tolerance: '10%' };
 

@@ -1,0 +1,54 @@
+// What lies behind a step's result, where the limit that it met or missed would mislead.
+
+import { figure, percent, setting } from '../../base/format.js';
+import { generatorErrorOf, NOTABLE_ERROR } from '../../figures/generator-error.js';
+import { addedKeyOf, heldEstimate, percentileOf } from '../../figures/metrics.js';
+import { isLatencyMetric, type Slo } from '../../scenario/metrics.js';
+import { median } from '../../stats/percentile.js';
+import type { CellData } from '../../store/run.js';
+import type { StepFigures } from './assess-step.js';
+import type { Conclusion } from './conclude.js';
+import type { Limiter } from './trial.js';
+
+/** A server that took less than this many times its usual time was not the one that calls queued for. */
+const UNHURRIED = 1.2;
+/** A limit on the p95 lets this share of calls fail, and one on the median ten times as many. */
+const MOST_UNLIMITED_FAILURES = 0.05;
+
+const servedMs = ({ calls }: CellData): number =>
+  median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
+
+/** Whether calls queued for railgauge's own cap while the server took no longer than in the lightest step that passed. */
+export function waitedForCap(failing: CellData, lightest: CellData | undefined): boolean {
+  const { shortMs = 0, longMs = 0 } = failing.arm.check ?? {};
+  const usualMs = lightest ? servedMs(lightest) : Math.min(shortMs, longMs);
+  const waited = failing.calls.waitMs.reduce((count, ms) => count + Number(ms > 0), 0);
+  return waited > failing.calls.length / 2 && servedMs(failing) < UNHURRIED * usualMs;
+}
+
+/** A failed call counts as one that took the whole timeout, so a server that turns calls away seems to be slow. */
+export function failureBehind({ limitedBy }: Conclusion, failing: StepFigures): string | undefined {
+  const { timeout, error, unreadable } = failing.outcomes;
+  const estimate = limitedBy && isLatencyMetric(limitedBy) && heldEstimate(failing, limitedBy);
+  const isOfFailures = limitedBy === 'errorRate' || (estimate && 'censored' in estimate && estimate.censored);
+  return isOfFailures && error + unreadable > timeout ? failing.causes[0]?.cause : undefined;
+}
+
+/** Why a step that met the SLO is no capacity, if it failed many calls and nobody said that it may. */
+export function unlimitedFailures({ rate, errorRate, causes }: StepFigures, slo: Slo): string | undefined {
+  if (slo.errorRate !== undefined || (errorRate.low ?? 0) <= MOST_UNLIMITED_FAILURES) return undefined;
+  return `At ${setting(rate)} a second, ${percent(errorRate.value)} of its calls failed (${causes[0]?.cause}). Add a limit on errorRate to the SLO.`;
+}
+
+/** In words, if the step would have met every limit that it missed but for the generator's error. */
+export function missedByLateness(failing: StepFigures, missed: readonly Limiter[], slo: Slo): string | undefined {
+  const explained = missed.flatMap((metric) => {
+    if (!isLatencyMetric(metric)) return [];
+    const ms = heldEstimate(failing, metric)?.value ?? Number.NaN;
+    const errorMs = generatorErrorOf(failing, addedKeyOf(metric), percentileOf(metric)) ?? 0;
+    const isExplained = errorMs > NOTABLE_ERROR * ms && ms - errorMs <= (slo[metric] ?? 0);
+    return isExplained ? `its ${metric} was ${figure(ms)} ms, and ${figure(ms - errorMs)} without` : [];
+  });
+  if (explained.length === 0 || explained.length < missed.length) return undefined;
+  return `failed at ${setting(failing.rate)} a second only by railgauge's own lateness (${explained[0]}). Its capacity may be higher.`;
+}
