@@ -17,6 +17,9 @@ const STALL = { ms: 10, share: 0.25 };
 /** Latency gained for each ms that passes: half of what an overload of 5% gains. */
 const MAX_GROWTH = 0.025;
 
+/** Without a limit on errors. It is what a limit on the p95 lets through; one on the median would let through half. */
+const MOST_UNLIMITED_FAILURES = 0.05;
+
 interface LimitResult {
   metric: Metric;
   estimate: Estimate | PercentileEstimate | null;
@@ -94,7 +97,8 @@ export function assessStep(cell: StepFigures, baseline: CoreFigures | undefined,
     ...named(broken),
     ...(cell.saturated || fellBehind(cell) ? (['backlog'] as const) : []),
   ];
-  if (missed.length === 0 && cell.errorRate.value === 1) missed.push('errorRate');
+  const failsTooMany = slo.errorRate === undefined && (cell.errorRate.low ?? 0) > MOST_UNLIMITED_FAILURES;
+  if (missed.length === 0 && (failsTooMany || cell.errorRate.value === 1)) missed.push('errorRate');
 
   // Late sends to the baseline make the arm seem to add less, so they cannot explain a miss of the arm's own.
   const isArmsMiss = missed.length > 0 && !baselineGaveWay;

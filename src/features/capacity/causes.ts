@@ -1,6 +1,6 @@
-// What lies behind a step's result, where the limit that it met or missed would mislead.
+// What lies behind a step's failure, where the limit that it missed would mislead.
 
-import { figure, percent, setting } from '../../base/format.js';
+import { figure, setting } from '../../base/format.js';
 import { generatorErrorOf, NOTABLE_ERROR } from '../../figures/generator-error.js';
 import { addedKeyOf, heldEstimate, percentileOf } from '../../figures/metrics.js';
 import { isLatencyMetric, type Slo } from '../../scenario/metrics.js';
@@ -12,8 +12,6 @@ import type { Limiter } from './trial.js';
 
 /** A server that took less than this many times its usual time was not the one that calls queued for. */
 const UNHURRIED = 1.2;
-/** A limit on the p95 lets this share of calls fail, and one on the median ten times as many. */
-const MOST_UNLIMITED_FAILURES = 0.05;
 
 const servedMs = ({ calls }: CellData): number =>
   median(calls.latencyMs.map((ms, row) => ms - (calls.waitMs[row] ?? 0))) ?? 0;
@@ -32,12 +30,6 @@ export function failureBehind({ limitedBy }: Conclusion, failing: StepFigures): 
   const estimate = limitedBy && isLatencyMetric(limitedBy) && heldEstimate(failing, limitedBy);
   const isOfFailures = limitedBy === 'errorRate' || (estimate && 'censored' in estimate && estimate.censored);
   return isOfFailures && error + unreadable > timeout ? failing.causes[0]?.cause : undefined;
-}
-
-/** Why a step that met the SLO is no capacity, if it failed many calls and nobody said that it may. */
-export function unlimitedFailures({ rate, errorRate, causes }: StepFigures, slo: Slo): string | undefined {
-  if (slo.errorRate !== undefined || (errorRate.low ?? 0) <= MOST_UNLIMITED_FAILURES) return undefined;
-  return `At ${setting(rate)} a second, ${percent(errorRate.value)} of its calls failed (${causes[0]?.cause}). Add a limit on errorRate to the SLO.`;
 }
 
 /** In words, if the step would have met every limit that it missed but for the generator's error. */

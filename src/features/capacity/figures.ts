@@ -7,7 +7,7 @@ import { warningEvent } from '../../store/events.js';
 import type { Run } from '../../store/run.js';
 import { evidenceOf, type StepFigures } from './assess-step.js';
 import { auditStep } from './audit-step.js';
-import { failureBehind, unlimitedFailures, waitedForCap } from './causes.js';
+import { failureBehind, waitedForCap } from './causes.js';
 import { type Conclusion, conclude } from './conclude.js';
 import { withEarlier } from './estimate.js';
 import { type SearchEvent, searchEndEvent, searchEvent, stepEvent } from './events.js';
@@ -93,7 +93,6 @@ function capacityOf(search: SearchEvent, run: Run, cells: readonly StepFigures[]
   const failing = counted.findLast(({ rate, result }) => rate === conclusion.failsAt && result === 'fail');
   const failure = failing && failureBehind(conclusion, failing.figures);
   const objections = [
-    atRate && unlimitedFailures(atRate.figures, search.slo),
     atRate &&
       skippedChecks(
         atRate.data,

@@ -1,15 +1,26 @@
-import { expect, test } from 'vitest';
-import { missedByLateness, unlimitedFailures } from '../../../src/features/capacity/causes.js';
+import { describe, expect, test } from 'vitest';
+import { missedByLateness } from '../../../src/features/capacity/causes.js';
+import type { Slo } from '../../../src/scenario/metrics.js';
 import { measured, type Server } from '../gate/runs.js';
+import { type Queue, searchOn } from './simulated.js';
 
 const stepOf = (server: Server) => measured(server).summary.cells[0];
 
-test('a rate at which many calls fail is no capacity, unless the SLO allows for them', () => {
-  const refusing = (every: number) =>
-    stepOf(({ seq }) => (seq % every === 0 ? { outcome: 'error', cause: 'HTTP 429' } : 10));
-  expect(unlimitedFailures(refusing(5), { p50: 100 })).toContain('20.0% of its calls failed (HTTP 429)');
-  expect(unlimitedFailures(refusing(5), { p50: 100, errorRate: 0.3 })).toBeUndefined();
-  expect(unlimitedFailures(refusing(50), { p50: 100 })).toBeUndefined();
+describe.each(['constant', 'poisson'] as const)('a server that refuses what is over 100 a second, %s', (arrivals) => {
+  const alter: Queue['alter'] = ({ seq }, { rate }) =>
+    (seq * 0.618) % 1 > 100 / rate && { outcome: 'error', latencyMs: 1 };
+  const search = (slo: Slo) => searchOn({ slots: 64, serviceMs: 10, alter }, slo, { arrivals });
+
+  test('gets no more than 5% of refusals past a limit on the median alone', () => {
+    const { rate, limitedBy } = search({ p50: 50 });
+    expect(limitedBy).toBe('errorRate');
+    expect(rate).toBeGreaterThan(85);
+    expect(rate).toBeLessThan(110);
+  });
+
+  test('passes steps with more where the SLO allows for them', () => {
+    expect(search({ p50: 50, errorRate: 0.3 }).searchRate).toBeGreaterThan(120);
+  });
 });
 
 test('a miss is put down to lateness only where that explains all of it', () => {
