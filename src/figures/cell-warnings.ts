@@ -54,8 +54,8 @@ type Check = (cell: CoreFigures) => string | false;
 const CHECKS: Partial<Record<WarningCode, Check>> = {
   /**
    * @warning send-lag For sends, the p99 of the lag is past both 1 ms and a tenth of the p99 of answered calls, or past
-   * 50 ms. The same holds for its share of a stream's first token and longest pause. `compare` and `capacity` also
-   * give it where the lateness could change what they find.
+   * 50 ms. The same holds for its share of a stream's first token and longest pause. `compare`, `capacity` and `trend`
+   * also give it where the lateness could change what they find.
    */
   'send-lag': (cell) => {
     const advice = 'This machine is probably busy: stop other work on it, or run from another.';

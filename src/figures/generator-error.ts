@@ -50,7 +50,7 @@ export const NOTABLE_ERROR = 1 / 20;
 
 /** The estimate and its interval, moved to where they would have been without the error. */
 export function withoutError<Figure extends Estimate>(estimate: Figure, errorMs: number | null): Figure {
-  return { ...estimate, ...mapEstimate(estimate, (ms) => ms - (errorMs ?? 0)) };
+  return { ...estimate, ...mapEstimate(estimate, (ms) => (errorMs ? roundMs(ms - errorMs) : ms)) };
 }
 
 /** For each time, the field of a call that says how much of it may be read lag. */

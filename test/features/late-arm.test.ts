@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { compareRuns } from '../../src/features/compare/compare.js';
+import { trendOf } from '../../src/features/trend/series.js';
 import { runAnswer } from '../../src/render/terminal-answer.js';
 import { chooseIn } from './choose/guards.js';
 import { measured } from './gate/runs.js';
@@ -35,8 +36,30 @@ test('lateness that is slight, or the same on both sides, changes nothing', () =
   }
 });
 
+test('lateness of under a twentieth is told of when it hides a difference', () => {
+  expect(latenessIn(compareRuns([arms(50, 2, 52)]))).toHaveLength(1);
+});
+
+test.each([
+  ['hides no slowdown', [10, 3], [13, 0], [{ before: 10, after: 13, worse: true }]],
+  ['makes none', [10, 0], [10, 3], []],
+])('in a trend, lateness %s', (_, before, after, changes) => {
+  const nights = Array.from({ length: 8 }, (_, night) => {
+    const [ms, sendLagMs] = night < 4 ? before : after;
+    const startedAt = `2026-03-0${night + 1}T02:00:00Z`;
+    return measured(() => ({ latencyMs: ms + sendLagMs, sendLagMs }), { startedAt });
+  });
+  const { series, warnings } = trendOf(nights);
+  expect(series.find(({ metric }) => metric === 'p50')?.changes).toMatchObject(changes);
+  expect(warnings).toMatchObject([{ message: expect.stringContaining('ran late in 4 runs') }]);
+});
+
 test('a stream that was sent late is not called slower to its first token', () => {
-  const stream = (sendLagMs: number) => () => ({ latencyMs: 500, firstTokenMs: 20 + sendLagMs, sendLagMs });
+  const stream = (sendLagMs: number) => () => ({
+    latencyMs: 5000 + sendLagMs,
+    firstTokenMs: 20 + sendLagMs,
+    sendLagMs,
+  });
   const comparison = compareRuns([measured([0, 8].map((lagMs) => ({ arm: `lag-${lagMs}`, server: stream(lagMs) })))]);
   expect(comparison.pairs[0]?.qualifiers).toEqual([]);
   expect(latenessIn(comparison)[0]).toContain('8.00 ms more to the p50 of the first token of lag-8');

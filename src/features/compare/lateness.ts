@@ -11,6 +11,9 @@ import { eachPercentile, PERCENTILE_NAMES, type PercentileName, type Percentiles
 import type { Direction, Pair } from './pair.js';
 import type { Contrast } from './streams.js';
 
+/** A median that is off by less than this share is no cause for a warning, whatever it hid. */
+const SLIGHT_ERROR = 0.01;
+
 type Difference = Pick<Contrast, 'differenceMs' | 'generatorErrorMs'>;
 
 /** What each side may have gained from a lighter load, which a difference must pass. */
@@ -40,18 +43,19 @@ export function directionOf(difference: Difference, name: PercentileName, easedM
   return measured && measured === without ? measured : 'no difference shown';
 }
 
+function misleads(contrast: Contrast, name: PercentileName): boolean {
+  const share = Math.abs(contrast.generatorErrorMs[name]) / (contrast.a[name].value ?? Number.NaN);
+  const decides = new Set(directionsOf(contrast, name, EQUAL_LOADS)).size > 1;
+  return name === 'p50' ? share > (decides ? SLIGHT_ERROR : NOTABLE_ERROR) : decides && share > NOTABLE_ERROR;
+}
+
 /** Of the first time whose median the lateness moved notably, or in which it hid or made a difference. */
 export function latenessWarnings(pair: Pair): Warning[] {
   if (!pair.findings) return [];
   const whole = { ...pair, ...pair.latencyMs };
   for (const measure of ['latencyMs', ...STREAM_MEASURES] as const) {
     const contrast = measure === 'latencyMs' ? whole : pair.stream[measure];
-    const name = PERCENTILE_NAMES.find(
-      (one) =>
-        contrast &&
-        Math.abs(contrast.generatorErrorMs[one]) > NOTABLE_ERROR * (contrast.a[one].value ?? Number.NaN) &&
-        (one === 'p50' || new Set(directionsOf(contrast, one, EQUAL_LOADS)).size > 1),
-    );
+    const name = contrast && PERCENTILE_NAMES.find((one) => misleads(contrast, one));
     if (!contrast || !name) continue;
     const errorMs = contrast.generatorErrorMs[name];
     const [later, other] = errorMs > 0 ? [pair.b, pair.a] : [pair.a, pair.b];

@@ -10,6 +10,7 @@ import { median } from '../../stats/percentile.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
 import { changePoints } from './change-points.js';
+import { latenessWarnings, withoutLateness } from './lateness.js';
 import { swingsIn } from './swings.js';
 
 export interface TrendPoint {
@@ -17,8 +18,10 @@ export interface TrendPoint {
   run: string;
   /** When the run started. */
   at: string;
-  /** The figure. */
+  /** The figure, less `generatorErrorMs`. */
   estimate: Estimate;
+  /** railgauge's own lateness in the run's time, where that was over a twentieth of it. */
+  generatorErrorMs?: number;
   /** False when the run is incomplete or the cell is not valid or lacked its stated load. Such a point counts toward no change. */
   valid: boolean;
 }
@@ -170,7 +173,7 @@ function sightingsOf(metric: Metric, sides: readonly (Side & { path: string })[]
     const isAccuracyOfModel = cell.role === 'model' && !isLatencyMetric(metric) && metric !== 'errorRate';
     if (estimate?.value == null || isAccuracyOfModel) return [];
     const valid = defectsOf(run, [cell]).length === 0 && !cell.objections;
-    return { run, cell, point: { run: path, at: run.startedAt, estimate, valid } };
+    return { run, cell, point: { run: path, at: run.startedAt, ...withoutLateness(estimate, cell, metric), valid } };
   });
 }
 
@@ -223,6 +226,6 @@ export function trendOf(given: readonly NamedRun[]): Trend {
     formatVersion: FORMAT_VERSION,
     runs: runs.map(({ path, digest: { id, name, startedAt } }) => ({ run: path, id, name, at: startedAt })),
     series,
-    warnings,
+    warnings: [...warnings, ...latenessWarnings(series)],
   };
 }
