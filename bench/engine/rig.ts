@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import type { CellSummary } from '../../src/figures/summary.js';
@@ -100,6 +101,8 @@ export class Rig {
     }
     // Taking and losing a connection has code of its own.
     for (let visit = 0; visit < 100; visit++) await exercise(this.url, promptOf(0), 10);
+    // The server has yet to read the last of those requests, and would count them as the first sender's.
+    await sleep(200);
   }
 
   close(): void {
