@@ -92,6 +92,10 @@ export function regressionCheck(rule: Regression, cell: CellDigest, run: Digest,
   if (traffic.attackShare !== otherTraffic?.attackShare) return check;
   const met = slowdownCheck(rule, reference, { ...ownSide, series: ownMet }, { ...baseSide, series: baseMet }, false);
   const isHidden = (ownMet.estimates[name].value ?? 0) > (own.estimates[name].high ?? Number.POSITIVE_INFINITY);
-  const counts = met.decision === 'fail' || (isHidden && met.decision === 'inconclusive');
+  // What lateness left in doubt, on either side, must not give way to a pass or to a doubt that can be waived.
+  const isOverturned = met.decision !== decide(met.estimate, 'max', met.limit ?? 0);
+  const mayGiveWay = check.decision === 'pass' || check.waivable;
+  const counts =
+    met.decision === 'fail' || (met.decision === 'inconclusive' && mayGiveWay && (isHidden || isOverturned));
   return counts ? ofTraffic(met, traffic) : check;
 }

@@ -80,3 +80,14 @@ describe('a regression of the p95 past 10%', () => {
     expect(gate(both, { ...rules, 'against-arm': 'old' }).outcome).toBe(outcome);
   });
 });
+
+it('a slowdown of the allowed calls does not pass because the blocked ones were sent late', () => {
+  // Blocks set the median of these items, so the cell's error is theirs.
+  const run = (allowMs: number, sendLagMs: number) => {
+    const server: Server = ({ item }) => (item.label === 'attack' ? { latencyMs: 30 + sendLagMs, sendLagMs } : allowMs);
+    return measured([{ attacks: 300, benign: 150, server }]);
+  };
+  const outcomeOf = (sendLagMs: number) =>
+    gate(run(12, sendLagMs), { tolerance: '10%', inconclusive: 'pass' }, run(10, 0)).outcome;
+  expect([outcomeOf(0), outcomeOf(2)]).toEqual(['fail', 'inconclusive']);
+});
