@@ -1,5 +1,5 @@
 import type { Bound } from '../scenario/metrics.js';
-import type { Estimate, PercentileEstimate } from '../stats/estimate.js';
+import { type Estimate, isCensored, type PercentileEstimate } from '../stats/estimate.js';
 
 export type Decision = 'pass' | 'fail' | 'inconclusive';
 
@@ -10,7 +10,7 @@ export type Decision = 'pass' | 'fail' | 'inconclusive';
 export function decide(estimate: Estimate | PercentileEstimate | null, bound: Bound, limit: number): Decision {
   if (estimate?.value == null) return 'inconclusive';
   const { value, low, high } = estimate;
-  const censored = 'censored' in estimate && estimate.censored;
+  const censored = isCensored(estimate);
   const isBeyond = (figure: number | null): boolean =>
     figure !== null && (bound === 'max' ? figure > limit : figure < limit);
   if (isBeyond(bound === 'min' ? high : censored ? value : low)) return 'fail';

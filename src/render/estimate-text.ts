@@ -1,6 +1,6 @@
 import { duration, figure, NONE, type NumberFormat, setting } from '../base/format.js';
 import { boundOf, isLatencyMetric, limitsOf, type Slo } from '../scenario/metrics.js';
-import type { Estimate, PercentileEstimate } from '../stats/estimate.js';
+import { type Estimate, isCensored, type PercentileEstimate } from '../stats/estimate.js';
 
 /** The estimate alone, with ≥ where it is censored. */
 export function value(
@@ -8,7 +8,7 @@ export function value(
   format: NumberFormat = figure,
 ): string {
   if (estimate?.value == null) return NONE;
-  return `${'censored' in estimate && estimate.censored ? '≥' : ''}${format(estimate.value)}`;
+  return `${isCensored(estimate) ? '≥' : ''}${format(estimate.value)}`;
 }
 
 /** The interval alone: `1.20–1.50`, or `1.20–∞` without an upper bound. Empty when neither end is known. */

@@ -14,6 +14,9 @@ export interface PercentileEstimate extends Estimate {
   censored: boolean;
 }
 
+export const isCensored = (estimate: Estimate | null): boolean =>
+  estimate !== null && 'censored' in estimate && estimate.censored === true;
+
 export const UNKNOWN: Readonly<Estimate> = Object.freeze({ value: null, low: null, high: null });
 
 export const PERCENTILES = { p50: 0.5, p95: 0.95, p99: 0.99 } as const;

@@ -4,7 +4,7 @@ import { MIN_CALLS } from '../../figures/intervals.js';
 import { heldEstimate, type MetricFigures, percentileOf } from '../../figures/metrics.js';
 import type { Objections } from '../../figures/objections.js';
 import { boundOf, isLatencyMetric, limitsOf, type Metric, type Slo } from '../../scenario/metrics.js';
-import type { Estimate, PercentileEstimate, PercentileName } from '../../stats/estimate.js';
+import { type Estimate, isCensored, type PercentileEstimate, type PercentileName } from '../../stats/estimate.js';
 import type { CellData, Run } from '../../store/run.js';
 import { limitTallies, quotaOf, throughputOf } from './tally.js';
 import type { Limiter, Trial } from './trial.js';
@@ -30,9 +30,6 @@ interface LimitResult {
   isClose: boolean;
 }
 
-const isCensored = ({ estimate }: Pick<LimitResult, 'estimate'>): boolean =>
-  estimate !== null && 'censored' in estimate && estimate.censored;
-
 function limitResult(cell: StepFigures, metric: Metric, limit: number): LimitResult {
   const estimate = heldEstimate(cell, metric);
   const value = estimate?.value ?? null;
@@ -40,7 +37,7 @@ function limitResult(cell: StepFigures, metric: Metric, limit: number): LimitRes
   // A censored percentile misses even a limit that is longer than the timeout.
   const within = value === null ? null : bound === 'max' ? value <= limit : value >= limit;
   const isClose = isLatencyMetric(metric) && value !== null && 2 * value - (estimate?.low ?? value) > limit;
-  const met = isCensored({ estimate }) ? false : within;
+  const met = isCensored(estimate) ? false : within;
   return { metric, estimate, met, decision: decide(estimate, bound, limit), isClose };
 }
 
@@ -86,12 +83,14 @@ export function assessStep(cell: StepFigures, baseline: CoreFigures | undefined,
   const results = limitsOf(slo).map(([metric, limit]) => limitResult(cell, metric, limit));
   const named = (some: readonly LimitResult[]): Metric[] => some.map(({ metric }) => metric);
   // A percentile that is censored was missed because calls failed, which a limit on errors says better.
-  const broken = results.filter(({ met }) => met === false).sort((a, b) => +isCensored(a) - +isCensored(b));
+  const broken = results
+    .filter(({ met }) => met === false)
+    .sort((a, b) => +isCensored(a.estimate) - +isCensored(b.estimate));
   const unknown = results.filter(({ met }) => met === null);
   // What is added to a baseline that cannot keep up means nothing, and can even be negative.
   const baselineGaveWay =
     baseline !== undefined &&
-    (baseline.saturated || broken.some((one) => isCensored(one) && one.estimate?.value == null));
+    (baseline.saturated || broken.some((one) => isCensored(one.estimate) && one.estimate?.value == null));
   const missed: Limiter[] = [
     ...(baselineGaveWay ? (['baseline'] as const) : []),
     ...named(broken),

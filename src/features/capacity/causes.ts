@@ -4,6 +4,7 @@ import { figure, setting } from '../../base/format.js';
 import { generatorErrorOf, NOTABLE_ERROR } from '../../figures/generator-error.js';
 import { addedKeyOf, heldEstimate, percentileOf } from '../../figures/metrics.js';
 import { isLatencyMetric, type Slo } from '../../scenario/metrics.js';
+import { isCensored } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import type { CellData } from '../../store/run.js';
 import type { StepFigures } from './assess-step.js';
@@ -27,8 +28,8 @@ export function waitedForCap(failing: CellData, lightest: CellData | undefined):
 /** A failed call counts as one that took the whole timeout, so a server that turns calls away seems to be slow. */
 export function failureBehind({ limitedBy }: Conclusion, failing: StepFigures): string | undefined {
   const { timeout, error, unreadable } = failing.outcomes;
-  const estimate = limitedBy && isLatencyMetric(limitedBy) && heldEstimate(failing, limitedBy);
-  const isOfFailures = limitedBy === 'errorRate' || (estimate && 'censored' in estimate && estimate.censored);
+  const estimate = limitedBy && isLatencyMetric(limitedBy) ? heldEstimate(failing, limitedBy) : null;
+  const isOfFailures = limitedBy === 'errorRate' || isCensored(estimate);
   return isOfFailures && error + unreadable > timeout ? failing.causes[0]?.cause : undefined;
 }
 

@@ -76,9 +76,8 @@ export interface Pair {
   serving: Works | null;
   /**
    * Of b against a. `faster` or `slower` means that the whole interval is on one side of zero, both with
-   * `generatorErrorMs` and without it. `no difference shown` does not mean equal.
-   * Null when the pair is not valid, or a gateway's blocked calls could not
-   * be left out.
+   * `generatorErrorMs` and without it. `no difference shown` does not mean equal. Null when the pair is not valid, or
+   * a gateway's blocked calls could not be left out.
    */
   findings: Percentiles<Direction> | null;
   /** What the sentence says besides speed. Empty when the pair is not valid. */

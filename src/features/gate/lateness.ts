@@ -1,6 +1,7 @@
 import { figure } from '../../base/format.js';
 import { decide } from '../../figures/decide.js';
 import { withoutError } from '../../figures/generator-error.js';
+import { isCensored } from '../../stats/estimate.js';
 import type { Check } from './check.js';
 
 /**
@@ -10,7 +11,7 @@ import type { Check } from './check.js';
  */
 export function despiteLateness(check: Check, errorMs: number, limitMs: number): Check {
   const { decision, estimate, waivable } = check;
-  if (estimate?.value == null || ('censored' in estimate && estimate.censored)) return check;
+  if (estimate?.value == null || isCensored(estimate)) return check;
   const isBeyond = estimate.value - errorMs > limitMs;
   // Where lateness alone left it open, more rounds are the wrong advice, and a failure must not be waived.
   const isOfLateness =

@@ -5,7 +5,7 @@ import { estimateOf } from '../../figures/metrics.js';
 import { type Digest, defectsOf, type Side } from '../../figures/stored/digest.js';
 import { deliberateDifferences } from '../../figures/stored/match.js';
 import { boundOf, isLatencyMetric, METRICS, type Metric } from '../../scenario/metrics.js';
-import type { Estimate } from '../../stats/estimate.js';
+import { type Estimate, isCensored } from '../../stats/estimate.js';
 import { median } from '../../stats/percentile.js';
 import { FORMAT_VERSION } from '../../store/manifest.js';
 import { rulesOf } from '../../store/purpose.js';
@@ -116,9 +116,9 @@ function scaleOf(
 }
 
 /** Whether the median of these runs could be higher than it reads. */
-function isCensored(level: readonly Sighting[]): boolean {
+function hasCensoredMedian(level: readonly Sighting[]): boolean {
   const rising = level.map(({ point }) => point.estimate).sort((a, b) => (a.value ?? 0) - (b.value ?? 0));
-  return rising.slice(0, Math.floor(level.length / 2) + 1).some((one) => 'censored' in one && one.censored);
+  return rising.slice(0, Math.floor(level.length / 2) + 1).some(isCensored);
 }
 
 const valuesOf = (sightings: readonly Sighting[]): number[] => sightings.map(({ point }) => point.estimate.value ?? 0);
@@ -155,7 +155,7 @@ function movesOf(
     const levels = { before: sightings.slice(cuts[index - 1] ?? 0, cut), after: sightings.slice(cut, cuts[index + 1]) };
     const before = median(valuesOf(levels.before)) ?? 0;
     const after = median(valuesOf(levels.after)) ?? 0;
-    const censored = (['before', 'after'] as const).filter((side) => isCensored(levels[side]));
+    const censored = (['before', 'after'] as const).filter((side) => hasCensoredMedian(levels[side]));
     const worse = after > before === (boundOf(metric) === 'max');
     const { run, at } = first.point;
     return { run, at, before, after, censored, worse, settings: changedSettings(last, first) };

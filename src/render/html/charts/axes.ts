@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { figure, type NumberFormat, percent, setting } from '../../../base/format.js';
-import type { Estimate } from '../../../stats/estimate.js';
+import { type Estimate, isCensored } from '../../../stats/estimate.js';
 import { interval, value as valueText } from '../../estimate-text.js';
 import type { Point } from './look.js';
 
@@ -72,7 +72,7 @@ export function reading(
 export function whisker(along: 'x' | 'y', at: number, estimate: Estimate, axis: Axis, stroke: string): Plot.Markish {
   const { value, high } = estimate;
   // A censored value is itself a lower bound.
-  const low = estimate.low ?? ('censored' in estimate && estimate.censored ? value : null);
+  const low = estimate.low ?? (isCensored(estimate) ? value : null);
   if (value === null || (low === value && high === value)) return [];
   const [min, max] = axis.domain;
   const point = (place: number): Point => {
